@@ -1,0 +1,1 @@
+"""Load, check, render and simulate Airflow DAGs with no Airflow installed."""

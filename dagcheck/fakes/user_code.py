@@ -1,0 +1,37 @@
+"""Tells the project's own source files from libraries."""
+
+from __future__ import annotations
+
+import os
+import sys
+from functools import cache
+
+from dagcheck.model.setup import Setup
+
+DAGCHECK = os.path.dirname(os.path.dirname(__file__)) + os.sep
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+
+class UserCode:
+    """The set of the user's files. A virtual environment inside the project is not part of it."""
+
+    def __init__(self, folders: tuple[str, ...]) -> None:
+        self._folders = tuple(os.path.join(folder, "") for folder in folders)
+        self._verdicts: dict[str, bool] = {}
+
+    @staticmethod
+    def of(setup: Setup) -> UserCode:
+        return _shared((setup.root, setup.dag_folder, *setup.pythonpath))
+
+    def __contains__(self, file: str) -> bool:
+        if file not in self._verdicts:
+            self._verdicts[file] = file.startswith(self._folders) and not _is_library(file)
+        return self._verdicts[file]
+
+
+_shared = cache(UserCode)
+
+
+def _is_library(file: str) -> bool:
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
+    return installed or file.startswith((DAGCHECK, STANDARD_LIBRARY, os.path.join(sys.prefix, "bin", "")))

@@ -1,0 +1,1 @@
+"""Plain typed data that every other package shares. Nothing here reads files or runs user code."""

@@ -1,0 +1,110 @@
+"""A loaded DAG, as data that outlives the worker that loaded it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from dagcheck.model.location import Location
+from dagcheck.model.schedule import Schedule
+from dagcheck.model.versions import AirflowVersion
+
+if TYPE_CHECKING:
+    import networkx
+
+
+class Role(StrEnum):
+    """How a task steers the run, beyond ending in a state."""
+
+    PLAIN = "plain"
+    EMPTY = "empty"  # the scheduler marks it a success without running it
+    BRANCH = "branch"
+    SHORT_CIRCUIT = "short_circuit"
+    LATEST_ONLY = "latest_only"
+    SENSOR = "sensor"
+
+
+class RetryPolicy(Struct, frozen=True, omit_defaults=True):
+    retries: int = 0
+    delay: float = 300
+    backoff: float = 0  # the multiplier; 0 is a constant delay
+    max_delay: float | None = None
+
+
+class Expansion(Struct, frozen=True, omit_defaults=True):
+    """What a mapped task or group is mapped over."""
+
+    sources: list[str] = []  # the tasks whose XComs decide its length
+    length: int | None = None  # known when every input is a literal
+
+
+class Function(Struct, frozen=True):
+    """A function of the user's: a task's callable or a callback."""
+
+    name: str
+    location: Location  # of its first line, decorators included
+
+
+class Task(Struct, omit_defaults=True):
+    task_id: str
+    operator: str  # Airflow's `task_type`
+    location: Location
+    ancestry: list[str] = []  # the names of its class and that class's bases
+    role: Role = Role.PLAIN
+    trigger_rule: str = "all_success"
+    upstream: list[str] = []
+    downstream: list[str] = []
+    group: str | None = None  # the innermost task group's id
+    expansion: Expansion | None = None
+    retry: RetryPolicy = RetryPolicy()
+    execution_timeout: float | None = None
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    depends_on_past: bool = False
+    ignore_first_depends_on_past: bool = True
+    wait_for_past_depends_before_skipping: bool = False
+    wait_for_downstream: bool = False
+    is_setup: bool = False
+    is_teardown: bool = False
+    on_failure_fail_dagrun: bool = False
+    arguments: dict[str, Any] = {}  # as given, `default_args` included, in JSON form
+    template_fields: list[str] = []
+    functions: dict[str, list[Function]] = {}  # by argument, or by method for the user's own operator
+    outlets: list[str] = []
+
+
+class Group(Struct, omit_defaults=True):
+    group_id: str
+    location: Location
+    parent: str | None = None
+    roots: list[str] = []  # the tasks that a branch follows when it names this group
+    expansion: Expansion | None = None
+
+
+class Dag(Struct, omit_defaults=True, dict=True):
+    dag_id: str
+    file: str  # the DAG file that Airflow parses; `location` may lie in a helper module
+    location: Location
+    airflow: AirflowVersion
+    schedule: Schedule
+    tasks: dict[str, Task] = {}  # in the order of their definition
+    groups: dict[str, Group] = {}
+    certain: bool = True  # false if its shape may hang on something made up
+    dagrun_timeout: float | None = None
+    fail_fast: bool = False
+    arguments: dict[str, Any] = {}  # as given, in JSON form
+    functions: dict[str, list[Function]] = {}
+
+    @cached_property
+    def graph(self) -> networkx.DiGraph[str]:
+        """Task ids as nodes, each with its `Task` under the attribute `task`."""
+        import networkx
+
+        graph: networkx.DiGraph[str] = networkx.DiGraph(name=self.dag_id)
+        graph.add_nodes_from((task_id, {"task": task}) for task_id, task in self.tasks.items())
+        graph.add_edges_from((t.task_id, child) for t in self.tasks.values() for child in t.downstream)
+        return graph

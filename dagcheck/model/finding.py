@@ -1,0 +1,24 @@
+"""Something wrong with a DAG."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from dagcheck.model.location import Location
+
+
+class Severity(StrEnum):
+    ERROR = "error"  # it will break
+    WARNING = "warning"  # it very likely does not do what was meant, or it burdens the scheduler
+    NOTE = "note"
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    location: Location
+    message: str
+    hint: str | None = None
+    dag_id: str | None = None
+    task_id: str | None = None
+    witness: dict[str, dict[str, object]] | None = None  # the world's `tasks` entries that replay it
+    rule: str = ""  # the runner fills this in
+    severity: Severity = Severity.ERROR

@@ -1,0 +1,45 @@
+"""What the project asks of a worker. Each job's docstring names its answer."""
+
+from msgspec import Struct
+
+from dagcheck.model.schedule import Period, When
+from dagcheck.model.world import World
+
+
+class FileJob(Struct, frozen=True, omit_defaults=True, tag=True):
+    file: str  # a member of a zip archive is `archive.zip/member.py`
+    world: World
+
+
+class Load(FileJob, frozen=True):
+    """`LoadedFile`."""
+
+
+class Check(FileJob, frozen=True):
+    """`CheckedFile`: the findings of every rule that needs no other file."""
+
+    static: bool = False
+    when: When = When()
+
+
+class Simulate(FileJob, frozen=True, kw_only=True):
+    """`Run`."""
+
+    dag_id: str
+    when: When
+    patches: list[str] = []  # dotted names whose calls go back to the test
+    queries: list[tuple[str, str]] = []  # connection id and SQL to answer once the run has ended
+    dag_files: dict[str, str] = {}  # DAG id -> file, for the DAGs that this one triggers
+    render_all: bool = False  # also render the tasks that the run did not start
+
+
+class Calendar(FileJob, frozen=True, kw_only=True):
+    """`list[Run]`, in order, each seeing the states and XComs of those before it."""
+
+    dag_id: str
+    period: Period
+    patches: list[str] = []
+    detailed: bool = False  # keep rendered fields, XComs, effects and logs
+
+
+Job = Load | Check | Simulate | Calendar

@@ -1,0 +1,10 @@
+"""A place in one of the user's files."""
+
+from msgspec import Struct
+
+
+class Location(Struct, frozen=True, order=True, array_like=True):
+    """`file` is absolute. Reports make it relative to the working directory."""
+
+    file: str
+    line: int = 1

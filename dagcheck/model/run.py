@@ -1,0 +1,103 @@
+"""What happened in one simulated run."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from dagcheck.model.location import Location
+from dagcheck.model.schedule import Slot
+from dagcheck.model.unknown import Unknown
+
+
+class State(StrEnum):
+    SUCCESS = "success"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    UPSTREAM_FAILED = "upstream_failed"
+    NONE = "none"  # never scheduled: it waits for something that does not come
+    RUNNING = "running"  # of a run that such a task holds open
+    UNKNOWN = "unknown"  # hangs on something not given
+
+
+class How(StrEnum):
+    RAN = "ran"  # the user's code, against fakes
+    FAKED = "faked"  # dagcheck's model of the operator
+    STUBBED = "stubbed"  # the world said so
+    ASSUMED = "assumed"  # taken to succeed
+
+
+class Instance(NamedTuple):
+    task_id: str
+    map_index: int | None = None
+
+    def __str__(self) -> str:
+        return self.task_id if self.map_index is None else f"{self.task_id}[{self.map_index}]"
+
+
+class Effect(Struct, frozen=True):
+    """Something that a task would have done to the real world."""
+
+    kind: str  # sql, http, bash, file, email, ...
+    summary: str  # one line for a person
+    details: dict[str, Any]  # in JSON form
+    sequence: int  # its place among all the effects of the run
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """An exception, with the traceback cut to the user's frames."""
+
+    type: str
+    message: str
+    location: Location | None = None  # the innermost line of the user's
+    traceback: str = ""
+    cause: str | None = None  # the rule that names this kind of mistake, where the stand-in knows it
+    hint: str | None = None
+
+
+class TaskResult(Struct, omit_defaults=True):
+    task_id: str
+    map_index: int | None
+    state: State
+    reason: str
+    tries: int = 0
+    how: How | None = None  # None if it never started
+    started: datetime | None = None
+    ended: datetime | None = None
+    rendered: dict[str, Any] = {}
+    xcom: dict[str, Any] = {}
+    effects: list[Effect] = []
+    unknowns: list[Unknown] = []
+    failure: Failure | None = None  # of the last attempt that raised
+    callback_failures: list[Failure] = []
+    followed: list[str] | None = None  # the children that a branch chose
+    log: str = ""
+
+    @property
+    def instance(self) -> Instance:
+        return Instance(self.task_id, self.map_index)
+
+
+class Race(Struct, frozen=True):
+    """A task whose state depends on which of its upstream tasks ends first."""
+
+    task_id: str
+    states: list[State]
+    between: list[str]
+
+
+class Run(Struct, omit_defaults=True):
+    dag_id: str
+    run_id: str
+    slot: Slot
+    timezone: str  # the DAG's
+    state: State
+    reason: str
+    tasks: list[TaskResult]  # upstream before downstream
+    races: list[Race] = []
+    unknowns: list[Unknown] = []  # made up while the file loaded
+    effects: list[Effect] = []  # of the DAG's own callbacks
+    callback_failures: list[Failure] = []
+    triggered: list["Run"] = []  # runs of other DAGs that this one started
+    secrets: list[str] = []  # values that a report must mask

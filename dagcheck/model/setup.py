@@ -1,0 +1,35 @@
+"""What a worker knows about the project. It stays the same for the worker's whole life."""
+
+from msgspec import Struct
+
+from dagcheck.model.versions import AirflowVersion
+
+
+class Limits(Struct, frozen=True, omit_defaults=True):
+    timeout: float = 30  # real seconds for one file's load or one task's attempt
+    memory_mb: int = 4096
+    output_kb: int = 64  # kept of what one load or task prints
+
+
+class RuleSettings(Struct, frozen=True, omit_defaults=True):
+    select: list[str] = []  # empty means every rule that is on by default
+    extend_select: list[str] = []
+    ignore: list[str] = []
+    per_file_ignores: dict[str, list[str]] = {}  # glob from the project root -> rules
+    custom: list[str] = []  # files that hold the team's own rules
+    options: dict[str, dict[str, object]] = {}  # by rule
+
+
+class Setup(Struct, frozen=True, omit_defaults=True):
+    root: str  # the working directory of loads and tasks
+    dag_folder: str
+    airflow: AirflowVersion
+    pythonpath: list[str] = []  # every folder of the project's that imports search, in order
+    plugins_folder: str | None = None
+    pins: dict[str, str] = {}  # distribution -> version specifier, for Airflow and its providers
+    host_env: dict[str, str] = {}  # the host's variables that the settings let through
+    fakes: list[str] = []  # files that hold the team's own fakes
+    python: str | None = None
+    limits: Limits = Limits()
+    rules: RuleSettings = RuleSettings()
+    show_secrets: bool = False

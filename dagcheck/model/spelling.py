@@ -1,0 +1,15 @@
+"""Suggestions for a misspelt name."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    """Up to three choices that resemble `name`, best first, whatever their letter case."""
+    by_folded = {choice.casefold(): choice for choice in sorted(choices)}
+    return [by_folded[match] for match in get_close_matches(name.casefold(), by_folded, 3, cutoff)]
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str | None:
+    matches = nearest(name, choices)
+    return f"did you mean {matches[0]!r}?" if matches else None

@@ -1,0 +1,33 @@
+"""What dagcheck had to make up."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from dagcheck.model.location import Location
+
+
+class UnknownKind(StrEnum):
+    VARIABLE = "variable"
+    CONNECTION = "connection"
+    ENV = "environment variable"
+    CONFIG = "Airflow setting"
+    CONF = "conf key"
+    FILE = "file"
+    HTTP = "HTTP response"
+    TABLE = "table"
+    SQL = "SQL result"
+    PACKAGE = "package"
+    XCOM = "XCom"
+    UNMODELLED = "unmodelled call"  # an operator, hook or Airflow internal that has no fake
+    REFUSED = "refused action"  # the guard stopped a connection or a child process
+
+
+class Unknown(Struct, frozen=True, omit_defaults=True):
+    kind: UnknownKind
+    name: str
+    remedy: str | None = None  # the world file's line that would settle it, or else advice
+    location: Location | None = None  # the user's line that asked
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name!r}"

@@ -1,0 +1,46 @@
+"""Airflow's versions, and the table type that holds whatever differs between them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Generic, NamedTuple, TypeVar
+
+from dagcheck.model.errors import UsageError
+
+T = TypeVar("T")
+
+
+class AirflowVersion(NamedTuple):
+    major: int
+    minor: int
+
+    @classmethod
+    def parse(cls, text: str) -> AirflowVersion:
+        """Read `2.10` or `2.10.4`. A bare `2` means the newest 2.x."""
+        match = re.fullmatch(r"v?(\d+)(?:\.(\d+)(?:\.\w+)*)?", text.strip())
+        for version in reversed(SUPPORTED):
+            if match and int(match[1]) == version.major and int(match[2] or version.minor) == version.minor:
+                return version
+        raise UsageError(f"unknown Airflow version {text!r}", hint="use 1.10, 2.0 to 2.11, or 3.0 to 3.3")
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+
+SUPPORTED = (
+    AirflowVersion(1, 10),
+    *(AirflowVersion(2, minor) for minor in range(12)),
+    *(AirflowVersion(3, minor) for minor in range(4)),
+)
+
+
+class ByVersion(Generic[T]):
+    """A fact that changes between versions. Each row holds from its version until the next row's."""
+
+    def __init__(self, rows: Mapping[str, T]) -> None:
+        starts = {AirflowVersion.parse(version): value for version, value in rows.items()}
+        self._values = {version: starts[max(s for s in starts if s <= version)] for version in SUPPORTED}
+
+    def __getitem__(self, version: AirflowVersion) -> T:
+        return self._values[version]

@@ -1,0 +1,82 @@
+"""What lies outside the DAG, after every layer has been read and merged.
+
+Paths that point into the project are absolute by now, and durations are seconds.
+"""
+
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct
+
+Kind = Literal["variables", "connections", "env", "files", "http", "sql"]
+Attempt = Literal["success", "fail", "skip"]
+
+
+class Connection(Struct, frozen=True, omit_defaults=True):
+    conn_type: str | None = None
+    host: str | None = None
+    login: str | None = None
+    password: str | None = None
+    schema: str | None = None
+    port: int | None = None
+    extra: str | None = None  # JSON text, as Airflow stores it
+    description: str | None = None
+
+
+class File(Struct, frozen=True, omit_defaults=True):
+    text: str = ""
+    source: str | None = None  # `from`: the project file that holds the content
+    appears_after: float = 0
+
+
+class HttpRule(Struct, frozen=True, omit_defaults=True):
+    """The first rule that matches a request answers it."""
+
+    url: str  # a glob
+    method: str | None = None
+    query: dict[str, str] = {}  # parameters that the request must have
+    body: Any = None  # a glob on the text, or the JSON that the request's body must contain
+    after: float = 0
+    until: float | None = None
+    times: int | None = None  # how many requests it answers, for sequences
+    status: int = 200
+    json: Any = UNSET
+    text: str = ""
+    source: str | None = None  # `from`
+    headers: dict[str, str] = {}
+    delay: float = 0
+    error: Literal["connection", "timeout"] | None = None
+
+
+class SqlAnswer(Struct, frozen=True, omit_defaults=True):
+    match: str  # a glob on the statement
+    rows: list[list[Any] | dict[str, Any]] = []
+    error: str | None = None
+
+
+class Database(Struct, frozen=True, omit_defaults=True):
+    setup: list[str] = []
+    tables: dict[str, list[dict[str, Any]] | str] = {}  # rows, or the file that holds them
+    answers: list[SqlAnswer] = []
+    real: str | None = None  # the URI of a scratch server
+
+
+class TaskStub(Struct, frozen=True, omit_defaults=True):
+    attempts: list[Attempt] = []  # the last entry repeats
+    returns: Any = UNSET
+    follow: list[str] | None = None
+    takes: float | None = None
+    exit_code: int | None = None
+    dates: list[str] = []  # the `ds` of the runs that this applies to; empty means all
+
+
+class World(Struct, frozen=True, omit_defaults=True):
+    complete: frozenset[Kind] = frozenset()
+    variables: dict[str, str] = {}
+    connections: dict[str, Connection] = {}
+    env: dict[str, str] = {}
+    config: dict[str, dict[str, str]] = {}  # includes the project's airflow.cfg and AIRFLOW__* from `env`
+    mounts: dict[str, str] = {}  # includes the usual Airflow homes
+    files: dict[str, File] = {}
+    http: list[HttpRule] = []
+    sql: dict[str, Database] = {}
+    tasks: dict[str, TaskStub] = {}

@@ -1,0 +1,1 @@
+"""The `airflow` that DAG files import. It exists only inside a worker."""

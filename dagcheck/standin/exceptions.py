@@ -1,0 +1,64 @@
+"""The exceptions that decide a task's fate. Airflow's others come from the catalog."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+
+class AirflowException(Exception):
+    pass
+
+
+class AirflowSkipException(AirflowException):
+    pass
+
+
+class AirflowFailException(AirflowException):
+    pass
+
+
+class AirflowSensorTimeout(AirflowException):
+    pass
+
+
+class AirflowNotFoundException(AirflowException):
+    pass
+
+
+class AirflowConfigException(AirflowException):
+    pass
+
+
+class AirflowTaskTimeout(BaseException):
+    """Not an `Exception`, so that a task's `except Exception` cannot swallow it."""
+
+
+class AirflowRescheduleException(AirflowException):
+    def __init__(self, reschedule_date: datetime) -> None:
+        super().__init__(reschedule_date)
+        self.reschedule_date = reschedule_date
+
+
+class TaskDeferred(BaseException):
+    def __init__(
+        self,
+        *,
+        trigger: Any,
+        method_name: str,
+        kwargs: dict[str, Any] | None = None,
+        timeout: timedelta | float | None = None,
+    ) -> None:
+        super().__init__()
+        self.trigger = trigger
+        self.method_name = method_name
+        self.kwargs = kwargs
+        self.timeout = timeout
+
+
+class NotModelled(BaseException):
+    """dagcheck cannot say what this would do, so the task is assumed to succeed. The text says why."""
+
+
+def mistake(error: Exception, cause: str, hint: str | None = None) -> Exception:
+    """Label the error that Airflow would raise with the rule that names it, and with advice."""
+    error.__dict__.update(dagcheck_cause=cause, dagcheck_hint=hint)
+    return error
