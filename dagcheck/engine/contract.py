@@ -1,11 +1,12 @@
-"""What the engine asks of whoever runs the tasks. The engine itself runs no user code."""
+"""What the engine asks of whoever runs the tasks, and what it answers. It runs no user code itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 from typing import Protocol
 
-from dagcheck.model.run import Instance
+from dagcheck.model.run import Instance, Race, State
 
 
 class Ending(Enum):
@@ -24,11 +25,11 @@ class Steering:
     skip: frozenset[str] = frozenset()  # `skip`
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     ending: Ending
     ended: datetime
-    reason: str = ""
+    reason: str = ""  # if empty, the engine says why the task was started
     steering: Steering | None = None
     # Set where the choice hung on an unknown: every way it could have gone. `steering` is then None.
     alternatives: tuple[Steering, ...] = ()
@@ -39,15 +40,61 @@ class Length:
     """How many instances a mapped task or group gets."""
 
     count: int | None  # None if an input has no value to map over
-    certain: bool = True
+    certain: bool = True  # if not, the input may as well be empty
+
+
+class RunView(Protocol):
+    """The run as the scheduler sees it while an attempt is made."""
+
+    def states(self) -> Mapping[Instance, State]:
+        """Every instance's state so far: `running` once it has started, `none` before."""
+
+    def instances_of(self, task_id: str) -> list[Instance]:
+        """In the order of their indexes. One without an index if the task is not expanded."""
+
+    def relevant_indexes(self, instance: Instance, upstream_id: str) -> int | range | None:
+        """Which of an upstream task's map indexes an instance sees. None means all of them."""
+
+
+@dataclass(slots=True)
+class Attempt:
+    instance: Instance
+    try_number: int  # from 1; it stays the same when a waiting attempt goes on
+    now: datetime
+    last_try: bool
+    certain: bool  # false if it runs only on some of the ways that an undecided choice can go
+    run: RunView
 
 
 class Executor(Protocol):
-    def attempt(self, instance: Instance, try_number: int, now: datetime, last_try: bool) -> Outcome:
+    """Each attempt and each length is asked for once, however often the engine replays the run."""
+
+    def attempt(self, attempt: Attempt) -> Outcome:
         """Run one attempt with its callbacks, or go on with one that was waiting."""
 
-    def task_length(self, task_id: str, group_index: int | None) -> Length:
-        """The length of a mapped task's own expansion, from the XComs pushed so far."""
+    def task_length(self, task_id: str) -> Length:
+        """The length of a mapped task's own expansion. Asked once its sources have ended."""
 
     def group_length(self, group_id: str) -> Length:
-        """The length of a mapped group's own expansion."""
+        """The length of a mapped group's own expansion. Asked once its sources have ended."""
+
+
+@dataclass(slots=True)
+class Fate:
+    """How one task instance ended."""
+
+    state: State
+    reason: str
+    tries: int = 0
+    started: datetime | None = None  # of its first attempt; None if there was none
+    ended: datetime | None = None
+    followed: list[str] | None = None  # the children that a branch chose
+
+
+@dataclass(slots=True)
+class Simulation:
+    state: State
+    reason: str
+    ended: datetime
+    fates: dict[Instance, Fate]  # upstream before downstream
+    races: list[Race]
