@@ -2,13 +2,32 @@
 
 from msgspec import Struct
 
+from dagcheck.model.run import Failure
 from dagcheck.model.schedule import Period, When
+from dagcheck.model.unknown import Unknown
 from dagcheck.model.world import World
+
+WORKER_LOST = "worker-lost"  # the `cause` of a failure that took its worker with it
+
+
+class Loss(Struct, frozen=True, omit_defaults=True):
+    """A load or an attempt that hung or crashed. The job is run again, and passes over that step."""
+
+    label: str
+    occurrence: int  # among the job's steps with that label, from 0
+    failure: Failure
+    unknowns: list[Unknown] = []  # what the step had made up by then
+    onwards: bool = False  # it happened again and again, so later occurrences are not tried either
+
+    def covers(self, label: str, occurrence: int) -> bool:
+        in_range = occurrence >= self.occurrence if self.onwards else occurrence == self.occurrence
+        return label == self.label and in_range
 
 
 class FileJob(Struct, frozen=True, omit_defaults=True, tag=True):
     file: str  # a member of a zip archive is `archive.zip/member.py`
     world: World
+    losses: list[Loss] = []  # the pool fills this in
 
 
 class Load(FileJob, frozen=True):
@@ -29,6 +48,7 @@ class Simulate(FileJob, frozen=True, kw_only=True):
     when: When
     patches: list[str] = []  # dotted names whose calls go back to the test
     queries: list[tuple[str, str]] = []  # connection id and SQL to answer once the run has ended
+    reads: list[str] = []  # paths and object URLs to read once the run has ended
     dag_files: dict[str, str] = {}  # DAG id -> file, for the DAGs that this one triggers
     render_all: bool = False  # also render the tasks that the run did not start
 

@@ -1,1 +1,1 @@
-"""."""
+"""The process in which user code runs: its guard, its clock, its pool."""

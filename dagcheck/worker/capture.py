@@ -1,0 +1,81 @@
+"""Collects what user code prints and logs, up to a limit."""
+
+import io
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from dagcheck.fakes.sandbox import current
+
+LOG_FORMAT = "%(levelname)s - %(message)s"
+
+
+class Output:
+    """Keeps the beginning and the end, which is where the cause of a failure usually is."""
+
+    def __init__(self, limit: int) -> None:
+        self._half = limit // 2
+        self._head = b""
+        self._tail = bytearray()
+        self._size = 0
+
+    def add(self, data: bytes) -> None:
+        self._size += len(data)
+        room = self._half - len(self._head)
+        self._head += data[:room]
+        self._tail += data[max(room, len(data) - self._half) :]
+        del self._tail[: max(0, len(self._tail) - self._half)]
+
+    @property
+    def text(self) -> str:
+        head, tail = self._head, bytes(self._tail)
+        if self._size > len(head) + len(tail):
+            # Whole lines only: half of a secret would get past masking.
+            head, tail = head[: head.rfind(b"\n") + 1], tail.partition(b"\n")[2]
+            head += f"[{self._size - len(head) - len(tail):,} bytes left out]\n".encode()
+        return (head + tail).decode(errors="replace")
+
+
+_outputs: list[Output] = []
+
+
+class _Sink(io.RawIOBase):
+    name = "<stdout>"
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        if _outputs:
+            _outputs[-1].add(bytes(data))
+        return len(data)
+
+    def fileno(self) -> int:
+        return 1  # the null device
+
+    def close(self) -> None:
+        """User code closes standard output, or wraps it in an object that does."""
+
+
+_stream = io.TextIOWrapper(_Sink(), "utf-8", "backslashreplace", newline="\n", write_through=True)
+
+
+def install() -> None:
+    sys.stdout = sys.stderr = _stream
+    logging.basicConfig(stream=_stream, level=logging.INFO, format=LOG_FORMAT)
+
+
+@contextmanager
+def captured() -> Iterator[Output]:
+    """What is printed or logged inside the block, as the result's `text`."""
+    output = Output(current().setup.limits.output_kb * 1024)
+    streams = sys.stdout, sys.stderr
+    sys.stdout = sys.stderr = _stream
+    _outputs.append(output)
+    try:
+        yield output
+    finally:
+        _outputs.pop()
+        sys.stdout, sys.stderr = streams

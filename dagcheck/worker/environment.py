@@ -1,0 +1,71 @@
+"""The environment variables that user code sees. Asking for one that the world lacks marks an unknown."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+from dagcheck.fakes.placeholder import UnknownText
+from dagcheck.fakes.sandbox import active
+from dagcheck.model.setup import Setup
+from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.model.world import World
+
+
+class _Environ(os._Environ):  # type: ignore[type-arg]
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return super().__getitem__(name)
+        except KeyError:
+            if unknown := _missing(name):
+                return UnknownText(unknown)
+            raise
+
+    def __contains__(self, name: Any) -> bool:
+        return self.get(name) is not None
+
+    def get(self, key: str, default: Any = None) -> Any:
+        try:
+            return super().__getitem__(key)
+        except KeyError:
+            _missing(key)
+            return default
+
+
+def _missing(name: str) -> Unknown | None:
+    """Libraries ask for many optional variables, so only the user's own questions count."""
+    sandbox = active()
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals.get("__name__") in (__name__, "os"):
+        frame = frame.f_back
+    if sandbox and frame and frame.f_code.co_filename in sandbox.user_code and not sandbox.is_complete("env"):
+        return sandbox.mark(UnknownKind.ENV, name, f"env: {{{name}: ...}}")
+    return None
+
+
+def install(setup: Setup) -> None:
+    os.environ.__class__ = _Environ
+    in_a_home = os.path.basename(setup.dag_folder) == "dags"
+    os.environ["AIRFLOW_HOME"] = os.path.dirname(setup.dag_folder) if in_a_home else setup.root
+    os.environ.update(setup.host_env)
+
+
+@contextmanager
+def variables_of(world: World) -> Iterator[None]:
+    before = dict(os.environ)
+    _become(before, before | world.env)
+    try:
+        yield
+    finally:
+        _become(dict(os.environ), before)
+
+
+def _become(present: Mapping[str, str], wanted: Mapping[str, str]) -> None:
+    for name in present.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update({name: value for name, value in wanted.items() if present.get(name) != value})
+    if present.get("TZ") != wanted.get("TZ") and sys.platform != "win32":
+        time.tzset()

@@ -1,0 +1,89 @@
+"""Works out why a worker died, and what becomes of the job that it was doing."""
+
+import linecache
+import re
+import signal
+import traceback
+
+from msgspec.structs import replace
+
+from dagcheck.fakes.user_code import UserCode
+from dagcheck.model.errors import UsageError
+from dagcheck.model.finding import Finding
+from dagcheck.model.jobs import WORKER_LOST, Check, Job, Load, Loss
+from dagcheck.model.loaded import CheckedFile, LoadedFile
+from dagcheck.model.location import Location
+from dagcheck.model.run import Failure
+from dagcheck.model.setup import Limits, Setup
+from dagcheck.model.unknown import Unknown
+from dagcheck.worker.process import Overrun, WorkerProcess
+
+FRAME = re.compile(r'^  File "(.+)", line (\d+) in (.+)$', re.MULTILINE)  # as faulthandler writes it
+ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8})")
+# After this many losses of one task, its other tries and runs are taken to end the same way.
+PATIENCE = {Overrun.TIME: 2, Overrun.MEMORY: 2, None: 4}
+
+
+def loss_of(worker: WorkerProcess, job: Job, setup: Setup, unknowns: list[Unknown]) -> Loss:
+    step = worker.last_step()
+    label = step.label if step else ""
+    frames = _user_frames(worker.crash_log(), UserCode.of(setup))
+    innermost = Location(frames[-1].filename, frames[-1].lineno or 1) if frames else None
+    location = innermost or (step and step.location) or Location(job.file)
+    kind, what, hint = _diagnosis(worker, setup.limits)
+    failure = Failure(
+        kind, f"{label or 'the file'} {what}", location, "".join(frames.format()), WORKER_LOST, hint
+    )
+    onwards = sum(loss.label == label for loss in job.losses) + 1 >= PATIENCE[worker.overrun]
+    return Loss(label, step.occurrence if step else 0, failure, unknowns, onwards)
+
+
+def retried(job: Job, loss: Loss) -> Job | None:
+    """The job that passes over the lost step. None if it has been told to already, to no avail."""
+    if any(known.covers(loss.label, loss.occurrence) for known in job.losses):
+        return None
+    return replace(job, losses=[*job.losses, loss])
+
+
+def last_resort(job: Job, failure: Failure) -> LoadedFile | CheckedFile | UsageError:
+    """The answer to a job that no worker survives."""
+    loaded = LoadedFile(job.file, failure=failure)
+    if isinstance(job, Load):
+        return loaded
+    if isinstance(job, Check):
+        location = failure.location or Location(job.file)
+        return CheckedFile(loaded, [Finding(location, failure.message, failure.hint, rule=WORKER_LOST)])
+    return UsageError(failure.message, failure.location, failure.hint)
+
+
+def _diagnosis(worker: WorkerProcess, limits: Limits) -> tuple[str, str, str]:
+    status = worker.process.returncode
+    if worker.overrun is Overrun.TIME:
+        hint = "look for an endless loop or a wait; if it is only slow, raise --timeout"
+        return "Timeout", f"did not finish in {limits.timeout:g} s", hint
+    if worker.overrun is Overrun.MEMORY:
+        hint = "look for a collection that grows without end; if it needs that much, raise `memory-mb`"
+        return "MemoryError", f"used more than {limits.memory_mb} MB of memory", hint
+    if 0 <= status < 256:  # Windows reports a crash as a large status
+        hint = "raise an exception instead: Airflow learns nothing from a process that just ends"
+        return "Exit", f"ended its process with exit status {status}", hint
+    cause = signal.strsignal(-status) if status < 0 else f"status {status:#x}"
+    hint = "the usual causes are a faulty native library and recursion past a raised limit"
+    return "Crash", f"crashed the interpreter ({cause})", hint
+
+
+def _user_frames(crash_log: str, user_code: UserCode) -> traceback.StackSummary:
+    """Of the thread at fault, else the main thread (which is listed last). Outermost first."""
+    threads = crash_log.split("\n\n")[::-1]
+    for thread in sorted(threads, key=lambda text: not text.startswith("Current thread")):
+        frames = [
+            (_unescaped(file), int(line), _unescaped(name)) for file, line, name in FRAME.findall(thread)
+        ]
+        if own := [frame for frame in reversed(frames) if frame[0] in user_code]:
+            linecache.checkcache()
+            return traceback.StackSummary.from_list([traceback.FrameSummary(*frame) for frame in own])
+    return traceback.StackSummary()
+
+
+def _unescaped(text: str) -> str:
+    return ESCAPE.sub(lambda escape: chr(int(escape[0][2:], 16)), text)

@@ -1,0 +1,106 @@
+"""What the host and a worker say to each other: one line of JSON a message."""
+
+import json
+from datetime import date
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Raw, Struct
+
+from dagcheck.model.jobs import Job
+from dagcheck.model.location import Location
+from dagcheck.model.plain import plain
+from dagcheck.model.setup import Setup
+from dagcheck.model.unknown import Unknown
+
+
+class Message(Struct, tag=True, omit_defaults=True):
+    pass
+
+
+class Start(Message):
+    setup: Setup
+    coverage: Literal["lines", "branches"] | None = None
+    terminal: bool = False  # the host lends its terminal to a debugger
+    post_mortem: bool = False
+
+
+class Work(Message):
+    job: Job
+
+
+class Reply(Message):
+    """The host's answer to a `Question`."""
+
+    content: bytes = b""
+
+
+class Ready(Message):
+    guard: str
+
+
+class Done(Message):
+    answer: Raw
+    retiring: bool = False  # the job left something behind, so this worker takes no other
+
+
+class Refused(Message):
+    """A `UsageError`."""
+
+    message: str
+    location: Location | None = None
+    hint: str | None = None
+    retiring: bool = False
+
+
+class Broke(Message):
+    """dagcheck's own bug. The worker takes no other job."""
+
+    traceback: str
+
+
+class Question(Message):
+    """The worker waits for the host: a patched function was called, say, or a debugger wants input."""
+
+    topic: str
+    content: bytes
+
+
+class Covered(Message):
+    """What a job executed of the project's files."""
+
+    lines: dict[str, list[int]] = {}
+    arcs: dict[str, list[tuple[int, int]]] = {}
+
+
+class LastWords(Message):
+    unknowns: list[Unknown]
+
+
+class Step(Struct, array_like=True):
+    """What a worker is doing. It lies in shared memory, where the host finds it even after a crash."""
+
+    serial: int
+    label: str = ""
+    occurrence: int = 0
+    location: Location | None = None
+
+
+def encode(message: object) -> bytes:
+    try:
+        return _encoder.encode(message)
+    except UnicodeEncodeError:  # lone surrogates, which Python allows in text and UTF-8 does not
+        builtins = msgspec.to_builtins(message, str_keys=True, enc_hook=plain)
+        return json.dumps(builtins, ensure_ascii=False).encode(errors="replace")
+
+
+def decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(kind, dec_hook=_frozen_date)
+
+
+def _frozen_date(kind: type[date], text: str) -> date:
+    """A model that was first imported under `freeze_time` is annotated with freezegun's classes."""
+    return kind.fromisoformat(text)
+
+
+_encoder = msgspec.json.Encoder(enc_hook=plain)

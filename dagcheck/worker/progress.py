@@ -1,0 +1,114 @@
+"""Tells the host what this worker is doing: what to time, and what to blame for a crash."""
+
+import faulthandler
+import mmap
+import os
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import NoReturn
+
+from dagcheck.fakes.sandbox import active
+from dagcheck.model.jobs import Loss
+from dagcheck.model.location import Location
+from dagcheck.model.run import Failure
+from dagcheck.worker import messages
+from dagcheck.worker.channel import to_host
+from dagcheck.worker.launcher import PROGRESS_FILE, PROGRESS_SIZE
+from dagcheck.worker.messages import LastWords, Question, Step
+
+exit_now = os._exit
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self.board = mmap.mmap(-1, PROGRESS_SIZE)
+        self.serials = count()
+        self.step: Step | None = None
+        self.occurrences: Counter[str] = Counter()
+        self.losses: Sequence[Loss] = ()
+
+    def show(self, step: Step | None) -> None:
+        """With no step the worker is waiting, and no limit applies."""
+        self.step = step
+        line = messages.encode(step) + b"\n" if step else b"\n"
+        self.board[: len(line)] = line
+
+
+_progress = _Progress()
+
+
+def install(scratch: str) -> None:
+    with open(os.path.join(scratch, PROGRESS_FILE), "r+b") as file:
+        _progress.board = mmap.mmap(file.fileno(), PROGRESS_SIZE)
+    faulthandler.enable(to_host().crash_log)
+    os._exit = _exit_with_traceback
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def begin(label: str, location: Location | None) -> Failure | None:
+    """Start a load or an attempt, with a fresh time limit. `label` is as a message would name it.
+
+    If this very step cost the job its last worker, it must not be tried again: the result says what
+    happened, and the current journal is marked with what the step had made up.
+    """
+    occurrence = _progress.occurrences[label]
+    _progress.occurrences[label] += 1
+    _progress.show(Step(next(_progress.serials), label, occurrence, location))
+    for loss in _progress.losses:
+        if loss.covers(label, occurrence):
+            if sandbox := active():
+                sandbox.journal.unknowns.update({(each.kind, each.name): each for each in loss.unknowns})
+            return loss.failure
+    return None
+
+
+@contextmanager
+def working(losses: Sequence[Loss]) -> Iterator[None]:
+    """One job."""
+    _progress.occurrences.clear()
+    _progress.losses = losses
+    _listen_for_stop()
+    _progress.show(Step(next(_progress.serials)))
+    try:
+        yield
+    finally:
+        _progress.show(None)
+
+
+def ask_host(topic: str, content: bytes) -> bytes:
+    """The time that the host takes to reply does not count."""
+    channel = to_host()
+    with channel.turn:
+        step = _progress.step
+        _progress.show(None)
+        reply = channel.ask(Question(topic, content)) or exit_now(0)
+        _progress.show(step)
+    return reply.content
+
+
+def _listen_for_stop() -> None:
+    """The host asks where a stuck worker is. faulthandler answers even from inside C code."""
+    if sys.platform != "win32":
+        faulthandler.unregister(signal.SIGUSR2)
+        signal.signal(signal.SIGUSR2, lambda number, frame: _last_words(1))
+        faulthandler.register(signal.SIGUSR2, to_host().crash_log, chain=True)
+
+
+def _exit_with_traceback(status: int) -> NoReturn:
+    faulthandler.dump_traceback(to_host().crash_log, all_threads=False)
+    _last_words(status)
+
+
+def _last_words(status: int) -> NoReturn:
+    try:
+        if sandbox := active():
+            to_host().send(LastWords(list(sandbox.journal.unknowns.values())))
+    finally:
+        exit_now(status)

@@ -1,0 +1,124 @@
+"""Makes every way of telling the time, and of waiting, follow the sandbox's clock."""
+
+import queue  # noqa: F401  (like threading, it must bind the real `monotonic` before that is replaced)
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cache
+from types import ModuleType
+from typing import Any
+from weakref import WeakSet
+
+from dagcheck.fakes.clock import Clock
+from dagcheck.fakes.imports import when_imported
+from dagcheck.fakes.sandbox import active
+
+UPTIME = 100_000.0  # what `monotonic` reads when a job starts
+NAP = 0.001  # real seconds that give another thread its turn
+MICROSECOND = 1e-6  # the clock's smallest step
+# time-machine takes these if it finds them, for features that are of no use here. They cost 0.1 s.
+OPTIONAL_IMPORTS = ("pytest", "dateutil.parser")
+
+real_sleep, real_monotonic = time.sleep, time.monotonic
+
+
+def install() -> None:
+    _time_machine()
+    vars(time).update(
+        sleep=_sleep,
+        monotonic=_monotonic,
+        perf_counter=_monotonic,
+        monotonic_ns=_monotonic_ns,
+        perf_counter_ns=_monotonic_ns,
+    )
+    when_imported("asyncio.base_events", _skip_idle_time)
+
+
+@contextmanager
+def running_clock(now: datetime) -> Iterator[Clock]:
+    with _time_machine().travel(now.timestamp(), tick=False) as traveller:
+        yield Clock(now, lambda moment: traveller.move_to(_timestamp(moment)))
+
+
+def _timestamp(moment: datetime) -> float:
+    """`datetime.now()` rounds down, and a float is not exact to the microsecond."""
+    return moment.timestamp() + (MICROSECOND / 2 if moment.microsecond else 0)
+
+
+@cache
+def _time_machine() -> ModuleType:
+    hidden = [name for name in OPTIONAL_IMPORTS if name not in sys.modules]
+    modules: dict[str, Any] = sys.modules
+    modules.update(dict.fromkeys(hidden))
+    try:
+        import time_machine
+    finally:
+        for name in hidden:
+            del modules[name]
+    return time_machine
+
+
+def _monotonic() -> float:
+    sandbox = active()
+    return UPTIME + sandbox.elapsed if sandbox else real_monotonic()
+
+
+def _monotonic_ns() -> int:
+    return round(_monotonic() * 1e9)
+
+
+def _sleep(seconds: float, /) -> None:
+    sandbox = active()
+    if sandbox is None or not isinstance(seconds, int | float) or not seconds > 0:
+        real_sleep(seconds)  # which also rejects what it should
+    elif threading.current_thread() is not threading.main_thread():
+        _sleep_in_background(sandbox.clock, seconds)
+    else:
+        sandbox.clock.sleep(seconds)
+        if threading.active_count() > 1:
+            real_sleep(NAP)
+
+
+def _sleep_in_background(clock: Clock, seconds: float) -> None:
+    """A thread moves the clock only while the task waits for it. A heartbeat must not run it forward."""
+    wake = clock.now.timestamp() + seconds
+    real_wake = real_monotonic() + seconds
+    while clock.now.timestamp() < wake and real_monotonic() < real_wake and not _main_thread_waits():
+        real_sleep(NAP)
+    clock.move_to(max(clock.now, datetime.fromtimestamp(wake, clock.now.tzinfo)))
+
+
+def _main_thread_waits() -> bool:
+    frame = sys._current_frames()[threading.main_thread().ident or 0]
+    if frame.f_globals.get("__name__") not in ("threading", "selectors"):
+        return False
+    callers = []
+    while frame.f_back and frame.f_globals["__name__"] == "threading":
+        callers.append(frame.f_code.co_name)
+        frame = frame.f_back
+    return "start" not in callers  # starting a thread waits too, but only for it to begin
+
+
+def _skip_idle_time(base_events: Any) -> None:
+    """An event loop that has only timers left jumps to the first of them."""
+    loop_class = base_events.BaseEventLoop
+    run_once, run_in_executor = loop_class._run_once, loop_class.run_in_executor
+    in_threads: WeakSet[Any] = WeakSet()
+
+    def jump_and_run_once(loop: Any) -> None:
+        sandbox = active()
+        if sandbox and not loop._ready and not loop._stopping and all(work.done() for work in in_threads):
+            due = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
+            if due and min(due) > loop.time():
+                sandbox.clock.sleep(max(min(due) - loop.time(), MICROSECOND))
+        run_once(loop)
+
+    def run_in_thread(loop: Any, *arguments: Any) -> Any:
+        work = run_in_executor(loop, *arguments)
+        in_threads.add(work)
+        return work
+
+    loop_class._run_once, loop_class.run_in_executor = jump_and_run_once, run_in_thread
