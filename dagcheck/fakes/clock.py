@@ -21,7 +21,7 @@ class Clock:
 
     def sleep(self, seconds: float) -> None:
         wake = self.now + timedelta(seconds=seconds)
-        if self._alarm and wake > self._alarm[0]:
+        if self._alarm and wake >= self._alarm[0]:
             (deadline, make_error), self._alarm = self._alarm, None
             self.move_to(deadline)
             raise make_error()
@@ -29,7 +29,7 @@ class Clock:
 
     @contextmanager
     def alarm(self, deadline: datetime, make_error: Callable[[], BaseException]) -> Iterator[None]:
-        """Make the first sleep that passes `deadline` raise there, as a time-out's signal does."""
+        """Make the first sleep that reaches `deadline` raise there, as a time-out's signal does."""
         outer = self._alarm
         if outer is None or deadline < outer[0]:
             self._alarm = (deadline, make_error)

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 
 from dagcheck.fakes.clock import Clock
 from dagcheck.fakes.user_code import UserCode
-from dagcheck.model.loaded import Inputs, Observation
+from dagcheck.model.loaded import Inputs
 from dagcheck.model.location import Location
 from dagcheck.model.plain import plain
-from dagcheck.model.run import Effect
+from dagcheck.model.run import Effect, Observation
 from dagcheck.model.setup import Setup
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.model.world import Kind, World

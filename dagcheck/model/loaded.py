@@ -4,18 +4,9 @@ from msgspec import Struct, field
 
 from dagcheck.model.dag import Dag
 from dagcheck.model.finding import Finding
-from dagcheck.model.location import Location
-from dagcheck.model.run import Effect, Failure, Run
+from dagcheck.model.run import Effect, Failure, Observation, Run
+from dagcheck.model.schedule import Slot
 from dagcheck.model.unknown import Unknown
-
-
-class Observation(Struct, frozen=True, omit_defaults=True):
-    """Something the stand-in saw while code ran, for a rule to judge: a lookup, a deprecated name."""
-
-    kind: str
-    subject: str
-    location: Location | None = None
-    detail: str | None = None
 
 
 class Inputs(Struct, omit_defaults=True):
@@ -28,7 +19,8 @@ class Inputs(Struct, omit_defaults=True):
 class LoadedFile(Struct, omit_defaults=True):
     file: str
     dags: list[Dag] = []  # those that Airflow would register
-    failure: Failure | None = None  # why it did not load
+    failure: Failure | None = None  # why it did not load, or why Airflow rejects one of its DAGs
+    further_failures: list[Failure] = []  # of its other rejected DAGs
     unknowns: list[Unknown] = []
     effects: list[Effect] = []  # work done while it was parsed
     observations: list[Observation] = []
@@ -39,4 +31,5 @@ class CheckedFile(Struct, omit_defaults=True):
     loaded: LoadedFile
     findings: list[Finding] = []  # secrets are masked already
     dry_runs: list[Run] = []  # likewise
+    slots: dict[str, Slot] = {}  # by DAG id: the run that templates were rendered for
     rule_crashes: list[str] = []

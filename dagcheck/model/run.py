@@ -45,6 +45,15 @@ class Effect(Struct, frozen=True):
     sequence: int  # its place among all the effects of the run
 
 
+class Observation(Struct, frozen=True, omit_defaults=True):
+    """Something the stand-in saw while code ran, for a rule to judge: a lookup, a deprecated name."""
+
+    kind: str
+    subject: str
+    location: Location | None = None
+    detail: str | None = None
+
+
 class Failure(Struct, frozen=True, omit_defaults=True):
     """An exception, with the traceback cut to the user's frames."""
 
@@ -54,6 +63,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     traceback: str = ""
     cause: str | None = None  # the rule that names this kind of mistake, where the stand-in knows it
     hint: str | None = None
+    subject: str | None = None  # the argument, field or name at fault
+    excused_by: list[Unknown] = []  # it may stem from these, so it is no ground for an error
 
 
 class TaskResult(Struct, omit_defaults=True):
@@ -73,6 +84,7 @@ class TaskResult(Struct, omit_defaults=True):
     callback_failures: list[Failure] = []
     followed: list[str] | None = None  # the children that a branch chose
     log: str = ""
+    observations: list[Observation] = []
 
     @property
     def instance(self) -> Instance:
@@ -85,6 +97,14 @@ class Race(Struct, frozen=True):
     task_id: str
     states: list[State]
     between: list[str]
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """What a test's query gave once the run had ended."""
+
+    rows: list[list[Any]] = []
+    columns: list[str] = []
+    error: str | None = None
 
 
 class Run(Struct, omit_defaults=True):
@@ -100,4 +120,6 @@ class Run(Struct, omit_defaults=True):
     effects: list[Effect] = []  # of the DAG's own callbacks
     callback_failures: list[Failure] = []
     triggered: list["Run"] = []  # runs of other DAGs that this one started
+    answers: list[Answer] = []  # to the job's queries, in order
+    files: dict[str, str | None] = {}  # the files that the job asked to read; None if absent
     secrets: list[str] = []  # values that a report must mask

@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from dagcheck.model.location import Location
+
 
 class AirflowException(Exception):
     pass
@@ -25,6 +27,22 @@ class AirflowNotFoundException(AirflowException):
 
 
 class AirflowConfigException(AirflowException):
+    pass
+
+
+class DuplicateTaskIdFound(AirflowException):
+    pass
+
+
+class TaskNotFound(AirflowNotFoundException):
+    pass
+
+
+class ParamValidationError(AirflowException):
+    pass
+
+
+class TaskDeferralError(AirflowException):
     pass
 
 
@@ -58,7 +76,14 @@ class NotModelled(BaseException):
     """dagcheck cannot say what this would do, so the task is assumed to succeed. The text says why."""
 
 
-def mistake(error: Exception, cause: str, hint: str | None = None) -> Exception:
+def mistake(
+    error: Exception,
+    cause: str,
+    hint: str | None = None,
+    *,
+    subject: str | None = None,
+    location: Location | None = None,
+) -> Exception:
     """Label the error that Airflow would raise with the rule that names it, and with advice."""
-    error.__dict__.update(dagcheck_cause=cause, dagcheck_hint=hint)
+    error.__dict__.update(dagcheck_cause=cause, dagcheck_hint=hint, dagcheck_subject=subject, dagcheck_location=location)
     return error

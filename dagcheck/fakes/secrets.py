@@ -1,0 +1,89 @@
+"""Variables and connections, as the world gives them and as tasks change them."""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from dagcheck.fakes.sandbox import Sandbox, current
+from dagcheck.model.masking import is_sensitive, secrets_in
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.model.world import Connection, World
+
+
+def _variables(sandbox: Sandbox) -> dict[str, str | None]:
+    """None stands for a variable that a task deleted."""
+    return dict(sandbox.world.variables)
+
+
+def variable(key: str) -> str | None:
+    """None if there is none. Unless that is a fact, the lookup marks the load or attempt."""
+    sandbox = current()
+    sandbox.observe("variable", key)
+    known = sandbox.service(_variables)
+    from_environment = _environment().get(f"AIRFLOW_VAR_{key.upper()}")
+    if from_environment is None and variable_is_unknown(key):
+        sandbox.mark(UnknownKind.VARIABLE, key, variable_remedy(key))
+    return known.get(key) if from_environment is None else from_environment
+
+
+def variable_is_unknown(key: str) -> bool:
+    sandbox = current()
+    return key not in sandbox.service(_variables) and not sandbox.is_complete("variables")
+
+
+def variable_remedy(key: str) -> str:
+    return f"variables: {{{key}: ...}}"
+
+
+def variable_names() -> list[str]:
+    return [key for key, value in current().service(_variables).items() if value is not None]
+
+
+def set_variable(key: str, value: str | None) -> None:
+    sandbox = current()
+    sandbox.service(_variables)[key] = value
+    sandbox.secrets.update(_variable_secrets(key, value or ""))
+    sandbox.record("variable", f"{'delete' if value is None else 'set'} {key}", key=key, value=value)
+
+
+def connection(conn_id: str) -> Connection | None:
+    """None if there is none. Unless that is a fact, the lookup marks the load or attempt."""
+    sandbox = current()
+    conn_id = str(conn_id)
+    sandbox.observe("connection", conn_id)
+    known = sandbox.world.connections
+    # AIRFLOW_CONN_* names are upper case, and answer for an id in any case.
+    by_environment = f"AIRFLOW_CONN_{conn_id.upper()}" in sandbox.world.env
+    found = known.get(conn_id) or (known.get(conn_id.lower()) if by_environment else None)
+    if found is None and not sandbox.is_complete("connections"):
+        sandbox.mark(UnknownKind.CONNECTION, conn_id, connection_remedy(conn_id))
+    return found
+
+
+def connection_remedy(conn_id: str) -> str:
+    return f"connections: {{{conn_id}: {{conn_type: ...}}}}"
+
+
+def world_secrets(world: World) -> set[str]:
+    """Every value of the world's that no report may show."""
+    secrets = set(secrets_in([world.env, world.config]))
+    for key, value in world.variables.items():
+        secrets.update(_variable_secrets(key, value))
+    for entry in world.connections.values():
+        secrets.update(secrets_in({"password": entry.password, "extra": _parsed(entry.extra or "")}))
+    return secrets
+
+
+def _variable_secrets(key: str, value: str) -> list[str]:
+    return list(secrets_in([_parsed(value), value], is_sensitive(key)))
+
+
+def _parsed(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text) if text.lstrip().startswith(("{", "[")) else None
+
+
+def _environment() -> dict[str, str]:
+    """A copy, since asking `os.environ` for an unset name counts as an unknown."""
+    return os.environ.copy()

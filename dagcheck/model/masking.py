@@ -1,0 +1,86 @@
+"""Keeps secrets out of reports."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
+from urllib.parse import quote, quote_plus
+
+from msgspec import Struct, structs
+
+from dagcheck.model.location import Location
+from dagcheck.model.run import Run
+
+T = TypeVar("T")
+
+MASK = "***"
+SHORTEST_SECRET = 3  # masking a shorter one would garble every report, and hide nothing
+
+# Airflow hides a value whose name contains one of these.
+SENSITIVE_NAME = re.compile(
+    "access_key|api_?key|auth_header|authorization|bearer|connection_string|dsn|keyfile_dict|passphrase"
+    "|passwd|password|private_key|proxies|proxy|secret|service_account|service_key|token|webhook_url",
+    re.IGNORECASE,
+)
+
+# Fields that name things. A password such as "airflow" must not rename a DAG or a path.
+IDENTIFIERS = frozenset(
+    {"dag_id", "task_id", "run_id", "file", "rule", "kind", "cause", "timezone", "followed", "between"}
+)
+
+
+def is_sensitive(name: object) -> bool:
+    return isinstance(name, str) and SENSITIVE_NAME.search(name) is not None
+
+
+def secrets_in(value: object, hidden: bool = False) -> Iterable[str]:
+    """The texts in a nested value that lie under a sensitive name, or all of them if `hidden`."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from secrets_in(item, hidden or is_sensitive(key))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from secrets_in(item, hidden)
+    elif hidden and isinstance(value, str):
+        yield value
+
+
+def _spellings(secret: str) -> set[str]:
+    """As it appears in a URI, in JSON and in a `repr`."""
+    return {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]} | {
+        repr(secret)[1:-1]
+    }
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {text for s in secrets if len(s.strip()) >= SHORTEST_SECRET for text in _spellings(s)}
+        longest_first = sorted(spellings, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self._pattern else text
+
+    def value(self, value: T) -> T:
+        """A copy of JSON data or of one of the model's structs, with the secrets masked."""
+        masked: T = self._mask(value, hidden=False)
+        return masked
+
+    def _mask(self, value: Any, hidden: bool) -> Any:
+        if type(value) is str:
+            return MASK if hidden and value else self.text(value)
+        if isinstance(value, dict):
+            return {key: self._mask(item, hidden or is_sensitive(key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._mask(item, hidden) for item in value]
+        if isinstance(value, Struct) and not isinstance(value, Location):
+            names = (name for name in value.__struct_fields__ if name not in IDENTIFIERS)
+            return structs.replace(value, **{name: self._mask(getattr(value, name), False) for name in names})
+        return value
+
+
+def masked(run: Run) -> Run:
+    """The run as a report may show it."""
+    triggered = [masked(other) for other in run.triggered]
+    safe = Masker(run.secrets).value(structs.replace(run, secrets=[], triggered=[]))
+    return structs.replace(safe, triggered=triggered)

@@ -1,0 +1,269 @@
+"""`DAG` and the `@dag` decorator."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import os
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from functools import wraps
+from graphlib import TopologicalSorter
+from typing import Any, Self
+
+from dagcheck.fakes.placeholder import made_up, unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.location import Location
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin import versions
+from dagcheck.standin.definition.logs import LoggingMixin
+from dagcheck.standin.definition.operator import BaseOperator
+from dagcheck.standin.definition.params import DagParam, ParamsDict
+from dagcheck.standin.definition.scope import here, scope
+from dagcheck.standin.definition.sentinel import NOTSET
+from dagcheck.standin.definition.signatures import check_types, parameters, reject_unknown, validate_id
+from dagcheck.standin.definition.task_group import TaskGroup
+from dagcheck.standin.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound, mistake
+from dagcheck.standin.importing import catalog
+from dagcheck.standin.timing.schedules import Scheduled
+from dagcheck.templates import Renderer, TemplateOptions
+
+CATALOG_PATH = "airflow.models.DAG"
+
+SCHEDULING = frozenset({"schedule", "schedule_interval", "timetable", "start_date", "end_date", "catchup"})
+TYPES: dict[str, Any] = {
+    "dagrun_timeout": timedelta,
+    **dict.fromkeys(("description", "doc_md", "dag_display_name"), str),
+    **dict.fromkeys(("max_active_tasks", "max_active_runs", "max_consecutive_failed_dag_runs"), int),
+    **dict.fromkeys(("catchup", "is_paused_upon_creation", "render_template_as_native_obj"), bool),
+}
+
+
+class DAG(Scheduled, LoggingMixin):
+    description: str | None = None
+    doc_md: str | None = None
+    template_searchpath: Any = None
+    template_undefined: Any = None
+    user_defined_macros: dict[str, Any] | None = None
+    user_defined_filters: dict[str, Any] | None = None
+    jinja_environment_kwargs: dict[str, Any] | None = None
+    render_template_as_native_obj: bool = False
+    concurrency: int = 16
+    max_active_tasks: int = 16
+    max_active_runs: int = 16
+    dagrun_timeout: timedelta | None = None
+    on_success_callback: Any = None
+    on_failure_callback: Any = None
+    sla_miss_callback: Any = None
+    is_paused_upon_creation: bool | None = None
+    access_control: Any = None
+    auto_register: bool = True
+    fail_stop: bool = False
+    fail_fast: bool = False
+    parent_dag: DAG | None = None
+    is_subdag: bool = False
+
+    def __init__(self, *positional: Any, **given: Any) -> None:
+        given.update(zip(parameters(CATALOG_PATH), positional, strict=False))
+        reject_unknown(CATALOG_PATH, given)
+        if "dag_id" not in given:
+            raise mistake(TypeError("DAG lacks the required argument 'dag_id'"), "missing-argument")
+        self.dag_id = validate_id(given["dag_id"], "DAG id")
+        self.dagcheck_location = here()
+        self.dagcheck_arguments = given
+        self.dagcheck_used_ids: set[str] = set()
+        self.dagcheck_edges: dict[tuple[str, str], Location] = {}
+        self._renderers: dict[bool, Renderer] = {}
+        self.fileloc = self.dagcheck_location.file
+        self.task_dict: dict[str, BaseOperator] = {}
+        self.task_group_dict: dict[str, TaskGroup] = {}
+        self.tags: Any = []
+        self.owner_links: dict[str, str] = {}
+        self._take({name: value for name, value in given.items() if not unknown_of(value)})
+        self.task_group = TaskGroup(None, dag=self)
+        scope().made.append(self)
+
+    def _take(self, given: dict[str, Any]) -> None:
+        airflow = current().airflow
+        owner = f"DAG {self.dag_id!r}"
+        check_types(owner, given, {"default_args": dict} | (TYPES if versions.CHECKS_ARGUMENT_TYPES[airflow] else {}))
+        check_types(owner, given, versions.TAG_TYPES[airflow])
+        self.__dict__.update({k: v for k, v in given.items() if k not in SCHEDULING and v is not None})
+        self.default_args: dict[str, Any] = copy.copy(given.get("default_args") or {})
+        params = {**(given.get("params") or {}), **self.default_args.pop("params", {})}
+        self.params: Any = ParamsDict(params) if versions.PARAMS_ARE_VALIDATED[airflow] else params
+        if isinstance(self.template_searchpath, str):
+            self.template_searchpath = [self.template_searchpath]
+        self.dagcheck_set_schedule(self.dagcheck_arguments)
+
+    def __enter__(self) -> Self:
+        scope().dags.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        state = scope()
+        state.exited.append(state.dags.pop())
+
+    def __repr__(self) -> str:
+        return f"<DAG: {self.dag_id}>"
+
+    def __getattr__(self, name: str) -> Any:
+        """What else the real class offers asks Airflow's database."""
+        facts: Any = catalog().find(CATALOG_PATH)
+        if name.startswith(("__", "dagcheck")) or name not in (*facts.parameters, *facts.members):
+            raise AttributeError(f"'DAG' object has no attribute {name!r}", name=name, obj=self)
+        return None if name in facts.parameters else made_up(UnknownKind.UNMODELLED, f"DAG.{name}")
+
+    @property
+    def safe_dag_id(self) -> str:
+        return self.dag_id.replace(".", "__dot__")
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.fileloc)
+
+    @property
+    def relative_fileloc(self) -> str:
+        return os.path.relpath(self.fileloc, current().setup.dag_folder)
+
+    @property
+    def owner(self) -> str:
+        return ", ".join(sorted({task.owner for task in self.tasks}))
+
+    @property
+    def tasks(self) -> list[BaseOperator]:
+        return list(self.task_dict.values())
+
+    @property
+    def task_ids(self) -> list[str]:
+        return list(self.task_dict)
+
+    @property
+    def task_count(self) -> int:
+        return len(self.task_dict)
+
+    @property
+    def roots(self) -> list[BaseOperator]:
+        return [task for task in self.tasks if not task.upstream_task_ids]
+
+    @property
+    def leaves(self) -> list[BaseOperator]:
+        return [task for task in self.tasks if not task.downstream_task_ids]
+
+    @property
+    def teardowns(self) -> list[BaseOperator]:
+        return [task for task in self.tasks if task.is_teardown]
+
+    @property
+    def task(self) -> Callable[..., Any]:
+        from dagcheck.standin.definition.decorators import task
+
+        return lambda *args, **options: task(*args, **options, dag=self)
+
+    def has_task(self, task_id: str) -> bool:
+        return task_id in self.task_dict
+
+    def get_task(self, task_id: str, include_subdags: bool = False) -> BaseOperator:
+        if task_id not in self.task_dict:
+            raise TaskNotFound(f"Task {task_id} not found")
+        return self.task_dict[task_id]
+
+    def topological_sort(self) -> tuple[BaseOperator, ...]:
+        parents = {task.task_id: sorted(task.upstream_task_ids) for task in self.tasks}
+        return tuple(self.task_dict[task_id] for task_id in TopologicalSorter(parents).static_order())
+
+    def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
+        self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
+
+    def param(self, name: str, default: Any = NOTSET) -> DagParam:
+        return DagParam(self, name, default)
+
+    def add_tasks(self, tasks: Iterable[BaseOperator]) -> None:
+        for task in tasks:
+            self.add_task(task)
+
+    def add_task(self, task: BaseOperator) -> None:
+        if task._dag is self:
+            return
+        if task._dag is not None:
+            raise AirflowException(f"task {task.task_id!r} is in DAG {task.dag_id!r}, and cannot be moved")
+        self._bound_dates(task)
+        task._dag = self
+        if task.task_id in self.dagcheck_used_ids and self._tolerates_duplicate(task):
+            return
+        self.dagcheck_used_ids.add(task.task_id)
+        self.task_dict[task.task_id] = task
+        (task.task_group or self.task_group).add(task)
+
+    def _bound_dates(self, task: BaseOperator) -> None:
+        starts = [date for date in (task.start_date, self.start_date) if date]
+        ends = [date for date in (task.end_date, self.end_date) if date]
+        given = (self.dagcheck_arguments.get("start_date"), task.dagcheck_origin.arguments.get("start_date"))
+        if not starts and versions.TASKS_NEED_A_START_DATE[current().airflow] and not any(map(unknown_of, given)):
+            message = f"task {task.task_id!r} has no start_date, and neither has DAG {self.dag_id!r}"
+            raise mistake(AirflowException(message), "missing-argument", "give the DAG a start_date")
+        task.__dict__.update(start_date=max(starts, default=None), end_date=min(ends, default=None))
+
+    def _tolerates_duplicate(self, task: BaseOperator) -> bool:
+        first = self.task_dict.get(task.task_id) or self.task_group_dict[task.task_id]
+        where = first.dagcheck_origin.location if isinstance(first, BaseOperator) else first.dagcheck_location
+        message = f"task id {task.task_id!r} is already used in DAG {self.dag_id!r}, on line {where.line}"
+        if not versions.TOLERATES_DUPLICATE_TASKS[current().airflow]:
+            raise mistake(DuplicateTaskIdFound(message), "duplicate-task-id", "give each task its own task_id")
+        current().observe("duplicate-task-id", task.task_id, message)
+        return True
+
+    def dagcheck_renderer(self, native: bool | None = None) -> Renderer:
+        native = self.render_template_as_native_obj if native is None else native
+        if native not in self._renderers:
+            options = TemplateOptions(
+                folder=self.folder,
+                searchpath=self.template_searchpath or (),
+                undefined=self.template_undefined,
+                native=native,
+                macros=self.user_defined_macros or {},
+                filters=self.user_defined_filters or {},
+                environment_kwargs=self.jinja_environment_kwargs or {},
+            )
+            self._renderers[native] = Renderer(current().airflow, options)
+        return self._renderers[native]
+
+    def get_template_env(self, *, force_sandboxed: bool = False) -> Any:
+        return self.dagcheck_renderer().new_environment(force_sandboxed)
+
+
+def dag(dag_id_or_func: Any = "", *positional: Any, **given: Any) -> Any:
+    """Turn a function into one that builds a DAG. Its arguments become the DAG's params."""
+    if callable(dag_id_or_func):
+        return dag()(dag_id_or_func)
+    dag_id = given.pop("dag_id", dag_id_or_func)
+    decorated_at = here()
+    if versions.DAG_DECORATOR_CHECKS_ARGUMENTS[current().airflow]:
+        reject_unknown(CATALOG_PATH, given)
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., DAG]:
+        @wraps(function)
+        def build(*args: Any, **kwargs: Any) -> DAG:
+            scope().uncalled.pop(build, None)
+            arguments = inspect.signature(function).bind(*args, **kwargs)
+            arguments.apply_defaults()
+            with _made_at(decorated_at, dag_id or function.__name__, positional, given) as built:
+                built.doc_md = built.doc_md or function.__doc__
+                function(**{name: built.param(name, value) for name, value in arguments.arguments.items()})
+            return built
+
+        scope().uncalled[build] = decorated_at
+        return build
+
+    return decorate
+
+
+def _made_at(location: Location, dag_id: str, positional: tuple[Any, ...], given: dict[str, Any]) -> DAG:
+    """The arguments stand at the decorator, not where the function is called."""
+    try:
+        built = DAG(dag_id, *positional, **given)
+    except Exception as error:
+        error.__dict__["dagcheck_location"] = location
+        raise
+    built.dagcheck_location = location
+    return built

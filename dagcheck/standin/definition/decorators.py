@@ -1,0 +1,231 @@
+"""TaskFlow: `@task` and its kin."""
+
+from __future__ import annotations
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin import versions
+from dagcheck.standin.definition.expansion import ExpandInput, Product, Rows
+from dagcheck.standin.definition.mapped import MappedFunction, refuse_repeats
+from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.definition.scope import scope
+from dagcheck.standin.definition.task_group import SUFFIX, next_suffix
+from dagcheck.standin.definition.xcom_arg import PlainXComArg
+from dagcheck.standin.exceptions import AirflowSkipException, mistake
+from dagcheck.templates import context_keys
+
+Function = Callable[..., Any]
+
+
+def get_unique_task_id(task_id: str, dag: Any = None, task_group: Any = None) -> str:
+    """A function that is called twice makes `name` and then `name__1`."""
+    dag = dag or scope().dag
+    if dag is None or scope().unmapping:
+        return task_id
+    full_id = (task_group or scope().group_for(dag)).child_id(task_id)
+    if full_id not in dag.task_dict:
+        return task_id
+    return SUFFIX.sub("", task_id) + next_suffix(full_id, dag.task_dict)
+
+
+def check_mapped_names(function: Function, names: Mapping[str, Any], method: str) -> None:
+    declared = inspect.signature(function).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared.values()):
+        return
+    for name in names:
+        if name not in declared:
+            message = f"{method}() got the argument {name!r}, which {function.__name__}() does not take"
+            hint = "settings of the task, such as task_id, go in override()"
+            raise mistake(TypeError(message), "invalid-mapping", hint, subject=name)
+
+
+class DecoratedOperator(BaseOperator):
+    """The part that every `@task...` operator shares. The next class in line runs the function."""
+
+    template_fields: Any = ("op_args", "op_kwargs")
+
+    def __init__(
+        self,
+        *,
+        python_callable: Function,
+        task_id: str,
+        op_args: Any = None,
+        op_kwargs: Any = None,
+        kwargs_to_upstream: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        signature = inspect.signature(python_callable)
+        defaults = self.dagcheck_origin.defaults
+        filled = {name: defaults[name] for name in signature.parameters if name in defaults}
+        op_args, op_kwargs = op_args or [], {**filled, **(op_kwargs or {})}
+        _check_call(python_callable.__name__, signature, op_args, op_kwargs)
+        task_id = get_unique_task_id(task_id, kwargs.get("dag"), kwargs.get("task_group"))
+        super().__init__(task_id=task_id, **(kwargs_to_upstream or {}), **kwargs)
+        self.python_callable, self.op_args, self.op_kwargs = python_callable, op_args, op_kwargs
+
+
+def _check_call(name: str, signature: inspect.Signature, args: Any, kwargs: dict[str, Any]) -> None:
+    """The call must fit the function, except for what the context will supply."""
+    airflow = current().airflow
+    supplied = context_keys(airflow).intersection(signature.parameters)
+    for parameter in map(signature.parameters.__getitem__, sorted(supplied)):
+        has_default = parameter.default is not None and parameter.default is not parameter.empty
+        if has_default and versions.RESERVES_CONTEXT_PARAMETERS[airflow]:
+            message = f"parameter {parameter.name!r} of {name}() is a context key, so its default must be None"
+            raise mistake(ValueError(message), "call-mismatch", "rename the parameter")
+    try:
+        given = signature.bind_partial(*args, **kwargs).arguments
+        signature.bind(*args, **kwargs, **dict.fromkeys(supplied - given.keys()))
+    except TypeError as error:
+        raise mistake(TypeError(f"the call of task {name}() does not fit: {error}"), "call-mismatch") from None
+
+
+@dataclass(eq=False)
+class TaskDecorator:
+    """A decorated function. Each call makes a task."""
+
+    function: Function
+    operator_class: type[BaseOperator]
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    is_setup: bool = False
+    is_teardown: bool = False
+    on_failure_fail_dagrun: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            hint = "write @task(task_id=...)"
+            raise mistake(TypeError("@task takes only keyword arguments"), "invalid-argument", hint)
+        if "self" in inspect.signature(self.function).parameters:
+            raise mistake(TypeError("@task does not support methods"), "call-mismatch")
+        self.__wrapped__, self.__name__, self.__doc__ = self.function, self.function.__name__, self.function.__doc__
+
+    def __call__(self, *args: Any, **kwargs: Any) -> PlainXComArg:
+        return self._finish(self.operator_class(**{**self._settings(), "op_args": args, "op_kwargs": kwargs}))
+
+    def override(self, **settings: Any) -> TaskDecorator:
+        return replace(self, kwargs={**self.kwargs, **settings})
+
+    def partial(self, **constant: Any) -> TaskDecorator:
+        self._check_names(constant, "partial")
+        refuse_repeats(self.kwargs.get("op_kwargs", {}), constant)
+        return self.override(op_kwargs={**self.kwargs.get("op_kwargs", {}), **constant})
+
+    def expand(self, **mapped: Any) -> PlainXComArg:
+        self._check_names(mapped, "expand")
+        return self._map(Product(mapped), strict=False)
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> PlainXComArg:
+        return self._map(Rows(kwargs), strict)
+
+    def _check_names(self, arguments: Mapping[str, Any], method: str) -> None:
+        if reserved := sorted(context_keys(current().airflow).intersection(arguments)):
+            message = f"{method}() cannot set {reserved[0]!r}, which is a context key"
+            raise mistake(ValueError(message), "invalid-mapping", "rename the parameter", subject=reserved[0])
+        check_mapped_names(self.function, arguments, method)
+
+    def _map(self, over: ExpandInput, strict: bool) -> PlainXComArg:
+        settings = {"op_args": [], "op_kwargs": {}, **self._settings()}
+        if settings.get("trigger_rule") == "always" and over.sources:
+            message = "a task with the trigger rule 'always' cannot be mapped over another task's output"
+            raise mistake(ValueError(message), "invalid-mapping")
+        settings["task_id"] = get_unique_task_id(settings["task_id"], settings.get("dag"), settings.get("task_group"))
+        return self._finish(MappedFunction.of(self.operator_class, settings, over, strict))
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {"task_id": self.__name__, "python_callable": self.function, **self.kwargs}
+        settings.pop("on_failure_fail_dagrun", None)
+        if settings.get("multiple_outputs") is None:
+            settings["multiple_outputs"] = _returns_mapping(self.function)
+        if self.is_teardown and "trigger_rule" in settings:
+            raise mistake(ValueError("a teardown task cannot have a trigger_rule"), "invalid-trigger-rule")
+        return settings
+
+    def _finish(self, operator: BaseOperator) -> PlainXComArg:
+        if self.is_setup:
+            operator.as_setup()
+        if self.is_teardown:
+            fails_run = self.kwargs.get("on_failure_fail_dagrun", self.on_failure_fail_dagrun)
+            operator.as_teardown(on_failure_fail_dagrun=fails_run)
+        operator.doc_md = operator.doc_md or self.function.__doc__
+        return PlainXComArg(operator)
+
+
+def _returns_mapping(function: Function) -> bool:
+    annotation = getattr(function, "__annotations__", {}).get("return")
+    if isinstance(annotation, str):
+        with suppress(Exception):  # Airflow too takes an annotation that it cannot evaluate as absent
+            holder = SimpleNamespace(__annotations__={"return": annotation})
+            annotation = typing.get_type_hints(holder, inspect.unwrap(function).__globals__)["return"]
+    kind = typing.get_origin(annotation) or annotation
+    return isinstance(kind, type) and issubclass(kind, Mapping)
+
+
+def task_decorator_factory(
+    python_callable: Function | None = None, *, decorated_operator_class: type[BaseOperator], **kwargs: Any
+) -> Any:
+    decorate = partial(TaskDecorator, operator_class=decorated_operator_class, kwargs=kwargs)
+    return decorate if python_callable is None else decorate(python_callable)
+
+
+class TaskDecorators:
+    """`task`, `task.branch`, `task.virtualenv` and so on."""
+
+    def __call__(self, *args: Any, **settings: Any) -> Any:
+        return self.python(*args, **settings)
+
+    def __getattr__(self, kind: str) -> Any:
+        from dagcheck.standin.operators.decorated import operator_class_for
+
+        if kind.startswith("__"):
+            raise AttributeError(kind)
+        return partial(task_decorator_factory, decorated_operator_class=operator_class_for(kind))
+
+    @staticmethod
+    def run_if(condition: Function, skip_message: str | None = None) -> Function:
+        return partial(_guard, condition, skip_message, False)
+
+    @staticmethod
+    def skip_if(condition: Function, skip_message: str | None = None) -> Function:
+        return partial(_guard, condition, skip_message, True)
+
+
+task = TaskDecorators()
+
+
+def _guard(condition: Function, message: str | None, skips_when: bool, decorated: Any) -> TaskDecorator:
+    if not isinstance(decorated, TaskDecorator):
+        raise TypeError("@task.run_if and @task.skip_if must stand above @task")
+    earlier = decorated.kwargs.get("pre_execute")
+
+    def pre_execute(context: Context) -> None:
+        if earlier:
+            earlier(context)
+        verdict = condition(context)
+        verdict, reason = verdict if isinstance(verdict, tuple) else (verdict, None)
+        if bool(verdict) == skips_when:
+            raise AirflowSkipException(reason or message or "its condition says so")
+
+    return decorated.override(pre_execute=pre_execute)
+
+
+def _as_task(function: Any) -> TaskDecorator:
+    decorated: TaskDecorator = function if isinstance(function, TaskDecorator) else task(function)
+    return decorated
+
+
+def setup(func: Any) -> TaskDecorator:
+    return replace(_as_task(func), is_setup=True)
+
+
+def teardown(_func: Any = None, *, on_failure_fail_dagrun: bool = False) -> Any:
+    if _func is None:
+        return partial(teardown, on_failure_fail_dagrun=on_failure_fail_dagrun)
+    return replace(_as_task(_func), is_teardown=True, on_failure_fail_dagrun=on_failure_fail_dagrun)

@@ -1,0 +1,127 @@
+"""`default_args`: how an operator's constructor gets the arguments that its caller left out."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.location import Location
+from dagcheck.model.spelling import nearest
+from dagcheck.standin import versions
+from dagcheck.standin.definition.params import ParamsDict
+from dagcheck.standin.definition.scope import here, scope
+from dagcheck.standin.exceptions import AirflowException, mistake
+
+if TYPE_CHECKING:
+    from dagcheck.standin.definition.operator import BaseOperator
+
+Init = Callable[..., None]
+
+
+@dataclass(slots=True)
+class Origin:
+    """Where and how a task was made."""
+
+    location: Location
+    arguments: dict[str, Any]  # as the caller gave them, and as `default_args` filled them in
+    defaults: dict[str, Any]
+    complete: bool = False
+
+
+def inherited(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], ParamsDict]:
+    """The `default_args` and `params` of the DAG, the group and the task, the later ones winning."""
+    dag = arguments.get("dag") or scope().dag
+    group = arguments.get("task_group") or scope().group_for(dag)
+    defaults = dict(dag.default_args) if dag else {}
+    params = ParamsDict(dag.params if dag else None)
+    params.update(_mapping(arguments, "params"))
+    for layer in (group.default_args if group else {}, _mapping(arguments, "default_args")):
+        defaults.update(layer)
+        params.update(layer.get("params") or {})
+    return defaults, params
+
+
+def _mapping(arguments: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    value = arguments.get(name)
+    if unknown_of(value) or not value:
+        return {}
+    if not isinstance(value, Mapping):
+        message = f"{name} must be a dict, not {type(value).__name__}"
+        raise mistake(TypeError(message), "invalid-argument", subject=name)
+    return value
+
+
+def apply_defaults(init: Init) -> Init:
+    """Wrap one class's `__init__`. Airflow 1.10 and 2.0 ask for this by the decorator of this name."""
+    if hasattr(init, "dagcheck_parameters"):
+        return init
+    declared = list(inspect.signature(init).parameters.values())[1:]
+    named = [p for p in declared if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    names = frozenset(p.name for p in named)
+    required = [p.name for p in named if p.default is p.empty]
+
+    def call(task: BaseOperator, kwargs: dict[str, Any]) -> None:
+        origin = task.dagcheck_origin
+        if "default_args" in kwargs and kwargs["default_args"] is not origin.defaults:
+            origin.defaults = {**origin.defaults, **_mapping(kwargs, "default_args")}
+        if "dag" in kwargs and kwargs["dag"] is not origin.arguments.get("dag"):
+            origin.defaults = {**inherited(kwargs)[0], **origin.defaults}
+        for name in names.intersection(origin.defaults).difference(kwargs):
+            kwargs[name] = origin.arguments[name] = origin.defaults[name]
+        for name in required:
+            if name not in kwargs:
+                raise _missing(task, name, kwargs)
+        init(task, **kwargs)
+
+    @wraps(init)
+    def with_defaults(task: BaseOperator, *args: Any, **kwargs: Any) -> None:
+        if args:
+            message = f"{type(task).__name__} takes only keyword arguments, not {args[0]!r:.60}"
+            raise mistake(AirflowException(message), "invalid-argument", "name each one, as in task_id=...")
+        if "dagcheck_origin" in task.__dict__:
+            call(task, kwargs)
+        else:
+            _construct(task, kwargs, call)
+
+    with_defaults.__dict__["dagcheck_parameters"] = names
+    return with_defaults
+
+
+def _construct(task: BaseOperator, kwargs: dict[str, Any], call: Callable[..., None]) -> None:
+    """The outermost constructor's call: the one on the user's line."""
+    defaults, params = inherited(kwargs)
+    origin = task.__dict__["dagcheck_origin"] = Origin(here(), dict(kwargs), defaults)
+    if params:
+        kwargs["params"] = params
+    if versions.HANDS_ON_DEFAULT_ARGS[current().airflow]:
+        kwargs["default_args"] = defaults
+    try:
+        call(task, kwargs)
+    except Exception as error:
+        # The fault is the caller's, although it surfaced in a subclass's `super().__init__`.
+        if error.__dict__.get("dagcheck_subject") in (None, *origin.arguments):
+            error.__dict__.update(dagcheck_location=origin.location if "dagcheck_cause" in error.__dict__ else None)
+        raise
+    origin.complete = True
+    task.set_xcomargs_dependencies()
+
+
+def accepted_by(cls: type) -> set[str]:
+    """Every keyword that an operator class names, its bases' included."""
+    inits = (base.__dict__.get("__init__") for base in cls.__mro__)
+    return {name for init in inits for name in getattr(init, "dagcheck_parameters", ())}
+
+
+def _missing(task: BaseOperator, name: str, given: Mapping[str, Any]) -> Exception:
+    owner = task.dagcheck_origin.arguments.get("task_id")
+    message = f"{type(task).__name__}{f' {owner!r}' if owner else ''} lacks the required argument {name!r}"
+    strays = nearest(name, given.keys() - accepted_by(type(task)) - {"default_args", "params"})
+    if strays:
+        message += f", and has no argument {strays[0]!r}"
+    hint = f"write {name}= instead of {strays[0]}=" if strays else f"pass {name}=, or put it in default_args"
+    return mistake(TypeError(message), "missing-argument", hint, subject=strays[0] if strays else None)

@@ -1,0 +1,168 @@
+"""`>>`, `<<` and the functions that wire tasks together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Self
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin import versions
+from dagcheck.standin.exceptions import AirflowException, mistake
+
+if TYPE_CHECKING:
+    from dagcheck.standin.definition.operator import BaseOperator
+
+
+class DependencyMixin:
+    """Whatever can stand beside `>>`: a task, a group, a task's output or a label."""
+
+    @property
+    def roots(self) -> Sequence[BaseOperator]:
+        raise NotImplementedError
+
+    @property
+    def leaves(self) -> Sequence[BaseOperator]:
+        raise NotImplementedError
+
+    def set_downstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
+        for other in _nodes(task_or_task_list):
+            if isinstance(other, EdgeModifier):
+                other.set_upstream(self)
+            else:
+                _connect(self, other)
+
+    def set_upstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
+        for other in _nodes(task_or_task_list):
+            if isinstance(other, EdgeModifier):
+                other.set_downstream(self)
+            else:
+                _connect(other, self)
+
+    def __rshift__(self, other: Any) -> Any:
+        self.set_downstream(other)
+        return other
+
+    def __lshift__(self, other: Any) -> Any:
+        self.set_upstream(other)
+        return other
+
+    def __rrshift__(self, other: Any) -> Self:
+        self << other
+        return self
+
+    def __rlshift__(self, other: Any) -> Self:
+        self >> other
+        return self
+
+
+class EdgeModifier(DependencyMixin):
+    """`a >> Label("why") >> b`. It remembers one side until it has seen the other."""
+
+    def __init__(self, label: str | None = None) -> None:
+        self.label = label
+        self._above: list[DependencyMixin] = []
+        self._below: list[DependencyMixin] = []
+
+    def set_upstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
+        nodes = _nodes(task_or_task_list)
+        self._above += nodes
+        for below in self._widened(self._below):
+            below.set_upstream(nodes)
+
+    def set_downstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
+        nodes = _nodes(task_or_task_list)
+        self._below += nodes
+        for above in self._widened(self._above):
+            above.set_downstream(nodes)
+
+    def _widened(self, side: list[DependencyMixin]) -> list[DependencyMixin]:
+        """Across a group's border, Airflow attaches the label, and so the edge, to the whole group."""
+        ends = [getattr(node, "operator", node) for node in (*self._above, *self._below)]
+        if len({id(getattr(end, "task_group", None)) for end in ends}) == 1:
+            return side
+        groups = (getattr(node, "task_group", None) for node in side)
+        return [node if group is None or group.is_root else group for node, group in zip(side, groups, strict=True)]
+
+
+def Label(label: str) -> EdgeModifier:
+    return EdgeModifier(label)
+
+
+def _nodes(given: Any) -> list[DependencyMixin]:
+    if isinstance(given, DependencyMixin):
+        return [given]
+    kind = Iterable if versions.SHIFTS_ANY_ITERABLE[current().airflow] else Sequence
+    items = list(given) if isinstance(given, kind) and not isinstance(given, str) else [given]
+    return [item for item in items if _is_node(item)]
+
+
+def _is_node(item: object) -> bool:
+    if isinstance(item, DependencyMixin):
+        return True
+    if unknown := unknown_of(item):  # an operator from a package that is not installed
+        current().observe("shaped-by-unknown", unknown.name)
+        return False
+    message = f"a dependency can only be set between tasks, not with {_described(item)}"
+    raise mistake(AirflowException(message), "invalid-dependency", _advice(item))
+
+
+def _described(item: object) -> str:
+    if hasattr(item, "function"):
+        return f"the decorated function {getattr(item, '__name__', '')!r}"
+    if isinstance(item, Iterable) and not isinstance(item, str):
+        return f"a {'nested ' * isinstance(item, list | tuple)}{type(item).__name__}"
+    return repr(item)
+
+
+def _advice(item: object) -> str | None:
+    if hasattr(item, "function"):
+        return "call it, as in `name()`, to make the task"
+    if isinstance(item, list | tuple):
+        return "flatten the list (a stray comma makes a tuple), or use chain() or cross_downstream()"
+    if isinstance(item, Iterable) and not isinstance(item, str):
+        return "wrap it in list()"
+    return "a function that builds a task must return it" if item is None else None
+
+
+def _connect(above: DependencyMixin, below: DependencyMixin) -> None:
+    children = below.roots
+    for parent in above.leaves:
+        for child in children:
+            parent.dagcheck_link(child)
+
+
+def chain(*tasks: Any) -> None:
+    for above, below in pairwise(tasks):
+        if isinstance(above, DependencyMixin):
+            above.set_downstream(below)
+        elif isinstance(below, DependencyMixin):
+            below.set_upstream(above)
+        else:
+            _chain_pairwise(above, below)
+
+
+def _chain_pairwise(above: Any, below: Any) -> None:
+    parents, children = _nodes(above), _nodes(below)
+    if len(parents) != len(children) and not (unknown_of(above) or unknown_of(below)):
+        message = f"chain() cannot pair a list of {len(parents)} tasks with a list of {len(children)}"
+        hint = "use chain_linear() or cross_downstream() to connect each with each"
+        raise mistake(AirflowException(message), "invalid-dependency", hint)
+    for parent, child in zip(parents, children, strict=False):
+        parent.set_downstream(child)
+
+
+def cross_downstream(from_tasks: Any, to_tasks: Any) -> None:
+    for task in from_tasks:
+        task.set_downstream(to_tasks)
+
+
+def chain_linear(*elements: Any) -> None:
+    if any(isinstance(element, EdgeModifier) for element in elements):
+        raise mistake(ValueError("chain_linear() does not take labels"), "invalid-dependency")
+    if not any(_nodes(element) for element in elements[:-1]):
+        hint = "pass the tasks as separate arguments: chain_linear(*tasks)"
+        raise mistake(ValueError("chain_linear() set no dependency"), "invalid-dependency", hint)
+    for above, below in pairwise(elements):
+        cross_downstream(_nodes(above), below)

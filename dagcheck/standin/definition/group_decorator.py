@@ -1,0 +1,60 @@
+"""`@task_group`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from dagcheck.standin.definition.decorators import check_mapped_names
+from dagcheck.standin.definition.expansion import ExpandInput, MappedArgument, Product, Rows
+from dagcheck.standin.definition.mapped import refuse_repeats
+from dagcheck.standin.definition.task_group import TaskGroup
+
+
+@dataclass(eq=False)
+class GroupFactory:
+    function: Callable[..., Any]
+    settings: dict[str, Any]
+    constant: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.__name__ = self.function.__name__
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._build(None, args, kwargs)
+
+    def override(self, **settings: Any) -> GroupFactory:
+        return replace(self, settings={**self.settings, **settings})
+
+    def partial(self, **constant: Any) -> GroupFactory:
+        check_mapped_names(self.function, constant, "partial")
+        refuse_repeats(self.constant, constant)
+        return replace(self, constant={**self.constant, **constant})
+
+    def expand(self, **mapped: Any) -> Any:
+        check_mapped_names(self.function, mapped, "expand")
+        refuse_repeats(self.constant, mapped)
+        return self._map(Product(mapped), list(mapped))
+
+    def expand_kwargs(self, kwargs: Any) -> Any:
+        names = [name for name in inspect.signature(self.function).parameters if name not in self.constant]
+        return self._map(Rows(kwargs), names)
+
+    def _map(self, over: ExpandInput, names: list[str]) -> Any:
+        return self._build(over, (), {**self.constant, **{name: MappedArgument(over, name) for name in names}})
+
+    def _build(self, over: ExpandInput | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        group = TaskGroup(**{"group_id": self.__name__, **self.settings}, add_suffix_on_collision=True)
+        group.expand_input = over
+        with group:
+            result = self.function(*args, **kwargs)
+        return group if result is None else result
+
+
+def task_group(python_callable: Any = None, **settings: Any) -> Any:
+    if callable(python_callable):
+        return GroupFactory(python_callable, settings)
+    return partial(GroupFactory, settings=settings)

@@ -1,0 +1,120 @@
+"""Mapped tasks: `Operator.partial(...).expand(...)`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dagcheck.standin.definition.expansion import ExpandInput, Product, Rows, upstream_of
+from dagcheck.standin.definition.operator import CATALOG_PATH, BaseOperator, Context, keywords_of
+from dagcheck.standin.definition.scope import scope
+from dagcheck.standin.definition.signatures import parameters, unknown_argument
+from dagcheck.standin.definition.xcom_arg import outputs_in
+from dagcheck.standin.exceptions import mistake
+from dagcheck.templates import LiteralValue
+
+
+class OperatorPartial:
+    def __init__(self, operator_class: type[BaseOperator], arguments: dict[str, Any]) -> None:
+        self.operator_class = operator_class
+        self.kwargs = arguments
+        self._check_names(arguments)
+
+    def expand(self, **mapped: Any) -> MappedOperator:
+        self._check_names(mapped)
+        refuse_repeats(self.kwargs, mapped)
+        return MappedOperator.of(self.operator_class, self.kwargs, Product(mapped))
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> MappedOperator:
+        return MappedOperator.of(self.operator_class, self.kwargs, Rows(kwargs), strict)
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        accepted = keywords_of(self.operator_class)
+        for name in names:
+            if name not in accepted:
+                raise unknown_argument(self.operator_class.__name__, name, accepted, CATALOG_PATH)
+
+
+def refuse_repeats(constant: Iterable[str], mapped: Iterable[str]) -> None:
+    if repeated := sorted(set(constant).intersection(mapped)):
+        message = f"{repeated[0]!r} is given both to partial() and to expand()"
+        raise mistake(TypeError(message), "invalid-mapping", "keep one of the two", subject=repeated[0])
+
+
+class MappedOperator(BaseOperator):
+    """Holds what the scheduler needs. The real operator is made for each index when it runs."""
+
+    operator_class: type[BaseOperator]
+    partial_kwargs: dict[str, Any]
+    expand_input: ExpandInput
+    strict: bool
+
+    @classmethod
+    def of(
+        cls, operator_class: type[BaseOperator], constant: dict[str, Any], over: ExpandInput, strict: bool = False
+    ) -> MappedOperator:
+        common = parameters(CATALOG_PATH)
+        task = cls(**{name: value for name, value in constant.items() if name in common})
+        task.__dict__.update(
+            operator_class=operator_class,
+            partial_kwargs=constant,
+            expand_input=over,
+            strict=strict,
+            template_fields=operator_class.template_fields,
+            dagcheck_role=operator_class.dagcheck_role,
+        )
+        task.dagcheck_origin.arguments.update(constant)
+        if task.get_closest_mapped_task_group():
+            message = f"task {task.task_id!r} is mapped inside a mapped task group, which Airflow does not support"
+            raise mistake(NotImplementedError(message), "invalid-mapping")
+        templated = [constant.get(field) for field in operator_class.template_fields]
+        task.set_upstream(upstream_of(over) + [output.operator for output in outputs_in(templated)])
+        return task
+
+    @property
+    def task_type(self) -> str:
+        return self.__dict__.get("operator_class", type(self)).__name__
+
+    def resolve_template_files(self) -> None:
+        """A mapped task reads them only when it runs."""
+
+    def unmap(self, context: Context) -> BaseOperator:
+        mapped, pulled = self.expand_input.arguments(context, context["ti"].map_index)
+        state = scope()
+        state.unmapping = True
+        try:
+            task = self.operator_class(**self._arguments(mapped))
+        finally:
+            state.unmapping = False
+        for name in ("task_id", "upstream_task_ids", "downstream_task_ids", "is_setup", "is_teardown"):
+            task.__dict__[name] = getattr(self, name)
+        task.dagcheck_origin.location = self.dagcheck_origin.location
+        task = task.prepare_for_execution()
+        self._keep_literal(task, {name: mapped[name] for name in pulled})
+        return task
+
+    def _arguments(self, mapped: Mapping[str, Any]) -> dict[str, Any]:
+        if self.strict:
+            refuse_repeats(self.partial_kwargs, mapped)
+        params = {**self.params.dump(), **mapped["params"]} if "params" in mapped else self.params
+        return {**self.partial_kwargs, **mapped, "dag": self.dag, "task_group": self.task_group, "params": params}
+
+    def _keep_literal(self, task: BaseOperator, pulled: Mapping[str, Any]) -> None:
+        """What came from an XCom is data, even if it looks like a template."""
+        for name, value in pulled.items():
+            if name in task.template_fields and getattr(task, name, None) is value:
+                setattr(task, name, LiteralValue(value))
+
+
+class MappedFunction(MappedOperator):
+    """A mapped `@task`: what varies are the function's arguments, not the operator's."""
+
+    def _arguments(self, mapped: Mapping[str, Any]) -> dict[str, Any]:
+        constant = self.partial_kwargs["op_kwargs"]
+        if self.strict:
+            refuse_repeats(constant, mapped)
+        place = {"dag": self.dag, "task_group": self.task_group, "params": self.params}
+        return {**self.partial_kwargs, **place, "op_kwargs": {**constant, **mapped}}
+
+    def _keep_literal(self, task: Any, pulled: Mapping[str, Any]) -> None:
+        task.op_kwargs = {**task.op_kwargs, **{name: LiteralValue(value) for name, value in pulled.items()}}

@@ -1,0 +1,239 @@
+"""`BaseOperator`: the class that every operator, Airflow's or the user's, derives from."""
+
+from __future__ import annotations
+
+from abc import ABCMeta
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.dag import Role
+from dagcheck.standin import versions
+from dagcheck.standin.definition.defaults import Origin, accepted_by, apply_defaults
+from dagcheck.standin.definition.logs import LoggingMixin
+from dagcheck.standin.definition.node import TaskNode
+from dagcheck.standin.definition.params import ParamsDict
+from dagcheck.standin.definition.scope import scope
+from dagcheck.standin.definition.signatures import parameters, unknown_argument, validate_id, with_catalog_signature
+from dagcheck.standin.definition.task_settings import TaskSettings, as_list, task_settings
+from dagcheck.standin.definition.xcom_arg import RETURN_KEY, PlainXComArg, outputs_in
+from dagcheck.standin.exceptions import TaskDeferralError, TaskDeferred, mistake
+from dagcheck.templates import Renderer, TemplateOptions
+
+if TYPE_CHECKING:
+    from dagcheck.standin.definition.expansion import ExpandInput
+    from dagcheck.standin.definition.mapped import OperatorPartial
+
+Context = dict[str, Any]
+
+CATALOG_PATH = "airflow.models.BaseOperator"
+
+
+class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
+    template_fields: Sequence[str] = ()
+    template_ext: Sequence[str] = ()
+    template_fields_renderers: ClassVar[dict[str, str]] = {}
+    operator_extra_links: Sequence[Any] = ()
+    shallow_copy_attrs: Sequence[str] = ()
+    deps: frozenset[Any] = frozenset()
+    ui_color = "#fff"
+    ui_fgcolor = "#000"
+    supports_lineage = False
+    start_from_trigger = False
+    expand_input: ExpandInput | None = None
+
+    params: Any
+    inlets: list[Any]
+    outlets: list[Any]
+
+    dagcheck_origin: Origin
+    dagcheck_role = Role.PLAIN
+    dagcheck_opaque = False  # recorded, not run: what it would have written and returned is unknown
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        is_airflows = cls.__module__.startswith(("airflow.", "dagcheck."))
+        wrap = is_airflows or versions.APPLIES_DEFAULTS_UNASKED[current().airflow]
+        if wrap and not hasattr(cls.__init__, "dagcheck_parameters"):
+            cls.__init__ = apply_defaults(cls.__init__)  # type: ignore[method-assign]
+
+    @apply_defaults
+    @with_catalog_signature(CATALOG_PATH)
+    def __init__(self, **arguments: Any) -> None:
+        task_id = validate_id(arguments.pop("task_id"), "task id")
+        arguments.pop("default_args", None)
+        self._drop_unknown(task_id, arguments)
+        state = scope()
+        dag = arguments.pop("dag", None)
+        dag = state.dag if dag is None or unknown_of(dag) else dag
+        group = arguments.pop("task_group", None) or state.group_for(dag)
+        params = arguments.pop("params", None)
+        self.__dict__.update(
+            task_settings(task_id, arguments),
+            task_id=group.child_id(task_id) if group else task_id,
+            task_group=group,
+            params=ParamsDict(params) if versions.PARAMS_ARE_VALIDATED[current().airflow] else dict(params or {}),
+            upstream_task_ids=set(),
+            downstream_task_ids=set(),
+        )
+        if state.unmapping:
+            self._dag = dag
+        elif dag or group:
+            self.dag = dag or group.dag
+        else:
+            state.loose_tasks.append(self)
+        if state.setup_blocks:
+            state.setup_blocks[-1].append(self)
+
+    def _drop_unknown(self, task_id: str, arguments: dict[str, Any]) -> None:
+        sandbox = current()
+        for name in sorted(arguments.keys() - parameters(CATALOG_PATH).keys()):
+            owner = f"{self.task_type} {task_id!r}"
+            error = unknown_argument(owner, name, keywords_of(type(self)), CATALOG_PATH)
+            allowed = sandbox.world.config.get("operators", {}).get("allow_illegal_arguments", "")
+            if not versions.TOLERATES_UNKNOWN_ARGUMENTS[sandbox.airflow] and allowed.lower() != "true":
+                raise error
+            sandbox.observe("ignored-argument", name, str(error))
+            del arguments[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+        origin = self.__dict__.get("dagcheck_origin")
+        if origin and origin.complete and name in self.template_fields:
+            self.set_xcomargs_dependencies()
+
+    def __repr__(self) -> str:
+        return f"<Task({self.task_type}): {self.__dict__.get('task_id')}>"
+
+    def __lt__(self, other: Any) -> Any:
+        return self.task_id < other.task_id if isinstance(other, BaseOperator) else self._lineage("inlets", other)
+
+    def __gt__(self, other: Any) -> Any:
+        return self._lineage("outlets", other)
+
+    def _lineage(self, side: str, entities: Any) -> Self:
+        if any(isinstance(entity, TaskNode | PlainXComArg) for entity in as_list(entities)):
+            message = f"task {self.task_id!r} is compared with another task"
+            raise mistake(TypeError(message), "invalid-dependency", "a dependency takes two signs: >> or <<")
+        getattr(self, side).extend(as_list(entities))
+        return self
+
+    @property
+    def task_type(self) -> str:
+        return type(self).__name__
+
+    @property
+    def operator_name(self) -> str:
+        return getattr(self, "custom_operator_name", self.task_type)
+
+    @property
+    def task_display_name(self) -> str:
+        name: str = self.__dict__.get("task_display_name", self.task_id)
+        return name
+
+    @property
+    def output(self) -> PlainXComArg:
+        return PlainXComArg(self)
+
+    @classmethod
+    def partial(cls, **arguments: Any) -> OperatorPartial:
+        from dagcheck.standin.definition.mapped import OperatorPartial
+
+        return OperatorPartial(cls, arguments)
+
+    def set_xcomargs_dependencies(self) -> None:
+        if not scope().unmapping:
+            for field in template_fields_of(self):
+                for output in outputs_in(getattr(self, field, None)):
+                    output.operator.dagcheck_link(self)
+
+    def add_inlets(self, inlets: Any) -> None:
+        self._lineage("inlets", list(inlets))
+
+    def add_outlets(self, outlets: Any) -> None:
+        self._lineage("outlets", list(outlets))
+
+    # Running
+
+    def prepare_for_execution(self) -> Self:
+        """A copy for one attempt. Rendering sets its fields, which must add no dependencies."""
+        copy = object.__new__(type(self))
+        origin = self.dagcheck_origin
+        copy.__dict__.update(self.__dict__, dagcheck_origin=Origin(origin.location, origin.arguments, {}))
+        return copy
+
+    def pre_execute(self, context: Context) -> None:
+        if self._pre_execute_hook:
+            self._pre_execute_hook(context)
+
+    def execute(self, context: Context) -> Any:
+        raise mistake(NotImplementedError(f"{self.task_type} has no execute() method"), "operator-without-execute")
+
+    def post_execute(self, context: Context, result: Any = None) -> None:
+        if self._post_execute_hook:
+            self._post_execute_hook(context, result)
+
+    def on_kill(self) -> None:
+        """Called when the task times out."""
+
+    def defer(self, **details: Any) -> NoReturn:
+        raise TaskDeferred(**details)
+
+    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Context) -> Any:
+        if next_method == "__fail__":
+            raise TaskDeferralError((next_kwargs or {}).get("error"))
+        return getattr(self, next_method)(context, **(next_kwargs or {}))
+
+    @staticmethod
+    def xcom_push(context: Context, key: str, value: Any, execution_date: Any = None) -> None:
+        context["ti"].xcom_push(key=key, value=value)
+
+    @staticmethod
+    def xcom_pull(
+        context: Context,
+        task_ids: Any = None,
+        dag_id: str | None = None,
+        key: str = RETURN_KEY,
+        include_prior_dates: bool = False,
+    ) -> Any:
+        return context["ti"].xcom_pull(task_ids, dag_id, key, include_prior_dates)
+
+    # Templates
+
+    @property
+    def dagcheck_renderer(self) -> Renderer:
+        if self._dag is None:
+            return Renderer(current().airflow, TemplateOptions())
+        return self._dag.dagcheck_renderer(self.render_template_as_native_obj)
+
+    def get_template_env(self, dag: Any = None) -> Any:
+        return self.dagcheck_renderer.new_environment()
+
+    def render_template(
+        self, content: Any, context: Mapping[str, Any], jinja_env: Any = None, seen_oids: Any = None
+    ) -> Any:
+        return self.dagcheck_renderer.render(content, context, self.template_ext, jinja_env)
+
+    def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
+        fields = template_fields_of(self)
+        self.dagcheck_renderer.render_fields(self, fields, context, self.template_ext, jinja_env)
+
+    def resolve_template_files(self) -> None:
+        if self.template_ext:
+            self.dagcheck_renderer.resolve_template_files(self, template_fields_of(self), self.template_ext)
+        self.prepare_template()
+
+    def prepare_template(self) -> None:
+        """Called once the template files have been read."""
+
+
+def template_fields_of(task: BaseOperator) -> Sequence[str]:
+    """`template_fields = ("sql")` lacks a comma. From 2.3 on, Airflow forgives that."""
+    fields = task.template_fields
+    forgiven = isinstance(fields, str) and versions.FORGIVES_ONE_TEMPLATE_FIELD[current().airflow]
+    return [str(fields)] if forgiven else fields
+
+
+def keywords_of(cls: type[BaseOperator]) -> set[str]:
+    return accepted_by(cls) | parameters(CATALOG_PATH).keys()

@@ -1,0 +1,64 @@
+"""What is being defined right now: the enclosing `with` blocks, and every DAG made so far."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from dagcheck.fakes.sandbox import Sandbox, current
+from dagcheck.model.location import Location
+
+if TYPE_CHECKING:
+    from dagcheck.standin.definition.dag import DAG
+    from dagcheck.standin.definition.operator import BaseOperator
+    from dagcheck.standin.definition.task_group import TaskGroup
+
+
+@dataclass
+class Scope:
+    sandbox: Sandbox
+    dags: list[DAG] = field(default_factory=list)
+    groups: list[TaskGroup] = field(default_factory=list)
+    setup_blocks: list[list[BaseOperator]] = field(default_factory=list)  # the tasks made in each
+    made: list[DAG] = field(default_factory=list)
+    exited: list[DAG] = field(default_factory=list)  # whose `with` block has ended
+    loose_tasks: list[BaseOperator] = field(default_factory=list)  # made outside any DAG
+    uncalled: dict[object, Location] = field(default_factory=dict)  # `@dag` functions
+    unmapping: bool = False  # an operator is being made for one index of a mapped task
+
+    @property
+    def dag(self) -> DAG | None:
+        return self.dags[-1] if self.dags else None
+
+    def group_for(self, dag: DAG | None) -> TaskGroup | None:
+        if self.groups:
+            return self.groups[-1]
+        return dag.task_group if dag else None
+
+
+def scope() -> Scope:
+    return current().service(Scope)
+
+
+def here() -> Location:
+    """The user's line that is defining something."""
+    sandbox = current()
+    return sandbox.caller() or Location(sandbox.setup.dag_folder)
+
+
+class DagContext:
+    """How libraries that build DAGs ask for the enclosing one."""
+
+    @staticmethod
+    def get_current() -> DAG | None:
+        return scope().dag
+
+    get_current_dag = get_current
+
+
+class TaskGroupContext:
+    @staticmethod
+    def get_current(dag: DAG | None = None) -> TaskGroup | None:
+        return scope().group_for(dag or scope().dag)
+
+    get_current_task_group = get_current

@@ -1,0 +1,160 @@
+"""Task groups, plain and mapped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from dagcheck.standin.definition.dependencies import DependencyMixin
+from dagcheck.standin.definition.scope import here, scope
+from dagcheck.standin.definition.signatures import reject_unknown, validate_id
+from dagcheck.standin.exceptions import AirflowException, DuplicateTaskIdFound, mistake
+
+if TYPE_CHECKING:
+    from dagcheck.standin.definition.dag import DAG
+    from dagcheck.standin.definition.expansion import ExpandInput
+    from dagcheck.standin.definition.operator import BaseOperator
+
+SUFFIX = re.compile(r"__(\d+)$")
+
+
+def next_suffix(wanted: str, taken: Iterable[str]) -> str:
+    """`__N` for an id that is in use: one more than the highest so far."""
+    prefix = SUFFIX.sub("", wanted) + "__"
+    numbers = (name.removeprefix(prefix) for name in taken if name.startswith(prefix))
+    return f"__{max((int(number) for number in numbers if number.isdigit()), default=0) + 1}"
+
+
+class TaskGroup(DependencyMixin):
+    expand_input: ExpandInput | None = None
+
+    def __init__(
+        self,
+        group_id: str | None,
+        prefix_group_id: bool = True,
+        parent_group: TaskGroup | None = None,
+        dag: DAG | None = None,
+        default_args: dict[str, Any] | None = None,
+        tooltip: str = "",
+        *,
+        add_suffix_on_collision: bool = False,
+        **appearance: Any,
+    ) -> None:
+        reject_unknown("airflow.utils.task_group.TaskGroup", appearance)
+        self.__dict__.update(appearance)
+        owner = dag or (parent_group.dag if parent_group else scope().dag)
+        if owner is None:
+            raise mistake(AirflowException(f"task group {group_id!r} is outside any DAG"), "task-without-dag")
+        self.dag: DAG = owner
+        self.label = group_id
+        self.prefix_group_id = prefix_group_id
+        self.tooltip = tooltip
+        self.children: dict[str, TaskGroup | BaseOperator] = {}
+        self.task_group = None if group_id is None else parent_group or scope().group_for(owner)
+        inherited = self.task_group.default_args if self.task_group else {}
+        self.default_args: dict[str, Any] = {**inherited, **(default_args or {})}
+        self.group_id: str = ""
+        self.dagcheck_location = here()
+        if self.task_group:
+            self._join(self.task_group, group_id, add_suffix_on_collision)
+
+    def _join(self, parent: TaskGroup, label: Any, add_suffix: bool) -> None:
+        if self.prefix_group_id:
+            label = validate_id(label, "group id", dots=False)
+        used = self.dag.dagcheck_used_ids
+        if add_suffix and parent.child_id(label) in used:
+            label = SUFFIX.sub("", label) + next_suffix(parent.child_id(label), used)
+        self.label, self.group_id = label, parent.child_id(label)
+        if self.group_id in used:
+            message = f"group id {self.group_id!r} is already used in DAG {self.dag.dag_id!r}"
+            raise mistake(DuplicateTaskIdFound(message), "duplicate-task-id", "give each group its own id")
+        used.add(self.group_id)
+        self.dag.task_group_dict[self.group_id] = parent.children[self.group_id] = self
+
+    def __enter__(self) -> Self:
+        scope().groups.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        scope().groups.pop()
+        if self.expand_input:
+            self.set_upstream(self.expand_input.sources)
+
+    def __iter__(self) -> Iterator[BaseOperator]:
+        for child in self.children.values():
+            yield from child if isinstance(child, TaskGroup) else [child]
+
+    def __getitem__(self, label: str) -> TaskGroup | BaseOperator:
+        return self.children[self.child_id(label)]
+
+    def __repr__(self) -> str:
+        return f"<TaskGroup: {self.group_id}>"
+
+    iter_tasks = __iter__
+    get_child_by_label = __getitem__
+
+    @property
+    def node_id(self) -> str:
+        return self.group_id
+
+    @property
+    def dag_id(self) -> str:
+        return self.dag.dag_id
+
+    @property
+    def is_root(self) -> bool:
+        return self.task_group is None
+
+    @property
+    def parent_group(self) -> TaskGroup | None:
+        return self.task_group
+
+    def child_id(self, label: str) -> str:
+        return f"{self.group_id}.{label}" if self.prefix_group_id and self.group_id else label
+
+    def add(self, task: Any) -> Any:
+        if task.task_group is not None:
+            task.task_group.children.pop(task.node_id, None)
+        task.task_group = self
+        self.children[task.node_id] = task
+        return task
+
+    def has_task(self, task: BaseOperator) -> bool:
+        return any(member is task for member in self)
+
+    def iter_mapped_task_groups(self) -> Iterator[TaskGroup]:
+        """This group and those around it that are mapped, innermost first."""
+        group: TaskGroup | None = self
+        while group:
+            if group.expand_input:
+                yield group
+            group = group.task_group
+
+    @property
+    def roots(self) -> list[BaseOperator]:
+        members = {task.task_id: task for task in self}
+        return [task for task in members.values() if members.keys().isdisjoint(task.upstream_task_ids)]
+
+    @property
+    def leaves(self) -> list[BaseOperator]:
+        """What follows a group waits for its last work, not for its teardowns."""
+        members = {task.task_id: task for task in self}
+        last = [task for task in members.values() if members.keys().isdisjoint(task.downstream_task_ids)]
+        return [leaf for task in last for leaf in _work_behind(task, members)]
+
+    def get_roots(self) -> Iterator[BaseOperator]:
+        return iter(self.roots)
+
+    def get_leaves(self) -> Iterator[BaseOperator]:
+        return iter(self.leaves)
+
+
+def _work_behind(task: BaseOperator, members: dict[str, BaseOperator]) -> Iterator[BaseOperator]:
+    if not task.is_teardown:
+        yield task
+        return
+    for parent in (members[name] for name in sorted(task.upstream_task_ids) if name in members):
+        children = (members[name] for name in parent.downstream_task_ids if name in members)
+        if parent.is_teardown or (not parent.is_setup and all(child.is_teardown for child in children)):
+            yield from _work_behind(parent, members)

@@ -1,0 +1,183 @@
+"""The arguments that every operator takes: their defaults, and what Airflow rejects."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+from dagcheck.catalog import Catalog
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.standin import versions
+from dagcheck.standin.definition.signatures import check_types
+from dagcheck.standin.exceptions import AirflowException, mistake
+from dagcheck.standin.importing import airflow_class, catalog
+from dagcheck.standin.timing.timezone import convert_to_utc
+
+CALLBACKS = (
+    "on_execute_callback",
+    "on_success_callback",
+    "on_failure_callback",
+    "on_retry_callback",
+    "on_skipped_callback",
+)
+
+OLD_TRIGGER_RULES = {"dummy": "always", "none_failed_or_skipped": "none_failed_min_one_success"}
+
+TYPES: dict[str, Any] = {
+    "email": Iterable,
+    **dict.fromkeys(("retries", "priority_weight", "pool_slots", "max_active_tis_per_dag"), int),
+    **dict.fromkeys(("queue", "pool", "run_as_user", "doc", "doc_md", "task_display_name"), str),
+    **dict.fromkeys(("email_on_retry", "email_on_failure", "depends_on_past", "wait_for_downstream"), bool),
+    **dict.fromkeys(("do_xcom_push", "multiple_outputs"), bool),
+}
+
+# Settings of airflow.cfg that replace a default: argument -> section, key, type.
+CONFIGURED: dict[str, tuple[str, str, Any]] = {
+    "owner": ("operators", "default_owner", str),
+    "queue": ("operators", "default_queue", str),
+    "retries": ("core", "default_task_retries", int),
+    "retry_delay": ("core", "default_task_retry_delay", float),
+    "execution_timeout": ("core", "default_task_execution_timeout", lambda text: timedelta(seconds=int(text))),
+}
+
+
+class TaskSettings:
+    """The defaults, as class attributes, so that making a task sets only what it was given."""
+
+    owner: str = "airflow"
+    email: Any = None
+    email_on_retry: bool = True
+    email_on_failure: bool = True
+    retries: int = 0
+    retry_delay: timedelta = timedelta(minutes=5)
+    retry_exponential_backoff: float = False
+    max_retry_delay: timedelta | None = None
+    retry_policy: Any = None
+    start_date: Any = None
+    end_date: Any = None
+    depends_on_past: bool = False
+    ignore_first_depends_on_past: bool = True
+    wait_for_past_depends_before_skipping: bool = False
+    wait_for_downstream: bool = False
+    priority_weight: int = 1
+    weight_rule: Any = "downstream"
+    queue: str = "default"
+    pool: str = "default_pool"
+    pool_slots: int = 1
+    sla: timedelta | None = None
+    execution_timeout: timedelta | None = None
+    on_execute_callback: Any = None
+    on_success_callback: Any = None
+    on_failure_callback: Any = None
+    on_retry_callback: Any = None
+    on_skipped_callback: Any = None
+    trigger_rule: str = "all_success"
+    do_xcom_push: bool = True
+    multiple_outputs: bool = False
+    map_index_template: str | None = None
+    render_template_as_native_obj: bool | None = None
+    resources: Any = None
+    run_as_user: str | None = None
+    executor: str | None = None
+    task_concurrency: int | None = None
+    max_active_tis_per_dag: int | None = None
+    max_active_tis_per_dagrun: int | None = None
+    doc: str | None = None
+    doc_md: str | None = None
+    doc_json: str | None = None
+    doc_yaml: str | None = None
+    doc_rst: str | None = None
+    _pre_execute_hook: Any = None
+    _post_execute_hook: Any = None
+
+
+def task_settings(task_id: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The attributes that these arguments set. A made-up value leaves the default in force."""
+    sandbox = current()
+    settings = {name: value for name, value in given.items() if value is not None and not unknown_of(value)}
+    for name, (section, key, parse) in CONFIGURED.items() if sandbox.world.config else ():
+        if name not in given and (text := sandbox.world.config.get(section, {}).get(key)):
+            settings[name] = parse(text)
+    for name in settings.keys() & NORMALISERS.keys():
+        settings[name] = NORMALISERS[name](settings[name], f"task {task_id!r}")
+    if versions.CHECKS_ARGUMENT_TYPES[sandbox.airflow]:
+        check_types(f"task {task_id!r}", settings, TYPES)
+    if settings.get("wait_for_downstream"):
+        settings["depends_on_past"] = True
+    for hook in ("pre_execute", "post_execute"):
+        if hook in settings:
+            settings[f"_{hook}_hook"] = settings.pop(hook)
+    if versions.CALLBACKS_ARE_LISTS[sandbox.airflow]:
+        settings.update({name: as_list(settings.get(name)) for name in CALLBACKS})
+    settings["inlets"], settings["outlets"] = as_list(settings.get("inlets")), as_list(settings.get("outlets"))
+    settings.setdefault("executor_config", {})
+    return settings
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | set) else [value] if value else []
+
+
+@cache
+def _trigger_rules(source: Catalog) -> frozenset[str]:
+    rules = airflow_class("TriggerRule")
+    return frozenset(str.__str__(getattr(rules, name)) for name in dir(rules) if name.isupper())
+
+
+def _trigger_rule(rule: Any, owner: str) -> Any:
+    airflow = current().airflow
+    known = _trigger_rules(catalog())
+    if not isinstance(rule, str) or rule not in known:
+        renamed = OLD_TRIGGER_RULES.get(str(rule))
+        hint = f"use {renamed!r}" if renamed in known else did_you_mean(str(rule), known)
+        message = f"{owner} has the trigger rule {rule!r}, which Airflow {airflow} does not know"
+        hint = hint or f"use one of {', '.join(sorted(known))}"
+        raise mistake(AirflowException(message), "invalid-trigger-rule", hint, subject="trigger_rule")
+    successor = versions.RENAMES_OLD_TRIGGER_RULES[airflow] and OLD_TRIGGER_RULES.get(rule)
+    if successor:
+        current().observe("deprecated", f"trigger rule {str.__str__(rule)!r}", f"use {successor!r}")
+    return successor or rule
+
+
+def _retries(retries: Any, owner: str) -> Any:
+    if not versions.COERCES_RETRIES[current().airflow]:
+        return retries
+    try:
+        return int(retries)
+    except (TypeError, ValueError):
+        message = f"retries of {owner} must be a whole number, not {retries!r}"
+        raise mistake(AirflowException(message), "invalid-argument", subject="retries") from None
+
+
+def _delay(delay: Any, owner: str) -> timedelta:
+    if not isinstance(delay, timedelta | int | float):
+        message = f"the retry delay of {owner} must be a timedelta or a number of seconds, not {delay!r}"
+        raise mistake(TypeError(message), "invalid-argument", subject="retry_delay")
+    return delay if isinstance(delay, timedelta) else timedelta(seconds=delay)
+
+
+def _execution_timeout(timeout: Any, owner: str) -> Any:
+    if versions.CHECKS_EXECUTION_TIMEOUT[current().airflow]:
+        check_types(owner, {"execution_timeout": timeout}, {"execution_timeout": timedelta})
+    return timeout
+
+
+def _pool_slots(slots: Any, owner: str) -> Any:
+    if slots < 1:
+        message = f"pool_slots of {owner} cannot be less than 1"
+        raise mistake(ValueError(message), "invalid-argument", subject="pool_slots")
+    return slots
+
+
+NORMALISERS: dict[str, Any] = {
+    "trigger_rule": _trigger_rule,
+    "retries": _retries,
+    "retry_delay": _delay,
+    "max_retry_delay": _delay,
+    "execution_timeout": _execution_timeout,
+    "pool_slots": _pool_slots,
+    "start_date": lambda date, owner: convert_to_utc(date) if hasattr(date, "tzinfo") else None,
+    "end_date": lambda date, owner: convert_to_utc(date),
+}

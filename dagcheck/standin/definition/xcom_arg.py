@@ -1,0 +1,180 @@
+"""A task's output before it exists: what `@task` calls and `.output` give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.standin.definition.dependencies import DependencyMixin
+from dagcheck.standin.definition.sentinel import NOTSET
+from dagcheck.standin.exceptions import mistake
+
+if TYPE_CHECKING:
+    from dagcheck.standin.definition.operator import BaseOperator
+
+RETURN_KEY = "return_value"
+
+Measure = Callable[["BaseOperator"], int | None]
+
+
+class XComArg(DependencyMixin):
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return super().__new__(PlainXComArg if cls is XComArg else cls)
+
+    def references(self) -> list[PlainXComArg]:
+        raise NotImplementedError
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def dagcheck_resolve(self, context: Mapping[str, Any]) -> Any:
+        return self.resolve(context)
+
+    def length(self, measure: Measure) -> int | None:
+        """How many items there are to map over, given each source task's count."""
+        raise NotImplementedError
+
+    @property
+    def roots(self) -> list[BaseOperator]:
+        return [reference.operator for reference in self.references()]
+
+    leaves = roots
+
+    def map(self, f: Callable[[Any], Any]) -> XComArg:
+        if hasattr(f, "operator_class"):
+            raise mistake(ValueError("map() takes a plain function, not a @task"), "invalid-mapping")
+        return Combination([self], min, lambda values, index: f(values[0][index]))
+
+    def zip(self, *others: XComArg, fillvalue: Any = NOTSET) -> XComArg:
+        def row(values: list[Any], index: int) -> tuple[Any, ...]:
+            return tuple(value[index] if index < len(value) else fillvalue for value in values)
+
+        return Combination([self, *others], min if fillvalue is NOTSET else max, row)
+
+    def concat(self, *others: XComArg) -> XComArg:
+        return Combination([self, *others], sum, lambda values, index: [x for v in values for x in v][index])
+
+
+class PlainXComArg(XComArg):
+    def __init__(self, operator: BaseOperator, key: str = RETURN_KEY) -> None:
+        self.operator = operator
+        self.key = key
+
+    def __getitem__(self, key: object) -> PlainXComArg:
+        if not isinstance(key, str):
+            message = f"the output of {self.operator.task_id!r} takes only an XCom key as index, not {key!r}"
+            raise mistake(ValueError(message), "output-used-at-parse-time", "index the value inside a task")
+        return PlainXComArg(self.operator, key)
+
+    def __iter__(self) -> NoReturn:
+        message = f"the output of {self.operator.task_id!r} is an XComArg, which is not iterable while the file is parsed"
+        hint = "use .expand() to run a task for each item, or loop inside a task"
+        raise mistake(TypeError(message), "output-used-at-parse-time", hint)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PlainXComArg) and (self.operator, self.key) == (other.operator, other.key)
+
+    def __repr__(self) -> str:
+        key = "" if self.key == RETURN_KEY else f", {self.key!r}"
+        return f"XComArg({self.operator!r}{key})"
+
+    def __str__(self) -> str:
+        """A template, so that an output inside an f-string still renders."""
+        arguments = f"task_ids='{self.operator.task_id}', dag_id='{self.operator.dag_id}', key='{self.key}'"
+        return f"{{{{ task_instance.xcom_pull({arguments}) }}}}"
+
+    def __enter__(self) -> Any:
+        return self.operator.__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        self.operator.__exit__(*exception)
+
+    @property
+    def is_setup(self) -> bool:
+        return self.operator.is_setup
+
+    @property
+    def is_teardown(self) -> bool:
+        return self.operator.is_teardown
+
+    def as_setup(self) -> Self:
+        self.operator.as_setup()
+        return self
+
+    def as_teardown(self, **options: Any) -> Self:
+        self.operator.as_teardown(**options)
+        return self
+
+    def references(self) -> list[PlainXComArg]:
+        return [self]
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        return context["ti"].dagcheck_output_of(self.operator, self.key)
+
+    def length(self, measure: Measure) -> int | None:
+        return measure(self.operator)
+
+
+class Combination(XComArg):
+    """The result of `map`, `zip` or `concat`."""
+
+    def __init__(
+        self,
+        parts: list[XComArg],
+        count: Callable[[list[int]], int],
+        item: Callable[[list[Any], int], Any],
+    ) -> None:
+        require_return_values(parts)
+        self._parts, self._count, self._item = parts, count, item
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.references()))
+
+    def references(self) -> list[PlainXComArg]:
+        return [reference for part in self._parts for reference in part.references()]
+
+    def length(self, measure: Measure) -> int | None:
+        lengths = [length for part in self._parts if (length := part.length(measure)) is not None]
+        return self._count(lengths) if len(lengths) == len(self._parts) else None
+
+    def resolve(self, context: Mapping[str, Any]) -> Any:
+        values = [part.resolve(context) for part in self._parts]
+        for value in values:
+            if unknown_of(value):
+                return value
+            if not isinstance(value, Sequence | dict):
+                raise ValueError(f"map, zip and concat need a list or a dict, not {type(value).__name__}")
+        return _Items(self._count([len(value) for value in values]), lambda index: self._item(values, index))
+
+
+class _Items(Sequence[Any]):
+    """Lazy, so that a function given to `map` fails or skips only the instance whose item it is."""
+
+    def __init__(self, length: int, item: Callable[[int], Any]) -> None:
+        self._indexes, self._item = range(length), item
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._item(self._indexes[index])
+
+
+def outputs_in(value: Any) -> Iterator[PlainXComArg]:
+    """The outputs of other tasks that an argument refers to."""
+    if isinstance(value, list | tuple | set | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from outputs_in(item)
+    elif hasattr(type(value), "references"):
+        yield from value.references()
+    elif hasattr(type(value), "dagcheck_link"):  # an operator as another one's argument
+        for field in value.template_fields:
+            yield from outputs_in(getattr(value, field, None))
+
+
+def require_return_values(value: Any) -> None:
+    for output in outputs_in(value):
+        if output.key != RETURN_KEY:
+            message = f"cannot map over the XCom key {output.key!r} of {output.operator.task_id!r}"
+            raise mistake(ValueError(message), "invalid-mapping", "map over a task's whole return value")

@@ -1,0 +1,55 @@
+"""How defining and running tasks differs between Airflow's versions."""
+
+from dagcheck.model.versions import ByVersion
+
+# Defining DAGs
+REGISTERS_DAGS_ON_EXIT = ByVersion({"1.10": False, "2.4": True})
+APPLIES_DEFAULTS_UNASKED = ByVersion({"1.10": False, "2.1": True})
+HANDS_ON_DEFAULT_ARGS = ByVersion({"1.10": False, "2.3": True})
+TOLERATES_UNKNOWN_ARGUMENTS = ByVersion({"1.10": True, "2.0": False})
+TOLERATES_DUPLICATE_TASKS = ByVersion({"1.10": True, "2.0": False})
+TASKS_NEED_A_START_DATE = ByVersion({"1.10": True, "2.8": False})
+CHECKS_ARGUMENT_TYPES = ByVersion({"1.10": False, "2.10": True})
+COERCES_RETRIES = ByVersion({"1.10": False, "2.1": True, "3.0": False})
+SHIFTS_INTO_DAGS = ByVersion({"1.10": True, "2.0": False})  # `dag >> task`
+SHIFTS_ANY_ITERABLE = ByVersion({"1.10": True, "2.0": False})
+CALLBACKS_ARE_LISTS = ByVersion({"1.10": False, "3.0": True})
+CHECKS_EXECUTION_TIMEOUT = ByVersion({"1.10": False, "2.3": True})
+FORGIVES_ONE_TEMPLATE_FIELD = ByVersion({"1.10": False, "2.3": True})
+RESERVES_CONTEXT_PARAMETERS = ByVersion({"1.10": False, "2.8": True})
+DAG_DECORATOR_CHECKS_ARGUMENTS = ByVersion({"1.10": True, "3.0": False})
+TAG_TYPES: ByVersion[dict[str, type]] = ByVersion({"1.10": {}, "2.10": {"tags": list}, "3.0": {}})
+RENAMES_OLD_TRIGGER_RULES = ByVersion({"1.10": False, "2.2": True})
+
+# Python and branch operators
+PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
+BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.1": True})
+BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})
+BRANCH_RETURNS_ITS_CHOICE = ByVersion({"1.10": False, "2.0": True})
+SHORT_CIRCUIT_RETURNS: ByVersion[frozenset[bool]] = ByVersion(  # the truth values that reach XCom
+    {"1.10": frozenset(), "2.3": frozenset({True}), "2.10": frozenset({True, False})}
+)
+SKIPPING_ENDS_THE_TASK = ByVersion({"1.10": False, "3.0": True})
+BASH_SKIP_CODE = ByVersion[int | None]({"1.10": None, "2.1": 99})
+
+# Sensors
+RETRIES_SENSOR_TIMEOUT = ByVersion({"1.10": True, "2.2": False})
+SOFT_FAIL_SKIPS_DESCENDANTS = ByVersion({"1.10": True, "2.0": False})
+SOFT_FAIL_COVERS_ANY_ERROR = ByVersion({"1.10": False, "2.7": True, "2.10": False})
+SOFT_FAIL_COVERS_FATAL_ERRORS = ByVersion({"1.10": False, "2.7": True})
+RESCHEDULE_TIMEOUT_SPANS_RETRIES = ByVersion({"1.10": False, "2.2": True})
+DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT = ByVersion({"1.10": False, "3.0": True})
+
+# Running a task
+EXIT_ZERO_SUCCEEDS = ByVersion({"1.10": False, "2.5": True, "3.0": False})
+POST_EXECUTE_PRECEDES_PUSH = ByVersion({"1.10": False, "3.0": True})
+EXECUTION_TIMEOUT_SPANS_DEFERRAL = ByVersion({"1.10": True, "3.0": False})
+CONF_OVERRIDES_PARAMS = ByVersion({"1.10": False, "2.0": True})
+SCHEDULED_RUN_HAS_CONF = ByVersion({"1.10": False, "2.1": True})
+PARAMS_ARE_VALIDATED = ByVersion({"1.10": False, "2.2": True})
+CALLS_CALLABLE_FIELDS = ByVersion({"1.10": False, "2.10": True})
+FORBIDS_DATABASE_ACCESS = ByVersion({"1.10": False, "3.0": True})
+
+# XComs
+XCOM_FORMAT = ByVersion({"1.10": "pickle", "2.0": "json", "2.5": "json with types", "3.0": "typed"})
+XCOM_PULL_STYLE = ByVersion({"1.10": "each", "2.0": "each as list", "2.3": "query", "3.0": "sdk"})
