@@ -1,0 +1,47 @@
+"""Whether the user's code wanted a file or a process, or a library did for ends of its own."""
+
+import sys
+from types import FrameType
+
+from dagcheck.fakes.sandbox import Sandbox
+
+INTERCEPTING = (__name__, "dagcheck.fakes.files.", "dagcheck.fakes.refusal", "dagcheck.worker.guard.")
+ACTING_FOR_THE_USER = (
+    "dagcheck.fakes.",
+    *(f"dagcheck.standin.{area}." for area in ("recorded", "sql", "storage", "web")),
+)
+# Packages that look for files of their own and are content without them.
+SELF_SERVING = frozenset(
+    {"dagcheck", "importlib", "_frozen_importlib", "_frozen_importlib_external", "coverage", "tempfile"}
+    | {"gettext", "inspect", "linecache", "mimetypes", "netrc", "platform", "sysconfig", "uuid"}
+    | {"dateutil", "pendulum", "pytz", "zoneinfo"}
+)
+# Library functions that test a path on their way and do the right thing whether it exists or not.
+INDIFFERENT = frozenset(
+    {"makedirs", "mkdir", "touch", "realpath", "resolve", "get_netrc_auth"}
+    | {"copy", "copy2", "copyfile", "move", "make_archive", "extractall", "extract"}
+)
+
+
+def is_user(sandbox: Sandbox, *, only_testing: bool = False) -> bool:
+    """`only_testing` is for calls such as `exists`, whose "no" is not an error."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_filename not in sandbox.user_code:
+        module = frame.f_globals.get("__name__") or ""
+        if not module.startswith(INTERCEPTING):
+            if module.startswith(ACTING_FOR_THE_USER):
+                return True
+            if module.partition(".")[0] in SELF_SERVING:
+                return False
+            if only_testing and frame.f_code.co_name in INDIFFERENT:
+                return False
+        frame = frame.f_back
+    return True
+
+
+def is_making_folders() -> bool:
+    """Whether this is `Path.mkdir(parents=True)`, which learns from the error that it must make a parent."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(INTERCEPTING):
+        frame = frame.f_back
+    return frame.f_code.co_name == "mkdir" and bool(frame.f_locals.get("parents"))

@@ -1,0 +1,105 @@
+"""Which of the host's real files a dry run may see."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from dagcheck.fakes.user_code import DAGCHECK
+from dagcheck.model.setup import Setup
+
+
+class Zone(Enum):
+    SCRATCH = auto()  # really read and written
+    PROJECT = auto()  # read, and noted for the cache
+    LIBRARY = auto()  # read
+    HIDDEN = auto()  # as if it did not exist
+
+
+DEVICES = tuple(f"/dev/{name}" for name in ("null", "zero", "random", "urandom", "stdout", "stderr"))
+PREFIXES = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
+UNDER_PREFIXES = ("lib", "lib64", "share", "ssl", "pyvenv.cfg")
+SYSTEM = (
+    *(
+        "/etc/ssl/certs",
+        "/etc/ssl/cert.pem",
+        "/etc/ssl/openssl.cnf",
+        "/etc/pki/ca-trust",
+        "/etc/pki/tls/certs",
+    ),
+    *("/etc/localtime", "/etc/timezone", "/etc/mime.types", "/etc/os-release", "/etc/fonts"),
+    *("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/passwd", "/etc/group"),
+    *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys"),
+    *("/nix/store", "/opt/homebrew", "/System"),
+)
+CREDENTIALS = (".aws", ".azure", ".config", ".docker", ".gnupg", ".kube", ".netrc", ".pgpass", ".ssh")
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path, then each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+class Host:
+    """The nearest listed path at or above a file decides its zone."""
+
+    def __init__(self, setup: Setup, scratch: str) -> None:
+        self.scratch = scratch
+        self.home = os.path.expanduser("~")
+        self.zones = {
+            spelling: zone
+            for zone, paths in (
+                (Zone.LIBRARY, _libraries()),
+                (Zone.PROJECT, _project(setup)),
+                (Zone.SCRATCH, [scratch]),
+                (Zone.HIDDEN, _credentials()),
+            )
+            for path in paths
+            for spelling in (os.path.abspath(path), os.path.realpath(path))
+        }
+        self.zones.update(dict.fromkeys((*DEVICES, os.path.abspath(os.devnull)), Zone.SCRATCH))
+        self.zones["/proc/self/environ"] = self.zones[f"/proc/{os.getpid()}/environ"] = Zone.HIDDEN
+        if self.zone(self.home) is Zone.SCRATCH:  # else one run would find what another left there
+            self.zones[self.home] = Zone.HIDDEN
+
+    def zone(self, path: str) -> Zone:
+        return next((self.zones[above] for above in lineage(path) if above in self.zones), Zone.HIDDEN)
+
+    def paths(self, *zones: Zone) -> list[str]:
+        return [path for path, zone in self.zones.items() if zone in zones]
+
+
+def _libraries() -> list[str]:
+    installed = [os.path.join(prefix, name) for prefix in PREFIXES for name in UNDER_PREFIXES]
+    editable = [
+        path
+        for name, module in sys.modules.items()
+        if name.startswith("__editable__")  # setuptools keeps these off `sys.path`
+        for path in getattr(module, "MAPPING", {}).values()
+    ]
+    return [*SYSTEM, *installed, *editable, *filter(None, (*sys.path, sys.pycache_prefix)), DAGCHECK]
+
+
+def _project(setup: Setup) -> list[str]:
+    folders = {setup.root, setup.dag_folder, setup.plugins_folder or setup.root, *setup.pythonpath}
+    linked = [
+        entry.path
+        for folder in filter(os.path.isdir, folders)
+        for entry in os.scandir(folder)
+        if entry.is_symlink() and not entry.name.startswith(".")
+    ]
+    return [*folders, *linked, *setup.fakes, *setup.rules.custom]
+
+
+def _credentials() -> list[str]:
+    """Hidden by name, for the project whose root is the user's home."""
+    homes = {os.path.expanduser("~")}
+    if sys.platform != "win32":
+        import pwd
+
+        homes |= {user.pw_dir for user in pwd.getpwall() if user.pw_uid == os.getuid()}
+    return [os.path.join(home, name) for home in homes for name in CREDENTIALS]

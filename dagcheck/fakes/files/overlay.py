@@ -1,0 +1,210 @@
+"""The system calls on files, carried out on the run's tree. Each takes the path as the caller spelt it."""
+
+from __future__ import annotations
+
+import errno
+import os
+from dataclasses import replace
+from os import open as open_real  # bound before they are patched
+from os import stat as stat_real
+from stat import S_IFLNK, S_IFMT, S_IMODE
+
+from dagcheck.fakes import asker
+from dagcheck.fakes.files.host import Host, Zone, lineage
+from dagcheck.fakes.files.tree import Node, Tree
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.model.run import Effect
+from dagcheck.model.unknown import UnknownKind
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+NAMELESS = getattr(os, "O_TMPFILE", -1)
+
+
+def failure(code: int, path: str) -> OSError:
+    """The error that the system would give, labelled as the overlay's own."""
+    error = OSError(code, os.strerror(code), path)
+    error.__dict__["dagcheck_faked"] = True
+    return error
+
+
+class Overlay:
+    def __init__(self, sandbox: Sandbox, host: Host) -> None:
+        self.tree = Tree(sandbox, host)
+        self.descriptors: dict[int, str] = {}  # the path that each was opened by
+        self.last_write: Effect | None = None
+        self._sandbox = sandbox
+        self._host = host
+        self._private: set[str] = set()  # made by `tempfile`: nobody else knows of them
+
+    def existing(self, path: str, *, only_testing: bool = False) -> Node:
+        name = self.tree.canonical(path)
+        node = self.tree.find(name) if path else None
+        if node is None:
+            if path and not self.tree.is_described(name) and self._host.zone(name) is not Zone.LIBRARY:
+                self._doubt(path, '{text: "..."}', only_testing=only_testing)
+            raise failure(errno.ENOENT, path)
+        return node
+
+    def stat(self, path: str, *, follow: bool = True) -> os.stat_result:
+        if not follow and self.tree.canonical(path, follow=False) in self.tree.links:
+            return _amended(stat_real(self.tree.scratch()), S_IFLNK | 0o777, None)
+        node = self.existing(path, only_testing=True)
+        status = stat_real(node.real, follow_symlinks=follow or node.real != self.tree.absolute(path))
+        if node.mode is None and node.modified is None:
+            return status
+        mode = status.st_mode if node.mode is None else S_IFMT(status.st_mode) | S_IMODE(node.mode)
+        return _amended(status, mode, node.modified)
+
+    def listdir(self, path: str) -> list[str]:
+        if not self.existing(path).is_folder:
+            raise failure(errno.ENOTDIR, path)
+        name = self.tree.canonical(path)
+        names = self.tree.names(name)
+        known = names or self.tree.is_described(name) or self._host.zone(name) is not Zone.HIDDEN
+        if self._sandbox.journal.opaque_upstream or not known:
+            self._doubt(os.path.join(path, ""), "{}")
+        return names
+
+    def open(self, path: str, flags: int) -> int:
+        if flags & NAMELESS == NAMELESS:
+            return open_real(self.tree.scratch(), flags, 0o600)
+        node = self.for_writing(path, flags) if flags & WRITING else self.existing(path)
+        descriptor = open_real(node.real, flags & ~os.O_EXCL)
+        self.descriptors[descriptor] = self.tree.absolute(path)
+        return descriptor
+
+    def for_writing(self, path: str, flags: int) -> Node:
+        """The run's own copy of the file, made now if need be."""
+        name = self.tree.canonical(path)
+        node = self.tree.find(name) if flags & os.O_CREAT else self.existing(path)
+        if node is None:
+            self._prepare_for(path)
+        elif flags & os.O_EXCL:
+            raise failure(errno.EEXIST, path)
+        elif node.is_folder:
+            raise failure(errno.EISDIR, path)
+        if node is None or not node.writable:
+            node = self.tree.new_node(name, like=node.real if node and not flags & os.O_TRUNC else None)
+        node.modified = self._sandbox.clock.now.timestamp()
+        self.last_write = self._record("append" if flags & os.O_APPEND else "write", path)
+        return self.tree.put(name, node)
+
+    def mkdir(self, path: str) -> None:
+        name = self.tree.canonical(path)
+        if self.tree.find(name):
+            raise failure(errno.EEXIST, path)
+        self._prepare_for(path)
+        self.tree.put(name, self.tree.new_node(name, is_folder=True))
+        self._record("mkdir", path)
+
+    def remove(self, path: str) -> None:
+        if not self.tree.links.pop(self.tree.canonical(path, follow=False), None):
+            if self.existing(path).is_folder:
+                raise failure(errno.EISDIR, path)
+            self.tree.remove(self.tree.canonical(path))
+        self._record("remove", path)
+
+    def rmdir(self, path: str) -> None:
+        if not self.existing(path).is_folder:
+            raise failure(errno.ENOTDIR, path)
+        if self.tree.names(self.tree.canonical(path)):
+            raise failure(errno.ENOTEMPTY, path)
+        self.tree.remove(self.tree.canonical(path))
+        self._record("rmdir", path)
+
+    def rename(self, path: str, to: str) -> None:
+        node = self.existing(path)
+        old, new = self.tree.canonical(path), self.tree.canonical(to)
+        if old == new:
+            return
+        if old in lineage(new):
+            raise failure(errno.EINVAL, path)
+        if (occupant := self.tree.find(new)) is None:
+            self._prepare_for(to)
+        elif occupant.is_folder != node.is_folder:
+            raise failure(errno.EISDIR if occupant.is_folder else errno.ENOTDIR, to)
+        elif occupant.is_folder and self.tree.names(new):
+            raise failure(errno.ENOTEMPTY, to)
+        self._move(old, new)
+        if self._private.isdisjoint(lineage(old)):
+            self._record("rename", path, to=self.tree.absolute(to))
+        else:
+            self._record("write", to)
+
+    def symlink(self, target: str, path: str) -> None:
+        self._claim(path)
+        folder = os.path.dirname(self.tree.absolute(path))
+        self.tree.links[self.tree.canonical(path)] = self.tree.canonical(os.path.join(folder, target))
+        self._record("link", path, to=target)
+
+    def link(self, target: str, path: str) -> None:
+        node = self.existing(target)
+        self._claim(path)
+        self.tree.put(self.tree.canonical(path), node)
+        self._record("link", path, to=target)
+
+    def chmod(self, path: str, mode: int) -> None:
+        self.tree.put(self.tree.canonical(path), replace(self.existing(path), mode=mode))
+        self._record("chmod", path, mode=f"{S_IMODE(mode):o}")
+
+    def utime(self, path: str, modified: float | None) -> None:
+        moment = self._sandbox.clock.now.timestamp() if modified is None else modified
+        self.tree.put(self.tree.canonical(path), replace(self.existing(path), modified=moment))
+
+    def _move(self, old: str, new: str) -> None:
+        if node := self.tree.find(old):
+            self.tree.put(new, node)
+            for name in self.tree.names(old) if node.is_folder else ():
+                self._move(os.path.join(old, name), os.path.join(new, name))
+            self.tree.remove(old)
+
+    def _claim(self, path: str) -> None:
+        if self.tree.find(self.tree.canonical(path)):
+            raise failure(errno.EEXIST, path)
+        self._prepare_for(path)
+
+    def _prepare_for(self, path: str) -> None:
+        """See that a new file's folder exists. One that the world may merely have left out is taken to."""
+        folder = os.path.dirname(self.tree.absolute(path))
+        name = self.tree.canonical(folder)
+        if node := self.tree.find(name):
+            if not node.is_folder:
+                raise failure(errno.ENOTDIR, path)
+        elif asker.is_making_folders() or not self._is_in_doubt(name):
+            raise failure(errno.ENOENT, path)
+        else:
+            self._doubt(os.path.join(folder, ""), "{}")
+            for above in lineage(name):
+                self.tree.put(above, self.tree.find(above) or self.tree.new_node(above, is_folder=True))
+        if not asker.is_user(self._sandbox):
+            self._private.add(self.tree.canonical(path))
+
+    def _is_in_doubt(self, name: str) -> bool:
+        if self._sandbox.journal.opaque_upstream:
+            return True
+        settled = self.tree.was_removed(name) or not self._private.isdisjoint(lineage(name))
+        return not settled and not self._sandbox.is_complete("files")
+
+    def _doubt(self, path: str, entry: str, *, only_testing: bool = False) -> None:
+        in_doubt = self._is_in_doubt(self.tree.canonical(path))
+        if in_doubt and asker.is_user(self._sandbox, only_testing=only_testing):
+            self._sandbox.mark(UnknownKind.FILE, path, f'files: {{"{path}": {entry}}}')
+
+    def _record(self, action: str, path: str, **details: str) -> Effect | None:
+        private = not self._private.isdisjoint(lineage(self.tree.canonical(path, follow=False)))
+        if private or not asker.is_user(self._sandbox):
+            return None
+        path = self.tree.absolute(path)
+        summary = " ".join((action, path, *details.values()))
+        self._sandbox.record("file", summary, action=action, path=path, **details)
+        return self._sandbox.journal.effects[-1]
+
+
+def _amended(status: os.stat_result, mode: int, modified: float | None) -> os.stat_result:
+    fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
+    moment = status.st_mtime if modified is None else modified
+    for name in ("st_atime", "st_mtime", "st_ctime"):
+        fields |= {name: moment, f"{name}_ns": int(moment * 1e9)}
+    in_tuple = ("st_mode", "st_ino", "st_dev", "st_nlink", "st_uid", "st_gid", "st_size")
+    named = {name: value for name, value in fields.items() if name not in in_tuple}
+    return os.stat_result((mode, *status[1:7], *[int(moment)] * 3), named)  # type: ignore[call-arg]

@@ -1,0 +1,165 @@
+"""The file tree that one run sees: its own changes, over the world's files, over the project's."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+from io import FileIO
+from itertools import count
+from os import getcwd, listdir, stat  # bound before they are patched
+from stat import S_ISDIR
+
+from dagcheck.fakes import outside
+from dagcheck.fakes.files.host import Host, Zone, lineage
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.model.world import File
+
+TEMPORARY = os.path.abspath("/tmp")
+
+_serial = count()
+
+
+@dataclass(slots=True)
+class Node:
+    """A file or folder. Its mode and time are kept here, since the kernel layer forbids setting them."""
+
+    real: str
+    is_folder: bool = False
+    writable: bool = False  # `real` is this run's own copy
+    mode: int | None = None
+    modified: float | None = None
+
+
+class Tree:
+    """Every path that it is given is canonical."""
+
+    def __init__(self, sandbox: Sandbox, host: Host) -> None:
+        self._sandbox = sandbox
+        self._host = host
+        self._scratch: str | None = None
+        self.working_folder: str | None = None
+        self.links: dict[str, str] = {}
+        self._mounts = {os.path.abspath(path): folder for path, folder in sandbox.world.mounts.items()}
+        listed = {path: file for path, file in sandbox.world.files.items() if "://" not in path}
+        self._listed = {self.canonical(path): file for path, file in listed.items() if path[-1] != "/"}
+        self._described = {folder for path in listed for folder in lineage(self.canonical(path))}
+        landmarks = (TEMPORARY, host.home, sandbox.setup.root, sandbox.setup.dag_folder, *self._mounts)
+        self._folders = self._described.difference(self._listed).union(*map(lineage, landmarks))
+        self._given: dict[str, Node] = {}
+        self._changed: dict[str, Node] = {}
+        self._removed: set[str] = set()
+
+    def absolute(self, path: str) -> str:
+        if not os.path.isabs(path):
+            path = os.path.join(self.working_folder or getcwd(), path)
+        return os.path.normpath(path)
+
+    def canonical(self, path: str, *, follow: bool = True) -> str:
+        """The one name of a file that mounts and links give several."""
+        path = self.absolute(path)
+        for above in lineage(path):
+            if above in self.links and (follow or above != path):
+                return self.links[above] + path[len(above) :]
+            if above in self._host.zones:
+                break
+            if above in self._mounts:
+                return self.canonical(self._mounts[above] + path[len(above) :], follow=follow)
+        return path
+
+    def find(self, path: str) -> Node | None:
+        if path in self._changed:
+            return self._changed[path]
+        if self.was_removed(path):
+            return None
+        if path in self._listed:
+            return self._listed_file(path, self._listed[path])
+        if node := self._real(path):
+            return node
+        if path in self._folders and path not in self._given:
+            self._given[path] = self.new_node(path, is_folder=True)
+        return self._given.get(path)
+
+    def names(self, folder: str) -> list[str]:
+        """Sorted, so that a result does not hang on the host's file system."""
+        known = (*self._folders, *self._listed, *self._changed)
+        names = {os.path.basename(path) for path in known if os.path.dirname(path) == folder != path}
+        names = {name for name in names if self.find(os.path.join(folder, name))}
+        if not self.was_removed(folder) and (node := self._real(folder)) and node.is_folder:
+            if self._host.zone(folder) is Zone.PROJECT:
+                self._sandbox.inputs.folders.add(folder)
+            names.update(name for name in listdir(folder) if self._shows(os.path.join(folder, name)))
+        return sorted(names.union(os.path.basename(p) for p in self.links if os.path.dirname(p) == folder))
+
+    def put(self, path: str, node: Node) -> Node:
+        self._changed[path] = node
+        return node
+
+    def remove(self, path: str) -> None:
+        self._changed.pop(path, None)
+        self._removed.add(path)
+
+    def was_removed(self, path: str) -> bool:
+        return bool(self._removed) and not self._removed.isdisjoint(lineage(path))
+
+    def is_described(self, path: str) -> bool:
+        """Whether the world lists this file, or one below this folder."""
+        return path in self._described
+
+    def arrivals(self) -> list[float]:
+        return [file.appears_after for file in self._listed.values()]
+
+    def new_node(self, path: str, *, is_folder: bool = False, like: str | None = None) -> Node:
+        """An empty file or folder in scratch, or a copy of the real file `like`."""
+        real = os.path.join(self.scratch(), f"{next(_serial)}-{os.path.basename(path)[-100:]}")
+        if is_folder:
+            os.mkdir(real)
+        elif like:
+            outside.call(shutil.copyfile, like, real)
+        else:
+            FileIO(real, "w").close()
+        return Node(real, is_folder, writable=True, modified=self._sandbox.clock.now.timestamp())
+
+    def scratch(self) -> str:
+        if self._scratch is None:
+            self._scratch = os.path.join(self._host.scratch, f"files-{os.getpid()}-{next(_serial)}")
+            os.mkdir(self._scratch)
+            self._sandbox.cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
+        return self._scratch
+
+    def source(self, path: str) -> str:
+        """A readable path to a data file that the world names, which may lie outside the project."""
+        self._sandbox.inputs.files.add(path)
+        if self._host.zone(os.path.realpath(path)) is Zone.HIDDEN:
+            return self.new_node(path, like=path).real
+        return path
+
+    def _shows(self, path: str) -> bool:
+        covered = path in self._removed or path in self._listed
+        return not covered and self._host.zones.get(path) is not Zone.HIDDEN
+
+    def _real(self, path: str) -> Node | None:
+        zone = self._host.zone(path)
+        if zone is Zone.HIDDEN:
+            return None
+        if zone is Zone.PROJECT:
+            self._sandbox.inputs.files.add(path)
+        try:
+            return Node(path, is_folder=S_ISDIR(stat(path).st_mode))
+        except OSError:
+            return None
+
+    def _listed_file(self, path: str, file: File) -> Node | None:
+        if self._sandbox.elapsed < file.appears_after:
+            return None
+        if path not in self._given:
+            real = self.source(file.source) if file.source else self._written_out(path, file.text)
+            arrived = self._sandbox.started.timestamp() + file.appears_after
+            self._given[path] = Node(real, modified=arrived)
+        return self._given[path]
+
+    def _written_out(self, path: str, text: str) -> str:
+        real = self.new_node(path).real
+        with open(real, "wb") as file:
+            file.write(text.encode())
+        return real

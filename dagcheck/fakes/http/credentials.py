@@ -1,0 +1,32 @@
+"""The secrets that a request carries, which no report may show."""
+
+import json
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dagcheck.fakes.http.messages import Request
+from dagcheck.model.masking import secrets_in
+
+# Names that are secret on the web, beside those that Airflow treats as sensitive.
+SECRET_NAME = re.compile(r"(^|[-_])(key|appid|auth|authorization|cookie|sig|signature|token)$", re.IGNORECASE)
+# For these services the path is the credential.
+WEBHOOK = re.compile(
+    r"(?:hooks\.slack\.com/(?:services|triggers|workflows)/|discord(?:app)?\.com/api/webhooks/"
+    r"|webhook\.office\.com/|api\.telegram\.org/bot(?=\d+:))((?:\d+:[\w-]+)|[^?]+)"
+)
+
+
+def secrets_of(request: Request) -> Iterator[str]:
+    for name, value in (*request.headers.items(), *request.query, *request.form):
+        yield from secrets_in({name.replace("-", "_"): value}, bool(SECRET_NAME.search(name)))
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    yield from secrets_in(token, True)
+    with suppress(ValueError):
+        if scheme.lower() == "basic":
+            yield from secrets_in(b64decode(token).decode().partition(":")[2], True)
+    with suppress(ValueError):
+        if request.body.startswith(b"{"):
+            yield from secrets_in(json.loads(request.body))
+    yield from WEBHOOK.findall(request.url)

@@ -1,0 +1,100 @@
+"""One store behind S3, GCS, SFTP and the rest, keyed by URL: the world's objects and the run's changes."""
+
+from __future__ import annotations
+
+import errno
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from hashlib import md5
+
+from dagcheck.fakes.content import described
+from dagcheck.fakes.files import source_path
+from dagcheck.fakes.files.overlay import failure
+from dagcheck.fakes.sandbox import Sandbox, current
+from dagcheck.model.unknown import UnknownKind
+
+SCHEME_ALIASES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "ssh": "sftp"}
+
+
+def canonical(url: str) -> str:
+    """`s3a://conn_id@bucket/key` and `s3://bucket/key` are one object."""
+    scheme, _, rest = url.partition("://")
+    return f"{SCHEME_ALIASES.get(scheme, scheme)}://{re.sub(r'^[^/]*@', '', rest)}"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredObject:
+    data: bytes
+    modified: datetime
+
+    @property
+    def etag(self) -> str:
+        return md5(self.data, usedforsecurity=False).hexdigest()
+
+
+class ObjectStore:
+    """Asking for what is not there marks the attempt, unless its absence is a fact."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        files = sandbox.world.files
+        self._described = {canonical(url): file for url, file in files.items() if "://" in url}
+        self._changed: dict[str, StoredObject | None] = {}
+
+    def peek(self, url: str) -> StoredObject | None:
+        """Like `find`, for a caller that does the right thing either way. It never marks."""
+        url = canonical(url)
+        if url in self._changed or not self._is_there(url):
+            return self._changed.get(url)
+        file = self._described[url]
+        arrived = self._sandbox.started + timedelta(seconds=file.appears_after)
+        if file.source is None:
+            return StoredObject(file.text.encode(), arrived)
+        with open(source_path(file.source), "rb") as source:
+            return StoredObject(source.read(), arrived)
+
+    def find(self, url: str) -> StoredObject | None:
+        found, url = self.peek(url), canonical(url)
+        if found is None and (url in self._changed or url not in self._described):
+            self._doubt(url, settled=url in self._changed)
+        return found
+
+    def read(self, url: str) -> bytes:
+        """Raises `FileNotFoundError`."""
+        if found := self.find(url):
+            return found.data
+        raise failure(errno.ENOENT, url)
+
+    def under(self, prefix: str, *, quietly: bool = False) -> list[str]:
+        """The URLs that start with `prefix`, in order."""
+        prefix = canonical(prefix)
+        known = sorted(url for url in {*self._described, *self._changed} if url.startswith(prefix))
+        in_listed_folder = any(url[-1] == "/" and prefix.startswith(url) for url in self._described)
+        if not quietly:
+            self._doubt(f"{prefix}...", settled=bool(known) or in_listed_folder)
+        return [url for url in known if self._is_there(url)]
+
+    def write(self, url: str, data: bytes) -> None:
+        url = canonical(url)
+        self._changed[url] = StoredObject(bytes(data), self._sandbox.clock.now)
+        self._sandbox.record("file", f"write {url}", action="write", path=url, **described(bytes(data)))
+
+    def remove(self, url: str) -> None:
+        url = canonical(url)
+        self._changed[url] = None
+        self._sandbox.record("file", f"remove {url}", action="remove", path=url)
+
+    def _is_there(self, url: str) -> bool:
+        if url in self._changed:
+            return self._changed[url] is not None
+        file = self._described.get(url)
+        return file is not None and url[-1] != "/" and self._sandbox.elapsed >= file.appears_after
+
+    def _doubt(self, url: str, *, settled: bool) -> None:
+        if self._sandbox.journal.opaque_upstream or not (settled or self._sandbox.is_complete("files")):
+            self._sandbox.mark(UnknownKind.FILE, url, f'files: {{"{url}": {{text: "..."}}}}')
+
+
+def store() -> ObjectStore:
+    return current().service(ObjectStore)

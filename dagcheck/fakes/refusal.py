@@ -1,0 +1,21 @@
+"""What happens when code asks for something that a dry run never does."""
+
+import errno
+from typing import NoReturn
+
+from dagcheck.fakes import asker
+from dagcheck.fakes.sandbox import active
+from dagcheck.model.unknown import UnknownKind
+
+STUB_THE_TASK = "tasks: {TASK_ID: {returns: ...}}"
+
+
+class Refused(PermissionError):
+    """An `OSError`, so that libraries clean up and fall back as they would under any sandbox."""
+
+
+def refuse(action: str, remedy: str = STUB_THE_TASK) -> NoReturn:
+    sandbox = active()
+    if sandbox and asker.is_user(sandbox):
+        sandbox.mark(UnknownKind.REFUSED, action, remedy)
+    raise Refused(errno.EPERM, f"a dry run does not {action}")

@@ -1,0 +1,39 @@
+"""Keeps a dry run from touching the real world. It guards against accidents, not hostile code."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dagcheck.fakes import files, http, outside, sql
+from dagcheck.fakes.files.tree import TEMPORARY
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.model.setup import Setup
+from dagcheck.worker.guard import bytecode, kernel, portable
+
+__all__ = ["enforced", "install"]
+
+
+def install(setup: Setup, scratch: str, *, use_kernel: bool = True) -> str:
+    """Confine this process for good, and name the layers in force: `portable, Landlock, seccomp`.
+
+    Call it from the thread that runs user code, after any `fork`. Only `scratch` stays writable.
+    """
+    host = files.Host(setup, scratch)
+    outside.start()
+    layers = kernel.confine(host) if use_kernel else []
+    portable.install(host)
+    bytecode.install(host)
+    files.install(host)
+    http.install()
+    sql.install()
+    return ", ".join(["portable", *layers])
+
+
+@contextmanager
+def enforced(sandbox: Sandbox) -> Iterator[None]:
+    """The fakes act whenever a sandbox is active. This adds what is set for one load or run."""
+    outer, tempfile.tempdir = tempfile.tempdir, TEMPORARY
+    try:
+        yield
+    finally:
+        tempfile.tempdir = outer

@@ -1,0 +1,26 @@
+"""The layer that holds native code too, as far as the kernel offers it."""
+
+import sys
+from contextlib import suppress
+
+from dagcheck.fakes.files import Host
+
+PR_SET_NO_NEW_PRIVS = 38
+
+
+def confine(host: Host) -> list[str]:
+    """Confine this thread and those it starts, and name the mechanisms that took effect."""
+    if sys.platform != "linux":
+        return []
+    from dagcheck.worker.guard import landlock, libc, seccomp
+
+    try:
+        libc.prctl(PR_SET_NO_NEW_PRIVS, 1)  # lets a process without privileges use both
+    except OSError:
+        return []
+    layers = []
+    for name, apply in (("Landlock", lambda: landlock.confine(host)), ("seccomp", seccomp.confine)):
+        with suppress(OSError):
+            apply()
+            layers.append(name)
+    return layers

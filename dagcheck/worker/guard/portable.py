@@ -1,0 +1,164 @@
+"""The layer that works everywhere: an audit hook that refuses what no fake has intercepted."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import partial
+from traceback import walk_stack
+from types import ModuleType
+from typing import Any, NoReturn
+
+from dagcheck.fakes import outside
+from dagcheck.fakes.files import Host, Zone
+from dagcheck.fakes.files.overlay import WRITING
+from dagcheck.fakes.imports import when_imported
+from dagcheck.fakes.refusal import STUB_THE_TASK, refuse
+
+WEB_PORTS = {80: "http", 443: "https"}
+# The audit events that change a file: the places of their paths, and of the descriptor they count from.
+FILE_CHANGES: dict[str, tuple[tuple[int, ...], int | None]] = {
+    "os.chflags": ((0,), None),
+    "os.chmod": ((0,), None),
+    "os.chown": ((0,), None),
+    "os.link": ((0, 1), None),
+    "os.mkdir": ((0,), 2),
+    "os.remove": ((0,), 1),
+    "os.removexattr": ((0,), None),
+    "os.rename": ((0, 1), None),
+    "os.rmdir": ((0,), 1),
+    "os.setxattr": ((0,), None),
+    "os.symlink": ((0, 1), None),
+    "os.truncate": ((0,), None),
+    "os.utime": ((0,), None),
+}
+
+
+def install(host: Host) -> None:
+    checks: dict[str, Callable[..., None]] = {
+        "socket.bind": _bind,
+        "socket.connect": _connect,
+        "socket.sendto": _connect,
+        "socket.sendmsg": _connect,
+        "socket.getaddrinfo": _look_up,
+        "socket.gethostbyname": _look_up,
+        "socket.gethostbyaddr": _look_up,
+        "socket.getnameinfo": _look_up,
+        "subprocess.Popen": lambda program, arguments, *_: _run(arguments),
+        "os.exec": lambda program, arguments, *_: _run(arguments),
+        "os.posix_spawn": lambda program, arguments, *_: _run(arguments),
+        "os.spawn": lambda mode, program, arguments, *_: _run(arguments),
+        "_winapi.CreateProcess": lambda program, command, *_: _run(command),
+        "os.system": _run,
+        "os.startfile": _run,
+        "os.fork": _start_process,
+        "os.forkpty": _start_process,
+        "os.kill": _signal,
+        "os.killpg": _signal,
+        "open": partial(_open, host),
+        "sqlite3.connect": partial(_open_database, host),
+        **{event: partial(_change, host, *places) for event, places in FILE_CHANGES.items()},
+    }
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in checks and not outside.is_here():
+            checks[event](*arguments)
+
+    sys.addaudithook(audit)
+    when_imported("socket", _patch_socket)
+    when_imported("multiprocessing.process", _patch_multiprocessing)
+    when_imported("_posixsubprocess", lambda module: vars(module).update(fork_exec=_start_process))
+    for name in {"mkfifo", "mknod"}.intersection(vars(os)):  # these raise no audit event
+        setattr(os, name, lambda path, *_, **__: refuse(f"make the special file {os.fsdecode(path)}"))
+
+
+def _patch_socket(socket: ModuleType) -> None:
+    # The real one asks DNS, and `email` and `smtplib` call it in passing.
+    vars(socket)["getfqdn"] = lambda name="": name or socket.gethostname()
+    # A name is resolved before the audit event is raised, so by then a query would have left.
+    for method in ("bind", "connect", "connect_ex", "sendto"):
+        setattr(socket.socket, method, _checked_first(getattr(socket.socket, method), method))
+
+
+def _checked_first(method: Callable[..., Any], name: str) -> Callable[..., Any]:
+    def checked(socket: object, *arguments: Any) -> Any:
+        if not outside.is_here():
+            (_bind if name == "bind" else _connect)(socket, arguments[-1])
+        return method(socket, *arguments)
+
+    return checked
+
+
+def _patch_multiprocessing(process: ModuleType) -> None:
+    process.BaseProcess.start = _start_process
+
+
+def _bind(socket: object, address: Any) -> None:
+    """A free port of the loopback interface is harmless: urllib3 binds one to learn whether IPv6 works."""
+    if address not in (("::1", 0), ("127.0.0.1", 0)):
+        refuse(f"listen on {_endpoint(address)}")
+
+
+def _connect(socket: object, address: Any) -> None:
+    if address is not None and not _is_making_socket_pair():
+        refuse(f"connect to {_endpoint(address)}", _remedy(address))
+
+
+def _is_making_socket_pair() -> bool:
+    """On Windows, asyncio's wake-up pipe is a connection from the process to itself."""
+    return any(frame.f_code.co_name.endswith("socketpair") for frame, _ in walk_stack(sys._getframe()))
+
+
+def _look_up(name: Any, port: object = None, *_: object) -> None:
+    address = name if isinstance(name, tuple) else (name, port)
+    refuse(f"connect to {_endpoint(address)}" if port else f"look up {address[0]}", _remedy(address))
+
+
+def _endpoint(address: Any) -> str:
+    return f"{address[0]}:{address[1]}" if isinstance(address, tuple) else str(address)
+
+
+def _remedy(address: Any) -> str:
+    if isinstance(address, tuple) and address[1] in WEB_PORTS:
+        return f'http: [{{url: "{WEB_PORTS[address[1]]}://{address[0]}/*", json: ...}}]'
+    return STUB_THE_TASK
+
+
+def _run(command: Any, *_: object) -> NoReturn:
+    is_one = isinstance(command, str | bytes | os.PathLike)
+    refuse(f"run {os.fsdecode(command) if is_one else shlex.join(map(os.fsdecode, command))}")
+
+
+def _start_process(*_: object) -> NoReturn:
+    refuse("start a process")
+
+
+def _signal(process: int, number: int) -> None:
+    if process != os.getpid():
+        refuse("signal another process")
+
+
+def _open(host: Host, path: Any, mode: object, flags: int) -> None:
+    if isinstance(path, int):
+        return
+    if flags & WRITING:
+        _change(host, (0,), None, path)
+    elif os.path.isabs(path) and host.zone(os.path.normpath(os.fsdecode(path))) is Zone.HIDDEN:
+        refuse(f"read {os.fsdecode(path)}", f'files: {{"{os.fsdecode(path)}": {{text: "..."}}}}')
+
+
+def _open_database(host: Host, database: Any) -> None:
+    path, _, query = os.fsdecode(database).removeprefix("file:").partition("?")
+    if path not in ("", ":memory:") and not {"mode=memory", "mode=ro"}.intersection(query.split("&")):
+        _change(host, (0,), None, path)
+
+
+def _change(host: Host, places: tuple[int, ...], folder: int | None, *arguments: Any) -> None:
+    """The overlay never lets a descriptor of the project's get this far, so any descriptor is scratch's."""
+    if folder is not None and arguments[folder] != -1:
+        return
+    for path in (arguments[place] for place in places):
+        if not isinstance(path, int) and host.zone(os.path.abspath(os.fsdecode(path))) is not Zone.SCRATCH:
+            refuse(f"change {os.fsdecode(path)}")
