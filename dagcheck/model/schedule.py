@@ -14,13 +14,15 @@ class RunType(StrEnum):
 
 
 class Slot(Struct, frozen=True):
-    """One run's dates. On Airflow 3 an asset-triggered run has only `run_after`."""
+    """One run's dates. On Airflow 3 an asset-triggered or partitioned run has no logical date or interval."""
 
     logical_date: datetime | None
     data_interval_start: datetime | None
     data_interval_end: datetime | None
     run_after: datetime
     run_type: RunType = RunType.SCHEDULED
+    partition_key: str | None = None
+    partition_date: datetime | None = None
 
 
 class When(Struct, frozen=True, omit_defaults=True):
@@ -42,12 +44,48 @@ class Period(Struct, frozen=True, omit_defaults=True):
     by_fire_time: bool = False
 
 
+class ScheduleKind(StrEnum):
+    """Which timetable it is. An interval run starts when its interval ends, a trigger run at its tick."""
+
+    NONE = "none"  # also a DAG that only assets trigger
+    ONCE = "once"
+    CONTINUOUS = "continuous"
+    CRON_INTERVAL = "cron_interval"
+    CRON_TRIGGER = "cron_trigger"
+    DELTA_INTERVAL = "delta_interval"
+    DELTA_TRIGGER = "delta_trigger"
+    EVENTS = "events"
+    CUSTOM = "custom"  # the user's own class, which only a worker can run
+
+
+class Span(Struct, frozen=True, omit_defaults=True):
+    """A `timedelta`, or a `relativedelta` if it has `fields`."""
+
+    seconds: float = 0
+    fields: tuple[tuple[str, float], ...] = ()
+    weekday: tuple[int, int | None] | None = None
+
+
+class Recurrence(Struct, frozen=True, omit_defaults=True):
+    """The arguments of a built-in timetable."""
+
+    kind: ScheduleKind = ScheduleKind.NONE
+    crons: tuple[str, ...] = ()
+    timezone: str = "UTC"  # of `crons`, which may differ from the DAG's
+    every: Span = Span()
+    interval: Span = Span()  # how far a trigger run's data interval reaches back
+    events: tuple[datetime, ...] = ()
+    restrict_to_events: bool = False
+
+
 class Schedule(Struct, frozen=True, omit_defaults=True):
-    """A DAG's timetable as data."""
+    """A DAG's timetable as data. `dagcheck.schedule.Timeline` turns it back into runs."""
 
     summary: str  # as a person would say it: "@daily", "every 6 hours", "none"
-    timezone: str = "UTC"
-    start_date: datetime | None = None
+    timezone: str = "UTC"  # a zone's name, or an offset such as "+09:00"
+    start_date: datetime | None = None  # the bounds that the scheduler keeps to, the tasks' included
     end_date: datetime | None = None
     catchup: bool = False
-    assets: list[str] = []  # the assets that trigger it
+    assets: tuple[str, ...] = ()  # the assets that trigger it
+    recurrence: Recurrence = Recurrence()
+    last_task_start: datetime | None = None  # where a task starts later than the DAG

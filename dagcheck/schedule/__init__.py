@@ -1,1 +1,17 @@
-"""."""
+"""Timetables: when a DAG runs, with which dates, and which run a user means."""
+
+from dagcheck.schedule.selection import clock_start, load_time, run_id, runs_in, select_run
+from dagcheck.schedule.timeline import Timeline, TimetableError
+from dagcheck.schedule.zones import zone_name, zone_named
+
+__all__ = [
+    "Timeline",
+    "TimetableError",
+    "clock_start",
+    "load_time",
+    "run_id",
+    "runs_in",
+    "select_run",
+    "zone_name",
+    "zone_named",
+]

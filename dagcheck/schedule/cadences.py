@@ -1,0 +1,157 @@
+"""The two ways to step from one tick of a schedule to the next: a cron expression and a duration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
+from itertools import takewhile
+from math import prod
+from typing import Any
+
+from croniter import croniter
+from dateutil.relativedelta import relativedelta
+from dateutil.relativedelta import weekday as Weekday
+from pendulum import DateTime
+
+from dagcheck.model.schedule import Span
+from dagcheck.model.versions import AirflowVersion
+from dagcheck.schedule.versions import LONG_STEPS_ON_WALL_CLOCK, WALL_CLOCK, WallClock
+from dagcheck.schedule.zones import in_utc, instant_of, plain_utc, wall_time
+
+Duration = timedelta | relativedelta
+
+PRESETS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@quarterly": "0 0 1 */3 *",
+    "@yearly": "0 0 1 1 *",
+}
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+DAY = timedelta(days=1)
+YEAR = timedelta(days=365)
+MINUTE_FIELD, HOUR_FIELD, SECOND_FIELD = 0, 1, 5
+TIME_FIELDS = {MINUTE_FIELD: 60, HOUR_FIELD: 24, SECOND_FIELD: 60}  # with how many values each has
+
+FIXED_UNITS = ("days", "hours", "minutes", "seconds", "microseconds")
+RELATIVE_FIELDS = ("years", "months", "leapdays", *FIXED_UNITS)
+ABSOLUTE_FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
+
+# A walk that skips ahead lands this many ticks early: enough to see the run before the one that is
+# wanted, and to get in step if it lands on a change of daylight saving time.
+RUN_UP = 3
+
+
+class Cron:
+    def __init__(self, expression: str, zone: tzinfo, airflow: AirflowVersion) -> None:
+        self.expression = PRESETS.get(expression, expression)
+        self.zone = zone
+        self._airflow = airflow
+
+    @cached_property
+    def _ticks(self) -> croniter:
+        return croniter(self.expression)
+
+    @cached_property
+    def _choices(self) -> dict[int, int]:
+        """How many values each time-of-day field allows."""
+        fields = dict(enumerate(self._ticks.expanded))
+        allowed = {index: fields.get(index, [0]) for index in TIME_FIELDS}
+        return {i: TIME_FIELDS[i] if values == ["*"] else len(values) for i, values in allowed.items()}
+
+    @cached_property
+    def _on_wall_clock(self) -> bool:
+        if WALL_CLOCK[self._airflow] is WallClock.ONE_TIME_OF_DAY:
+            return self._choices[HOUR_FIELD] == self._choices[MINUTE_FIELD] == 1
+        return self._choices[HOUR_FIELD] < TIME_FIELDS[HOUR_FIELD]
+
+    def validate(self) -> None:
+        """Raise `ValueError` if croniter cannot read the expression."""
+        _ = self._ticks
+
+    def after(self, moment: datetime) -> DateTime:
+        return self._step(moment, self._ticks.get_next)
+
+    def before(self, moment: datetime) -> DateTime:
+        return self._step(moment, self._ticks.get_prev)
+
+    def _step(self, moment: datetime, find_tick: Any) -> DateTime:
+        wall = wall_time(moment, self.zone)
+        self._ticks.set_current(wall, force=True)
+        tick = find_tick(datetime)
+        if self._on_wall_clock or (LONG_STEPS_ON_WALL_CLOCK[self._airflow] and abs(tick - wall) >= DAY):
+            return in_utc(instant_of(tick, self.zone))
+        return in_utc(plain_utc(moment) + (tick - wall))
+
+    def skip_ahead(self, start: datetime | None, moment: datetime) -> datetime:
+        """A start a few ticks before `moment` that leads to the same ticks as `start` does."""
+        for _ in range(RUN_UP):
+            moment = self.before(moment)
+        return max(start or moment, moment)
+
+    def estimate(self, start: datetime, end: datetime) -> float:
+        """About how many ticks lie between two moments, from the days that have any in the first year."""
+        sampled = min(end - start, YEAR)
+        days = takewhile(lambda day: day < sampled.days, self._days_with_ticks(wall_time(start, self.zone)))
+        return prod(self._choices.values()) * len(list(days)) * ((end - start) / sampled)
+
+    def _days_with_ticks(self, first: datetime) -> Iterator[int]:
+        offset = 0
+        while True:
+            self._ticks.set_current(first + offset * DAY - timedelta(seconds=1), force=True)
+            offset = (self._ticks.get_next(datetime) - first).days + 1
+            yield offset - 1
+
+
+class Delta:
+    """Steps are taken in UTC, so they ignore daylight saving time."""
+
+    def __init__(self, duration: Duration) -> None:
+        self.duration = duration
+
+    def validate(self) -> None:
+        if self._typical_length() <= timedelta():
+            raise ValueError(f"schedule interval must be positive, not {self.duration!r}")
+
+    def after(self, moment: datetime) -> DateTime:
+        return in_utc(plain_utc(moment) + self.duration)
+
+    def before(self, moment: datetime) -> DateTime:
+        return in_utc(plain_utc(moment) - self.duration)
+
+    def skip_ahead(self, start: datetime | None, moment: datetime) -> datetime:
+        """As `Cron.skip_ahead`. Months drift from the 31st to the 28th, so they cannot be skipped."""
+        start, step = start or EPOCH, self.fixed_length()
+        return start + max(0, (moment - start) // step - RUN_UP) * step if step else start
+
+    def estimate(self, start: datetime, end: datetime) -> float:
+        return (end - start) / self._typical_length()
+
+    def fixed_length(self) -> timedelta | None:
+        if isinstance(self.duration, timedelta):
+            return self.duration
+        units = {unit: getattr(self.duration, unit) for unit in FIXED_UNITS}
+        return timedelta(**units) if relativedelta(**units) == self.duration else None
+
+    def _typical_length(self) -> timedelta:
+        tick = EPOCH + self.duration
+        return tick + self.duration - tick
+
+
+def span_of(duration: Duration) -> Span:
+    if isinstance(duration, timedelta):
+        return Span(duration.total_seconds())
+    relative = [(name, getattr(duration, name)) for name in RELATIVE_FIELDS if getattr(duration, name)]
+    absolute = [(name, getattr(duration, name)) for name in ABSOLUTE_FIELDS]
+    fields = (*relative, *((name, value) for name, value in absolute if value is not None))
+    return Span(fields=fields, weekday=duration.weekday and (duration.weekday.weekday, duration.weekday.n))
+
+
+def duration_of(span: Span) -> Duration:
+    if not span.fields and not span.weekday:
+        return timedelta(seconds=span.seconds)
+    fields: dict[str, Any] = {name: int(value) if value % 1 == 0 else value for name, value in span.fields}
+    return relativedelta(**fields, weekday=Weekday(*span.weekday) if span.weekday else None)

@@ -1,0 +1,200 @@
+"""Which runs a user means by a date, a firing day or a range."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from itertools import islice, takewhile
+
+from msgspec.structs import replace
+
+from dagcheck.model.errors import UsageError
+from dagcheck.model.schedule import Period, RunType, ScheduleKind, Slot, When
+from dagcheck.schedule.protocol import DataInterval
+from dagcheck.schedule.timeline import REFERENCE_TIME, Timeline, TimetableError, date_of
+from dagcheck.schedule.versions import ASSET_RUNS_HAVE_DATES, RUN_ID_DATE, RUN_TYPE_NAMES
+from dagcheck.schedule.zones import in_utc, plain_utc
+
+MAX_RUNS = 100_000
+
+# No scheduler starts a run at the very instant that it is due, and LatestOnlyOperator relies on that.
+SCHEDULER_DELAY = timedelta(seconds=5)
+
+INSTANT = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class _Window:
+    """A stretch of logical dates or of firing times. It excludes its end."""
+
+    start: datetime
+    end: datetime
+    by_fire_time: bool = False
+
+    @classmethod
+    def of_days(cls, first: date, last: date, firing_zone: tzinfo | None = None) -> _Window:
+        if not 1 < first.year <= last.year < date.max.year:
+            raise UsageError(f"dates must lie between the years 2 and {date.max.year - 1}")
+        start, end = (_midnight(day, firing_zone or UTC) for day in (first, last + timedelta(days=1)))
+        return cls(start, end, firing_zone is not None)
+
+    def key(self, slot: Slot) -> datetime:
+        return slot.run_after if self.by_fire_time else date_of(slot)
+
+    def neighbours(self, timeline: Timeline) -> tuple[Slot | None, Slot | None]:
+        """The last run before the start, and the first from the start on."""
+        before = None
+        for slot in timeline.runs_near(self.start, self.by_fire_time):
+            if self.key(slot) >= self.start:
+                return before, slot
+            before = slot
+        return before, None
+
+
+def select_run(timeline: Timeline, when: When) -> Slot:
+    """The run that `when` means. If the schedule has no such run, a `UsageError` names its neighbours.
+
+    With no date it is the latest run that is due at `when.now`, or else a fixed one that every task has.
+    """
+    window = _window(timeline, when)
+    if when.manual or timeline.kind is ScheduleKind.NONE:
+        moment = window.start if window else when.now or _fixed_moment(timeline)
+        return _triggered(timeline, plain_utc(moment), when.manual)
+    if window is None:
+        return _representative(timeline, when.now)
+    before, after = window.neighbours(timeline)
+    if after and window.key(after) < window.end:
+        return after
+    if _runs_at_any_time(timeline, window.start):
+        return _scheduled_at(timeline, window.start)
+    raise _no_such_run(timeline, when, before, after)
+
+
+def runs_in(timeline: Timeline, period: Period) -> list[Slot]:
+    """The scheduled runs of a range of days, as if catchup were on. More than `MAX_RUNS` are refused."""
+    if period.last < period.first:
+        raise UsageError(f"the range ends on {period.last}, before it starts on {period.first}")
+    window = _Window.of_days(period.first, period.last, timeline.zone if period.by_fire_time else None)
+    too_many = UsageError(
+        f"the schedule has over {MAX_RUNS:,} runs from {period.first} to {period.last}",
+        hint="choose a shorter range",
+    )
+    if timeline.estimate(window.start, window.end) > MAX_RUNS:
+        raise too_many
+    near = timeline.runs_near(window.start, window.by_fire_time)
+    until_end = takewhile(lambda slot: window.key(slot) < window.end, near)
+    runs = list(islice((slot for slot in until_end if window.key(slot) >= window.start), MAX_RUNS + 1))
+    if len(runs) > MAX_RUNS:
+        raise too_many
+    return runs
+
+
+def clock_start(slot: Slot, when: When) -> datetime:
+    """Where the run's clock starts."""
+    return when.now or slot.run_after + SCHEDULER_DELAY
+
+
+def load_time(when: When) -> datetime:
+    """The clock for loading a file while its run is not known yet.
+
+    It lies on the wanted day, so that a start date such as `days_ago(1)` comes before that day.
+    """
+    day = when.day or when.on
+    return when.now or when.logical_date or (_midnight(day, UTC) if day else REFERENCE_TIME)
+
+
+def run_id(timeline: Timeline, slot: Slot) -> str:
+    run_type = _RunTypeName(RUN_TYPE_NAMES[timeline.airflow].get(slot.run_type, slot.run_type.value))
+    name = RUN_ID_DATE[timeline.airflow]
+    start, end = slot.data_interval_start, slot.data_interval_end
+    return timeline.timetable.generate_run_id(
+        run_type=run_type,
+        data_interval=DataInterval(in_utc(start), in_utc(end)) if start and end else None,
+        partition_key=slot.partition_key,
+        **{name: in_utc(getattr(slot, name))},
+    )
+
+
+class _RunTypeName(str):
+    """As much of Airflow's `DagRunType` as a timetable uses to name a run."""
+
+    @property
+    def value(self) -> str:
+        return str(self)
+
+    def generate_run_id(self, logical_date: datetime | None = None, *, suffix: str = "") -> str:
+        return f"{self}__{logical_date.isoformat() if logical_date else suffix}"
+
+
+def _midnight(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time(), zone).astimezone(UTC)
+
+
+def _window(timeline: Timeline, when: When) -> _Window | None:
+    if when.logical_date:
+        moment = plain_utc(when.logical_date)
+        return _Window(moment, moment + INSTANT)
+    if when.day:
+        return _Window.of_days(when.day, when.day)
+    return _Window.of_days(when.on, when.on, timeline.zone) if when.on else None
+
+
+def _fixed_moment(timeline: Timeline) -> datetime:
+    schedule = timeline.schedule
+    moment = schedule.last_task_start or schedule.start_date or REFERENCE_TIME
+    return min(moment, schedule.end_date or moment)
+
+
+def _representative(timeline: Timeline, now: datetime | None) -> Slot:
+    moment = _fixed_moment(timeline)
+    with suppress(TimetableError):  # a rule reports it; the tasks can still be checked
+        if now and (due := _Window(now + INSTANT, now, by_fire_time=True).neighbours(timeline)[0]):
+            return due
+        before, after = _Window(moment, moment).neighbours(timeline)
+        if found := after or before:
+            return found
+    return Slot(moment, moment, moment, moment, RunType.MANUAL)
+
+
+def _triggered(timeline: Timeline, moment: datetime, manual: bool) -> Slot:
+    if manual or not timeline.schedule.assets:
+        return timeline.manual(moment)
+    dated = moment if ASSET_RUNS_HAVE_DATES[timeline.airflow] else None
+    return Slot(dated, dated, dated, moment, RunType.ASSET)
+
+
+def _runs_at_any_time(timeline: Timeline, moment: datetime) -> bool:
+    """Whether the run's date hangs on when the DAG was switched on, or on when the run before ended."""
+    start, end = timeline.schedule.start_date, timeline.schedule.end_date
+    unanchored = start is None and timeline.kind in (ScheduleKind.DELTA_INTERVAL, ScheduleKind.DELTA_TRIGGER)
+    within = (start or moment) <= moment <= (end or moment)
+    return within and (unanchored or timeline.kind is ScheduleKind.CONTINUOUS)
+
+
+def _scheduled_at(timeline: Timeline, moment: datetime) -> Slot:
+    restarted = Timeline(replace(timeline.schedule, start_date=moment), timeline.airflow)
+    return next(restarted.runs_near(moment))
+
+
+def _no_such_run(timeline: Timeline, when: When, before: Slot | None, after: Slot | None) -> UsageError:
+    if when.logical_date:
+        wanted = f"has the logical date {when.logical_date.isoformat()}"
+    elif when.day:
+        wanted = f"has the ds {when.day}"
+    else:
+        wanted = f"fires on {when.on} in {timeline.schedule.timezone}"
+    labels = ("the run before", "the run after") if before and after else ("the last run", "the first run")
+    neighbours = ", ".join(
+        f"{label} is {_described(slot, timeline.zone)}"
+        for label, slot in zip(labels, (before, after), strict=True)
+        if slot
+    )
+    return UsageError(
+        f"no run of schedule {timeline.schedule.summary!r} {wanted}: {neighbours or 'it never runs'}",
+        hint="use --manual to simulate a run triggered at that time",
+    )
+
+
+def _described(slot: Slot, zone: tzinfo) -> str:
+    return f"{date_of(slot).isoformat()} (fires {slot.run_after.astimezone(zone):%Y-%m-%d %H:%M %Z})"

@@ -1,0 +1,48 @@
+"""Time zones as text, and the conversions that Airflow makes between them."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from functools import cache
+
+import pendulum
+from pendulum import DateTime, FixedTimezone, Timezone
+
+Zone = Timezone | FixedTimezone
+
+OFFSET = re.compile(r"[+-]\d\d:\d\d")
+
+
+@cache
+def zone_named(name: str) -> Zone:
+    """The zone for a name such as `Asia/Seoul`, or for an offset such as `+09:00`."""
+    if OFFSET.fullmatch(name):
+        return zone_of(datetime.strptime(name, "%z"))
+    return pendulum.timezone(name)
+
+
+def zone_of(moment: datetime) -> Zone:
+    """Pendulum's zone for an aware datetime, whichever library made it."""
+    return pendulum.instance(moment).timezone or pendulum.UTC
+
+
+def zone_name(zone: tzinfo) -> str:
+    return zone_of(datetime(2000, 1, 1, tzinfo=zone)).name
+
+
+def plain_utc(moment: datetime) -> datetime:
+    """A datetime of the standard library's own class, which is what messages can carry."""
+    return datetime.combine(moment, datetime.timetz(moment)).astimezone(UTC)
+
+
+def in_utc(moment: datetime) -> DateTime:
+    """The same as a pendulum date, which is what timetables and templates are given."""
+    return DateTime(*plain_utc(moment).timetuple()[:6], moment.microsecond, tzinfo=pendulum.UTC)
+
+
+def wall_time(moment: datetime, zone: tzinfo) -> datetime:
+    return plain_utc(moment).astimezone(zone).replace(tzinfo=None, fold=0)
+
+
+def instant_of(wall: datetime, zone: tzinfo) -> datetime:
+    """A time that the clock skips is moved forward, and one that it repeats is the second of the two."""
+    return max(wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))

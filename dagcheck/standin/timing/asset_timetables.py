@@ -1,0 +1,69 @@
+"""Schedules that assets trigger. Airflow 2 calls them datasets."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from pendulum import DateTime
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.schedule.protocol import DagRunInfo, DataInterval, TimeRestriction, Timetable
+from dagcheck.schedule.timetables import Never
+from dagcheck.standin.timing.timetables import AirflowTimetableInvalid
+
+
+def is_asset(value: object) -> bool:
+    """An asset, an alias, a reference, or several of them joined by `&` and `|`."""
+    return hasattr(type(value), "dagcheck_asset_names")
+
+
+class AssetTriggeredTimetable(Never):
+    can_be_scheduled = True
+    summary = "Asset"
+
+    def __init__(self, assets: Any = (), datasets: Any = ()) -> None:
+        condition = self.asset_condition = self.dataset_condition = datasets or assets
+        members = condition if isinstance(condition, Collection) else [condition]
+        self._members = [member for member in members if not unknown_of(member)]
+        if not all(map(is_asset, self._members)):
+            raise ValueError("All elements in 'schedule' should be assets (datasets), references or aliases")
+
+    def dagcheck_assets(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for each in self._members for name in each.dagcheck_asset_names()))
+
+
+class PartitionedAssetTimetable(AssetTriggeredTimetable):
+    partitioned = True
+
+    def __init__(
+        self, assets: Any, partition_mapper_config: Any = None, default_partition_mapper: Any = None
+    ) -> None:
+        super().__init__(assets)
+        self.partition_mapper_config = partition_mapper_config or {}
+        self.default_partition_mapper = default_partition_mapper
+
+
+class AssetOrTimeSchedule(AssetTriggeredTimetable):
+    def __init__(self, *, timetable: Timetable, assets: Any = (), datasets: Any = ()) -> None:
+        super().__init__(assets, datasets)
+        self.timetable = timetable
+        self.summary = f"Asset or {timetable.summary}"
+        self.periodic = timetable.periodic
+        self.can_be_scheduled = timetable.can_be_scheduled
+        self.active_runs_limit = timetable.active_runs_limit
+
+    def validate(self) -> None:
+        if isinstance(self.timetable, AssetTriggeredTimetable):
+            raise AirflowTimetableInvalid("cannot nest asset timetables")
+        self.timetable.validate()
+
+    def infer_manual_data_interval(self, *, run_after: DateTime) -> DataInterval:
+        return self.timetable.infer_manual_data_interval(run_after=run_after)
+
+    def next_dagrun_info(
+        self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        return self.timetable.next_dagrun_info(
+            last_automated_data_interval=last_automated_data_interval, restriction=restriction
+        )

@@ -1,0 +1,58 @@
+"""How schedule arguments and the tasks that read the clock differ between Airflow's versions."""
+
+from datetime import timedelta
+from enum import Enum, auto
+
+from dagcheck.model.versions import ByVersion
+
+
+class NeedsStartDate(Enum):
+    """When constructing a DAG without a start date fails."""
+
+    NEVER = auto()  # but adding a task without one does
+    WITH_A_SCHEDULE = auto()
+    WITH_CATCHUP = auto()
+
+
+class LatestWindow(Enum):
+    """The time in which a run counts as the latest. It always closes when the next run's interval ends."""
+
+    FROM_NEXT_INTERVAL = auto()
+    FROM_OWN_INTERVAL = auto()
+
+
+# Schedule arguments
+DEFAULT_SCHEDULE = ByVersion[timedelta | None]({"1.10": timedelta(days=1), "3.0": None})
+CATCHUP_BY_DEFAULT = ByVersion({"1.10": True, "3.0": False})
+NEEDS_START_DATE = ByVersion(
+    {"1.10": NeedsStartDate.NEVER, "2.8": NeedsStartDate.WITH_A_SCHEDULE, "3.0": NeedsStartDate.WITH_CATCHUP}
+)
+NAIVE_START_DATE_DECIDES_ZONE = ByVersion({"1.10": False, "3.0": True})
+HAS_CONTINUOUS = ByVersion({"1.10": False, "2.6": True})
+HAS_SCHEDULE_INTERVAL = ByVersion({"1.10": True, "3.0": False})  # with `following_schedule` and its kin
+
+# `[scheduler] create_cron_data_intervals`. From 3.0 it also decides for a timedelta, and
+# `create_delta_data_intervals`, although documented, is never read.
+DATA_INTERVALS_BY_DEFAULT = ByVersion({"1.10": True, "3.0": False})
+INTERVAL_SETTING_COVERS: ByVersion[tuple[str, ...]] = ByVersion(
+    {"1.10": (), "2.9": ("cron",), "3.0": ("cron", "delta")}
+)
+
+# Tasks
+LATEST_ONLY_IS_A_BRANCH = ByVersion({"1.10": False, "2.0": True})
+LATEST_WINDOW = ByVersion({"1.10": LatestWindow.FROM_NEXT_INTERVAL, "3.0": LatestWindow.FROM_OWN_INTERVAL})
+TIME_SENSOR_KEEPS_ITS_DAY = ByVersion({"1.10": False, "3.0": True})
+TIME_DELTA_DEFERRAL_TIMES_OUT = ByVersion({"1.10": False, "3.0": True})
+TARGET_TIME_BECOMES_TEXT = ByVersion({"1.10": True, "3.0": False})
+DATE_FUNCTION_TAKES_KEYWORDS = ByVersion({"1.10": False, "2.0": True})
+TRIGGERED_RUN_PREFIX = ByVersion({"1.10": "trig", "2.0": "manual"})
+TRIGGER_DATE_MAY_BE_NONE = ByVersion({"1.10": False, "3.0": True})
+TRIGGER_PARSES_CONF_TEXT = ByVersion({"1.10": False, "3.0": True})
+TRIGGER_XCOMS: ByVersion[dict[str, str]] = ByVersion(
+    {
+        "1.10": {},
+        "2.2": {"trigger_execution_date_iso": "date", "trigger_run_id": "run_id"},
+        "2.10": {"trigger_logical_date_iso": "date", "trigger_run_id": "run_id"},
+        "3.0": {"trigger_run_id": "run_id"},
+    }
+)

@@ -1,0 +1,92 @@
+"""Reads Jinja's exceptions. Importing this module imports Jinja."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from traceback import walk_tb
+from typing import Any
+
+import jinja2
+from jinja2.utils import missing
+
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.model.versions import AirflowVersion
+from dagcheck.templates.keys import why_missing
+from dagcheck.templates.macros import Macros
+from dagcheck.templates.problems import NOT_FOUND, SYNTAX, UNDEFINED, TemplateProblem
+
+UNKNOWN_FILTER = re.compile(r"No filter named '(.+)'")
+
+
+def diagnose(
+    error: Exception,
+    file: str | None,
+    environment: jinja2.Environment,
+    context: Mapping[str, Any],
+    airflow: AirflowVersion,
+) -> TemplateProblem:
+    """`file` is where the template that was being rendered came from, if from a file."""
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return _syntax(error, file, environment)
+    if isinstance(error, jinja2.TemplateNotFound):
+        problem = _not_found(str(error.name), environment)
+    elif isinstance(error, jinja2.UndefinedError):
+        problem = _undefined(error, [*context, *environment.globals], airflow, "ds" in context)
+    else:
+        problem = TemplateProblem(None, f"{type(error).__name__}: {error}")
+    return _located(problem, error, file)
+
+
+def _located(problem: TemplateProblem, error: Exception, file: str | None) -> TemplateProblem:
+    """Jinja puts a frame into the traceback for each template, with the template's own line."""
+    for frame, line in walk_tb(error.__traceback__):
+        if "__jinja_exception__" in frame.f_globals:
+            included = frame.f_code.co_filename
+            problem = replace(problem, file=file if included.startswith("<") else included, line=line)
+    return problem
+
+
+def _syntax(error: jinja2.TemplateSyntaxError, file: str | None, env: jinja2.Environment) -> TemplateProblem:
+    message = error.message or "invalid syntax"
+    unknown_filter = UNKNOWN_FILTER.match(message)
+    hint = did_you_mean(unknown_filter[1], env.filters) if unknown_filter else None
+    if "end of comment tag" in message:
+        hint = "'{#' starts a Jinja comment; wrap the text in {% raw %} and {% endraw %}"
+    return TemplateProblem(
+        SYNTAX, message, hint, file=error.filename or file, line=error.lineno, certain=True
+    )
+
+
+def _not_found(name: str, environment: jinja2.Environment) -> TemplateProblem:
+    folders = getattr(environment.loader, "searchpath", [])
+    hint = did_you_mean(name, _files_beside(name, folders))
+    if " " in name or os.path.isabs(name):
+        extension = os.path.splitext(name)[1]
+        hint = f"text that ends in {extension!r} is read as a template's name; add a space after it"
+    hint = hint or "it is looked for in the DAG file's folder, then in the DAG's template_searchpath"
+    return TemplateProblem(NOT_FOUND, f"template file {name!r} was not found", hint, name)
+
+
+def _files_beside(name: str, folders: Iterable[str]) -> list[str]:
+    subfolder = os.path.dirname(name)
+    places = [place for folder in folders if os.path.isdir(place := os.path.join(folder, subfolder))]
+    return [os.path.join(subfolder, entry) for place in places for entry in os.listdir(place)]
+
+
+def _undefined(error: Exception, names: list[str], airflow: AirflowVersion, dated: bool) -> TemplateProblem:
+    *_, (raiser, _) = walk_tb(error.__traceback__)
+    undefined = raiser.f_locals.get("self")
+    if not isinstance(undefined, jinja2.Undefined) or undefined._undefined_name is None:
+        return TemplateProblem(UNDEFINED, str(error))
+    name, owner = str(undefined._undefined_name), undefined._undefined_obj
+    if owner is missing:
+        hint = why_missing(name, airflow, dated) or did_you_mean(name, names)
+        return TemplateProblem(UNDEFINED, str(error), hint, name, certain=True)
+    members = owner if isinstance(owner, Mapping) else (each for each in dir(owner) if each[0] != "_")
+    hint = did_you_mean(name, map(str, members))
+    if isinstance(owner, Macros):
+        return TemplateProblem(UNDEFINED, f"'macros' has no attribute {name!r}", hint, name)
+    return TemplateProblem(UNDEFINED, str(error), hint, name)
