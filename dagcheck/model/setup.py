@@ -25,6 +25,7 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     dag_folder: str
     airflow: AirflowVersion
     pythonpath: list[str] = []  # every folder of the project's that imports search, in order
+    deployments: list[str] = []  # separate DAG folders below `dag_folder`, where a repository has several
     plugins_folder: str | None = None
     pins: dict[str, str] = {}  # distribution -> version specifier, for Airflow and its providers
     host_env: dict[str, str] = {}  # the host's variables that the settings let through

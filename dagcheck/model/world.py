@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct
 
+from dagcheck.model.location import Location
+
 Kind = Literal["variables", "connections", "env", "files", "http", "sql"]
 Attempt = Literal["success", "fail", "skip"]
 
@@ -67,6 +69,7 @@ class TaskStub(Struct, frozen=True, omit_defaults=True):
     takes: float | None = None
     exit_code: int | None = None
     dates: list[str] = []  # the `ds` of the runs that this applies to; empty means all
+    location: Location | None = None  # of the entry, to blame if it matches no task
 
 
 class World(Struct, frozen=True, omit_defaults=True):

@@ -1,0 +1,84 @@
+"""A connection's fields, from a mapping, a URI or JSON text."""
+
+import json
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from dagcheck.project.config.nodes import Node, from_python
+from dagcheck.project.config.shapes import MAPPING, TEXT, Shape, either, given, number, record
+
+URI_HINT = "write type://login:password@host:port/schema, and percent-encode @ : / ? # in the password"
+
+
+class Whole(dict[str, Any]):
+    """A mapping that was written as one scalar, so it replaces an earlier one instead of merging."""
+
+
+def _conn_type(name: str) -> str:
+    return "postgres" if name == "postgresql" else name.replace("-", "_")
+
+
+def _from_text(node: Node) -> Whole:
+    text = node.text().strip()
+    try:
+        if text.startswith("{"):
+            fields = given(FIELDS.read(from_python(json.loads(text), node.source, node.name, node.line)))
+            return Whole(
+                fields | {"conn_type": _conn_type(fields["conn_type"])} if "conn_type" in fields else fields
+            )
+        return _from_uri(text)
+    except ValueError:
+        raise node.must_be("a connection's fields, as a mapping or JSON, or its URI", URI_HINT) from None
+
+
+def _from_uri(uri: str) -> Whole:
+    """A host may have a protocol of its own, as in `http://https://api.test`."""
+    scheme, *protocol, rest = uri.split("://")
+    if not scheme or len(protocol) > 1 or set("@:") & set("".join(protocol)):
+        raise ValueError
+    parts = urlsplit(f"//{rest}")
+    host = parts.hostname or ""
+    if "%2f" in host.lower():  # a socket's path, whose letter case matters
+        host = parts.netloc.rpartition("@")[2].partition(":")[0]
+    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    return Whole(
+        conn_type=_conn_type(scheme.lower()),
+        host="://".join([*protocol, unquote(host)]),
+        login=parts.username and unquote(parts.username),
+        password=parts.password and unquote(parts.password),
+        port=parts.port,
+        schema=unquote(parts.path[1:]),
+        extra=query.get("__extra__", query or None),
+    )
+
+
+def _expand_uri(fields: dict[str, Any], _: Node) -> dict[str, Any]:
+    """Also takes the keys that only Airflow's own files have."""
+    own = {
+        key.removesuffix("_dejson"): value for key, value in fields.items() if key not in ("uri", "conn_id")
+    }
+    return Whole(fields["uri"] | given(own)) if "uri" in given(fields) else own
+
+
+URI = Shape(_from_text, {"type": "string"})
+EXTRA = either(dict, MAPPING, TEXT)
+FIELDS = record(
+    {
+        "conn_type": TEXT,
+        "host": TEXT,
+        "login": TEXT,
+        "password": TEXT,
+        "schema": TEXT,
+        "port": Shape(
+            lambda node: PORT.read(node) if node.value != "" else None, {"type": ["integer", "string"]}
+        ),
+        "extra": EXTRA.about("A mapping, or JSON text."),
+        "description": TEXT,
+        "uri": URI.about("The other fields apply on top of it."),
+        "conn_id": TEXT.about("Ignored: the key above names the connection."),
+        "extra_dejson": MAPPING.about("The same as `extra`."),
+    },
+    exclusive=("extra", "extra_dejson"),
+).then(_expand_uri)
+PORT = number(0, 65535)
+CONNECTION = either(dict, FIELDS, URI)

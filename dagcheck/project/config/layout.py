@@ -1,0 +1,120 @@
+"""Where a project keeps its things: root, settings, world, plugins and importable folders."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dagcheck.project.config.airflow_cfg import Config, find_airflow_cfg, local_folder, read_airflow_cfg
+from dagcheck.project.config.dag_folder import (
+    USUAL_NAME,
+    DagFolder,
+    common_folder,
+    find_dag_folder,
+    project_around,
+    upwards,
+)
+from dagcheck.project.config.nodes import Node
+from dagcheck.project.config.settings import Options, Settings, read_settings, settings_table
+
+WORLD_FILES = ("dagcheck.yml", "dagcheck.yaml")
+# The official image, Astro and MWAA, Composer, Bitnami, and a plain installation.
+AIRFLOW_HOMES = (
+    "/opt/airflow",
+    "/usr/local/airflow",
+    "/home/airflow/gcs",
+    "/opt/bitnami/airflow",
+    "/root/airflow",
+)
+
+
+class Layout(NamedTuple):
+    root: Path
+    dags: DagFolder
+    settings: Settings
+
+    @property
+    def home(self) -> Path:
+        """What a deployment has as its `AIRFLOW_HOME`."""
+        parent = self.dags.path.parent
+        return parent if self.dags.path.name == USUAL_NAME and parent.is_relative_to(self.root) else self.root
+
+    @property
+    def levels(self) -> list[Path]:
+        """From the DAG folder up to the root."""
+        between = [folder for folder in self.dags.path.parents if folder.is_relative_to(self.root)]
+        return list(dict.fromkeys([self.dags.path, *between, self.root]))
+
+    def world_files(self) -> list[Path]:
+        if self.settings.world is not None:
+            return [Path(file) for file in self.settings.world]
+        return [file] if (file := _first_file(self.levels, WORLD_FILES)) else []
+
+    def airflow_cfg(self) -> Config:
+        file = find_airflow_cfg([self.home, self.root])
+        return read_airflow_cfg(file) if file else {}
+
+    def plugins_folder(self, config: Config) -> Path | None:
+        declared = local_folder(config.get("core", {}).get("plugins_folder", ""), self.home)
+        return next(
+            filter(os.path.isdir, filter(None, (declared, self.home / "plugins", self.root / "plugins"))),
+            None,
+        )
+
+    def mounts(self, config: Config) -> dict[str, str]:
+        mounts = dict.fromkeys(AIRFLOW_HOMES, str(self.home))
+        for name, folder in (("dags", self.dags.path), ("plugins", self.plugins_folder(config))):
+            if folder and folder != self.home / name:
+                mounts |= {f"{home}/{name}": str(folder) for home in AIRFLOW_HOMES}
+            deployed = config.get("core", {}).get(f"{name}_folder", "").rstrip("/")
+            if folder and deployed.startswith("/") and not folder.is_relative_to(deployed):
+                mounts[deployed] = str(folder)
+        return mounts
+
+    def import_path(self, config: Config, declared: Sequence[Path]) -> list[str]:
+        """Airflow's own three folders come before those that deployments usually add."""
+        airflows = [*self.dags.folders, self.home / "config", self.plugins_folder(config)]
+        usual = [
+            *self.levels,
+            *(part.parent for part in self.dags.parts),
+            self.home / "src",
+            self.root / "src",
+        ]
+        folders = [*self.settings.pythonpath, *airflows, *declared, *usual]
+        return list(dict.fromkeys(str(folder) for folder in folders if folder and os.path.isdir(folder)))
+
+    def declared_import_path(self, deployment_text: str) -> list[Path]:
+        """The project's folders among those that an image or a Compose file puts on `PYTHONPATH`."""
+        values = re.findall(r"""\bPYTHONPATH[ \t]*[=: ][ \t]*["']?([^\s"']+)""", deployment_text)
+        found = (local_folder(entry, self.home) for value in values for entry in value.split(":"))
+        return list(filter(None, found))
+
+
+def find_layout(targets: Sequence[Path], options: Options) -> Layout:
+    start = common_folder(targets)
+    table = _nearest_settings(start)
+    settings = read_settings(table, options)
+    dags = find_dag_folder(targets, Path(settings.dags) if settings.dags else None)
+    if table is None and (table := _nearest_settings(dags.path)):  # the project lies below the target
+        settings = read_settings(table, options)
+        dags = DagFolder(Path(settings.dags)) if settings.dags else dags
+    return Layout(table.source.folder if table else _root(start, dags.path), dags, settings)
+
+
+def _nearest_settings(start: Path) -> Node | None:
+    return next(filter(None, (settings_table(folder / "pyproject.toml") for folder in upwards(start))), None)
+
+
+def _root(start: Path, dag_folder: Path) -> Path:
+    is_usual = dag_folder.name == USUAL_NAME
+    if world := _first_file(list(upwards(dag_folder.parent if is_usual else dag_folder)), WORLD_FILES):
+        return world.parent
+    candidates = [project_around(dag_folder) or (dag_folder.parent if is_usual else dag_folder)]
+    if start in dag_folder.parents:
+        candidates.append(start)
+    return min(candidates, key=lambda folder: len(folder.parts))
+
+
+def _first_file(folders: Sequence[Path], names: Sequence[str]) -> Path | None:
+    return next(filter(os.path.isfile, (folder / name for folder in folders for name in names)), None)

@@ -1,0 +1,32 @@
+"""How each version of Airflow finds DAG files."""
+
+from collections.abc import Callable
+
+from dagcheck.model.versions import ByVersion
+
+
+def _names_dag_in_capitals(source: bytes) -> bool:
+    return b"airflow" in source and b"DAG" in source
+
+
+def _names_dag(source: bytes) -> bool:
+    lowered = source.lower()
+    return b"airflow" in lowered and b"dag" in lowered
+
+
+def _names_dag_or_asset(source: bytes) -> bool:
+    lowered = source.lower()
+    return b"airflow" in lowered and (b"dag" in lowered or b"asset" in lowered)
+
+
+SAFE_MODE: ByVersion[Callable[[bytes], bool]] = ByVersion(
+    {"1.10": _names_dag_in_capitals, "2.0": _names_dag, "3.0": _names_dag_or_asset}
+)
+
+# The default comes first.
+IGNORE_SYNTAXES: ByVersion[tuple[str, ...]] = ByVersion(
+    {"1.10": ("regexp",), "2.3": ("regexp", "glob"), "3.0": ("glob", "regexp")}
+)
+
+# Whether a regular expression of .airflowignore sees the DAG folder's own name, too.
+IGNORE_SEES_WHOLE_PATH = ByVersion({"1.10": True, "2.3": False})
