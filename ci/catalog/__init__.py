@@ -1,0 +1,1 @@
+"""Generates the catalog by reading Airflow's and its providers' source. See docs/catalog.md."""

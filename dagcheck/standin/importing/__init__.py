@@ -1,0 +1,62 @@
+"""Makes `import airflow` work in a worker, from the catalog and from what is written by hand."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from dagcheck.catalog import Catalog
+from dagcheck.catalog.archives import CORE, PROVIDER_PREFIX
+from dagcheck.catalog.catalog import is_airflow
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.model.errors import InternalError
+from dagcheck.model.setup import Setup
+from dagcheck.standin.importing.finder import AirflowFinder
+from dagcheck.standin.importing.namespace import Namespace
+from dagcheck.standin.importing.packages import PlaceholderFinder
+from dagcheck.standin.importing.plugins import cluster_policies, plugin_macros, start_plugins
+
+__all__ = [
+    "airflow_class",
+    "airflow_object",
+    "begin_job",
+    "catalog",
+    "cluster_policies",
+    "install",
+    "plugin_macros",
+]
+
+_installed: list[Namespace] = []
+
+
+def install(setup: Setup) -> None:
+    """Serve `airflow` from now on, even if the real one is installed."""
+    for name in [name for name in sys.modules if is_airflow(name)]:
+        del sys.modules[name]
+    _installed[:] = [Namespace(Catalog(setup.airflow, setup.pins))]
+    others = [each for each in sys.meta_path if not isinstance(each, AirflowFinder | PlaceholderFinder)]
+    sys.meta_path[:] = [AirflowFinder(_installed[0]), *others, PlaceholderFinder()]
+
+
+def begin_job(sandbox: Sandbox) -> None:
+    start_plugins(sandbox)
+
+
+def catalog() -> Catalog:
+    return _installed[0].catalog
+
+
+def airflow_object(name: str) -> Any:
+    """What a DAG would import: by dotted path, or by bare name from Airflow or its standard provider."""
+    namespace = _installed[0]
+    if "." in name:
+        return namespace.get(name)
+    for distribution in (CORE, f"{PROVIDER_PREFIX}standard"):
+        if homes := namespace.catalog.homes(name, distribution):
+            return namespace.get(homes[0])
+    raise InternalError(f"Airflow {namespace.catalog.airflow} has no {name}")
+
+
+def airflow_class(name: str) -> type:
+    found: type = airflow_object(name)
+    return found

@@ -1,0 +1,144 @@
+"""The `__init__` of a class from the catalog: it takes, hands over and stores what the real one does."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from dagcheck.catalog.records import Argument, Computed, Constructor, Handover, Parameter
+from dagcheck.model.spelling import did_you_mean, nearest
+from dagcheck.standin.exceptions import mistake
+from dagcheck.standin.importing.deprecations import report_deprecated
+from dagcheck.standin.importing.values import OUT_OF_REACH, Evaluator
+
+Arguments = dict[str, Any]
+
+
+class Initialiser:
+    owner: Any  # set once the class exists
+
+    def __init__(
+        self,
+        name: str,
+        constructor: Constructor,
+        evaluator: Evaluator,
+        named_bases: dict[str, Any],
+        configure: Callable[[Any], None] | None,
+    ) -> None:
+        self._name = name
+        self._constructor = constructor
+        self._evaluator = evaluator
+        self._named_bases = named_bases
+        self._configure = configure
+        parameters = constructor.parameters
+        self._positional = [each.name for each in parameters if each.positional]
+        self._required = [each.name for each in parameters if each.required]
+        self._defaults = {each.name: evaluator.value_or(None, each.default) for each in parameters}
+        self._deprecated = {each.name: each.deprecation for each in parameters if each.deprecation}
+        stored = {name: value for name, value in constructor.attributes if value != Computed()}
+        self._copied = [(name, value.name) for name, value in stored.items() if isinstance(value, Argument)]
+        self._derived = [(name, value) for name, value in stored.items() if not isinstance(value, Argument)]
+        self._unstored = [name for name in self._defaults if not isinstance(stored.get(name), Argument)]
+
+    def as_method(self) -> Callable[..., None]:
+        def __init__(instance: object, /, *args: object, **kwargs: object) -> None:
+            given, args = self._bind(args, kwargs)
+            arguments = self._defaults | given
+            for handover in self._constructor.handovers:
+                self._hand_over(instance, handover, arguments, args, kwargs)
+            self._store(instance, arguments)
+            if self._configure:
+                self._configure(instance)
+
+        __init__.__qualname__ = f"{self._name}.__init__"
+        vars(__init__)["__signature__"] = self._signature()
+        return __init__
+
+    def _bind(self, args: tuple[object, ...], kwargs: Arguments) -> tuple[Arguments, tuple[object, ...]]:
+        """Take this constructor's own arguments, and leave the rest in `kwargs`."""
+        given = {name: kwargs.pop(name) for name in list(kwargs) if name in self._defaults}
+        for name, value in zip(self._positional, args, strict=False):
+            if name in given:
+                raise TypeError(f"{self._name}() got multiple values for argument {name!r}")
+            given[name] = value
+        surplus = args[len(self._positional) :]
+        if surplus and not self._constructor.takes_arguments:
+            raise TypeError(
+                f"{self._name}() takes {len(self._positional)} positional arguments, not {len(args)}"
+            )
+        for name in self._required:
+            if name not in given:
+                raise self._missing(name, kwargs)
+        if kwargs and not self._constructor.takes_keywords:
+            raise self._unexpected(next(iter(kwargs)))
+        for name, deprecation in self._deprecated.items():
+            if name in given and given[name] is not self._defaults[name]:
+                report_deprecated(f"{self._name}({name}=...)", deprecation)
+        return given, surplus
+
+    def _missing(self, name: str, leftover: Iterable[str]) -> Exception:
+        message = f"{self._name} is missing the required argument {name!r}"
+        if near := nearest(name, leftover, cutoff=0.7):
+            error = TypeError(f"{message}, and was given {near[0]!r}")
+            return mistake(error, "missing-argument", f"did you mean {name!r}?")
+        return mistake(TypeError(message), "missing-argument", f"pass {name}=...")
+
+    def _unexpected(self, name: str) -> Exception:
+        error = TypeError(f"{self._name}() got an unexpected keyword argument {name!r}")
+        return mistake(error, "unknown-argument", did_you_mean(name, self._defaults))
+
+    def _hand_over(
+        self,
+        instance: object,
+        handover: Handover,
+        arguments: Arguments,
+        args: tuple[object, ...],
+        kwargs: Arguments,
+    ) -> None:
+        base = self._named_bases.get(handover.base or "")
+        initialise = base.__init__.__get__(instance) if base else super(self.owner, instance).__init__
+        if getattr(initialise, "__objclass__", None) is object:
+            return
+        evaluate = self._evaluator.value_or
+        positional = [evaluate(None, value, arguments) for value in handover.arguments]
+        keywords = {name: evaluate(None, value, arguments) for name, value in handover.keywords}
+        if handover.passes_keywords:
+            keywords |= kwargs
+        initialise(*positional, *(args if handover.passes_arguments else ()), **keywords)
+
+    def _store(self, instance: object, arguments: Arguments) -> None:
+        for name, source in self._copied:
+            _assign(instance, name, arguments[source])
+        for name, value in self._derived:
+            if (found := self._evaluator.value_or(OUT_OF_REACH, value, arguments)) is not OUT_OF_REACH:
+                _assign(instance, name, found)
+        # Models read each argument under its own name, wherever the real class keeps it.
+        for name in self._unstored:
+            if not inspect.isfunction(getattr(self.owner, name, None)):
+                vars(instance).setdefault(name, arguments[name])
+
+    def _signature(self) -> inspect.Signature:
+        kinds = inspect.Parameter
+        declared = [kinds("self", kinds.POSITIONAL_ONLY), *map(self._declared, self._constructor.parameters)]
+        if self._constructor.takes_arguments:
+            declared.append(kinds("args_", kinds.VAR_POSITIONAL))
+        if self._constructor.takes_keywords:
+            declared.append(kinds("kwargs_", kinds.VAR_KEYWORD))
+        # Merged releases can put a required position after an optional one.
+        return inspect.Signature(sorted(declared, key=lambda each: each.kind), __validate_parameters__=False)
+
+    def _declared(self, parameter: Parameter) -> inspect.Parameter:
+        kinds = inspect.Parameter
+        kind = kinds.POSITIONAL_OR_KEYWORD if parameter.positional else kinds.KEYWORD_ONLY
+        return kinds(
+            parameter.name,
+            kind,
+            default=kinds.empty if parameter.required else self._defaults[parameter.name],
+        )
+
+
+def _assign(instance: object, name: str, value: object) -> None:
+    with suppress(AttributeError):  # a model or a subclass has made it a read-only property
+        setattr(instance, name, value)

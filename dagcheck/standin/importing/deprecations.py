@@ -1,0 +1,13 @@
+"""Tells the rules about each deprecated name that a file uses."""
+
+from dagcheck.catalog import Deprecation
+from dagcheck.fakes.sandbox import active
+
+
+def report_deprecated(name: str, deprecation: Deprecation) -> None:
+    if sandbox := active():
+        advice = [
+            f"removed in {deprecation.removed_in}" if deprecation.removed_in else None,
+            f"use {deprecation.replacement}" if deprecation.replacement else None,
+        ]
+        sandbox.observe("deprecated", name, "; ".join(filter(None, advice)) or None)

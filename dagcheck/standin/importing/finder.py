@@ -1,0 +1,98 @@
+"""The modules under `airflow`. They hold nothing: each name is looked up when it is asked for."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from dagcheck.catalog.catalog import is_airflow
+from dagcheck.fakes.sandbox import active
+from dagcheck.standin.exceptions import mistake
+from dagcheck.standin.importing import frames
+from dagcheck.standin.importing.deprecations import report_deprecated
+from dagcheck.standin.importing.namespace import Namespace
+from dagcheck.standin.importing.plugins import plugin_member
+
+
+class AirflowFinder:
+    def __init__(self, namespace: Namespace) -> None:
+        self._namespace = namespace
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not is_airflow(name):
+            return None
+        if self._namespace.catalog.module(name):
+            # As packages with no folders, they keep the path finder away from a real Airflow.
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        importer = frames.importing_frame()
+        if frames.is_probe(importer):
+            return None
+        error = ModuleNotFoundError(f"No module named {name!r}", name=name)
+        raise _explained(error, self._namespace, name, frames.names_wanted(importer))
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return AirflowModule(spec.name, self._namespace)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """There is nothing to run."""
+
+
+class AirflowModule(ModuleType):
+    __slots__ = ("_namespace",)
+    _namespace: Namespace
+
+    def __init__(self, name: str, namespace: Namespace) -> None:
+        super().__init__(name)
+        super().__setattr__("_namespace", namespace)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            return self._special(name)
+        path = f"{self.__name__}.{name}"
+        caller = sys._getframe(1)
+        if route := self._namespace.catalog.route(path):
+            if route.deprecation and not frames.is_machinery(caller):
+                report_deprecated(path, route.deprecation)
+            return self._namespace.get(path)
+        if (added := plugin_member(path)) is not None:
+            return added
+        if frames.is_from_import(caller):
+            # Python would turn an AttributeError into an ImportError of its own, and lose the advice.
+            error = ImportError(f"cannot import name {name!r} from {self.__name__!r}", name=self.__name__)
+            raise _explained(error, self._namespace, path)
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """A submodule must not hide a function of its name, and a patch must not outlive its job."""
+        if isinstance(value, AirflowModule):
+            return
+        super().__setattr__(name, value)
+        if not name.startswith("__") and (sandbox := active()):
+            sandbox.cleanup.callback(vars(self).pop, name, None)
+
+    def __dir__(self) -> list[str]:
+        catalog = self._namespace.catalog
+        return [name for name in catalog.names(self.__name__) if catalog.route(f"{self.__name__}.{name}")]
+
+    def _special(self, name: str) -> object:
+        facts = self._namespace.catalog.module(self.__name__)
+        if facts and name == "__all__":
+            public = facts.exports or [each for each in dir(self) if not each.startswith("_")]
+            return [each for each in public if each in dir(self)]
+        if facts and name == "__version__":
+            return self._namespace.version(facts.distribution)
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+
+def _explained(
+    error: ImportError, namespace: Namespace, path: str, wanted: tuple[str, ...] = ()
+) -> Exception:
+    from dagcheck.catalog.advice import explain_absence
+
+    absence = explain_absence(namespace.catalog, path, wanted)
+    return mistake(error, "removed-name" if absence.is_in_other_releases else "import-error", absence.hint)

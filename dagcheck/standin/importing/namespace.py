@@ -1,0 +1,120 @@
+"""Gives the object behind each dotted path: written by hand if it is, else built from the catalog."""
+
+from __future__ import annotations
+
+import pkgutil
+import re
+import sys
+from importlib import import_module
+from typing import Any
+
+from dagcheck.catalog import Catalog, ClassFacts, ConstantFacts, Facts, FunctionFacts, ModuleFacts, Route
+from dagcheck.catalog.archives import CORE
+from dagcheck.catalog.facts import AttributeFacts, ForeignFacts
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.model.errors import InternalError
+from dagcheck.standin import exceptions
+from dagcheck.standin.importing.classes import build_class
+from dagcheck.standin.importing.unmodelled import (
+    provide_session,
+    unmodelled_decorator,
+    unmodelled_function,
+    unmodelled_value,
+)
+from dagcheck.standin.importing.values import OUT_OF_REACH, Evaluator, OutOfReach
+from dagcheck.standin.registry import lookup
+
+# dagcheck needs these itself, so they are always there. Any other package may be absent, or slow to import.
+ALWAYS_INSTALLED = frozenset({*sys.stdlib_module_names, "jinja2", "pendulum", "requests"})
+EXCEPTIONS = {
+    name: value
+    for name, value in vars(exceptions).items()
+    if isinstance(value, type) and issubclass(value, BaseException)
+}
+BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session}
+
+
+class Namespace:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.evaluator = Evaluator(self._known)
+        self._objects: dict[str, Any] = {"airflow.version.version": self.version(CORE)}
+        self._framework: set[type] = set()
+
+    def get(self, path: str) -> Any:
+        if path not in self._objects:
+            route = self.catalog.route(path)
+            if route is None:
+                raise InternalError(f"Airflow {self.catalog.airflow} has no {path}")
+            self._objects[path] = self._at_end_of(route)
+        return self._objects[path]
+
+    def version(self, distribution: str) -> str:
+        pinned = re.fullmatch(r"==\s*(\d+\.\d+\.\d+)", self.catalog.pins.get(distribution, ""))
+        is_overruled = (
+            pinned and distribution == CORE and not pinned[1].startswith(f"{self.catalog.airflow}.")
+        )
+        return pinned[1] if pinned and not is_overruled else self.catalog.release(distribution)
+
+    def base(self, path: str) -> type | None:
+        """The class to inherit from, unless it belongs to a package that may not be installed."""
+        if path.endswith(".TypedDict"):
+            return dict
+        try:
+            found = self._known(path)
+        except OutOfReach:
+            return None
+        return found if isinstance(found, type) else None
+
+    def is_framework(self, name: str, bases: tuple[type, ...]) -> bool:
+        """Whether `name` is part of a hand-written base such as BaseOperator, which dagcheck itself calls."""
+        return any(name in vars(each) for base in bases for each in base.__mro__ if each in self._framework)
+
+    def _known(self, path: str) -> object:
+        facts = self.catalog.find(path)
+        is_optional = isinstance(facts, ForeignFacts) and facts.path.partition(".")[0] not in ALWAYS_INSTALLED
+        if facts is None or is_optional or unknown_of(found := self.get(path)):
+            raise OutOfReach
+        return found
+
+    def _at_end_of(self, route: Route) -> Any:
+        path, *further = route.steps
+        if not isinstance(route.facts, ModuleFacts | ForeignFacts | AttributeFacts):
+            written = lookup("OBJECTS", path)
+            if written is not None:
+                self._framework.update(written.__mro__ if isinstance(written, type) else ())
+                return written
+            if path.rpartition(".")[2] in BUILT_IN:
+                return BUILT_IN[path.rpartition(".")[2]]
+        if further and not isinstance(route.facts, ModuleFacts):
+            return self.get(further[0])
+        return self._build(route.facts)
+
+    def _build(self, facts: Facts) -> Any:
+        short_name = facts.path.removeprefix("airflow.")
+        match facts:
+            case ModuleFacts(path):
+                return import_module(path)
+            case ClassFacts():
+                return build_class(facts, self)
+            case FunctionFacts(_, decorates):
+                return unmodelled_decorator(short_name) if decorates else unmodelled_function(short_name)
+            case ConstantFacts(_, value):
+                found = self.evaluator.value_or(OUT_OF_REACH, value)
+            case AttributeFacts(path):
+                owner, _, name = path.rpartition(".")
+                found = OUT_OF_REACH if self.catalog.module(owner) else _attribute(self.get(owner), name)
+            case ForeignFacts(path):
+                found = _foreign(path)
+        return unmodelled_value(short_name) if found is OUT_OF_REACH else found
+
+
+def _attribute(owner: object, name: str) -> object:
+    return OUT_OF_REACH if unknown_of(owner) else getattr(owner, name, OUT_OF_REACH)
+
+
+def _foreign(path: str) -> object:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError):
+        return OUT_OF_REACH

@@ -1,0 +1,83 @@
+"""What stands for the parts of Airflow that nobody wrote by hand. Using one is an unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from dagcheck.fakes.placeholder import Placeholder, made_up
+from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.standin.exceptions import NotModelled
+
+TASK_BODIES = frozenset({"execute", "poke"})
+UNSHADOWED_SPECIALS = frozenset(
+    {"__call__", "__enter__", "__iter__", "__getitem__", "__truediv__", "__or__", "__and__"}
+)
+
+
+def unmodelled_value(name: str) -> Any:
+    """It marks the load or attempt when it is used, not when it is imported."""
+    return Placeholder(Unknown(UnknownKind.UNMODELLED, name))
+
+
+class UnmodelledAttribute:
+    """Gives way to an instance's own attribute of the same name."""
+
+    def __init__(self, name: str) -> None:
+        self._value = unmodelled_value(name)
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return self._value
+
+
+def unmodelled_function(name: str) -> Callable[..., Any]:
+    def function(*args: object, **kwargs: object) -> Any:
+        return made_up(UnknownKind.UNMODELLED, name)
+
+    return _named(function, name)
+
+
+def unmodelled_method(owner: str, name: str) -> Callable[..., Any] | None:
+    def task_body(self: object, *args: object, **kwargs: object) -> None:
+        raise NotModelled(f"{owner} has no fake")
+
+    if name in TASK_BODIES:
+        return _named(task_body, f"{owner}.{name}")
+    if name == "__exit__":
+        return lambda *exception: None
+    if name == "__iter__":
+        return lambda self: iter(made_up(UnknownKind.UNMODELLED, owner))
+    if name.startswith("__") and name not in UNSHADOWED_SPECIALS:
+        return None
+    return unmodelled_function(f"{owner}.{name}")
+
+
+def unmodelled_decorator(name: str) -> Callable[..., Any]:
+    """It leaves the function as it is, whether it is written with arguments or without."""
+
+    def decorator(decorated: object = None, /, *args: object, **kwargs: object) -> object:
+        return decorated if callable(decorated) else decorator
+
+    return _named(decorator, name)
+
+
+def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the function a session on the metadata database, of which nothing is known."""
+    from inspect import signature
+
+    parameters = list(signature(function).parameters)
+
+    @wraps(function)
+    def with_session(*args: object, **kwargs: object) -> Any:
+        if "session" not in parameters[: len(args)]:
+            kwargs.setdefault("session", unmodelled_value("the metadata database"))
+        return function(*args, **kwargs)
+
+    return with_session
+
+
+def _named(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    function.__qualname__ = name
+    function.__name__ = name.rpartition(".")[2]
+    return function
