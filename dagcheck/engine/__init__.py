@@ -1,1 +1,32 @@
-"""."""
+"""Airflow's scheduler as pure functions of a DAG. Nothing here does I/O or runs the user's code."""
+
+from dagcheck.engine.contract import (
+    Attempt,
+    Ending,
+    Executor,
+    Fate,
+    Length,
+    Outcome,
+    RunView,
+    Simulation,
+    Steering,
+)
+from dagcheck.engine.mapping import why_unmappable
+from dagcheck.engine.simulation import simulate
+from dagcheck.engine.steering import one_child_at_a_time, short_circuit
+
+__all__ = [
+    "Attempt",
+    "Ending",
+    "Executor",
+    "Fate",
+    "Length",
+    "Outcome",
+    "RunView",
+    "Simulation",
+    "Steering",
+    "one_child_at_a_time",
+    "short_circuit",
+    "simulate",
+    "why_unmappable",
+]

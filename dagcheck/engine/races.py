@@ -1,0 +1,43 @@
+"""Compares plays of one run in several orders. Whatever differs between them is a race."""
+
+from collections.abc import Sequence
+
+from dagcheck.engine import reasons
+from dagcheck.engine.plan import Node, Plan
+from dagcheck.engine.scheduler import Scheduler
+from dagcheck.engine.trigger_rules import FAILED, SKIPPED, UPSTREAM_FAILED
+from dagcheck.model.run import Race
+
+
+def is_possible(plan: Plan, play: Scheduler) -> bool:
+    """Whether another order could have gone differently. Most runs are spared the replays."""
+    states = {entry.state for entry in play.board.all_entries()}
+    has_failure = FAILED in states or UPSTREAM_FAILED in states
+    if plan.is_delicate:
+        return has_failure or SKIPPED in states or play.has_steered or bool(plan.map_sources)
+    return has_failure and (SKIPPED in states or play.has_steered)
+
+
+def between(plan: Plan, plays: Sequence[Scheduler]) -> dict[Node, Race]:
+    races: dict[Node, Race] = {}
+    by_id: dict[str, Race] = {}
+    for node in plan.nodes.values():
+        outcomes = [[(e.index, e.state) for e in play.board.entries[node].values()] for play in plays]
+        if any(outcome != outcomes[0] for outcome in outcomes):
+            differing = set().union(*outcomes) - set(outcomes[0]).intersection(*outcomes)
+            states = sorted({state for _, state in differing})
+            races[node] = by_id[node.task_id] = Race(node.task_id, states, _rivals(node, plays, by_id))
+    return races
+
+
+def explain(race: Race) -> str:
+    rivals = reasons.names(race.between)
+    return f"a race: it ends as {reasons.one_of(race.states)}, depending on which of {rivals} ends first"
+
+
+def _rivals(node: Node, plays: Sequence[Scheduler], earlier: dict[str, Race]) -> list[str]:
+    causes = {cause for play in plays for e in play.board.entries[node].values() for cause in e.causes}
+    upstream = sorted(causes or {member.task_id for gate in node.gates for member in gate.members})
+    if inherited := next((earlier[task_id] for task_id in upstream if task_id in earlier), None):
+        return inherited.between
+    return upstream if len(upstream) > 1 else [*upstream, node.task_id]

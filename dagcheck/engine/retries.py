@@ -1,0 +1,26 @@
+"""How long a failed task waits for its next try."""
+
+import math
+from datetime import UTC, datetime
+from hashlib import sha1
+
+from dagcheck.engine import versions
+from dagcheck.model.dag import Dag, Task
+
+MAX_TRIES = 1000  # a task that retries without end must not hold up the simulation
+
+
+def retry_delay(dag: Dag, task: Task, failed_try: int, logical_date: datetime | None) -> float:
+    """In seconds. Airflow's back-off has a jitter, which is a hash of the try and so can be reproduced."""
+    policy = task.retry
+    if policy.backoff <= 0 or policy.backoff == 1:
+        return policy.delay
+    ceiling = versions.MAX_BACKOFF_SECONDS[dag.airflow]
+    try:
+        least = max(1, math.ceil(policy.delay * policy.backoff ** (failed_try - 1)))
+    except OverflowError:
+        least = ceiling
+    date = logical_date and datetime.fromtimestamp(logical_date.timestamp(), UTC)
+    name = f"{dag.dag_id}#{task.task_id}#{date}#{failed_try + versions.JITTER_TRY_OFFSET[dag.airflow]}"
+    jitter = int(sha1(name.encode(), usedforsecurity=False).hexdigest(), 16) % least
+    return min(least + jitter, ceiling, policy.max_delay or ceiling)

@@ -1,0 +1,254 @@
+"""Plays one run: passes of the scheduler alternate with attempts, on a virtual clock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from heapq import heappop, heappush
+
+from dagcheck.engine import reasons, versions
+from dagcheck.engine.board import Board, Entry
+from dagcheck.engine.contract import Attempt, Ending, Outcome
+from dagcheck.engine.doubts import Doubts, ways_it_runs
+from dagcheck.engine.holds import Hold, is_left_out
+from dagcheck.engine.judge import GO_AHEAD, KEEP_WAITING, Judge, Verdict
+from dagcheck.engine.mapping import Expansions, literal_count
+from dagcheck.engine.plan import Plan
+from dagcheck.engine.recording import Recording, owner_id
+from dagcheck.engine.retries import MAX_TRIES, retry_delay
+from dagcheck.engine.run_state import run_state
+from dagcheck.engine.skipping import Skipping
+from dagcheck.engine.trigger_rules import FAILED, RUN, SKIPPED, SUCCESS, UPSTREAM_FAILED, WAIT
+from dagcheck.engine.versions import Reach
+from dagcheck.engine.view import View
+from dagcheck.engine.ways import EVERY
+from dagcheck.model.dag import Role
+from dagcheck.model.run import State
+
+FINAL_STATES = {Ending.SUCCESS: SUCCESS, Ending.SKIPPED: SKIPPED}
+
+
+class Order(Enum):
+    """Which of the tasks that are due at the same moment goes first."""
+
+    WAVES = auto()  # all of them, and then one pass of the scheduler
+    FIRST = auto()  # the first defined, and then passes until nothing changes
+    LAST = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Occasion:
+    plan: Plan
+    started: datetime
+    logical_date: datetime | None
+    holds: Mapping[str, Hold]
+
+
+class Scheduler:
+    def __init__(self, occasion: Occasion, recording: Recording, order: Order, rough: bool = False) -> None:
+        self._occasion, self._recording, self._order = occasion, recording, order
+        self._plan = plan = occasion.plan
+        self.board = Board(plan)
+        self.now = occasion.started
+        self.state, self.reason = State.RUNNING, ""
+        self.timed_out = False
+        self._due: list[tuple[datetime, int, int, Entry]] = []
+        self._doubts = Doubts(rough)
+        self._expansions = Expansions(plan, self.board, recording.length)
+        self._judge = Judge(self.board, self._expansions)
+        self._skipping = Skipping(plan, self.board, self._doubts)
+        self._view = View(plan, self.board, self._expansions)
+
+    @property
+    def has_steered(self) -> bool:
+        return self._skipping.has_steered
+
+    def play(self) -> None:
+        self._create_instances()
+        timeout = self._plan.dag.dagrun_timeout
+        deadline = self.now + timedelta(seconds=timeout) if timeout else None
+        self._run_until(deadline)
+        for entry in self.board.all_entries() if self._doubts.any else ():
+            if not (entry.admitted or self._due) and self._is_doubtful(entry):
+                self._carry_out(entry, self._weigh(entry))  # what it still waits for will not come
+                self._run_until(deadline)
+        held = frozenset(self._occasion.holds)
+        if not self._due:
+            self.state, self.reason = run_state(self._plan, self.board, self._doubts, held)
+        if deadline and self.state is State.RUNNING:
+            self._time_out(deadline)
+        for entry in self.board.all_entries():
+            if entry.state is WAIT and not entry.reason:
+                entry.reason = self._judge.why_stuck(entry)
+
+    def _create_instances(self) -> None:
+        for node in self._plan.nodes.values():
+            if is_left_out(self._plan.dag, node.task, self._occasion.logical_date):
+                self.board.leave_out(node)
+            elif node.expands and (count := literal_count(node)):
+                self.board.expand(node, count)
+
+    def _run_until(self, deadline: datetime | None) -> None:
+        board, due, waves = self.board, self._due, self._order is Order.WAVES
+        while board.stale or due:
+            if board.stale:
+                self._scheduler_pass()
+            if board.stale and not (waves and due and due[0][0] <= self.now):
+                continue
+            while due and due[0][-1].state is not WAIT:
+                heappop(due)  # another task has skipped or stopped it
+            if not due or (deadline and due[0][0] > deadline):
+                if board.stale:
+                    continue
+                return
+            self._start_what_is_due()
+
+    def _start_what_is_due(self) -> None:
+        due = self._due
+        if self.board.stale and due[0][0] > self.now:
+            return
+        self.now = due[0][0]
+        batch = [heappop(due)[-1]]
+        while self._order is Order.WAVES and due and due[0][0] == self.now:
+            batch.append(heappop(due)[-1])
+        for entry in batch:
+            if entry.running:
+                self._conclude(entry, entry.running)
+            elif entry.state is WAIT:
+                self._attempt(entry)
+
+    def _scheduler_pass(self) -> None:
+        """As in Airflow, every verdict of a pass rests on the states from before the pass."""
+        verdicts = []
+        while self.board.stale:
+            stale, self.board.stale = self.board.stale, {}
+            for entry in stale:
+                if not entry.admitted and (verdict := self._verdict(entry)).state is not WAIT:
+                    entry.admitted = True
+                    if verdict.state is RUN and entry.node.expands and entry.index is None:
+                        verdict = self._expand(entry)
+                    verdicts.append((entry, verdict))
+        for entry, verdict in verdicts:
+            self._carry_out(entry, verdict)
+
+    def _verdict(self, entry: Entry) -> Verdict:
+        if self._skipping.remembered and (skip := self._skipping.recall(entry)):
+            return skip
+        if self._doubts.any and self._is_doubtful(entry):
+            is_early = any(WAIT in self._judge.seen(entry, gate) for gate in entry.node.gates)
+            return KEEP_WAITING if is_early else self._weigh(entry)
+        verdict = self._judge.verdict(entry)
+        if verdict is GO_AHEAD and entry.node.task_id in self._occasion.holds:
+            return self._weigh(entry)
+        return verdict
+
+    def _is_doubtful(self, entry: Entry) -> bool:
+        seen = (self._judge.seen(entry, gate) for gate in entry.node.gates)
+        return self._doubts.is_overridden(entry) or any(State.UNKNOWN in states for states in seen)
+
+    def _weigh(self, entry: Entry) -> Verdict:
+        prospects = self._doubts.weigh(entry, [self._judge.upstream(entry, g) for g in entry.node.gates])
+        if RUN in prospects and (hold := self._occasion.holds.get(entry.node.task_id)):
+            entry.reason = hold.reason
+            if hold.certain:
+                prospects = self._doubts.having_run(prospects, WAIT)
+            else:
+                prospects = self._doubts.held_back(prospects, f"the previous run ({hold.reason})")
+        entry.prospects = prospects if len(prospects) > 1 else None
+        if RUN in prospects:
+            return GO_AHEAD
+        return Verdict(
+            State.UNKNOWN if entry.prospects else next(iter(prospects)), reasons.WHATEVER_IS_CHOSEN
+        )
+
+    def _expand(self, entry: Entry) -> Verdict:
+        node = entry.node
+        count = self._expansions.count(node.expansions())
+        if not count:
+            return (
+                Verdict(SKIPPED, reasons.NO_ITEMS)
+                if count == 0
+                else Verdict(UPSTREAM_FAILED, reasons.NO_INPUT)
+            )
+        for owner, expansion in node.expansions():
+            if not self._expansions.length(owner, expansion).certain:
+                empty, _ = self._doubts.choose(f"whether {owner_id(owner)!r} has anything to map over", 2)
+                self._doubts.override((node, Reach.ALL), SKIPPED, empty)
+        for state, ways in (entry.prospects or {}).items():
+            if state is not RUN:
+                self._doubts.override((node, Reach.ALL), state, ways)
+        self.board.expand(node, count)
+        return KEEP_WAITING
+
+    def _carry_out(self, entry: Entry, verdict: Verdict) -> None:
+        if verdict.state is WAIT:
+            return
+        entry.admitted = True
+        if verdict.state is not RUN:
+            entry.causes = verdict.causes
+            self._end(entry, verdict.state, verdict.reason)
+        elif entry.node.task.role is Role.EMPTY:
+            self._attempt(entry)
+        else:
+            self._wake_at(self.now, entry)
+
+    def _wake_at(self, moment: datetime, entry: Entry) -> None:
+        sign = -1 if self._order is Order.LAST else 1
+        heappush(self._due, (moment, sign * entry.node.position, sign * (entry.index or 0), entry))
+
+    def _attempt(self, entry: Entry) -> None:
+        if not entry.running:
+            entry.tries += 1
+            entry.started = entry.started or self.now
+        last_try = entry.tries > entry.node.task.retry.retries or entry.tries >= MAX_TRIES
+        attempt = Attempt(entry.instance, entry.tries, self.now, last_try, not entry.prospects, self._view)
+        entry.running, took = self._recording.step(attempt, entry.steps)
+        entry.steps += 1
+        if took or entry.running.ending is Ending.WAITING:
+            self._wake_at(self.now + took, entry)
+        else:
+            self._conclude(entry, entry.running)
+
+    def _conclude(self, entry: Entry, outcome: Outcome) -> None:
+        dag, task, ending = self._plan.dag, entry.node.task, outcome.ending
+        if ending is Ending.WAITING:
+            self._attempt(entry)
+        elif ending is Ending.FAILED and entry.tries <= task.retry.retries and entry.tries < MAX_TRIES:
+            entry.running = None
+            delay = retry_delay(dag, task, entry.tries, self._occasion.logical_date)
+            self._wake_at(self.now + self._recording.pause(delay), entry)
+        else:
+            self._finish(entry, FINAL_STATES.get(ending, FAILED), outcome)
+
+    def _finish(self, entry: Entry, state: State, outcome: Outcome) -> None:
+        dag = self._plan.dag
+        if outcome.steering or outcome.alternatives:
+            self._skipping.steer(entry, outcome)
+        if state is FAILED and dag.fail_fast:
+            self._skipping.stop_all_others(entry)
+        if state is SUCCESS and entry.node.task.role is Role.EMPTY:
+            entry.tries = versions.EMPTY_TASK_TRIES[dag.airflow]
+        entry.ended = self.now
+        self._end(entry, state, outcome.reason or reasons.met(entry.node))
+
+    def _end(self, entry: Entry, state: State, reason: str) -> None:
+        entry.reason = reason
+        if entry.prospects:
+            prospects = self._doubts.having_run(entry.prospects, state)
+            entry.prospects = prospects if len(prospects) > 1 else None
+            if entry.prospects:
+                state, entry.reason = State.UNKNOWN, self._doubts.explain(prospects)
+        self.board.settle(entry, state)
+
+    def _time_out(self, deadline: datetime) -> None:
+        overdue = [entry for *_, entry in self._due if entry.state is WAIT]
+        certain = not overdue or self._doubts.choices.any_of(map(ways_it_runs, overdue)) == EVERY
+        self.now, self.timed_out = deadline, True
+        self.state = State.FAILED if certain else State.UNKNOWN
+        self.reason = reasons.timed_out(deadline - self._occasion.started, certain)
+        skips = versions.TIMEOUT_SKIPS_UNFINISHED_TASKS[self._plan.dag.airflow]
+        for entry in self.board.all_entries():
+            if entry.state is WAIT:
+                left = FINAL_STATES.get(entry.running.ending, FAILED) if entry.running else WAIT
+                entry.state = State.UNKNOWN if not certain else SKIPPED if skips else left
+                entry.reason, entry.ended = self.reason, entry.started and deadline

@@ -1,0 +1,74 @@
+"""One run from start to end, with its races found."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from dagcheck.engine import races, reasons
+from dagcheck.engine.board import Entry
+from dagcheck.engine.contract import Executor, Fate, Simulation
+from dagcheck.engine.holds import holds
+from dagcheck.engine.plan import Node, Plan
+from dagcheck.engine.recording import Recording, Timeless
+from dagcheck.engine.scheduler import Occasion, Order, Scheduler
+from dagcheck.engine.ways import TooManyWays
+from dagcheck.model.dag import Dag
+from dagcheck.model.run import Instance, Race, State
+
+
+def simulate(
+    dag: Dag,
+    executor: Executor,
+    started: datetime,
+    logical_date: datetime | None,
+    previous: Mapping[Instance, State] | None = None,
+) -> Simulation:
+    """Play one run. Without the `previous` run's states, earlier runs are taken to have succeeded.
+
+    Where the order of tasks may matter, the run is played again in the other orders. A state that differs
+    between them is unknown. One that only the virtual clock settles stands, and is listed as a race too.
+    """
+    occasion = Occasion(
+        Plan.of(dag), started.astimezone(UTC), logical_date, holds(dag, logical_date, previous or {})
+    )
+    recording = Recording(executor)
+    main = _play(occasion, recording, Order.WAVES)
+    fates = {entry.instance: _fate(entry) for entry in main.board.all_entries()}
+    simulation = Simulation(main.state, main.reason, main.now, fates, [])
+    if races.is_possible(occasion.plan, main):
+        plays = [main, _play(occasion, recording, Order.FIRST), _play(occasion, recording, Order.LAST)]
+        found = races.between(occasion.plan, plays)
+        _leave_open(simulation, found, plays)
+        if main.now > occasion.started and not main.timed_out:
+            plays += [_play(occasion, Timeless(recording), order) for order in Order]
+            found = races.between(occasion.plan, plays)
+        simulation.races = list(found.values())
+    return simulation
+
+
+def _play(occasion: Occasion, recording: Recording, order: Order) -> Scheduler:
+    scheduler = Scheduler(occasion, recording, order)
+    try:
+        scheduler.play()
+    except TooManyWays:
+        scheduler = Scheduler(occasion, recording, order, rough=True)
+        scheduler.play()
+    return scheduler
+
+
+def _fate(entry: Entry) -> Fate:
+    return Fate(entry.state, entry.reason, entry.tries, entry.started, entry.ended, entry.followed)
+
+
+def _leave_open(simulation: Simulation, found: Mapping[Node, Race], plays: list[Scheduler]) -> None:
+    for node, race in found.items():
+        for index, entry in plays[0].board.entries[node].items():
+            versions = [play.board.entries[node].get(index) for play in plays]
+            if any(other is None or other.state is not entry.state for other in versions):
+                fate = simulation.fates[entry.instance] = _fate(
+                    max(filter(None, versions), key=lambda e: e.tries)
+                )
+                fate.state, fate.reason = State.UNKNOWN, races.explain(race)
+    if len(states := {play.state for play in plays}) > 1:
+        racing = reasons.names([race.task_id for race in found.values()])
+        simulation.state = State.UNKNOWN
+        simulation.reason = f"it ends as {reasons.one_of(states)}, depending on a race that decides {racing}"
