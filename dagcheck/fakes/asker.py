@@ -5,10 +5,14 @@ from types import FrameType
 
 from dagcheck.fakes.sandbox import Sandbox
 
-INTERCEPTING = (__name__, "dagcheck.fakes.files.", "dagcheck.fakes.refusal", "dagcheck.worker.guard.")
+INTERCEPTING = (
+    *(__name__, "dagcheck.fakes.files.", "dagcheck.fakes.refusal"),
+    *("dagcheck.worker.guard.", "dagcheck.worker.timekeeping"),
+)
+# These play Airflow's part, or call a task's code, which may itself be a library's function.
 ACTING_FOR_THE_USER = (
     "dagcheck.fakes.",
-    *(f"dagcheck.standin.{area}." for area in ("recorded", "sql", "storage", "web")),
+    *(f"dagcheck.standin.{area}." for area in ("operators", "recorded", "runtime", "sql", "storage", "web")),
 )
 # Packages that look for files of their own and are content without them.
 SELF_SERVING = frozenset(
@@ -20,6 +24,7 @@ SELF_SERVING = frozenset(
 INDIFFERENT = frozenset(
     {"makedirs", "mkdir", "touch", "realpath", "resolve", "get_netrc_auth"}
     | {"copy", "copy2", "copyfile", "move", "make_archive", "extractall", "extract"}
+    | {"_get_path_or_handle"}  # pandas
 )
 
 

@@ -3,9 +3,19 @@
 from dagcheck.fakes.files import importing, native, patches, state
 from dagcheck.fakes.files.host import Host, Zone
 from dagcheck.fakes.files.native import real_path
+from dagcheck.fakes.files.native_errors import excuse_native_error
 from dagcheck.fakes.files.state import overlay
 
-__all__ = ["Host", "Zone", "install", "overlay", "real_path", "scratch_folder", "source_path"]
+__all__ = [
+    "Host",
+    "Zone",
+    "excuse_native_error",
+    "install",
+    "overlay",
+    "real_path",
+    "scratch_folder",
+    "source_path",
+]
 
 
 def install(host: Host) -> None:

@@ -18,6 +18,7 @@ class Zone(Enum):
     HIDDEN = auto()  # as if it did not exist
 
 
+TEMPORARY = os.path.abspath("/tmp")
 DEVICES = tuple(f"/dev/{name}" for name in ("null", "zero", "random", "urandom", "stdout", "stderr"))
 PREFIXES = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
 UNDER_PREFIXES = ("lib", "lib64", "share", "ssl", "pyvenv.cfg")
@@ -49,7 +50,7 @@ class Host:
 
     def __init__(self, setup: Setup, scratch: str) -> None:
         self.scratch = scratch
-        self.home = os.path.expanduser("~")
+        self.own_folders = (os.path.expanduser("~"), os.environ.get("TMPDIR", TEMPORARY), TEMPORARY)
         self.zones = {
             spelling: zone
             for zone, paths in (
@@ -63,8 +64,9 @@ class Host:
         }
         self.zones.update(dict.fromkeys((*DEVICES, os.path.abspath(os.devnull)), Zone.SCRATCH))
         self.zones["/proc/self/environ"] = self.zones[f"/proc/{os.getpid()}/environ"] = Zone.HIDDEN
-        if self.zone(self.home) is Zone.SCRATCH:  # else one run would find what another left there
-            self.zones[self.home] = Zone.HIDDEN
+        for folder in self.own_folders:
+            if self.zone(folder) is Zone.SCRATCH:  # else one run would find what another left there
+                self.zones[folder] = Zone.HIDDEN
 
     def zone(self, path: str) -> Zone:
         return next((self.zones[above] for above in lineage(path) if above in self.zones), Zone.HIDDEN)

@@ -21,10 +21,7 @@ NAMELESS = getattr(os, "O_TMPFILE", -1)
 
 
 def failure(code: int, path: str) -> OSError:
-    """The error that the system would give, labelled as the overlay's own."""
-    error = OSError(code, os.strerror(code), path)
-    error.__dict__["dagcheck_faked"] = True
-    return error
+    return OSError(code, os.strerror(code), path)
 
 
 class Overlay:

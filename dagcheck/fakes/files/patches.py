@@ -10,7 +10,6 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
-from io import open as open_real
 from os import getcwd as getcwd_real
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import IO, Any
@@ -22,6 +21,8 @@ from dagcheck.fakes.files.overlay import Overlay, failure
 from dagcheck.fakes.files.state import overlay_in_force
 from dagcheck.fakes.imports import when_imported
 from dagcheck.model.run import Effect
+
+open_real = builtins.open
 
 TWO_PATHS = ("link", "rename", "replace", "symlink")
 CAPABILITIES = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids)
@@ -94,15 +95,15 @@ def _open(
 ) -> IO[Any]:
     files = overlay_in_force()
     if files is None or isinstance(file, int) or (opener is None and _in_scratch(host, files, file)):
-        return open(file, mode, buffering, encoding, errors, newline, closefd, opener)
+        return open_real(file, mode, buffering, encoding, errors, newline, closefd, opener)
     name = os.fspath(file)
     files.last_write = None
-    try:
-        # The name that is given here only reaches the audit hook; the opener decides what is opened.
-        stream = open(
-            os.devnull, mode, buffering, encoding, errors, newline, closefd,
-            lambda _, flags: (opener or os.open)(name, flags),
-        )  # fmt: skip
+
+    def descriptor(_: str, flags: int) -> int:
+        return (opener or os.open)(name, flags)
+
+    try:  # the null device is only what the audit hook is told: `descriptor` decides what is opened
+        stream = open_real(os.devnull, mode, buffering, encoding, errors, newline, closefd, descriptor)
     except IsADirectoryError:
         raise failure(errno.EISDIR, name) from None
     buffered = getattr(stream, "buffer", stream)

@@ -15,8 +15,6 @@ from dagcheck.fakes.files.host import Host, Zone, lineage
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.world import File
 
-TEMPORARY = os.path.abspath("/tmp")
-
 _serial = count()
 
 
@@ -44,7 +42,7 @@ class Tree:
         listed = {path: file for path, file in sandbox.world.files.items() if "://" not in path}
         self._listed = {self.canonical(path): file for path, file in listed.items() if path[-1] != "/"}
         self._described = {folder for path in listed for folder in lineage(self.canonical(path))}
-        landmarks = (TEMPORARY, host.home, sandbox.setup.root, sandbox.setup.dag_folder, *self._mounts)
+        landmarks = (*host.own_folders, sandbox.setup.root, sandbox.setup.dag_folder, *self._mounts)
         self._folders = self._described.difference(self._listed).union(*map(lineage, landmarks))
         self._given: dict[str, Node] = {}
         self._changed: dict[str, Node] = {}

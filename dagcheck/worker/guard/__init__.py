@@ -4,8 +4,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dagcheck.fakes import files, http, outside, sql
-from dagcheck.fakes.files.tree import TEMPORARY
+from dagcheck.fakes import clients, custom, files, http, mail, objects, outside
+from dagcheck.fakes.files.host import TEMPORARY
+from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.setup import Setup
 from dagcheck.worker.guard import bytecode, kernel, portable
@@ -25,7 +26,9 @@ def install(setup: Setup, scratch: str, *, use_kernel: bool = True) -> str:
     bytecode.install(host)
     files.install(host)
     http.install()
-    sql.install()
+    objects.install()
+    clients.install()
+    when_imported("smtplib", mail.patch_smtplib)
     return ", ".join(["portable", *layers])
 
 
@@ -34,6 +37,7 @@ def enforced(sandbox: Sandbox) -> Iterator[None]:
     """The fakes act whenever a sandbox is active. This adds what is set for one load or run."""
     outer, tempfile.tempdir = tempfile.tempdir, TEMPORARY
     try:
+        custom.load(sandbox)
         yield
     finally:
         tempfile.tempdir = outer

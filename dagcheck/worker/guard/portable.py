@@ -76,7 +76,7 @@ def install(host: Host) -> None:
 
 def _patch_socket(socket: ModuleType) -> None:
     # The real one asks DNS, and `email` and `smtplib` call it in passing.
-    vars(socket)["getfqdn"] = lambda name="": name or socket.gethostname()
+    vars(socket)["getfqdn"] = lambda name="": name or "localhost.localdomain"
     # A name is resolved before the audit event is raised, so by then a query would have left.
     for method in ("bind", "connect", "connect_ex", "sendto"):
         setattr(socket.socket, method, _checked_first(getattr(socket.socket, method), method))

@@ -1,4 +1,4 @@
-"""seccomp refuses what Landlock does not: connections, processes, signals and changes to a file's metadata."""
+"""seccomp refuses what Landlock does not: connections, processes, signals, changes to a file's metadata."""
 
 import ctypes
 import errno

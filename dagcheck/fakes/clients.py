@@ -1,0 +1,63 @@
+"""Installed clients that would look for credentials, or connect from C, give unknowns instead."""
+
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from dagcheck.fakes.imports import when_imported
+from dagcheck.fakes.partial import unmodelled
+
+# By module: the functions and classes that give a placeholder when called.
+ENTRANCES = {
+    "cx_Oracle": ("connect", "SessionPool"),
+    "confluent_kafka": ("Consumer", "Producer"),
+    "docker.client": ("DockerClient",),
+    "gcsfs.core": ("GCSFileSystem",),
+    "google.cloud.client": ("Client",),
+    "grpc": ("insecure_channel", "secure_channel"),
+    "grpc.aio": ("insecure_channel", "secure_channel"),
+    "kubernetes.client.api_client": ("ApiClient",),
+    "kubernetes.config": ("load_config", "load_incluster_config", "load_kube_config"),
+    "oracledb": ("connect", "create_pool"),
+    "pyarrow.fs": ("AzureFileSystem", "GcsFileSystem", "HadoopFileSystem", "S3FileSystem"),
+    "pycurl": ("Curl",),
+    "pyodbc": ("connect",),
+    "s3fs.core": ("S3FileSystem",),
+}
+HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
+
+
+def install() -> None:
+    for library, names in ENTRANCES.items():
+        when_imported(library, partial(_close, names))
+    when_imported("google.auth", _hide_google_credentials)
+
+
+def _close(names: tuple[str, ...], module: ModuleType) -> None:
+    for name in filter(vars(module).__contains__, names):
+        entrance, label = getattr(module, name), f"{module.__name__}.{name}"
+        if not isinstance(entrance, type):
+            setattr(module, name, partial(_unknown, label))
+        elif entrance.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE:
+            entrance.__new__ = _unknown_instance  # type: ignore[method-assign,assignment]
+        else:  # written in C; other modules may still want to subclass it
+            setattr(
+                module, name, type(name, (), {"__new__": _unknown_instance, "__module__": module.__name__})
+            )
+
+
+def _unknown(label: str, /, *_: object, **__: object) -> Any:
+    return unmodelled(label)
+
+
+def _unknown_instance(cls: type, /, *_: object, **__: object) -> Any:
+    return unmodelled(f"{cls.__module__}.{cls.__name__}")
+
+
+def _hide_google_credentials(auth: ModuleType) -> None:
+    def default(*_: object, **__: object) -> tuple[Any, str]:
+        project = str(unmodelled("Google Cloud credentials"))
+        return import_module("google.auth.credentials").AnonymousCredentials(), project
+
+    vars(auth)["default"] = default

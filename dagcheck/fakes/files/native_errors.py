@@ -1,0 +1,41 @@
+"""An I/O error from C code proves nothing about the DAG: that code saw the guard, not the overlay."""
+
+from __future__ import annotations
+
+import dis
+import re
+
+from dagcheck.fakes.refusal import STUB_THE_TASK, Refused
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.unknown import UnknownKind
+
+SYMPTOM = re.compile(
+    "permission denied|operation not permitted|no such file|no files found|unable to open"
+    "|could not translate host name|name resolution|name or service not known",
+    re.IGNORECASE,
+)
+RAISE = dis.opmap["RAISE_VARARGS"]
+
+
+def excuse_native_error(error: BaseException) -> None:
+    """Mark the load or attempt if `error`, or one that led to it, is such an error."""
+    seen: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause and cause not in seen:
+        if _is_from_native_code(cause) and (symptom := SYMPTOM.search(str(cause))):
+            name = f"native I/O ({type(cause).__name__}: {symptom[0]})"
+            current().mark(UnknownKind.REFUSED, name, STUB_THE_TASK)
+            return
+        seen.append(cause)
+        cause = cause.__cause__ or cause.__context__
+
+
+def _is_from_native_code(error: BaseException) -> bool:
+    """Python code raises with a `raise` statement. An error from C surfaces at a call."""
+    at = error.__traceback__
+    while at and at.tb_next:
+        at = at.tb_next
+    if at is None or isinstance(error, Refused):
+        return False
+    code = at.tb_frame.f_code
+    return code.co_filename.endswith((".pyx", ".pxi")) or code.co_code[at.tb_lasti] != RAISE

@@ -1,0 +1,22 @@
+"""A base for fakes that cover only part of what they stand for."""
+
+from typing import Any
+
+from dagcheck.fakes.placeholder import made_up
+from dagcheck.fakes.refusal import STUB_THE_TASK
+from dagcheck.model.unknown import UnknownKind
+
+
+def unmodelled(name: str) -> Any:
+    return made_up(UnknownKind.UNMODELLED, name, STUB_THE_TASK)
+
+
+class PartialFake:
+    """What it lacks is an unknown, not an `AttributeError`."""
+
+    stands_for: str
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return unmodelled(f"{self.stands_for}.{name}")
