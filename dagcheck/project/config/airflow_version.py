@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ SIGNS = (
 
 def choose_version(pin: Pin | None, python: str | None, sources: Iterable[bytes], root: Path) -> Choice:
     """A pin that allows several versions narrows what the installed Airflow and the DAGs can choose."""
-    allowed = allowed_by(pin.specifier) if pin else list(SUPPORTED)
+    allowed = _allowed_by(pin.specifier) if pin else list(SUPPORTED)
     pinned = f"pinned in {Path(os.path.relpath(pin.file, root)).as_posix()}" if pin else ""
     if pin and not allowed:
         return Choice(_nearest(pin.specifier), f"the nearest to {pin.specifier}, {pinned}")
@@ -65,7 +65,14 @@ def choose_version(pin: Pin | None, python: str | None, sources: Iterable[bytes]
     )
 
 
-def allowed_by(specifier: str) -> list[AirflowVersion]:
+def pins_under(airflow: AirflowVersion, pins: Mapping[str, Pin]) -> dict[str, str]:
+    """Under another Airflow than the project's own, its providers would be other releases too."""
+    if AIRFLOW in pins and airflow not in _allowed_by(pins[AIRFLOW].specifier):
+        return {}
+    return {name: pins[name].specifier for name in sorted(pins)}
+
+
+def _allowed_by(specifier: str) -> list[AirflowVersion]:
     from packaging.specifiers import SpecifierSet
 
     releases = SpecifierSet(re.sub(r"(?<=\d)\.?(a|b|rc|post|dev)\d+", "", specifier).replace("===", "=="))

@@ -10,25 +10,26 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.setup import Setup
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
-from dagcheck.project.config.airflow_version import LENIENT, Choice, allowed_by, choose_version
-from dagcheck.project.config.dag_folder import is_project, upwards
+from dagcheck.project.config.airflow_version import LENIENT, Choice, choose_version, pins_under
+from dagcheck.project.config.dag_folder import is_project
 from dagcheck.project.config.discovery import discover, sources
 from dagcheck.project.config.ignore import Rule, exclusions
 from dagcheck.project.config.layers import Layer, file_layers, node_layers, stacked, world_of
 from dagcheck.project.config.layout import Layout, find_layout
 from dagcheck.project.config.nodes import Source, from_python
-from dagcheck.project.config.pins import AIRFLOW, Pin, find_pins, read_manifests
+from dagcheck.project.config.pins import AIRFLOW, Manifest, Pin, find_pins, read_manifests
 from dagcheck.project.config.settings import Options, StrPath, WorldLayer
 from dagcheck.project.config.walk import HIDDEN_OR_GENERATED, walk
 
 SCENARIO_SUFFIXES = (".dagcheck.yml", ".dagcheck.yaml")
+OPTION_NAMES = Options.__optional_keys__
 CACHE_FOLDER = ".dagcheck_cache"
 
 
 def configure(paths: StrPath | Iterable[StrPath] = (), **options: Unpack[Options]) -> "Configuration":
     """Each path is a project, a DAG folder, a subfolder or a file. With none, the working directory."""
-    for name in options.keys() - Options.__optional_keys__:
-        raise UsageError(f"unknown option {name!r}", hint=did_you_mean(name, Options.__optional_keys__))
+    if unknown := sorted(options.keys() - OPTION_NAMES):
+        raise UsageError(f"unknown option {unknown[0]!r}", hint=did_you_mean(unknown[0], OPTION_NAMES))
     targets = tuple(map(_target, [paths] if isinstance(paths, str | os.PathLike) else paths)) or (Path.cwd(),)
     return Configuration(targets, find_layout(targets, options), options)
 
@@ -56,28 +57,20 @@ class Configuration:
         self._layer = stacked({"config": config, "mounts": layout.mounts(config)}, self._layers_of(options))
         self.world = world_of(self._layer)
 
-        manifests = read_manifests(
-            [*upwards(layout.dags.path), self.root] if _in_repository(layout) else layout.levels
-        )
+        manifests = read_manifests(layout.manifest_folders())
         pins = find_pins(manifests)
         airflow, self.version_source = self._choose_version(pins.get(AIRFLOW), options)
         self._found = discover(layout, airflow, self.world.config)
 
-        declared = layout.declared_import_path(
-            "\n".join(each.text for each in manifests if "PYTHONPATH" in each.text)
-        )
         plugins = layout.plugins_folder(self.world.config)
-        # Under another Airflow than the project's own, its providers would be other releases too.
-        pins_hold = AIRFLOW not in pins or airflow in allowed_by(pins[AIRFLOW].specifier)
         self.setup = Setup(
             root=str(self.root),
             dag_folder=str(layout.dags.path),
             deployments=[str(part) for part in layout.dags.parts],
             airflow=airflow,
-            pythonpath=layout.import_path(self.world.config, declared)
-            + [str(self.root.parent)] * self._found.imports_root,
-            plugins_folder=plugins and str(plugins),
-            pins={name: pins[name].specifier for name in sorted(pins) if pins_hold},
+            pythonpath=self._import_path(manifests),
+            plugins_folder=str(plugins) if plugins else None,
+            pins=pins_under(airflow, pins),
             host_env=_host_env(settings.pass_env),
             fakes=settings.fakes,
             python=settings.python,
@@ -137,6 +130,11 @@ class Configuration:
         texts = (source for _, source in sources(self.layout, LENIENT, self.world.config))
         return choose_version(pin, settings.python, texts, self.root)
 
+    def _import_path(self, manifests: Sequence[Manifest]) -> list[str]:
+        declared = [folder for each in manifests for folder in self.layout.declared_import_path(each.text)]
+        folders = self.layout.import_path(self.world.config, declared)
+        return [*folders, str(self.root.parent)] if self._found.imports_root else folders
+
     def _is_other_project(self, folder: Path) -> bool:
         related = self.layout.dags.path.is_relative_to(folder) or folder.is_relative_to(self.layout.dags.path)
         return not related and is_project(folder, ("pyproject.toml", ".git"))
@@ -151,10 +149,6 @@ def _target(path: StrPath) -> Path:
             f"there is no file or folder {os.fspath(path)!r}", hint=did_you_mean(absolute.name, siblings)
         )
     return absolute.parent.resolve() / absolute.name
-
-
-def _in_repository(layout: Layout) -> bool:
-    return is_project([*upwards(layout.root)][-1], [".git"])
 
 
 def _assignment(text: str) -> tuple[str, str]:

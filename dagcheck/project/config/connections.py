@@ -18,17 +18,23 @@ def _conn_type(name: str) -> str:
     return "postgres" if name == "postgresql" else name.replace("-", "_")
 
 
+def _port(node: Node) -> Any:
+    return None if node.value == "" else PORT.read(node)
+
+
 def _from_text(node: Node) -> Whole:
     text = node.text().strip()
     try:
-        if text.startswith("{"):
-            fields = given(FIELDS.read(from_python(json.loads(text), node.source, node.name, node.line)))
-            return Whole(
-                fields | {"conn_type": _conn_type(fields["conn_type"])} if "conn_type" in fields else fields
-            )
-        return _from_uri(text)
-    except ValueError:
+        return _from_json(text, node) if text.startswith("{") else _from_uri(text)
+    except (ValueError, RecursionError):
         raise node.must_be("a connection's fields, as a mapping or JSON, or its URI", URI_HINT) from None
+
+
+def _from_json(text: str, node: Node) -> Whole:
+    fields = Whole(given(FIELDS.read(from_python(json.loads(text), node.source, node.name, node.line))))
+    if "conn_type" in fields:
+        fields["conn_type"] = _conn_type(fields["conn_type"])
+    return fields
 
 
 def _from_uri(uri: str) -> Whole:
@@ -60,6 +66,7 @@ def _expand_uri(fields: dict[str, Any], _: Node) -> dict[str, Any]:
     return Whole(fields["uri"] | given(own)) if "uri" in given(fields) else own
 
 
+PORT = number(0, 65535)
 URI = Shape(_from_text, {"type": "string"})
 EXTRA = either(dict, MAPPING, TEXT)
 FIELDS = record(
@@ -69,9 +76,7 @@ FIELDS = record(
         "login": TEXT,
         "password": TEXT,
         "schema": TEXT,
-        "port": Shape(
-            lambda node: PORT.read(node) if node.value != "" else None, {"type": ["integer", "string"]}
-        ),
+        "port": Shape(_port, PORT.schema),
         "extra": EXTRA.about("A mapping, or JSON text."),
         "description": TEXT,
         "uri": URI.about("The other fields apply on top of it."),
@@ -80,5 +85,4 @@ FIELDS = record(
     },
     exclusive=("extra", "extra_dejson"),
 ).then(_expand_uri)
-PORT = number(0, 65535)
 CONNECTION = either(dict, FIELDS, URI)

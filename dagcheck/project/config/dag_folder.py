@@ -10,6 +10,7 @@ from dagcheck.project.config.ignore import Rule
 from dagcheck.project.config.walk import NOT_DEPLOYED, SUBFOLDERS, TEST_FOLDERS, builds_dag, is_test, walk
 
 USUAL_NAME = "dags"
+CODE = (".py", ".zip")
 PROJECT_MARKERS = (
     ".git",
     "pyproject.toml",
@@ -20,12 +21,8 @@ PROJECT_MARKERS = (
     "dagcheck.yml",
     "dagcheck.yaml",
 )
-WEAK_MARKERS = (
-    "requirements.txt",
-    "Dockerfile",
-    "docker-compose.yaml",
-    "docker-compose.yml",
-)  # also met inside DAG folders
+# These are also met inside DAG folders.
+WEAK_MARKERS = ("requirements.txt", "Dockerfile", "docker-compose.yaml", "docker-compose.yml")
 SUPPORT_FOLDERS = TEST_FOLDERS | {"plugins", "include", "config"}
 PROJECT_REACH = 3  # a marker further up than in `src/package/dags` belongs to something larger
 
@@ -90,7 +87,7 @@ def _holds_dags(target: Path, project: Path) -> bool:
     if target.is_dir():
         supports = target.name in SUPPORT_FOLDERS and target.parent == project
         return not supports and _has_code(target)
-    supports = not SUPPORT_FOLDERS.isdisjoint(target.relative_to(project).parts)
+    supports = _in_support_folder(target, project)
     return (
         not supports and not is_test(str(target), False) and (target.suffix == ".zip" or builds_dag(target))
     )
@@ -111,15 +108,30 @@ def _below(top: Path) -> DagFolder:
         return DagFolder(declared)
     if _has_code(top / USUAL_NAME):
         return DagFolder(top / USUAL_NAME)
-    files = [file for file in walk(top, NOT_DEPLOYED) if file.endswith((".py", ".zip"))]
-    folders = sorted({Path(folder) for folder in map(os.path.dirname, files)})
-    named = list(dict.fromkeys(filter(None, (_outermost_named(folder, top) for folder in folders))))
-    loose = any(builds_dag(file) for file in files if os.path.dirname(file) == str(top)) if named else False
-    if named and not loose:
-        return _joined(named)
-    if is_project(top) and (dag_files := list(filter(builds_dag, files))):
-        return DagFolder(Path(os.path.commonpath(list(map(os.path.dirname, dag_files)))), skip=NOT_DEPLOYED)
-    return DagFolder(top, skip=NOT_DEPLOYED)
+    files = [file for file in walk(top, NOT_DEPLOYED) if file.endswith(CODE)]
+    named = {folder: _outermost_named(Path(folder), top) for folder in set(map(os.path.dirname, files))}
+    outside = [file for file in files if not named[os.path.dirname(file)]]
+    if len(outside) == len(files) and not is_project(top):
+        return DagFolder(top, skip=NOT_DEPLOYED)
+    loose = [Path(file) for file in outside if not _in_support_folder(Path(file), top) and builds_dag(file)]
+    if len(files) - len(outside) >= max(1, len(loose)):
+        return _joined(list(filter(None, named.values())))
+    return _around(loose) if loose and is_project(top) else DagFolder(top, skip=NOT_DEPLOYED)
+
+
+def _around(dag_files: Sequence[Path]) -> DagFolder:
+    """Their common folder, without those of its subfolders that hold none of them, such as scripts."""
+    top = Path(os.path.commonpath([file.parent for file in dag_files]))
+    kept = {file.relative_to(top).parts[0] for file in dag_files}
+
+    def is_other(path: str, is_folder: bool) -> bool:
+        return is_folder and os.path.dirname(path) == str(top) and os.path.basename(path) not in kept
+
+    return DagFolder(top, skip=(*NOT_DEPLOYED, Rule(is_other)))
+
+
+def _in_support_folder(file: Path, project: Path) -> bool:
+    return not SUPPORT_FOLDERS.isdisjoint(file.relative_to(project).parts)
 
 
 def _declared_in(folder: Path) -> Path | None:
@@ -134,7 +146,8 @@ def _outermost_named(folder: Path, top: Path) -> Path | None:
 
 
 def _has_code(folder: Path) -> bool:
-    return folder.is_dir() and any(file.endswith((".py", ".zip")) for file in walk(folder, NOT_DEPLOYED))
+    skip = () if folder.name == USUAL_NAME else NOT_DEPLOYED
+    return folder.is_dir() and any(file.endswith(CODE) for file in walk(folder, skip))
 
 
 def _joined(folders: Sequence[Path]) -> DagFolder:

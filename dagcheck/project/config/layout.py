@@ -57,36 +57,36 @@ class Layout(NamedTuple):
 
     def plugins_folder(self, config: Config) -> Path | None:
         declared = local_folder(config.get("core", {}).get("plugins_folder", ""), self.home)
-        return next(
-            filter(os.path.isdir, filter(None, (declared, self.home / "plugins", self.root / "plugins"))),
-            None,
-        )
+        return declared or next(filter(os.path.isdir, (self.home / "plugins", self.root / "plugins")), None)
 
     def mounts(self, config: Config) -> dict[str, str]:
-        mounts = dict.fromkeys(AIRFLOW_HOMES, str(self.home))
+        mounts = dict.fromkeys(AIRFLOW_HOMES, self.home)
         for name, folder in (("dags", self.dags.path), ("plugins", self.plugins_folder(config))):
             if folder and folder != self.home / name:
-                mounts |= {f"{home}/{name}": str(folder) for home in AIRFLOW_HOMES}
+                mounts |= {f"{home}/{name}": folder for home in AIRFLOW_HOMES}
             deployed = config.get("core", {}).get(f"{name}_folder", "").rstrip("/")
-            if folder and deployed.startswith("/") and not folder.is_relative_to(deployed):
-                mounts[deployed] = str(folder)
-        return mounts
+            if folder and deployed.startswith("/"):
+                mounts[deployed] = folder
+        # A project that really lies at such a path must keep its own files.
+        return {path: str(folder) for path, folder in mounts.items() if not self.root.is_relative_to(path)}
 
     def import_path(self, config: Config, declared: Sequence[Path]) -> list[str]:
         """Airflow's own three folders come before those that deployments usually add."""
         airflows = [*self.dags.folders, self.home / "config", self.plugins_folder(config)]
-        usual = [
-            *self.levels,
-            *(part.parent for part in self.dags.parts),
-            self.home / "src",
-            self.root / "src",
-        ]
+        beside_parts = [part.parent / name for part in self.dags.parts for name in ("plugins", "")]
+        usual = [*beside_parts, *self.levels, self.home / "src", self.root / "src"]
         folders = [*self.settings.pythonpath, *airflows, *declared, *usual]
         return list(dict.fromkeys(str(folder) for folder in folders if folder and os.path.isdir(folder)))
 
+    def manifest_folders(self) -> list[Path]:
+        """Where versions may be pinned, nearest first: in a repository, above the root too."""
+        above = list(upwards(self.root))
+        in_repository = os.path.exists(above[-1] / ".git")
+        return [*self.levels, *(above if in_repository else []), *(part.parent for part in self.dags.parts)]
+
     def declared_import_path(self, deployment_text: str) -> list[Path]:
         """The project's folders among those that an image or a Compose file puts on `PYTHONPATH`."""
-        values = re.findall(r"""\bPYTHONPATH[ \t]*[=: ][ \t]*["']?([^\s"']+)""", deployment_text)
+        values = re.findall(r"""PYTHONPATH[ \t]*[=: ][ \t]*["']?([^\s"']+)""", deployment_text)
         found = (local_folder(entry, self.home) for value in values for entry in value.split(":"))
         return list(filter(None, found))
 

@@ -21,7 +21,7 @@ TABULATED = re.compile(rf'^"?{NAME}"? *= *(?:\{{[^}}]*?version *= *)?["\']([^"\'
 
 DEPLOYED = re.compile(
     r"(?:(?:apache|bitnami\w*)/airflow:(?:slim-)?|(?:docker|ap)-airflow:|composer-[\w.]+-airflow-"
-    rf"""|/constraints-|airflow_?version["']?[ \t]*(?::-|[=: ])[ \t]*["']?){VERSION}""",
+    rf"""|/constraints-(?=[\d.]+/)|airflow_?version["']?[ \t]*(?::-|[=: ])[ \t]*["']?){VERSION}""",
     re.IGNORECASE,
 )
 ASTRO_RUNTIME = re.compile(
@@ -100,7 +100,7 @@ def _names_in(folder: Path) -> list[str]:
 
 def _pins_in(manifest: Manifest) -> Iterator[Pin]:
     file, text = manifest
-    if not re.search("airflow|runtime", text.lower()):
+    if not re.search("airflow|runtime|constraints", text.lower()):
         return
     is_lock = "lock" in file.name
     for pattern in (LOCKED, PIPENV_LOCKED) if is_lock else (REQUIRED, TABULATED):

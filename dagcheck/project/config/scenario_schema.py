@@ -23,6 +23,7 @@ from dagcheck.project.config.shapes import (
     parsed,
     record,
     table,
+    with_anchor_keys,
 )
 from dagcheck.project.config.world_schema import DAY, WORLD_FIELDS, file_key
 
@@ -119,11 +120,13 @@ ENTRY = record(
     exclusive=("date", "on", "from"),
 )._replace(takes_null=True)
 
-SCENARIO_FILE = record(
-    {
-        "dag": TEXT.about("The DAG's id."),
-        **WORLD_FIELDS,
-        "scenarios": table(ENTRY).then(_not_empty).about("By name. Each is one test."),
-    },
-    required=("scenarios",),
+SCENARIO_FILE = with_anchor_keys(
+    record(
+        {
+            "dag": TEXT.about("The DAG's id."),
+            **WORLD_FIELDS,
+            "scenarios": table(ENTRY).then(_not_empty).about("By name. Each is one test."),
+        },
+        required=("scenarios",),
+    )
 )

@@ -184,6 +184,8 @@ def _locate(node: Node, value: object, text: str, start: int) -> None:
 
 def read_settings(table: Node | None, options: Options) -> Settings:
     values = SETTINGS.read(table) if table else {}
+    if isinstance(options.get("airflow"), float):
+        raise UsageError("airflow must be text: as a number, 2.10 is 2.1", hint='write airflow="2.10"')
     for name, value in options.items():
         key = name.replace("_", "-")
         if key in FIELDS and key != "world" and value is not False and value not in (None, (), []):

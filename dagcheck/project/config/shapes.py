@@ -11,6 +11,8 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from dagcheck.model.errors import UsageError
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.project.config.nodes import Node
@@ -19,7 +21,7 @@ Schema = dict[str, Any]
 Fields = Mapping[str, "Shape"]
 
 FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-EXTENSION_PREFIX = "x-"  # keys that only hold anchors, as in Compose files
+ANCHORS_PREFIX = "x-"
 
 
 class Marker(Enum):
@@ -100,11 +102,8 @@ def record(fields: Fields, *, required: Collection[str] = (), exclusive: Collect
     """A mapping with fixed keys, of which at most one of `exclusive` may be given."""
 
     def read(node: Node) -> dict[str, Any]:
-        values = {
-            key: _read_entry(_field(fields, key, entry, node), entry)
-            for key, entry in node.entries().items()
-            if not key.startswith(EXTENSION_PREFIX)
-        }
+        entries = node.entries().items()
+        values = {key: _read_entry(_field(fields, key, entry, node), entry) for key, entry in entries}
         present = given(values)
         if missing := [key for key in required if key not in present]:
             raise node.error(f"{node.name or 'the file'} needs the key {missing[0]!r}")
@@ -115,10 +114,19 @@ def record(fields: Fields, *, required: Collection[str] = (), exclusive: Collect
     schema = {
         "type": "object",
         "properties": {key: _entry_schema(shape) for key, shape in fields.items()},
-        "patternProperties": {f"^{EXTENSION_PREFIX}": {}},
         "additionalProperties": False,
     }
     return Shape(read, schema | ({"required": list(required)} if required else {}))
+
+
+def with_anchor_keys(mapping: Shape) -> Shape:
+    """Passes over keys that start with `x-`, which only hold anchors, as in Compose files."""
+
+    def read(node: Node) -> Any:
+        own = {key: entry for key, entry in node.entries().items() if not key.startswith(ANCHORS_PREFIX)}
+        return mapping.read(replace(node, value=own))
+
+    return Shape(read, mapping.schema | {"patternProperties": {f"^{ANCHORS_PREFIX}": {}}})
 
 
 def either(kind: type | UnionType, matching: Shape, otherwise: Shape) -> Shape:
@@ -150,11 +158,15 @@ def _read_entry(shape: Shape, node: Node) -> Any:
 
 
 def _entry_schema(shape: Shape) -> Schema:
+    schema = shape.schema
     if shape.takes_null:
-        return shape.schema
-    rest = {key: value for key, value in shape.schema.items() if key != "description"}
-    description = {key: value for key, value in shape.schema.items() if key == "description"}
-    return description | {"anyOf": [*rest.get("anyOf", [rest]), {"type": "null"}]}
+        return schema
+    if "enum" in schema:
+        return schema | {"enum": [*schema["enum"], None]}
+    if "anyOf" in schema:
+        return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
+    types = schema["type"]
+    return schema | {"type": [types, "null"] if isinstance(types, str) else [*types, "null"]}
 
 
 def _flag(node: Node) -> bool:

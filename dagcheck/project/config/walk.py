@@ -13,16 +13,17 @@ ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 TEST_FOLDERS = frozenset({"test", "tests"})
 GENERATED_FOLDERS = frozenset({"build", "dist", "logs"})
 TEST_FILE = re.compile(r"(test_.*|.*_test|conftest|setup)\.py")
-BUILDS_DAG = re.compile(rb"DAG\s*\(|@dag\b|@asset\b|(?:create|generate|load_yaml)_dags?\(")
-
-HIDDEN_OR_GENERATED = Rule(
-    lambda path, is_folder: (
-        (name := os.path.basename(path)).startswith(".") or (is_folder and name in GENERATED_FOLDERS)
-    )
+TEST_CODE = re.compile(rb"\b(pytest|unittest|DagBag)\b|^def test_", re.MULTILINE)
+BUILDS_DAG = re.compile(
+    rb"DAG\s*\(|@dag\b|@asset\b|globals\(\)"
+    rb"|^(?:[\w.]+ *= *)?[\w.]*(?:dags?|Dag)\(",  # a factory's call
+    re.MULTILINE,
 )
-TESTS = Rule(lambda path, is_folder: is_test(path, is_folder))
-NOT_DEPLOYED = (HIDDEN_OR_GENERATED, TESTS)  # left out wherever the DAG folder is a guess
-SUBFOLDERS = Rule(lambda _, is_folder: is_folder)
+
+
+def _is_hidden_or_generated(path: str, is_folder: bool) -> bool:
+    name = os.path.basename(path)
+    return name.startswith(".") or (is_folder and name in GENERATED_FOLDERS)
 
 
 def is_test(path: str, is_folder: bool) -> bool:
@@ -33,9 +34,12 @@ def is_test(path: str, is_folder: bool) -> bool:
     if not TEST_FILE.fullmatch(name):
         return False
     source = read_source(path)
-    return not BUILDS_DAG.search(source) or bool(
-        re.search(rb"\b(pytest|unittest|DagBag)\b|^def test_", source, re.M)
-    )
+    return not BUILDS_DAG.search(source) or bool(TEST_CODE.search(source))
+
+
+HIDDEN_OR_GENERATED = Rule(_is_hidden_or_generated)
+NOT_DEPLOYED = (HIDDEN_OR_GENERATED, Rule(is_test))  # left out wherever the DAG folder is a guess
+SUBFOLDERS = Rule(lambda _, is_folder: is_folder)
 
 
 def read_source(path: str | Path) -> bytes:
@@ -65,14 +69,15 @@ def walk(top: Path, skip: Sequence[Rule] = (), syntax: IgnoreSyntax | None = Non
         if syntax and IGNORE_FILE in names:
             ignored = [*ignored, *syntax.rules(folder, str(top))]
         for entry in entries:
-            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-            if entry.name in NEVER_SOURCE or is_ignored(ignored, entry.path, is_folder):
-                continue
-            if skip and is_ignored(skip, entry.path, is_folder):
+            is_link = entry.is_symlink()  # `entry` would raise on a link that points to itself
+            is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
+            if entry.name in NEVER_SOURCE or any(
+                is_ignored(rules, entry.path, is_folder) for rules in (ignored, skip) if rules
+            ):
                 continue
             if is_folder:  # links wait until last, so that a folder goes by its own name
-                (pending.append if entry.is_symlink() else pending.appendleft)((entry.path, ignored))
-            elif os.path.isfile(entry) if entry.is_symlink() else entry.is_file():
+                (pending.append if is_link else pending.appendleft)((entry.path, ignored))
+            elif os.path.isfile(entry) if is_link else entry.is_file():
                 yield entry.path
 
 

@@ -26,6 +26,7 @@ from dagcheck.project.config.shapes import (
     parsed,
     record,
     table,
+    with_anchor_keys,
 )
 
 INCLUDE_KINDS = ("variables", "connections", "env", "world")
@@ -159,5 +160,5 @@ WORLD_FIELDS = {
     "sql": table(DATABASE).about("By connection id."),
     "tasks": table(TASK).about("By `task` or `dag.task`. Globs work."),
 }
-WORLD = record(WORLD_FIELDS)
+WORLD = with_anchor_keys(record(WORLD_FIELDS))
 WORLD_KEYS = tuple(WORLD_FIELDS)

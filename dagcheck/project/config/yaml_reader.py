@@ -17,7 +17,7 @@ from dagcheck.project.config.nodes import Node, Source, child_name
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MAX_REPEATED = 10_000_000  # the weight that aliases may add to a file
 NODE_WEIGHT = 20  # beside one for each character of its text
-NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 WORDS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -62,7 +62,7 @@ class _Builder:
     def node(self, event: Any, name: str, depth: int) -> Node:
         node = Node(None, name, self.source, event.start_mark.line + 1)
         if isinstance(event, yaml.AliasEvent):
-            return self.alias(event.anchor, node, depth)
+            return self.alias(str(event.anchor), node, depth)
         if event.tag not in (None, TEXT_TAG):
             raise node.error("YAML tags (a value that starts with !) are not allowed", QUOTE_IT)
         weight, deepest, self.deepest = self.weight, self.deepest, depth
@@ -101,7 +101,7 @@ class _Builder:
         for event in self.members():
             key = self.node(event, name, depth)
             if isinstance(key.value, dict | list):
-                raise key.error("a key must be text", "put a value that starts with {{ in quotes")
+                raise key.error("a key must be text", QUOTE_IT)
             node = self.node(next(self.events), child_name(name, key.typed), depth)
             node.line = key.line
             if in_braces and node.value is None and not node.typed:
@@ -126,5 +126,5 @@ def _scalar(text: str) -> str | float | bool | None:
 
 def _bare_key(key: Node) -> UsageError:
     """`{password: a,b}` would otherwise lose `b` in silence."""
-    hint = "quote text that holds a comma, and put a space after each colon"
+    hint = "quote text that holds a comma or starts with {{, and put a space after each colon"
     return key.error(f"{key.name or 'the file'} has a key without a value inside {{...}}", hint)
