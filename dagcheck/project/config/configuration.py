@@ -43,6 +43,7 @@ class Configuration:
     def __init__(self, targets: tuple[Path, ...], layout: Layout, options: Options) -> None:
         settings = layout.settings
         self.targets = targets
+        self.options = options
         self.layout = layout
         self.root = layout.root
         self.fail_on = settings.fail_on

@@ -39,10 +39,11 @@ def _from_json(text: str, node: Node) -> Whole:
 
 def _from_uri(uri: str) -> Whole:
     """A host may have a protocol of its own, as in `http://https://api.test`."""
-    scheme, *protocol, rest = uri.split("://")
+    address, _, query_text = uri.partition("?")
+    scheme, *protocol, rest = address.split("://")
     if not scheme or len(protocol) > 1 or set("@:") & set("".join(protocol)):
         raise ValueError
-    parts = urlsplit(f"//{rest}")
+    parts = urlsplit(f"//{rest}?{query_text}")
     host = parts.hostname or ""
     if "%2f" in host.lower():  # a socket's path, whose letter case matters
         host = parts.netloc.rpartition("@")[2].partition(":")[0]

@@ -10,7 +10,12 @@ from dagcheck.model.versions import AirflowVersion
 from dagcheck.project.config.airflow_cfg import Config
 from dagcheck.project.config.ignore import IgnoreSyntax, exclusions
 from dagcheck.project.config.layout import Layout
-from dagcheck.project.config.versions import IGNORE_SEES_WHOLE_PATH, IGNORE_SYNTAXES, SAFE_MODE
+from dagcheck.project.config.versions import (
+    GLOB_MARKS_FOLDERS,
+    IGNORE_SEES_WHOLE_PATH,
+    IGNORE_SYNTAXES,
+    SAFE_MODE,
+)
 from dagcheck.project.config.walk import read_source, walk
 
 FALSE_WORDS = ("false", "f", "0")
@@ -55,7 +60,9 @@ def _ignore_syntax(airflow: AirflowVersion, config: Config) -> IgnoreSyntax:
     name = config.get("core", {}).get("dag_ignore_file_syntax") or known[0]
     if name not in ("regexp", "glob"):
         raise UsageError(f"unknown dag_ignore_file_syntax {name!r}", hint="use regexp or glob")
-    return IgnoreSyntax(name if name in known else known[0], IGNORE_SEES_WHOLE_PATH[airflow])
+    return IgnoreSyntax(
+        name if name in known else known[0], IGNORE_SEES_WHOLE_PATH[airflow], GLOB_MARKS_FOLDERS[airflow]
+    )
 
 
 def _zipped(archive: str) -> Iterator[tuple[str, bytes]]:

@@ -30,3 +30,6 @@ IGNORE_SYNTAXES: ByVersion[tuple[str, ...]] = ByVersion(
 
 # Whether a regular expression of .airflowignore sees the DAG folder's own name, too.
 IGNORE_SEES_WHOLE_PATH = ByVersion({"1.10": True, "2.3": False})
+
+# Whether a folder's name is matched with a slash after it even if the glob has none.
+GLOB_MARKS_FOLDERS = ByVersion({"1.10": False, "3.0": True})

@@ -7,8 +7,14 @@ from dagcheck.project.config import configure
 
 SHOP = Connection("postgres", "db.test", "etl", schema="shop", port=5432)
 EXPORTED = {
-    "conn_type": "postgres", "description": None, "login": "etl", "password": None,
-    "host": "db.test", "port": 5432, "schema": "shop", "extra": None,
+    "conn_type": "postgres",
+    "description": None,
+    "login": "etl",
+    "password": None,
+    "host": "db.test",
+    "port": 5432,
+    "schema": "shop",
+    "extra": None,
 }
 
 

@@ -30,8 +30,13 @@ def test_a_structured_variable_is_json_text(world):
         "variables: {v: {n: 1, f: 0.5, b: true, none: null, land: NO, zip: 01234, on: [2027-01-05]}}"
     )
     assert json.loads(found.variables["v"]) == {
-        "n": 1, "f": 0.5, "b": True, "none": None,
-        "land": "NO", "zip": "01234", "on": ["2027-01-05"],
+        "n": 1,
+        "f": 0.5,
+        "b": True,
+        "none": None,
+        "land": "NO",
+        "zip": "01234",
+        "on": ["2027-01-05"],
     }
 
 
@@ -123,6 +128,7 @@ def test_paths_are_relative_to_the_file_that_names_them(world):
             "google-cloud-platform://?a=b",
             Connection("google_cloud_platform", "", schema="", extra='{"a": "b"}'),
         ),
+        ("http://h?u=ftp://x", Connection("http", "h", schema="", extra='{"u": "ftp://x"}')),
         ("http://https://api.test/v1", Connection("http", "https://api.test", schema="v1")),
         ("http://https%3A%2F%2FApi.test", Connection("http", "https://Api.test", schema="")),
         ("aws://?__extra__=%7B%22a%22%3A+1%7D", Connection("aws", "", schema="", extra='{"a": 1}')),
