@@ -1,21 +1,44 @@
 """The one context manager that owns a load or a run, and restores everything afterwards."""
 
 import random
+import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from datetime import datetime
 
-from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.fakes.imports import when_imported
+from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.model.setup import Setup
 from dagcheck.model.world import World
-from dagcheck.worker import environment, guard, project_modules, timekeeping
+from dagcheck.worker import environment, guard, project_modules, shared_objects, switches, timekeeping
+
+
+def install(setup: Setup) -> None:
+    """Once per worker."""
+    environment.install(setup)
+    project_modules.install(setup)
+    shared_objects.install()
+    switches.install()
+    when_imported("numpy.random", lambda module: _seed_numpy())
 
 
 @contextmanager
-def isolated(setup: Setup, world: World, now: datetime) -> Iterator[Sandbox]:
-    """An active sandbox. Its `inputs` are complete only once the block has ended."""
-    random.seed(now.timestamp())
+def isolated(setup: Setup, world: World, now: datetime, *, file: str) -> Iterator[Sandbox]:
+    """An active sandbox for the DAG file. Its `inputs` are complete only once the block has ended."""
     with timekeeping.running_clock(now) as clock, environment.variables_of(world), chdir(setup.root):
         sandbox = Sandbox(setup, world, clock)
-        with project_modules.importable(sandbox), sandbox.activate(), guard.enforced(sandbox):
+        with (
+            project_modules.importable(sandbox, file),
+            switches.switched_back(),
+            sandbox.activate(),
+            guard.enforced(sandbox),
+            shared_objects.restored(sandbox.user_code),
+        ):
+            random.seed(now.timestamp())
+            _seed_numpy()
             yield sandbox
+
+
+def _seed_numpy() -> None:
+    if (sandbox := active()) and hasattr(generator := sys.modules.get("numpy.random"), "mtrand"):
+        generator.seed(int(sandbox.started.timestamp()) % 2**32)  # type: ignore[union-attr]

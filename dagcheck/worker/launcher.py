@@ -85,10 +85,15 @@ class Launcher:
 
 
 def borrowed_folders() -> list[str]:
-    """Where the host finds dagcheck and its libraries. The rest of its path is its own business."""
+    """Where the host finds its libraries. The rest of its path is its own business."""
     installed = [entry for entry in sys.path if os.path.basename(entry) in ("site-packages", "dist-packages")]
-    packages = [spec.origin for spec in map(find_spec, ("msgspec", "dagcheck")) if spec and spec.origin]
-    return [*installed, *(os.path.dirname(os.path.dirname(origin)) for origin in packages)]
+    library = find_spec("msgspec")  # `pip install --target` uses a folder of any name
+    assert library is not None
+    return [*installed, os.path.dirname(os.path.dirname(library.origin or ""))]
+
+
+def user_cache() -> str:
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "dagcheck")
 
 
 def _environment(scratch: str) -> dict[str, str]:

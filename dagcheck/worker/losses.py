@@ -8,7 +8,7 @@ import traceback
 from msgspec.structs import replace
 
 from dagcheck.fakes.user_code import UserCode
-from dagcheck.model.errors import UsageError
+from dagcheck.model.errors import InternalError, UsageError
 from dagcheck.model.finding import Finding
 from dagcheck.model.jobs import WORKER_LOST, Check, Job, Load, Loss
 from dagcheck.model.loaded import CheckedFile, LoadedFile
@@ -16,6 +16,7 @@ from dagcheck.model.location import Location
 from dagcheck.model.run import Failure
 from dagcheck.model.setup import Limits, Setup
 from dagcheck.model.unknown import Unknown
+from dagcheck.worker.messages import encode
 from dagcheck.worker.process import Overrun, WorkerProcess
 
 FRAME = re.compile(r'^  File "(.+)", line (\d+) in (.+)$', re.MULTILINE)  # as faulthandler writes it
@@ -45,15 +46,32 @@ def retried(job: Job, loss: Loss) -> Job | None:
     return replace(job, losses=[*job.losses, loss])
 
 
-def last_resort(job: Job, failure: Failure) -> LoadedFile | CheckedFile | UsageError:
+def last_resort(job: Job, failure: Failure) -> bytes | UsageError:
     """The answer to a job that no worker survives."""
     loaded = LoadedFile(job.file, failure=failure)
     if isinstance(job, Load):
-        return loaded
+        return encode(loaded)
     if isinstance(job, Check):
         location = failure.location or Location(job.file)
-        return CheckedFile(loaded, [Finding(location, failure.message, failure.hint, rule=WORKER_LOST)])
+        return encode(
+            CheckedFile(loaded, [Finding(location, failure.message, failure.hint, rule=WORKER_LOST)])
+        )
     return UsageError(failure.message, failure.location, failure.hint)
+
+
+def sabotage(job: Job, replaced: list[str]) -> Failure:
+    message = f"the file replaced {', '.join(replaced)}, and could not be examined after that"
+    hint = "a patch to a shared module also reaches Airflow's own code: undo it, or give it another name"
+    return Failure("Patched", message, Location(job.file), cause=WORKER_LOST, hint=hint)
+
+
+def false_start(worker: WorkerProcess, setup: Setup) -> Exception:
+    log = worker.crash_log().strip()
+    if setup.python is None:
+        return InternalError(f"a worker did not start:\n{log}")
+    hint = "a package there may be too old for dagcheck: install pytest-dagcheck into that environment"
+    cause = log.rpartition("\n")[2]
+    return UsageError(f"python: {setup.python} cannot run dagcheck: {cause}", hint=hint)
 
 
 def _diagnosis(worker: WorkerProcess, limits: Limits) -> tuple[str, str, str]:

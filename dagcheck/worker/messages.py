@@ -57,6 +57,7 @@ class Broke(Message):
     """dagcheck's own bug. The worker takes no other job."""
 
     traceback: str
+    replaced: list[str] = []  # shared names that user code had patched, which makes it the likelier culprit
 
 
 class Question(Message):

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, Self
 
@@ -183,9 +183,18 @@ class Pool:
         """The last jobs go out one by one, to whoever is free."""
         return len(desk.tickets) < min(QUEUE_DEPTH, 1 + len(self._waiting) // (4 * self._size))
 
+    @cached_property
+    def _libraries(self) -> list[str]:
+        if self.setup.python is None:
+            return borrowed_folders()
+        from dagcheck.worker.interpreters import libraries_for
+
+        return libraries_for(self.setup.python)
+
     def _hire(self) -> None:
+        libraries = self._libraries
         self._launcher = self._launcher or Launcher()
-        launched = self._launcher.launch(self.setup.python or sys.executable, borrowed_folders())
+        launched = self._launcher.launch(self.setup.python or sys.executable, libraries)
         worker = WorkerProcess(launched, self.setup.limits, self._inbox)
         worker.send(self._start)
         self._desks[worker] = _Desk()
@@ -212,6 +221,9 @@ class Pool:
                 self._settle(worker, bytes(answer), retiring)
             case Refused(message, location, hint, retiring):
                 self._settle(worker, UsageError(message, location, hint), retiring)
+            case Broke(replaced=[_, *_] as replaced):
+                job = desk.tickets[0].job
+                self._settle(worker, losses.last_resort(job, losses.sabotage(job, replaced)), retiring=True)
             case Broke(traceback):
                 self._settle(worker, InternalError(traceback), retiring=True)
             case Question() as question:
@@ -238,7 +250,8 @@ class Pool:
         if desk.tickets:
             desk.tickets.popleft().outcome = outcome
             self._answered += 1
-        if retiring:
+        # What one job has left in memory must not count against the next.
+        if retiring or worker.megabytes > self.setup.limits.memory_mb / 2:
             self._dismiss(worker)
         if not desk.ready and isinstance(outcome, Exception):
             self._give_up(outcome)
@@ -252,9 +265,7 @@ class Pool:
         desk = self._desks[worker]
         worker.process.wait()
         if not desk.ready:
-            self._settle(
-                worker, InternalError(f"a worker did not start:\n{worker.crash_log()}"), retiring=True
-            )
+            self._settle(worker, losses.false_start(worker, self.setup), retiring=True)
             return
         if desk.tickets:
             ticket = desk.tickets[0]
@@ -262,10 +273,8 @@ class Pool:
             if job := losses.retried(ticket.job, loss):
                 ticket.job = job
             else:
-                answer = losses.last_resort(ticket.job, loss.failure)
-                self._settle(
-                    worker, answer if isinstance(answer, UsageError) else messages.encode(answer), False
-                )
+                self._settle(worker, losses.last_resort(ticket.job, loss.failure), retiring=True)
+                return
         self._dismiss(worker)
 
 

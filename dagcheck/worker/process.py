@@ -37,6 +37,7 @@ class WorkerProcess:
         self.scratch = launched.scratch
         self.overrun: Overrun | None = None
         self.busy_seconds = 0.0
+        self.megabytes = 0.0  # when last seen at work
         self._limits = limits
         self._inbox = inbox
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -96,8 +97,10 @@ class WorkerProcess:
                 self.busy_seconds += TICK
                 if seconds >= self._limits.timeout:
                     self._stop(Overrun.TIME)
-                elif seconds and self._megabytes() > self._limits.memory_mb:
-                    self._stop(Overrun.MEMORY)
+                elif self.busy_seconds > 2 * TICK:
+                    self.megabytes = self._megabytes()
+                    if self.megabytes > self._limits.memory_mb:
+                        self._stop(Overrun.MEMORY)
 
     def _megabytes(self) -> float:
         """Resident memory: libraries reserve far more than they use, and macOS enforces no `rlimit`."""

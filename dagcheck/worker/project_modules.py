@@ -12,12 +12,28 @@ from types import CodeType, FrameType, ModuleType
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.user_code import UserCode
 from dagcheck.model.setup import Setup
+from dagcheck.worker import shared_objects
+
+_loose_files: set[str] = set()  # these stay loaded, so any later job may depend on them
+_get_code = SourceFileLoader.get_code
 
 
-class _Loader(SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
-        """Never from a .pyc file, which misses an edit that keeps the size and the time."""
-        return _compiled(self.get_data(self.path), self.path)
+def _get_code_from_source(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+    """No .pyc file of the project's is written, or read: it would hide an edit of the same size and time."""
+    sandbox = active()
+    if sandbox is None or loader.path not in sandbox.user_code:
+        if _is_loose(loader.path):
+            _loose_files.add(loader.path)
+        return _get_code(loader, fullname)
+    sandbox.inputs.files.add(loader.path)
+    code = _compiled(loader.get_data(loader.path), loader.path)
+    shared_objects.about_to_run(code)
+    return code
+
+
+def _is_loose(file: str) -> bool:
+    """Of a library that is installed for editing, and so changes without a new version."""
+    return file in UserCode((os.path.splitdrive(file)[0] + os.sep,))
 
 
 @lru_cache(maxsize=2048)
@@ -30,7 +46,7 @@ class _Finder(FileFinder):
 
     def __init__(self, folder: str) -> None:
         extensions = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES)
-        super().__init__(folder, extensions, (_Loader, machinery.SOURCE_SUFFIXES))
+        super().__init__(folder, extensions, (SourceFileLoader, machinery.SOURCE_SUFFIXES))
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = super().find_spec(fullname, target)
@@ -80,45 +96,60 @@ def install(setup: Setup) -> None:
             raise ImportError(entry)
         return _Finder(folder)
 
+    SourceFileLoader.get_code = _get_code_from_source  # type: ignore[method-assign,assignment]
     sys.path_hooks.insert(0, finder_for)
     for entry in sys.path:  # an editable install puts the project's folders there from the start
         if os.path.join(entry, "") in user_code:
             sys.path_importer_cache.pop(entry, None)
-    sys.dont_write_bytecode = True
 
 
 @contextmanager
-def importable(sandbox: Sandbox) -> Iterator[None]:
+def importable(sandbox: Sandbox, file: str) -> Iterator[None]:
     """As in Airflow, the project's folders come after the libraries."""
     path, before = sys.path, sys.path.copy()
     modules = sys.modules.copy()
-    path += [folder for folder in sandbox.setup.pythonpath if folder not in before]
+    path += [folder for folder in _search_path(sandbox.setup, file) if folder not in before]
     try:
         yield
     finally:
-        _forget(sandbox, modules)
+        _forget(sandbox.user_code, modules)
+        sandbox.inputs.files.update(_loose_files)
         for entry in set(sys.path).difference(before, sandbox.setup.pythonpath):
             sys.path_importer_cache.pop(entry, None)  # it may be relative, or exist only in the overlay
         sys.path = path
         path[:] = before
 
 
-def _forget(sandbox: Sandbox, before: dict[str, ModuleType]) -> None:
+def _search_path(setup: Setup, file: str) -> list[str]:
+    """Of several deployments in one repository, a file sees only its own."""
+    own = [folder for folder in setup.deployments if file.startswith(os.path.join(folder, ""))]
+    others = set(setup.deployments).difference(own) if own else set()
+    near = [folder for folder in (*own, *map(os.path.dirname, own)) if folder in setup.pythonpath]
+    return [folder for folder in dict.fromkeys([*near, *setup.pythonpath]) if folder not in others]
+
+
+def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
     """Libraries stay warm. What the project imported, replaced or planted in `sys.modules` goes."""
-    added = sys.modules.keys() - before.keys()
+    added = {name: sys.modules[name] for name in sys.modules.keys() - before.keys()}
     sys.modules.update(before)
-    for name in [name for name in added if not _is_library(sys.modules[name], sandbox)]:
-        del sys.modules[name]
+    foreign = {name: module for name, module in added.items() if _is_foreign(module, user_code)}
+    # A library may register further modules by hand while it loads, and so do Cython and mypyc.
+    loaded = {name.partition(".")[0] for name, module in foreign.items() if _import_name(module) == name}
+    for name in added:
+        is_library = name.partition(".")[0] in loaded or (loaded and name.startswith(("_", "cython")))
+        if not (is_library and name in foreign):
+            del sys.modules[name]
 
 
-def _is_library(module: object, sandbox: Sandbox) -> bool:
-    if not isinstance(module, ModuleType):
+def _import_name(module: ModuleType) -> str | None:
+    return getattr(vars(module).get("__spec__"), "name", None)
+
+
+def _is_foreign(module: object, user_code: UserCode) -> bool:
+    if not issubclass(type(module), ModuleType):
         return False
     namespace = vars(module)
-    file = namespace.get("__file__")
-    if isinstance(file, str):
-        if own := os.path.abspath(file) in sandbox.user_code:
-            sandbox.inputs.files.add(os.path.abspath(file))
-        return not own
+    if isinstance(file := namespace.get("__file__"), str):
+        return os.path.abspath(file) not in user_code
     folders = getattr(namespace.get("__path__"), "_path", ())  # of a namespace package
-    return not any(os.path.join(folder, "") in sandbox.user_code for folder in folders)
+    return not any(os.path.join(folder, "") in user_code for folder in folders)

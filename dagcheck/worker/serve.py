@@ -8,55 +8,52 @@ from functools import partial
 
 from msgspec import Raw
 
+from dagcheck.fakes.sql import relay
 from dagcheck.model.errors import UsageError
 from dagcheck.model.jobs import Job
 from dagcheck.model.setup import Setup
+from dagcheck.standin import importing
 from dagcheck.worker import (
     capture,
     debugger,
-    environment,
+    guard,
+    isolation,
+    jobs,
     measuring,
     messages,
     progress,
-    project_modules,
+    shared_objects,
+    switches,
     timekeeping,
 )
 from dagcheck.worker.channel import to_host
 from dagcheck.worker.messages import Broke, Done, Ready, Refused, Start
+
+YOUNG_OBJECTS = 20_000  # between two garbage collections
 
 
 def serve(scratch: str) -> None:
     channel = to_host()
     try:
         progress.install(scratch)
-        _import_everything()
+        timekeeping.install()
         if start := channel.receive():
             channel.send(Ready(_set_up(start, scratch)))
             _answer_jobs(start)
     except BaseException as error:
-        channel.send(_complaint(error, retiring=True))
+        channel.send(_complaint(error, retiring=True, replaced=[]))
     progress.exit_now(0)  # the threads and exit handlers of user code must not hold it up
 
 
-def _import_everything() -> None:
-    """Before the first message, since a worker may be started ahead of its settings."""
-    gc.disable()
-    timekeeping.install()
-    import dagcheck.worker.isolation
-    import dagcheck.worker.jobs  # noqa: F401
-
-
 def _set_up(start: Start, scratch: str) -> str:
-    from dagcheck.standin import importing
-    from dagcheck.worker import guard
-
     capture.install()
     debugger.install(start)
-    environment.install(start.setup)
-    project_modules.install(start.setup)
+    relay.ask = partial(progress.ask_host, "sql")
     layers = guard.install(start.setup, scratch)
     importing.install(start.setup)
+    isolation.install(start.setup)
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     gc.enable()
     return layers
 
@@ -73,22 +70,23 @@ def _answer_jobs(start: Start) -> None:
 
 
 def _outcome(setup: Setup, job: Job) -> Done | Refused | Broke:
-    from dagcheck.worker.isolation import isolated
-    from dagcheck.worker.jobs import handle
-
+    sandbox_for = partial(isolation.isolated, setup, file=job.file)
     try:
-        with progress.working(job.losses):
-            answer = messages.encode(handle(job, partial(isolated, setup)))
+        try:
+            with progress.working(job.losses):
+                answer = messages.encode(jobs.handle(job, sandbox_for))
+        finally:
+            replaced = shared_objects.casualties()
     except BaseException as error:
-        return _complaint(error, retiring=_threads_are_left())
-    return Done(Raw(answer), retiring=_threads_are_left())
+        return _complaint(error, _is_spoiled(), replaced)
+    return Done(Raw(answer), retiring=_is_spoiled())
 
 
-def _threads_are_left() -> bool:
-    return threading.active_count() > 1
+def _is_spoiled() -> bool:
+    return threading.active_count() > 1 or bool(switches.stuck)
 
 
-def _complaint(error: BaseException, retiring: bool) -> Refused | Broke:
+def _complaint(error: BaseException, retiring: bool, replaced: list[str]) -> Refused | Broke:
     if isinstance(error, UsageError):
         return Refused(error.message, error.location, error.hint, retiring)
-    return Broke("".join(traceback.format_exception(error)))
+    return Broke("".join(traceback.format_exception(error)), replaced)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import cached_property
 
 from dagcheck.model.jobs import Job
@@ -36,6 +36,12 @@ class Services:
         from dagcheck.worker.replacements import Replacements
 
         return Replacements(self._patch).answer
+
+    @cached_property
+    def sql(self) -> Responder:
+        from dagcheck.fakes.sql.scratch_server import ScratchServers
+
+        return self._cleanup.enter_context(closing(ScratchServers(self._job.world))).answer
 
     def show(self, text: bytes) -> bytes:
         assert self._terminal

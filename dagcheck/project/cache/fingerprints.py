@@ -1,0 +1,92 @@
+"""Short texts that change whenever something that an answer depends on does."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from glob import escape, glob
+from hashlib import sha256
+from stat import S_ISREG
+
+import msgspec
+
+from dagcheck.fakes.user_code import DAGCHECK
+from dagcheck.model.setup import Setup
+from dagcheck.worker.launcher import borrowed_folders
+
+LARGE = 4 * 1024 * 1024  # bytes. Such a file is known by its times instead, of which ctime cannot be set
+INSTALL_RECORDS = (".dist-info", ".egg-info", ".egg-link", ".pth")
+
+
+def of_file(path: str) -> str:
+    """Also of a folder's existence, and of a path that leads nowhere."""
+    try:
+        status = os.stat(path)
+        if not S_ISREG(status.st_mode):
+            return f"mode {status.st_mode:o}"
+        if status.st_size > LARGE:
+            return f"{status.st_size} bytes, {status.st_mtime_ns}, {status.st_ctime_ns}"
+        with open(path, "rb", buffering=0) as file:
+            return f"{status.st_mode:o} {sha256(file.read()).hexdigest()}"
+    except (OSError, ValueError) as error:
+        return type(error).__name__
+
+
+def of_listing(folder: str) -> str:
+    try:
+        return sha256(os.fsencode("/".join(sorted(os.listdir(folder))))).hexdigest()
+    except OSError as error:
+        return type(error).__name__
+
+
+def changed_since(path: str, moment_ns: int) -> bool:
+    """A missing file may have just been removed, which its folder would show."""
+    for candidate in (path, os.path.dirname(path)):
+        with suppress(OSError, ValueError):
+            status = os.stat(candidate)
+            return status.st_ctime_ns > moment_ns
+    return False
+
+
+def on_disk(path: str) -> str:
+    """The archive, for a member of one."""
+    archive, found, _ = path.partition(".zip" + os.sep)
+    return archive + ".zip" if found and os.path.isfile(archive + ".zip") else path
+
+
+def of_installation(setup: Setup) -> bytes:
+    """Everything that is the same for all of a pool's jobs: settings, interpreter, packages, dagcheck."""
+    python = setup.python or sys.executable
+    prefix = escape(os.path.dirname(os.path.dirname(python)))
+    libraries = [*glob(f"{prefix}/lib/python*/*-packages"), *glob(f"{prefix}/Lib/site-packages")]
+    return msgspec.json.encode(
+        [
+            setup,
+            [of_file(file) for file in (*setup.fakes, *setup.rules.custom)],
+            sys.version,
+            _times([python, *_install_records({*libraries, *borrowed_folders()}), *_own_sources()]),
+        ]
+    )
+
+
+def _install_records(folders: set[str]) -> Iterator[str]:
+    for folder in filter(os.path.isdir, folders):
+        yield from (
+            os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(INSTALL_RECORDS)
+        )
+
+
+def _own_sources() -> Iterator[str]:
+    """In a checkout, dagcheck changes without a new version."""
+    if "site-packages" not in DAGCHECK.split(os.sep):
+        for folder, subfolders, names in os.walk(DAGCHECK):
+            subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+            yield from (os.path.join(folder, name) for name in names)
+
+
+def _times(paths: Iterable[str]) -> list[tuple[bytes, int]]:
+    times = []
+    for path in paths:
+        with suppress(OSError):
+            times.append((os.fsencode(path), os.stat(path).st_mtime_ns))
+    return sorted(times)

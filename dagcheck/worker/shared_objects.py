@@ -1,0 +1,168 @@
+"""Undoes what user code does to the modules and classes that it shares with later jobs.
+
+Copying every library for every job would cost too much. So each import by user code copies what that
+code can reach by the names that it mentions, and afterwards the names that it assigns to are put back.
+"""
+
+import builtins
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from opcode import opmap
+from types import CodeType, ModuleType
+from typing import Any
+
+from dagcheck.fakes.user_code import UserCode
+
+ASSIGNMENTS = (opmap["STORE_ATTR"], opmap["DELETE_ATTR"])
+ASSIGNS_ANY_NAME = frozenset({"setattr", "delattr", "__setattr__", "__dict__", "vars"})
+IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+ABSENT = object()
+
+_import = builtins.__import__
+
+
+class _Watch:
+    def __init__(self, user_code: UserCode) -> None:
+        self.user_code = user_code
+        self._mentioned: set[str] = set()
+        self._assigned: set[str] = set()
+        self._read: dict[int, CodeType] = {}
+        self._namespaces: dict[int, tuple[Any, dict[str, object]]] = {}
+        self._collections: dict[int, tuple[Any, Any]] = {}
+        # The import system's own, which `project_modules` looks after.
+        self._exempt = {id(sys.modules), id(sys.path), id(sys.path_importer_cache)}
+
+    def read(self, code: CodeType) -> None:
+        if id(code) in self._read:
+            return
+        self._read[id(code)] = code
+        self._mentioned.update(code.co_names)
+        self._assigned.update(_assigned_attributes(code))
+        for constant in code.co_consts:
+            if type(constant) is CodeType:
+                self.read(constant)
+        if "modules" in code.co_names or "import_module" in code.co_names:
+            for constant in code.co_consts:
+                if type(constant) is str and constant in sys.modules:
+                    self.reach(sys.modules[constant], set())
+
+    def reach(self, value: Any, seen: set[int]) -> None:
+        if id(value) in seen or id(value) in self._exempt:
+            return
+        seen.add(id(value))
+        if type(value) in (list, dict, set):
+            self._collections.setdefault(id(value), (value, value.copy()))
+        elif (namespace := _namespace(value)) is not None:
+            if id(value) not in self._namespaces:
+                self._namespaces[id(value)] = value, namespace.copy()
+            for name in self._mentioned.intersection(namespace):
+                self.reach(namespace[name], seen)
+        if issubclass(type(value), type):
+            for base in value.__bases__:
+                self.reach(base, seen)
+
+    def undo(self) -> None:
+        assigns_any_name = not ASSIGNS_ANY_NAME.isdisjoint(self._mentioned)
+        for owner, before in self._namespaces.values():
+            names = before.keys() | _namespace(owner).keys() if assigns_any_name else self._assigned
+            _restore_names(owner, before, names)
+        for collection, before in self._collections.values():
+            _restore_items(collection, before)
+
+
+_watches: list[_Watch] = []
+_builtins: dict[str, object] = {}
+_replaced: set[str] = set()
+
+
+def install() -> None:
+    builtins.__import__ = _watched_import
+    _builtins.update(vars(builtins))
+
+
+@contextmanager
+def restored(user_code: UserCode) -> Iterator[None]:
+    _watches.append(_Watch(user_code))
+    try:
+        yield
+    finally:
+        if not _watches[1:]:
+            _restore_builtins()
+        _watches.pop().undo()
+
+
+def casualties() -> list[str]:
+    """The shared names that user code has replaced since the last call."""
+    _restore_builtins()
+    names = sorted(_replaced)
+    _replaced.clear()
+    return names
+
+
+def _restore_builtins() -> None:
+    """It uses no builtin itself."""
+    now = builtins.__dict__
+    _replaced.update(
+        f"builtins.{name}" for name, old in _builtins.items() if now.get(name, ABSENT) is not old
+    )
+    now.update(_builtins)
+    for name in now.keys() - _builtins.keys():
+        del now[name]
+
+
+def about_to_run(code: CodeType) -> None:
+    """For a module of the project's, which may patch what it is handed without importing anything."""
+    if _watches:
+        _watches[-1].read(code)
+
+
+def _watched_import(name: str, *arguments: Any, **keywords: Any) -> ModuleType:
+    module = _import(name, *arguments, **keywords)
+    code = sys._getframe(1).f_code
+    if _watches and code.co_filename in (watch := _watches[-1]).user_code:
+        watch.read(code)
+        watch.reach(module, set())
+    return module
+
+
+def _assigned_attributes(code: CodeType) -> Iterator[str]:
+    instructions = code.co_code
+    operations = instructions[::2]
+    for assignment in ASSIGNMENTS:
+        at = -1
+        while (at := operations.find(assignment, at + 1)) >= 0:
+            yield from code.co_names[instructions[2 * at + 1] :: 256]  # whatever EXTENDED_ARG came before
+
+
+def _namespace(value: object) -> Any:
+    """Without running any of the object's code: it may be a placeholder or a lazy module."""
+    if issubclass(type(value), type):
+        return None if value.__flags__ & IMMUTABLE_TYPE else vars(value)  # type: ignore[attr-defined]
+    try:
+        return object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return None
+
+
+def _restore_names(owner: Any, before: dict[str, object], names: set[str]) -> None:
+    now = _namespace(owner)
+    for name in names:
+        old, new = before.get(name, ABSENT), now.get(name, ABSENT)
+        if old is new or (old is ABSENT and type(new) is ModuleType):  # importing a submodule adds it
+            continue
+        if old is not ABSENT:
+            _replaced.add(f"{getattr(owner, '__name__', type(owner).__name__)}.{name}")
+        plain: Any = type if isinstance(owner, type) else object  # not the owner's own `__setattr__`
+        if old is ABSENT:
+            plain.__delattr__(owner, name)
+        else:
+            plain.__setattr__(owner, name, old)
+
+
+def _restore_items(collection: Any, before: Any) -> None:
+    if type(collection) is list:
+        collection[:] = before
+    else:
+        collection.clear()
+        collection.update(before)

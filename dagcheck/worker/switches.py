@@ -1,0 +1,169 @@
+"""Process-wide settings that user code changes by a call. Each is switched back after the job.
+
+Where that cannot be done, the worker retires. What libraries switch for themselves is left alone.
+"""
+
+import logging
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial, wraps
+from operator import attrgetter
+from typing import Any
+
+from dagcheck.fakes.imports import when_imported
+from dagcheck.fakes.sandbox import active
+
+Undo = Callable[[], object]
+Saver = Callable[..., Undo]  # takes the module and the call's arguments, just before the call
+
+stuck: set[str] = set()  # the settings that could not be switched back
+
+
+def _pair(getter: str, setter: str) -> Saver:
+    return lambda module, *_, **__: partial(getattr(module, setter), getattr(module, getter)())
+
+
+def _for_good(module: Any, *_: object, **__: object) -> Undo:
+    return partial(stuck.add, module.__name__)
+
+
+def _decimal_context(decimal: Any, *_: object) -> Undo:
+    return partial(decimal.setcontext, decimal.getcontext().copy())
+
+
+def _locale(locale: Any, *_: object, **__: object) -> Undo:
+    return partial(locale.setlocale, locale.LC_ALL, locale.setlocale(locale.LC_ALL))
+
+
+def _signal_handler(signal: Any, signalnum: int, handler: object) -> Undo:
+    return partial(signal.signal, signalnum, signal.getsignal(signalnum) or signal.SIG_DFL)
+
+
+def _named_logger(module: Any, name: str | None = None) -> Undo:
+    return _logger(module, module.getLogger(name))
+
+
+def _logger(module: Any, logger: logging.Logger, *_: object, **__: object) -> Undo:
+    state = {key: value.copy() if type(value) is list else value for key, value in vars(logger).items()}
+
+    def undo() -> None:
+        vars(logger).update(state, parent=logger.parent)
+        logger.setLevel(logger.level)  # which drops what the loggers have cached
+
+    return undo
+
+
+def _yaml_tags(yaml: Any, *_: object, **__: object) -> Undo:
+    """Loaders and dumpers copy an inherited table when they first add to it."""
+    tables = [
+        (kind, name, name in vars(kind), getattr(kind, name).copy())
+        for kind in _family(yaml.constructor.BaseConstructor, yaml.representer.BaseRepresenter)
+        for name in dir(kind)
+        if name.startswith("yaml_") and isinstance(getattr(kind, name), dict)
+    ]
+
+    def undo() -> None:
+        for kind, name, was_own, table in tables:
+            if was_own:
+                setattr(kind, name, table)
+            elif name in vars(kind):
+                delattr(kind, name)
+
+    return undo
+
+
+def _family(*classes: type) -> set[type]:
+    return {*classes, *(member for kind in classes for member in _family(*kind.__subclasses__()))}
+
+
+def _all(saver: Saver, names: str) -> dict[str, Saver]:
+    return dict.fromkeys(names.split(), saver)
+
+
+SWITCHES: dict[str, dict[str, Saver]] = {
+    "codecs": _all(_for_good, "register register_error"),
+    "copyreg": _all(_for_good, "pickle"),
+    "csv": _all(_for_good, "register_dialect")
+    | {"field_size_limit": _pair("field_size_limit", "field_size_limit")},
+    "decimal": _all(_decimal_context, "getcontext setcontext"),
+    "freezegun.api": _all(_for_good, "_freeze_time.start"),
+    "gc": _all(lambda gc, *_: gc.enable, "disable") | _all(_for_good, "set_threshold"),
+    "locale": _all(_locale, "setlocale"),
+    "logging": _all(_named_logger, "getLogger")
+    | _all(_logger, "Logger.setLevel Logger.addHandler Logger.removeHandler")
+    | _all(_for_good, "addLevelName captureWarnings setLoggerClass setLogRecordFactory"),
+    "logging.config": _all(_for_good, "dictConfig fileConfig"),
+    "mimetypes": _all(_for_good, "add_type"),
+    "numpy": _all(_for_good, "seterr set_printoptions"),
+    "os": _all(lambda os, mask: partial(os.umask, os.umask(mask)), "umask")
+    | _all(_for_good, "dup2 closerange"),
+    "pandas": _all(_for_good, "set_option"),
+    "pandas._config.config": _all(_for_good, "DictWrapper.__setattr__"),
+    "pendulum": _all(_for_good, "set_local_timezone set_locale week_starts_at week_ends_at"),
+    "resource": _all(_for_good, "setrlimit"),
+    "signal": _all(_signal_handler, "signal")
+    | _all(lambda signal, *_, **__: partial(signal.alarm, 0), "alarm")
+    | _all(_for_good, "setitimer pthread_sigmask"),
+    "socket": {"setdefaulttimeout": _pair("getdefaulttimeout", "setdefaulttimeout")},
+    "sqlite3": _all(_for_good, "register_adapter register_converter"),
+    "sys": {
+        "setrecursionlimit": _pair("getrecursionlimit", "setrecursionlimit"),
+        "set_int_max_str_digits": _pair("get_int_max_str_digits", "set_int_max_str_digits"),
+        "addaudithook": _for_good,
+        "setprofile": _pair("getprofile", "setprofile"),
+    },
+    "unittest.mock": _all(_for_good, "_patch.start _patch_dict.start"),
+    "urllib.request": _all(_for_good, "install_opener"),
+    "yaml": _all(_yaml_tags, "add_constructor add_multi_constructor add_representer add_multi_representer")
+    | _all(
+        _yaml_tags, "constructor.BaseConstructor.add_constructor representer.BaseRepresenter.add_representer"
+    )
+    | _all(_yaml_tags, "constructor.BaseConstructor.add_multi_constructor")
+    | _all(_for_good, "add_implicit_resolver resolver.BaseResolver.add_implicit_resolver"),
+}
+
+_jobs: list[ExitStack] = []
+
+
+def install() -> None:
+    for module, savers in SWITCHES.items():
+        when_imported(module, partial(_watch, savers))
+
+
+@contextmanager
+def switched_back() -> Iterator[None]:
+    with ExitStack() as undo, warnings.catch_warnings():
+        undo.callback(logging.disable, logging.root.manager.disable)
+        undo.callback(_named_logger(logging))
+        _jobs.append(undo)
+        try:
+            yield
+        finally:
+            _jobs.pop()
+
+
+def _watch(savers: dict[str, Saver], module: Any) -> None:
+    for dotted, saver in savers.items():
+        path, _, name = dotted.rpartition(".")
+        try:
+            owner = attrgetter(path)(module) if path else module
+            original = vars(owner)[name]
+        except (AttributeError, KeyError):  # not in this version, or on this system
+            continue
+        if isinstance(original, classmethod):
+            setattr(owner, name, classmethod(_watched(original.__func__, partial(saver, module))))
+        else:
+            setattr(owner, name, _watched(original, partial(saver, module)))
+
+
+def _watched(function: Callable[..., Any], save: Saver) -> Callable[..., Any]:
+    @wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        sandbox = active()
+        if sandbox and sys._getframe(1).f_code.co_filename in sandbox.user_code:
+            _jobs[-1].callback(save(*arguments, **keywords))
+        return function(*arguments, **keywords)
+
+    return call

@@ -1,0 +1,205 @@
+"""A cached answer is the one that a worker would give."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from dagcheck.model.jobs import Check, Load
+from dagcheck.model.setup import Limits
+from dagcheck.model.world import Connection, World
+from dagcheck.project.cache import CachedPool, fingerprints
+from dagcheck.worker.pool import Pool
+
+TASK = "PythonOperator(task_id='t_' + str({}), python_callable=print, dag=dag)"
+READERS = {
+    "imports.py": "import helper\n" + TASK.format("helper.VALUE"),
+    "package.py": "from lib.deep import VALUE\n" + TASK.format("VALUE"),
+    "reads.py": TASK.format("open('dags/data.txt').read()[-1]"),
+    "tests.py": "import os\n" + TASK.format("os.path.exists('dags/data.txt')"),
+    "lists.py": "import glob\n" + TASK.format("len(glob.glob('dags/conf/*'))"),
+    "variable.py": "from airflow.models import Variable\n" + TASK.format("Variable.get('name', 0)"),
+    "template.py": "from airflow.operators.bash import BashOperator\n"
+    "BashOperator(task_id='b', bash_command='job.sh', dag=dag)",
+}
+EDITABLE = [
+    *("helper.py", "helper/__init__.py", "lib/__init__.py", "lib/deep.py", "airflow_local_settings.py"),
+    *("data.txt", "conf/a", "conf/b", "job.sh", "plain.py"),
+]
+
+
+@pytest.fixture(autouse=True)
+def own_key(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("user")))
+    monkeypatch.setattr(fingerprints, "_own_sources", list)  # so that editing dagcheck spoils no test
+
+
+@pytest.fixture
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache") / ".dagcheck_cache"
+
+
+class NoWorkers(Pool):
+    def submit(self, job, patch=None):
+        raise LookupError(f"not cached: {job.file}")
+
+
+def from_cache(setup, folder, jobs):
+    return list(CachedPool(NoWorkers(setup), folder).map(jobs))
+
+
+def edit(file, chance):
+    """Edits keep the size and the time, which is the hardest case."""
+    if file.exists() and chance.random() < 0.3:
+        file.unlink()
+        return
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(chance.choice(["VALUE = 1", "VALUE = 2", "VALUE = 3", "{{ VALUE}"]))
+    os.utime(file, (1e9, 1e9))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_cached_equals_uncached_after_any_edit(new_bench, folder, seed):
+    chance, bench = random.Random(seed), new_bench()
+    files = [*(bench.write_dag(text, name) for name, text in READERS.items()), bench.write("plain.py", "")]
+    for _ in range(30):
+        edit(bench.dags / chance.choice(EDITABLE), chance)
+        world = World(variables={"name": chance.choice("aaab")})
+        jobs = [Check(file, world, static=True) for file in files if os.path.exists(file)]
+
+        assert list(CachedPool(bench.pool, folder).map(jobs)) == list(bench.pool.map(jobs))
+
+
+def test_a_warm_cache_needs_no_worker_and_knows_the_guard(bench, folder):
+    jobs = [kind(bench.write_dag(""), World()) for kind in (Load, Check)]
+    answers = list(CachedPool(bench.pool, folder).map(jobs))
+    bench.write("unrelated.py", "")
+
+    assert from_cache(bench.setup, folder, jobs) == answers
+    assert CachedPool(NoWorkers(bench.setup), folder).guard == bench.pool.guard
+
+
+def test_other_settings_miss(bench, folder):
+    job = Load(bench.write_dag(""), World())
+    CachedPool(bench.pool, folder).run(job)
+
+    with pytest.raises(LookupError):
+        from_cache(replace(bench.setup, limits=Limits(timeout=5)), folder, [job])
+
+
+def test_a_new_package_misses(bench, folder, tmp_path, monkeypatch):
+    (packages := tmp_path / "site-packages").mkdir()
+    monkeypatch.syspath_prepend(packages)
+    job = Load(bench.write_dag(""), World())
+    CachedPool(bench.pool, folder).run(job)
+
+    (packages / "pandas-3.0.dist-info").mkdir()
+
+    with pytest.raises(LookupError):
+        from_cache(bench.setup, folder, [job])
+
+
+def test_a_member_of_an_archive_follows_the_archive(bench, folder):
+    job, seen = Load(str(bench.dags / "packed.zip" / "member.py"), World()), []
+    for text in ("raise KeyError", "raise TabError"):
+        with zipfile.ZipFile(bench.dags / "packed.zip", "w") as archive:
+            archive.writestr("member.py", text)
+        seen.append(CachedPool(bench.pool, folder).run(job).failure.type)
+
+    assert seen == ["KeyError", "TabError"]
+
+
+def test_a_lost_worker_is_not_remembered(bench, folder):
+    job = Load(bench.write("dies.py", "import os; os._exit(1)"), World())
+    CachedPool(bench.pool, folder).run(job)
+
+    with pytest.raises(LookupError):
+        from_cache(bench.setup, folder, [job])
+
+
+def test_an_edit_during_the_job_is_not_missed(bench, folder, monkeypatch):
+    job = Load(bench.write("edited.py", "import time\nsum(range(10**6))\nraise KeyError"), World())
+    wait = bench.pool.wait
+
+    def wait_then_edit(ticket):
+        answer = wait(ticket)
+        bench.write("edited.py", "raise TabError")
+        return answer
+
+    with monkeypatch.context() as patched:
+        patched.setattr(bench.pool, "wait", wait_then_edit)
+        assert CachedPool(bench.pool, folder).run(job).failure.type == "KeyError"
+
+    assert CachedPool(bench.pool, folder).run(job).failure.type == "TabError"
+
+
+def entries(folder):
+    return [file for file in folder.glob("answers-*/*") if len(file.name) == 32]
+
+
+def test_nothing_in_it_is_readable_or_usable_without_the_users_key(bench, folder, tmp_path, monkeypatch):
+    world = World(connections={"db": Connection(password="hunter2-secret")})
+    job = Load(bench.write("tells.py", "raise ValueError('hard-coded-token')"), world)
+    CachedPool(bench.pool, folder).run(job)
+
+    (entry,) = entries(folder)
+    assert not any(word in entry.read_bytes() for word in (b"hunter2", b"hard-coded", b"tells.py"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    CachedPool(bench.pool, folder).run(job)
+    assert len({file.name for file in entries(folder)}) == 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_bytes(b""),
+        lambda file: file.write_bytes(file.read_bytes()[:-1]),
+        lambda file: file.write_bytes(file.read_bytes()[::-1]),
+        lambda file: (file.unlink(), file.mkdir()),
+        lambda file: (file.unlink(), file.with_suffix(".draft").write_text("99999999")),
+        lambda file: (file.unlink(), file.with_suffix(".draft").write_text("no process id")),
+        lambda file: (file.unlink(), file.with_suffix(".draft").mkdir()),
+        lambda file: (shutil.rmtree(file.parent), file.parent.write_text("")),
+        lambda file: (shutil.rmtree(file.parents[1]), file.parents[1].write_text("")),
+    ],
+)
+def test_a_damaged_or_unwritable_cache_does_no_harm(bench, folder, damage):
+    job = Load(bench.write_dag(""), World())
+    answer = CachedPool(bench.pool, folder).run(job)
+
+    damage(*entries(folder))
+
+    assert CachedPool(bench.pool, folder).run(job) == answer
+
+
+def test_with_no_place_for_a_key_nothing_is_cached(bench, folder, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", __file__)
+
+    assert CachedPool(bench.pool, folder).run(Load(bench.write_dag(""), World())).dags
+    assert not folder.exists()
+
+
+def test_git_ignores_it(bench, folder):
+    subprocess.run(["git", "init", "-q"], cwd=folder.parent, check=True)
+
+    CachedPool(bench.pool, folder).run(Load(bench.write_dag(""), World()))
+
+    assert entries(folder)
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=folder.parent) == b""
+
+
+def test_processes_that_share_it_load_each_file_once(bench, folder):
+    text = "import os\nsum(range(200_000))\nraise ValueError(os.urandom(8).hex())"
+    files = [bench.write(f"once_{number}.py", text) for number in range(30)]
+    command = [sys.executable, Path(__file__).with_name("host.py"), "--cache", folder, *files]
+
+    hosts = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
+    outputs = {host.communicate()[0] for host in hosts}
+
+    assert [len(set(output.split())) for output in outputs] == [30]

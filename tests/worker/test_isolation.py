@@ -1,0 +1,182 @@
+"""What a job sees of its process, and that it leaves nothing there for the next."""
+
+import pytest
+
+from dagcheck.model.jobs import Load
+from dagcheck.model.world import World
+
+# What a job does, and an expression whose value that must not change for the next job.
+MISCHIEF = [
+    ("import os; os.chdir('..')", "os.getcwd()"),
+    ("import os; os.environ['LEFT'] = '1'; del os.environ['TZ']", "sorted(os.environ)"),
+    ("import os, time; os.environ['TZ'] = 'Asia/Seoul'; time.tzset()", "time.tzname"),
+    ("import os; os.umask(0o777)", "os.umask(0o22)"),
+    ("import sys; sys.path.insert(0, '/elsewhere')", "sys.path"),
+    ("import sys; sys.path = []", "sys.path"),
+    ("import sys; sys.argv.append('x')", "sys.argv"),
+    ("import sys; sys.setrecursionlimit(200)", "sys.getrecursionlimit()"),
+    ("import sys; sys.stdout = None", "sys.stdout.write('hello')"),
+    ("import sys; sys.stdout.close()", "sys.stdout.write('hello')"),
+    ("import sys; sys.modules['json'] = None", "__import__('json').dumps(1)"),
+    ("import sys, types; sys.modules['planted'] = types.ModuleType('planted')", "'planted' in sys.modules"),
+    ("import sys, json; sys.modules['alias'] = json", "'alias' in sys.modules"),
+    ("import sys; sys.modules['string'].digits = ''", "string.digits"),
+    ("import builtins; builtins.extra = 1", "hasattr(builtins, 'extra')"),
+    ("import json; json.dumps = lambda *a, **k: '0'", "json.dumps([1])"),
+    ("import json; json.JSONEncoder.item_separator = ';'", "json.JSONEncoder().encode([1, 2])"),
+    ("import string; setattr(string, 'dig' + 'its', '')", "string.digits"),
+    ("import string; del string.digits", "string.digits"),
+    ("import os.path; os.path.join = None", "os.path.join('a', 'b')"),
+    ("def later():\n    import string\n    string.digits = ''\nlater()", "string.digits"),
+    ("import colorsys; colorsys.ONE_THIRD = 0", "__import__('colorsys').ONE_THIRD > 0"),
+    ("from airflow import DAG; DAG.extra = 1", "hasattr(DAG, 'extra')"),
+    (
+        "from airflow.operators.python import PythonOperator as P; P.template_fields = ()",
+        "PythonOperator.template_fields",
+    ),
+    ("from unittest import mock; mock.patch('string.digits', '').start()", "string.digits"),
+    ("import logging; logging.disable(logging.ERROR)", "logging.getLogger().isEnabledFor(logging.INFO)"),
+    ("import logging; logging.getLogger('a').propagate = False", "logging.getLogger('a').propagate"),
+    ("import logging; logging.basicConfig(level='ERROR', force=True)", "logging.getLogger().level"),
+    ("import warnings; warnings.simplefilter('error')", "warnings.warn('careful')"),
+    ("import decimal; decimal.getcontext().prec = 2", "str(decimal.Decimal(1) / 3)"),
+    ("import socket; socket.setdefaulttimeout(5)", "socket.getdefaulttimeout()"),
+    ("import signal; signal.signal(signal.SIGTERM, print)", "str(signal.getsignal(signal.SIGTERM))"),
+    ("import csv; csv.register_dialect('mine')", "sorted(csv.list_dialects())"),
+    ("import random; random.seed(1)", "random.random()"),
+    (
+        "import yaml; yaml.SafeLoader.add_constructor('!x', print)",
+        "'!x' in yaml.SafeLoader.yaml_constructors",
+    ),
+    ("import yaml; yaml.add_representer(range, print)", "range in yaml.Dumper.yaml_representers"),
+]
+IMPORTS = """
+import builtins, csv, decimal, json, logging, os, random, signal, socket, string, sys, time, warnings, yaml
+"""
+
+
+@pytest.mark.parametrize(("mischief", "probe"), MISCHIEF)
+def test_a_job_leaves_nothing_for_the_next(bench, mischief, probe):
+    before = bench.value(f"return {probe}", above=IMPORTS)
+
+    assert bench.load(mischief).failure is None
+
+    assert bench.value(f"return {probe}", above=IMPORTS) == before
+
+
+def test_a_patch_holds_for_the_job_that_made_it(bench):
+    assert bench.value("return string.digits", above="import string\nstring.digits = '01'\n") == "01"
+
+
+def test_a_helper_may_patch_what_it_is_handed(bench):
+    bench.write("patcher.py", "def patch(module):\n    module.digits = ''")
+    assert bench.load("import string, patcher\npatcher.patch(string)").failure is None
+
+    assert bench.value("import string; return string.digits") == "0123456789"
+
+
+def test_common_patches_cost_no_new_worker(bench):
+    process = bench.value("import os; return os.getpid()")
+
+    bench.load("import json, logging\njson.dumps = None\nlogging.getLogger('x').setLevel('ERROR')")
+
+    assert bench.value("import os; return os.getpid()") == process
+
+
+def test_the_hosts_environment_stays_out(new_bench, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "real")
+    bench = new_bench(host_env={"LET_IN": "yes"})
+
+    seen = bench.value("import os; return dict(os.environ)", world=World(env={"STAGE": "prod"}))
+
+    assert "AWS_SECRET_ACCESS_KEY" not in seen
+    assert (seen["LET_IN"], seen["STAGE"], seen["TZ"]) == ("yes", "prod", "UTC")
+    assert seen["AIRFLOW_HOME"] == str(bench.root)
+
+
+def test_tasks_run_in_the_project_root_with_an_empty_home(bench):
+    seen = bench.value("import os; return os.getcwd(), os.listdir(os.path.expanduser('~'))")
+
+    assert seen == [str(bench.root), []]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "os.environ['STAGE'].startswith('__unknown')",
+        "os.getenv('STAGE', 'dev') == 'dev'",
+        "os.environ.get('STAGE') is None",
+        "'STAGE' not in os.environ",
+    ],
+)
+def test_asking_for_an_unset_variable_marks_it(bench, check):
+    loaded = bench.load(f"import os\nassert {check}")
+
+    assert loaded.failure is None
+    assert [(each.name, each.location.line) for each in loaded.unknowns] == [("STAGE", 2)]
+
+
+def test_in_a_complete_world_an_unset_variable_is_a_key_error(bench):
+    loaded = bench.load("import os\nos.environ['STAGE']", World(complete=frozenset({"env"})))
+
+    assert (loaded.failure.type, loaded.unknowns) == ("KeyError", [])
+
+
+def test_what_libraries_ask_for_marks_nothing(bench):
+    loaded = bench.load("import os, shutil\nshutil.get_terminal_size()\nos.environ.setdefault('A', 'b')")
+
+    assert (loaded.failure, loaded.unknowns) == (None, [])
+
+
+def test_a_helper_starts_afresh_for_each_file_and_leaves_no_bytecode(bench):
+    helper = bench.write("counting/state.py", "seen = []")
+    text = "from counting import state\nstate.seen.append(1)\nassert state.seen == [1]"
+
+    first, second = bench.load(text), bench.load(text)
+
+    assert first.failure is second.failure is None
+    assert helper in first.inputs.files
+    assert first.inputs == second.inputs
+    assert not list(bench.root.rglob("*.pyc"))
+
+
+def test_a_missing_module_records_where_it_could_appear(bench):
+    inputs = bench.load("import not_there_yet").inputs
+
+    assert {str(bench.dags / "not_there_yet.py"), str(bench.dags / "not_there_yet")} <= inputs.files
+
+
+def test_helpers_of_one_name_do_not_mix(bench):
+    own_folder_first = "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\nimport tools\n"
+    for team in "ab":
+        bench.write(f"{team}/tools.py", f"TEAM = {team!r}")
+    files = [
+        bench.write(f"{team}/dag.py", f"{own_folder_first}assert tools.TEAM == {team!r}") for team in "ab"
+    ]
+
+    loaded = list(bench.pool.map(Load(file, World()) for file in files))
+
+    assert [each.failure for each in loaded] == [None, None]
+
+
+def test_a_helper_that_hides_the_one_beside_the_file_is_observed(bench):
+    bench.write("common.py", "")
+    bench.write("team/common.py", "")
+
+    loaded = bench.load("import common", name="team/dag.py")
+
+    (seen,) = (each for each in loaded.observations if each.kind == "shadowed-module")
+    assert (seen.subject, seen.detail) == ("common", "it is dags/common.py, not dags/team/common.py")
+
+
+def test_text_that_is_not_unicode_still_crosses(bench):
+    assert bench.value("return 'a' + chr(0xD800)") == "a?"
+
+
+def test_a_worker_starts_without_the_heavy_libraries(new_bench):
+    heavy = {"pytest", "networkx", "duckdb", "sqlglot", "requests", "rich", "asyncio", "coverage"}
+
+    assert (
+        new_bench().load(f"import sys\nassert not (found := {heavy} & set(sys.modules)), found").failure
+        is None
+    )
