@@ -1,1 +1,22 @@
-"""."""
+"""The `dagcheck` command: a thin caller of `dagcheck.project` and `dagcheck.reports`."""
+
+import io
+import sys
+
+WITHOUT_WORKERS = {"--help", "-h", "--version", "rules"}
+
+
+def main() -> None:
+    from dagcheck.worker.launcher import Launcher
+
+    launcher = None
+    if sys.argv[1:] and WITHOUT_WORKERS.isdisjoint(sys.argv[1:]):
+        launcher = Launcher()
+        launcher.launch_early()  # the worker does its imports while this process does its own
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+    from dagcheck.cli.app import app
+
+    app.main(prog_name="dagcheck", obj=launcher)

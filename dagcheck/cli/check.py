@@ -1,0 +1,43 @@
+"""`dagcheck check`."""
+
+from typing import Any
+
+import click
+
+from dagcheck.cli.options import examples, format_option, open_project, project_options, strict_option
+from dagcheck.cli.output import Status, finish, report
+
+
+@click.command(
+    epilog=examples(
+        "dagcheck check",
+        "dagcheck check --static dags/orders.py dags/sql/orders.sql",
+        "dagcheck check --baseline dagcheck-baseline.json --update-baseline",
+    )
+)
+@click.option("--static", is_flag=True, help="Run no task's code, and no scenario.")
+@click.option("--date", metavar="DAY", help="The run to check. Default: a fixed one of each schedule.")
+@click.option("--select", metavar="RULES", multiple=True, help="Apply only these rules.")
+@click.option("--extend-select", metavar="RULES", multiple=True, help="Apply these rules as well.")
+@click.option("--ignore", metavar="RULES", multiple=True, help="Do not apply these rules.")
+@click.option(
+    "--fail-on", type=click.Choice(["error", "warning", "note"]), help="The mildest finding that fails."
+)
+@strict_option
+@click.option("--baseline", metavar="FILE", help="Report only the findings that this file does not hold.")
+@click.option("--update-baseline", is_flag=True, help="Write today's findings to the baseline.")
+@format_option("check")
+@project_options
+def check(static: bool, date: str | None, update_baseline: bool, format_name: str, **options: Any) -> None:
+    """Find what is wrong with the DAGs.
+
+    Loads every DAG file, applies the rules, renders every template, dry-runs every DAG and runs the
+    scenario files. Given files, it reports on the DAGs that those files affect.
+    """
+    result = open_project(**options).check(static=static, date=date, update_baseline=update_baseline)
+    report(result, format_name)
+    if result.crashes:
+        if format_name != "text":
+            click.echo("\n".join(result.crashes), err=True)
+        click.get_current_context().exit(Status.BUG)
+    finish(result.passed)

@@ -1,0 +1,86 @@
+"""The flags that commands share, and the project that they describe."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from dagcheck.cli.output import progress_bar
+from dagcheck.reports.formats import formats_of
+
+if TYPE_CHECKING:
+    from dagcheck.project.project import Project
+
+F = TypeVar("F", bound=Callable[..., Any])
+Decorator = Callable[[F], F]
+
+
+def group(*decorators: Decorator[Any]) -> Callable[[F], F]:
+    """Several flags as one decorator, in the order in which `--help` lists them."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def examples(*commands: str) -> str:
+    return "\n".join(["\b", "Examples:" if commands[1:] else "Example:", *(f"  {each}" for each in commands)])
+
+
+def format_option(command: str) -> Callable[[F], F]:
+    names = formats_of(command)
+    return click.option(
+        "--format", "format_name", type=click.Choice(names), default=names[0], help="What to write."
+    )
+
+
+dag_option = click.option("--dag", "dag_id", metavar="ID", required=True, help="The DAG's id.")
+
+project_options = group(
+    click.argument("paths", nargs=-1, metavar="[PATH]..."),
+    click.option(
+        "--airflow", metavar="VERSION", help="1.10, 2.0 to 2.11, or 3.0 to 3.3. Default: the project's."
+    ),
+    click.option(
+        "--world", metavar="FILE", multiple=True, help="A world file to lay over dagcheck.yml. Repeats."
+    ),
+    click.option("--var", metavar="NAME=VALUE", multiple=True, help="Set an Airflow variable. Repeats."),
+    click.option(
+        "--pythonpath", metavar="DIR", multiple=True, help="Another folder to import from. Repeats."
+    ),
+    click.option("--python", metavar="PATH", help="The interpreter that runs the DAG files."),
+    click.option("--timeout", metavar="SECONDS", type=float, help="Real time allowed for each file or task."),
+    click.option(
+        "--workers", metavar="N", type=int, help="At most this many processes. Default: one a core."
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    click.option("--show-secrets", is_flag=True, help="Do not mask passwords and sensitive values."),
+)
+
+strict_option = click.option("--strict", is_flag=True, help="Fail if anything is assumed or stubbed.")
+
+
+def open_project(paths: Sequence[str], *, pdb: bool = False, **options: Any) -> Project:
+    """Its workers end with the command."""
+    from dagcheck.project.config import configure
+    from dagcheck.project.progress import silent
+    from dagcheck.project.project import Project
+    from dagcheck.worker.pool import Pool
+
+    context = click.get_current_context()
+    configuration = configure(paths, **options)
+    at_terminal = pdb or (context.command.name == "simulate" and click.get_text_stream("stdin").isatty())
+    pool = Pool(
+        configuration.setup,
+        configuration.workers,
+        launcher=context.obj,
+        terminal=nullcontext if at_terminal else None,
+        post_mortem=pdb,
+    )
+    return context.with_resource(Project(configuration, pool, silent if pdb else progress_bar))

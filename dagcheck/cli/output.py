@@ -1,0 +1,60 @@
+"""Standard output holds the report alone. Progress and complaints go to standard error."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NoReturn, TextIO
+
+import click
+
+from dagcheck.model.errors import UsageError
+from dagcheck.reports.formats import writer
+from dagcheck.reports.terminal.ink import colourless
+
+FEWEST_STEPS = 20  # below this, a bar would be gone before it could be read
+
+
+class Status(IntEnum):
+    FINE = 0
+    FOUND = 1
+    MISUSE = 2
+    BUG = 3
+    INTERRUPTED = 130
+
+
+def report(result: object, format_name: str) -> None:
+    """Write the current command's result."""
+    command = click.get_current_context().command.name or ""
+    show(writer(command, format_name)(result), sys.stdout)
+
+
+def finish(passed: bool) -> NoReturn:
+    click.get_current_context().exit(Status.FINE if passed else Status.FOUND)
+
+
+def complain(error: UsageError) -> None:
+    from dagcheck.reports.terminal.errors import error_text
+
+    show(error_text(error), sys.stderr)
+
+
+def show(text: str, stream: TextIO) -> None:
+    colour = not os.environ.get("NO_COLOR") and (stream.isatty() or bool(os.environ.get("FORCE_COLOR")))
+    click.echo(text if colour else colourless(text), stream, color=True)
+
+
+@contextmanager
+def progress_bar(label: str, steps: int | None) -> Iterator[Callable[[], None]]:
+    if not sys.stderr.isatty() or (steps is not None and steps < FEWEST_STEPS):
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    counter = [MofNCompleteColumn()] if steps else []
+    columns = [TextColumn("{task.description}", markup=False), BarColumn(), *counter, TimeElapsedColumn()]
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=steps)
+        yield lambda: bar.advance(task)

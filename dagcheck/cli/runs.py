@@ -1,0 +1,75 @@
+"""`dagcheck simulate` and `dagcheck render`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dagcheck.cli.options import (
+    dag_option,
+    examples,
+    format_option,
+    group,
+    open_project,
+    project_options,
+    strict_option,
+)
+from dagcheck.cli.output import finish, report
+from dagcheck.cli.stubs import stub_options, take_stubs
+
+if TYPE_CHECKING:
+    from dagcheck.project.run import RunResult
+
+run_options = group(
+    click.option("--date", metavar="DAY", help="The first run with this ds, or a full logical date."),
+    click.option("--on", metavar="DAY", help="The run that fires on this day, in the DAG's time zone."),
+    click.option("--now", metavar="TIME", help="Where the clock starts. Default: when the run fires."),
+    click.option("--manual", is_flag=True, help="A run triggered by hand at that date."),
+    click.option("--conf", metavar="JSON", help="The run's conf."),
+    stub_options,
+)
+
+
+@click.command(
+    epilog=examples(
+        "dagcheck simulate --dag orders --date 2027-01-01",
+        "dagcheck simulate --dag orders --on 2027-01-02 --fail export --follow pick=small",
+    )
+)
+@dag_option
+@run_options
+@strict_option
+@click.option("--pdb", is_flag=True, help="Open the debugger where a task raises.")
+@format_option("simulate")
+@project_options
+def simulate(dag_id: str, format_name: str, **options: Any) -> None:
+    """Show what happens in one run, task by task, and why."""
+    run = simulated(dag_id, options)
+    report(run, format_name)
+    finish(run.passed)
+
+
+@click.command(epilog=examples("dagcheck render --dag orders --task load --date 2027-01-01"))
+@dag_option
+@click.option("--task", "task_id", metavar="ID", help="Only this task.")
+@run_options
+@format_option("render")
+@project_options
+def render(dag_id: str, task_id: str | None, format_name: str, **options: Any) -> None:
+    """Show the SQL, Bash and arguments that a run would send.
+
+    The run is simulated, so that XComs have their values. Tasks that it skips are rendered too.
+    """
+    from dagcheck.project.run import Rendering
+
+    rendering = Rendering(simulated(dag_id, options, render_all=True), task_id)
+    report(rendering, format_name)
+    finish(rendering.passed)
+
+
+def simulated(dag_id: str, options: dict[str, Any], render_all: bool = False) -> RunResult:
+    """The run that `run_options` and `project_options` describe."""
+    when = {name: options.pop(name) for name in ("date", "on", "now", "manual", "conf")}
+    stubs = take_stubs(options)
+    return open_project(**options).dag(dag_id).simulate(**when, render_all=render_all, tasks=stubs)

@@ -1,0 +1,33 @@
+"""What a result rests on that the world did not give."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from dagcheck.model.run import How, Run
+from dagcheck.model.unknown import Unknown, UnknownKind
+
+
+class Assumptions:
+    def __init__(self, runs: Iterable[Run] = ()) -> None:
+        self.tasks: dict[tuple[str, str], str] = {}  # DAG id and task id -> why it was assumed
+        self._unknowns: dict[tuple[UnknownKind, str], Unknown] = {}
+        self._uses: Counter[tuple[UnknownKind, str]] = Counter()
+        for run in runs:
+            self.add_run(run)
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        """The most used first. An unknown XCom only passes on another unknown, so none is listed."""
+        return [self._unknowns[key] for key, _ in self._uses.most_common() if key[0] is not UnknownKind.XCOM]
+
+    def add_unknowns(self, unknowns: Iterable[Unknown]) -> None:
+        for unknown in unknowns:
+            self._unknowns.setdefault((unknown.kind, unknown.name), unknown)
+            self._uses[unknown.kind, unknown.name] += 1
+
+    def add_run(self, run: Run) -> None:
+        self.add_unknowns(run.unknowns)
+        for task in run.tasks:
+            self.add_unknowns(task.unknowns)
+            if task.how is How.ASSUMED:
+                self.tasks.setdefault((run.dag_id, task.task_id), task.reason)

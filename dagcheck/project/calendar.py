@@ -1,0 +1,106 @@
+"""Every run of a DAG in a range of days."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from dagcheck.model.errors import UsageError
+from dagcheck.model.run import Run, State
+from dagcheck.model.schedule import Period
+from dagcheck.project.names import counted, no_such
+from dagcheck.project.run import RunResult, day_of
+from dagcheck.project.states import Undecided, task_states
+
+if TYPE_CHECKING:
+    from dagcheck.project.dag import DagHandle
+
+STARTED = (State.SUCCESS, State.FAILED)
+
+
+class Outcome(NamedTuple):
+    """Runs that ended alike."""
+
+    state: State
+    tasks: dict[str, State]
+    runs: list[RunResult]
+
+
+class CalendarResult:
+    """A day is a run's `ds`, or its local firing day if the range was taken `by="fire-time"`."""
+
+    def __init__(self, dag: DagHandle, period: Period, runs: list[Run], holidays: dict[date, str]) -> None:
+        self.dag = dag
+        self.period = period
+        self.runs = [RunResult(dag, run) for run in runs]
+        self.holidays = holidays
+
+    def day(self, run: RunResult) -> date:
+        return day_of(run.model, self.period.by_fire_time)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """The most common first."""
+        groups: dict[object, Outcome] = {}
+        for run in self.runs:
+            states = task_states(run.model)
+            key = (run.state, frozenset(states.items()))
+            groups.setdefault(key, Outcome(run.state, states, [])).runs.append(run)
+        return sorted(groups.values(), key=lambda outcome: -len(outcome.runs))
+
+    @property
+    def passed(self) -> bool:
+        return all(run.passed for run in self.runs)
+
+    def days(self, task_id: str, state: str = "success") -> list[str]:
+        """The days on which a task ends in a state."""
+        __tracebackhide__ = True
+        if state not in set(State):
+            raise no_such("there is no state", state, [known.value for known in State])
+        outcomes = self._outcomes_for(task_id, decided=state != State.UNKNOWN)
+        runs = (run for outcome in outcomes if outcome.tasks.get(task_id) == state for run in outcome.runs)
+        return sorted({self.day(run).isoformat() for run in runs})
+
+    def always_runs(self, task_id: str) -> bool:
+        """Whether a task succeeds in every run."""
+        __tracebackhide__ = True
+        return all(outcome.tasks.get(task_id) is State.SUCCESS for outcome in self._outcomes_for(task_id))
+
+    def never_runs(self, task_id: str) -> bool:
+        """Whether a task starts in no run."""
+        __tracebackhide__ = True
+        return all(outcome.tasks.get(task_id) not in STARTED for outcome in self._outcomes_for(task_id))
+
+    def __getitem__(self, day: str | date) -> RunResult:
+        """The first run of a day."""
+        __tracebackhide__ = True
+        for run in self.runs:
+            if self.day(run).isoformat() == str(day):
+                return run
+        raise UsageError(f"DAG {self.dag.dag_id!r} has no run on {day} in this calendar")
+
+    def __iter__(self) -> Iterator[RunResult]:
+        return iter(self.runs)
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __repr__(self) -> str:
+        span = f"{self.period.first} to {self.period.last}"
+        return f"<calendar of {self.dag.dag_id!r}, {span}: {counted(len(self), 'run')}>"
+
+    def _outcomes_for(self, task_id: str, decided: bool = True) -> list[Outcome]:
+        __tracebackhide__ = True
+        if not self.runs:
+            span = f"from {self.period.first} to {self.period.last}"
+            raise UsageError(f"DAG {self.dag.dag_id!r} has no run {span}, so there is nothing to ask about")
+        if all(task_id not in outcome.tasks for outcome in self.outcomes):
+            self.dag.task(task_id)
+        for outcome in self.outcomes:
+            if decided and outcome.tasks.get(task_id) is State.UNKNOWN:
+                run = outcome.runs[0]
+                reason = next(t.reason for t in run.instances(task_id) if t.state is State.UNKNOWN)
+                raise Undecided(f"the state of {task_id!r} is unknown on {self.day(run)}: {reason}")
+        return self.outcomes

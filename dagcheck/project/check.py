@@ -1,0 +1,212 @@
+"""`check`: every file's findings, those across files, and the scenarios'."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dagcheck.model.dag import Dag
+from dagcheck.model.errors import UsageError
+from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.jobs import Check
+from dagcheck.model.loaded import CheckedFile
+from dagcheck.model.location import Location
+from dagcheck.model.run import How
+from dagcheck.model.schedule import Slot, When
+from dagcheck.project import stubs
+from dagcheck.project.affected import Scope
+from dagcheck.project.assumptions import Assumptions
+from dagcheck.project.baseline import Baseline
+from dagcheck.project.config import parse_when, read_scenarios
+from dagcheck.project.names import counted, place
+from dagcheck.project.scenarios import ScenarioResult, run_scenario
+from dagcheck.rules import check_project
+
+if TYPE_CHECKING:
+    from dagcheck.project.dag import Day
+    from dagcheck.project.project import Project
+
+STRICT_RULE = "strict"
+FAILING = {
+    Severity.ERROR: {Severity.ERROR},
+    Severity.WARNING: {Severity.ERROR, Severity.WARNING},
+    Severity.NOTE: set(Severity),
+}
+
+
+@dataclass(repr=False)
+class CheckReport:
+    """Secrets are masked in all of it."""
+
+    project: Project
+    static: bool
+    when: When
+    files: list[CheckedFile]  # those that the given paths affect
+    findings_by_file: dict[str, list[Finding]]  # by the DAG file that they stem from
+    accepted: int = 0  # findings that the baseline holds
+    scenarios: list[ScenarioResult] = field(default_factory=list)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """In the order of their places. A broken expectation is one too, of the rule `scenario`."""
+        of_files = _distinct([finding for found in self.findings_by_file.values() for finding in found])
+        return of_files + [finding for result in self.scenarios for finding in result.findings]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity is Severity.ERROR]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity is Severity.WARNING]
+
+    @cached_property
+    def dags(self) -> list[Dag]:
+        return [dag for checked in self.files for dag in checked.loaded.dags]
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        """The run that each DAG was checked for."""
+        return {dag_id: slot for checked in self.files for dag_id, slot in checked.slots.items()}
+
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        assumptions = Assumptions()
+        for checked in self.files:
+            assumptions.add_unknowns(checked.loaded.unknowns)
+            for run in checked.dry_runs:
+                assumptions.add_run(run)
+        return assumptions
+
+    @property
+    def crashes(self) -> list[str]:
+        """The tracebacks of rules that crashed, which are dagcheck's own bugs."""
+        return [crash for checked in self.files for crash in checked.rule_crashes]
+
+    @property
+    def passed(self) -> bool:
+        return not self.crashes and not any(map(self.fails, self.findings))
+
+    def fails(self, finding: Finding) -> bool:
+        return finding.severity in FAILING[self.project.configuration.fail_on]
+
+    def __bool__(self) -> bool:
+        """So that `assert project.check()` cannot pass on a broken project."""
+        return self.passed
+
+    def __repr__(self) -> str:
+        lines = [f"  {place(f.location)}: {f.severity}: {f.message} [{f.rule}]" for f in self.findings]
+        head = f"<check of {counted(len(self.dags), 'DAG')}: {'passed' if self.passed else 'failed'}"
+        return "\n".join([head, *lines]) + ">"
+
+
+def check(
+    project: Project,
+    *,
+    static: bool = False,
+    date: Day | None = None,
+    scenarios: bool = True,
+    update_baseline: bool = False,
+) -> CheckReport:
+    configuration, when = project.configuration, parse_when(date)
+    scenario_files = configuration.scenario_files()
+    entries = [s for file in scenario_files if scenarios for s in read_scenarios(file, configuration)]
+    everything = list(_check_files(project, static, when))
+    scope = Scope(configuration)
+    files = [checked for checked in everything if scope.affects(checked.loaded)]
+    report = CheckReport(project, static, when, files, _findings_by_file(project, everything, files, scope))
+
+    # A pre-commit hook is given files that bear on no DAG, and must let them pass.
+    in_view = everything if static or scenario_files else files
+    if not any(checked.loaded.dags for checked in in_view) and not any(report.findings_by_file.values()):
+        raise project.nothing_found()
+    _require_stub_targets(project, everything)
+    _apply_baseline(report, scope, update_baseline)
+    with project.progress("Running scenarios", len(entries)) as advance:
+        for scenario in entries:
+            report.scenarios.append(run_scenario(project, scenario))
+            advance()
+    return report
+
+
+def _check_files(project: Project, static: bool, when: When) -> Iterator[CheckedFile]:
+    jobs = (Check(file, project.world, static=static, when=when) for file in project.dag_files)
+    with project.progress("Checking", len(project.dag_files)) as advance:
+        for checked in project.pool.map(jobs):
+            project.finder.remember(checked.loaded)
+            advance()
+            yield checked
+
+
+def _findings_by_file(
+    project: Project, everything: list[CheckedFile], files: list[CheckedFile], scope: Scope
+) -> dict[str, list[Finding]]:
+    by_file = {checked.loaded.file: list(checked.findings) for checked in files}
+    if project.configuration.strict:
+        for checked in files:
+            by_file[checked.loaded.file] += _strict_findings(checked)
+    dag_files = set(project.dag_files)
+    homes = {dag.dag_id: dag.file for checked in everything for dag in checked.loaded.dags}
+    in_scope = [repr(dag.dag_id) for checked in files for dag in checked.loaded.dags]
+    for finding in check_project(everything, project.setup, project.world):
+        file = finding.location.file
+        home = file if file in dag_files else homes.get(finding.dag_id or "", file)
+        # Renaming a task breaks the sensor of another file, whose finding then names this DAG.
+        words = f"{finding.message} {finding.hint}"
+        if home in by_file or scope.names(home) or any(name in words for name in in_scope):
+            by_file.setdefault(home, []).append(finding)
+    return {file: _distinct(findings) for file, findings in by_file.items()}
+
+
+def _strict_findings(checked: CheckedFile) -> Iterator[Finding]:
+    loaded = checked.loaded
+    for unknown in loaded.unknowns:
+        message = f"{unknown} is made up while the file loads, which strict mode refuses"
+        yield Finding(unknown.location or Location(loaded.file), message, unknown.remedy, rule=STRICT_RULE)
+    dags = {dag.dag_id: dag for dag in loaded.dags}
+    for run in checked.dry_runs:
+        for task in run.tasks:
+            if task.how in (How.ASSUMED, How.STUBBED):
+                dag = dags[run.dag_id]
+                location = dag.tasks.get(task.task_id, dag).location
+                message = f"task {task.task_id!r} is {task.how}, which strict mode refuses: {task.reason}"
+                yield Finding(location, message, None, dag.dag_id, task.task_id, rule=STRICT_RULE)
+
+
+def _require_stub_targets(project: Project, everything: list[CheckedFile]) -> None:
+    """A task may well be missing from a file that is broken, or whose shape was guessed."""
+    if not project.world.tasks:
+        return
+    dags = [dag for checked in everything for dag in checked.loaded.dags]
+    if all(dag.certain for dag in dags) and not any(checked.loaded.failure for checked in everything):
+        for key, stub in project.world.tasks.items():
+            if not any(stubs.matches(key, dag) for dag in dags):
+                raise stubs.unmatched(key, stub, dags)
+
+
+def _apply_baseline(report: CheckReport, scope: Scope, update: bool) -> None:
+    configuration, by_file = report.project.configuration, report.findings_by_file
+    if configuration.baseline is None:
+        if update:
+            raise UsageError("there is no baseline to update", hint="name its file with --baseline")
+        return
+    baseline = Baseline(configuration.baseline, configuration.root)
+    findings = _distinct([finding for found in by_file.values() for finding in found])
+    if update:
+        baseline.write(findings, was_checked=lambda file: file in by_file or scope.names(file))
+    fresh = set(map(_identity, baseline.new(findings)))
+    report.accepted = len(findings) - len(fresh)
+    for file, found in by_file.items():
+        by_file[file] = [finding for finding in found if _identity(finding) in fresh]
+
+
+def _identity(finding: Finding) -> tuple[Location, str, str]:
+    return finding.location, finding.rule, finding.message
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """A mistake in a shared module is found once for each file that imports it."""
+    first = {_identity(finding): finding for finding in reversed(findings)}
+    return [first[identity] for identity in sorted(first)]

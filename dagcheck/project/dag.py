@@ -1,0 +1,105 @@
+"""One DAG of a project: its graph, and its runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.project.calendar import CalendarResult
+from dagcheck.project.config import holidays_in, parse_period, parse_when
+from dagcheck.project.frozen import frozen_now, thawed
+from dagcheck.project.names import counted, no_such
+from dagcheck.project.run import RunResult
+from dagcheck.project.simulation import Simulator
+
+if TYPE_CHECKING:
+    import networkx
+
+    from dagcheck.project.project import Project
+
+Day = str | date
+
+
+class DagHandle:
+    """Each method takes the world's keys as keywords, and lays them over the project's world."""
+
+    def __init__(self, project: Project, model: Dag, layers: Sequence[Mapping[str, Any]] = ()) -> None:
+        self.project = project
+        self.model = model
+        self.dag_id = model.dag_id
+        self.file = model.file
+        self.schedule = model.schedule
+        self.tasks = model.tasks
+        self._layers = layers
+
+    @property
+    def graph(self) -> networkx.DiGraph[str]:
+        """Task ids as nodes, each with its `Task` under the attribute `task`."""
+        return self.model.graph
+
+    def task(self, task_id: str) -> Task:
+        __tracebackhide__ = True
+        if task_id not in self.tasks:
+            raise no_such(f"DAG {self.dag_id!r} has no task", task_id, self.tasks)
+        return self.tasks[task_id]
+
+    @thawed()
+    def simulate(
+        self,
+        date: Day | None = None,
+        *,
+        on: Day | None = None,
+        now: Day | None = None,
+        manual: bool = False,
+        conf: Mapping[str, Any] | str | None = None,
+        patch: Mapping[str, object] | None = None,
+        render_all: bool = False,
+        **world: Any,
+    ) -> RunResult:
+        """The run whose `ds` is `date`, or the one that fires `on` a local day.
+
+        `patch` replaces functions by their dotted names. `render_all` also renders tasks that do not start.
+        """
+        __tracebackhide__ = True
+        when = parse_when(date, on, now or frozen_now(), manual, conf)
+        return self._simulator(world).run(when, patch or {}, render_all=render_all)
+
+    def render(self, task_id: str, date: Day | None = None, **options: Any) -> dict[str, Any]:
+        """A task's rendered fields, whether or not that run starts it. The options are `simulate`'s."""
+        __tracebackhide__ = True
+        return self.simulate(date, render_all=True, **options)[task_id].rendered
+
+    @thawed()
+    def calendar(
+        self,
+        first: Day,
+        last: Day,
+        *,
+        by: str = "ds",
+        holidays: str | PathLike[str] | None = None,
+        detailed: bool = False,
+        patch: Mapping[str, object] | None = None,
+        **world: Any,
+    ) -> CalendarResult:
+        """Every run in a range of days, as if catchup were on. Each run sees those before it.
+
+        `detailed` keeps rendered fields, XComs, effects and logs.
+        """
+        __tracebackhide__ = True
+        period = parse_period(first, last, by)
+        marked = holidays_in(str(holidays), period) if holidays else {}
+        simulator = self._simulator(world)
+        return CalendarResult(simulator.dag, period, simulator.runs(period, patch or {}, detailed), marked)
+
+    def __repr__(self) -> str:
+        return f"<DAG {self.dag_id!r}: {counted(len(self.tasks), 'task')}>"
+
+    def _simulator(self, layer: Mapping[str, Any]) -> Simulator:
+        __tracebackhide__ = True
+        world = self.project.configuration.layered(*self._layers, layer)
+        if layer.keys() <= {"tasks"}:
+            return Simulator(self, world)
+        return Simulator(DagHandle(self.project, self.project.finder.find(self.dag_id, world)), world)

@@ -1,0 +1,45 @@
+"""Names that users type, and what they are told when one is wrong."""
+
+import os
+from collections.abc import Collection, Iterable
+
+from dagcheck.model.errors import UsageError
+from dagcheck.model.location import Location
+from dagcheck.model.spelling import nearest
+
+LISTED = 8
+
+
+def no_such(what: str, name: str, choices: Collection[str], where: Location | None = None) -> UsageError:
+    """`what` leads up to the name, as in "DAG 'orders' has no task"."""
+    if near := nearest(name, choices):
+        hint = f"did you mean {' or '.join(map(repr, near))}?"
+    else:
+        hint = f"choose from {listing(map(repr, sorted(choices)))}" if choices else None
+    return UsageError(f"{what} {name!r}", where, hint)
+
+
+def listing(items: Iterable[str], limit: int = LISTED) -> str:
+    names = list(items)
+    if len(names) <= limit + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def relative(file: str | os.PathLike[str]) -> str:
+    """As output shows a path: from the working directory, with forward slashes."""
+    here = os.path.join(os.getcwd(), "")
+    path = os.fspath(file)
+    if path.startswith(here):
+        path = path.removeprefix(here)
+    elif os.path.splitdrive(path)[0] == os.path.splitdrive(here)[0]:
+        path = os.path.relpath(path)
+    return path.replace(os.sep, "/")
+
+
+def place(location: Location) -> str:
+    return f"{relative(location.file)}:{location.line}"

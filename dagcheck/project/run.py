@@ -1,0 +1,200 @@
+"""One simulated run, as a test or a report looks at it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dagcheck.model.errors import UsageError
+from dagcheck.model.masking import masked
+from dagcheck.model.run import Failure, How, Run, State, TaskResult
+from dagcheck.model.schedule import Slot
+from dagcheck.project.names import no_such
+from dagcheck.project.states import TaskSet
+
+if TYPE_CHECKING:
+    from dagcheck.project.dag import DagHandle
+
+# Runs the same simulation again, and has it answer these queries and read these files at its end.
+Replay = Callable[[list[tuple[str, str]], list[str]], Run]
+
+
+class TaskEffect(NamedTuple):
+    task_id: str | None  # None for the DAG's own callbacks
+    kind: str
+    summary: str
+    details: dict[str, Any]
+
+
+def ds_of(slot: Slot) -> str | None:
+    return slot.logical_date.date().isoformat() if slot.logical_date else None
+
+
+def firing_time(run: Run) -> datetime:
+    """When the scheduler starts the run, in the DAG's time zone."""
+    if run.timezone == "UTC":
+        return run.slot.run_after
+    from dagcheck.schedule import zone_named
+
+    return run.slot.run_after.astimezone(zone_named(run.timezone))
+
+
+def day_of(run: Run, by_fire_time: bool = False) -> date:
+    dated = run.slot.logical_date
+    return dated.date() if dated and not by_fire_time else firing_time(run).date()
+
+
+def effects_of(run: Run) -> list[TaskEffect]:
+    owned: list[tuple[str | None, Any]] = [(str(t.instance), e) for t in run.tasks for e in t.effects]
+    owned += [(None, effect) for effect in run.effects]
+    owned.sort(key=lambda pair: pair[1].sequence)
+    return [TaskEffect(task_id, e.kind, e.summary, e.details) for task_id, e in owned]
+
+
+class RunResult:
+    """`run["task"]` is one task's result. Values are as the tasks saw them; only the `repr` is masked."""
+
+    def __init__(self, dag: DagHandle, model: Run, replay: Replay | None = None) -> None:
+        self.dag = dag
+        self.model = model
+        self.state = model.state
+        self.reason = model.reason
+        self.run_id = model.run_id
+        self.tasks = model.tasks
+        self.races = model.races
+        self.ds = ds_of(model.slot)
+        self.logical_date = model.slot.logical_date
+        self.data_interval_start = model.slot.data_interval_start
+        self.data_interval_end = model.slot.data_interval_end
+        self.run_after = model.slot.run_after
+        self._replay = replay
+
+    @cached_property
+    def shown(self) -> Run:
+        """The run as a report may show it."""
+        return self.model if self.dag.project.setup.show_secrets else masked(self.model)
+
+    @property
+    def succeeded(self) -> TaskSet:
+        return TaskSet(self, State.SUCCESS)
+
+    @property
+    def failed(self) -> TaskSet:
+        return TaskSet(self, State.FAILED)
+
+    @property
+    def skipped(self) -> TaskSet:
+        return TaskSet(self, State.SKIPPED)
+
+    @property
+    def upstream_failed(self) -> TaskSet:
+        return TaskSet(self, State.UPSTREAM_FAILED)
+
+    @property
+    def unknown(self) -> set[str]:
+        return {str(task.instance) for task in self.tasks if task.state is State.UNKNOWN}
+
+    @property
+    def assumed(self) -> set[str]:
+        return {str(task.instance) for task in self.tasks if task.how is How.ASSUMED}
+
+    @property
+    def states(self) -> dict[str, str]:
+        return {str(task.instance): task.state.value for task in self.tasks}
+
+    @property
+    def effects(self) -> list[TaskEffect]:
+        """Every statement, request, command, file and message of the run, in order."""
+        return effects_of(self.model)
+
+    @property
+    def triggered(self) -> list[RunResult]:
+        """The runs of the project's other DAGs that this one started."""
+        return [RunResult(self.dag.project.dag(run.dag_id), run) for run in self.model.triggered]
+
+    @property
+    def strict_failures(self) -> list[TaskResult]:
+        """The tasks that fail the run under `strict`."""
+        if not self.dag.project.configuration.strict:
+            return []
+        return [task for task in self.shown.tasks if task.how in (How.ASSUMED, How.STUBBED)]
+
+    @property
+    def passed(self) -> bool:
+        decided = all(task.state is not State.UNKNOWN for task in self.tasks)
+        return self.state is State.SUCCESS and decided and not self.strict_failures
+
+    def instances(self, name: str) -> list[TaskResult]:
+        """Every instance of a task, or the one that `task[0]` names."""
+        __tracebackhide__ = True
+        if name in self._by_name:
+            return self._by_name[name]
+        if name in self.dag.tasks:
+            raise UsageError(
+                f"task {name!r} has no instance in this run: the date lies outside its own dates"
+            )
+        raise no_such(f"this run of {self.model.dag_id!r} has no task", name, self._by_name)
+
+    def __getitem__(self, name: str) -> TaskResult:
+        __tracebackhide__ = True
+        first, *others = self.instances(name)
+        if others:
+            hint = f'use run["{name}[0]"] or run.instances("{name}")'
+            raise UsageError(f"task {name!r} is mapped, and has {len(others) + 1} instances", hint=hint)
+        return first
+
+    def query(self, conn_id: str, sql: str) -> list[tuple[Any, ...]]:
+        """The rows that a statement gives once the run has ended. Dates come as ISO text."""
+        __tracebackhide__ = True
+        (answer,) = self._afterwards([(conn_id, sql)], []).answers
+        if answer.error:
+            raise UsageError(f"the query on {conn_id!r} has no answer: {answer.error}")
+        return [tuple(row) for row in answer.rows]
+
+    def read(self, path: str) -> str | None:
+        """The text of a file or an object once the run has ended, or None if there is none."""
+        __tracebackhide__ = True
+        return self._afterwards([], [path]).files[path]
+
+    def __repr__(self) -> str:
+        run = self.shown
+        names = [str(task.instance) for task in run.tasks]
+        width = max(map(len, names), default=0)
+        rows = [
+            f"  {n:{width}}  {t.state:15}  {t.reason}".rstrip() for n, t in zip(names, run.tasks, strict=True)
+        ]
+        return "\n".join([f"<run of {run.dag_id!r} for {self.ds or run.run_id}: {run.state}", *rows]) + ">"
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[TaskResult]]:
+        by_name: dict[str, list[TaskResult]] = {}
+        for task in self.tasks:
+            for name in {task.task_id, str(task.instance)}:
+                by_name.setdefault(name, []).append(task)
+        return by_name
+
+    def _afterwards(self, queries: list[tuple[str, str]], reads: list[str]) -> Run:
+        __tracebackhide__ = True
+        if self._replay is None:
+            raise UsageError("only a run that `simulate` returned can be queried")
+        return self._replay(queries, reads)
+
+
+class Rendering:
+    """A run's rendered fields, for one task or for all."""
+
+    def __init__(self, run: RunResult, task_id: str | None = None) -> None:
+        self.run = run
+        self.task_id = task_id
+        chosen = {task.instance for task in (run.instances(task_id) if task_id else run.tasks)}
+        self.tasks = [(task, render_failure(task)) for task in run.shown.tasks if task.instance in chosen]
+
+    @property
+    def passed(self) -> bool:
+        return not any(failure and not failure.excused_by for _, failure in self.tasks)
+
+
+def render_failure(task: TaskResult) -> Failure | None:
+    return task.failure if task.failure and (task.failure.cause or "").startswith("template") else None

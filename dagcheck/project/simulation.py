@@ -1,0 +1,120 @@
+"""Turns a request for runs into a worker's job."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from dagcheck.model.dag import Dag
+from dagcheck.model.jobs import Calendar, Simulate
+from dagcheck.model.run import Run
+from dagcheck.model.schedule import Period, When
+from dagcheck.model.world import World
+from dagcheck.project import stubs
+from dagcheck.project.frozen import thawed
+from dagcheck.project.patches import Patches
+from dagcheck.project.run import RunResult
+
+if TYPE_CHECKING:
+    from dagcheck.project.dag import DagHandle
+
+
+class Simulator:
+    """One DAG in one world."""
+
+    def __init__(self, dag: DagHandle, world: World) -> None:
+        __tracebackhide__ = True
+        self.dag = dag
+        self._world = world
+        self._project = dag.project
+        for key, stub in world.tasks.items():
+            if not self._is_used(key):
+                raise stubs.unmatched(key, stub, [dag.model])
+
+    def run(
+        self,
+        when: When,
+        patch: Mapping[str, object],
+        *,
+        render_all: bool = False,
+        queries: Sequence[tuple[str, str]] = (),
+        reads: Sequence[str] = (),
+    ) -> RunResult:
+        __tracebackhide__ = True
+        patches = Patches(patch)
+        job = Simulate(
+            self.dag.file,
+            self._world,
+            dag_id=self.dag.dag_id,
+            when=when,
+            patches=patches.names,
+            queries=list(queries),
+            reads=list(reads),
+            dag_files=self._dag_files,
+            render_all=render_all,
+        )
+
+        @thawed()
+        def replay(queries: list[tuple[str, str]], reads: list[str]) -> Run:
+            run: Run = self._project.pool.run(replace(job, queries=queries, reads=reads), patches.replaying())
+            return run
+
+        run: Run = self._project.pool.run(job, patches.recording())
+        self._note(run)
+        return RunResult(self.dag, run, replay)
+
+    def runs(self, period: Period, patch: Mapping[str, object], detailed: bool) -> list[Run]:
+        __tracebackhide__ = True
+        job = Calendar(
+            self.dag.file,
+            self._world,
+            dag_id=self.dag.dag_id,
+            period=period,
+            patches=list(patch),
+            dag_files=self._dag_files,
+            detailed=detailed,
+        )
+        with self._project.progress(f"Simulating {self.dag.dag_id}", None):
+            runs: list[Run] = self._project.pool.run(job, patch)
+        for run in runs:
+            self._note(run)
+        return runs
+
+    def _note(self, run: Run) -> None:
+        self._project.secrets.update(run.secrets)
+        self._project.reach.add(run)
+        for other in run.triggered:
+            self._note(other)
+
+    def _is_used(self, key: str) -> bool:
+        """A bare name from the project's own world may be meant for any DAG; one given here may not."""
+        if any(stubs.matches(key, dag) for dag in (self.dag.model, *self._triggered)):
+            return True
+        fits = stubs.matches if key in self._project.world.tasks else stubs.matches_in_full
+        return any(fits(key, dag) for dag in self._project.finder.search(key.partition(".")[0], self._world))
+
+    @property
+    def _dag_files(self) -> dict[str, str]:
+        return {dag.dag_id: dag.file for dag in self._triggered}
+
+    @cached_property
+    def _triggered(self) -> list[Dag]:
+        """The DAGs that this one may start, directly or through others."""
+        found = {self.dag.dag_id: self.dag.model}
+        waiting = _trigger_targets(self.dag.model)
+        while waiting:
+            dag_id = waiting.pop()
+            if "{" in dag_id:  # a template or an XCom, so it may name any
+                return list(self._project.finder.search(dag_id, self._world))
+            if dag_id not in found and (dag := self._project.finder.look_for(dag_id, self._world)):
+                found[dag_id] = dag
+                waiting |= _trigger_targets(dag)
+        return list(found.values())
+
+
+def _trigger_targets(dag: Dag) -> set[str]:
+    triggers = (task for task in dag.tasks.values() if "TriggerDagRunOperator" in task.ancestry)
+    return {str(task.arguments.get("trigger_dag_id", "{}")) for task in triggers}

@@ -1,0 +1,44 @@
+"""Holds a world's `tasks` entries to real tasks: one that matches none would silently stub nothing."""
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from dagcheck.model.dag import Dag
+from dagcheck.model.errors import UsageError
+from dagcheck.model.world import TaskStub
+from dagcheck.project.names import no_such
+
+
+def matches(key: str, dag: Dag) -> bool:
+    """Whether a key names one of a DAG's tasks, or another DAG's task that it waits for."""
+    return any(fnmatchcase(name, key) for name in names_in(dag)) or key.startswith(tuple(_awaited_dags(dag)))
+
+
+def matches_in_full(key: str, dag: Dag) -> bool:
+    """Whether a key names a task together with its DAG."""
+    return any(fnmatchcase(f"{dag.dag_id}.{task_id}", key) for task_id in dag.tasks)
+
+
+def names_in(dag: Dag) -> Iterator[str]:
+    for task_id, task in dag.tasks.items():
+        yield task_id
+        yield f"{dag.dag_id}.{task_id}"
+        if other := task.arguments.get("external_dag_id"):
+            yield from (f"{other}.{awaited}" for awaited in _awaited_tasks(task.arguments))
+
+
+def unmatched(key: str, stub: TaskStub, dags: Iterable[Dag]) -> UsageError:
+    names = {name for dag in dags for name in names_in(dag) if "." in key or name in dag.tasks}
+    return no_such("no task matches the world's `tasks` entry", key, names, stub.location)
+
+
+def _awaited_tasks(arguments: dict[str, object]) -> list[object]:
+    several, one = arguments.get("external_task_ids"), arguments.get("external_task_id")
+    return several if isinstance(several, list) else [one] if one else []
+
+
+def _awaited_dags(dag: Dag) -> Iterator[str]:
+    """Where a sensor waits for a whole DAG or a group, any task of that DAG may be meant."""
+    for task in dag.tasks.values():
+        if (other := task.arguments.get("external_dag_id")) and not _awaited_tasks(task.arguments):
+            yield f"{other}."

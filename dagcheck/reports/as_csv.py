@@ -1,0 +1,36 @@
+"""`calendar --format csv`: a row for each run, and a column for each task."""
+
+import csv
+import io
+
+from dagcheck.project.calendar import CalendarResult
+from dagcheck.project.run import firing_time
+from dagcheck.project.states import task_states
+
+COLUMNS = ("ds", "fires", "logical_date", "data_interval_start", "data_interval_end", "holiday", "state")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def calendar_csv(calendar: CalendarResult) -> str:
+    task_ids = list(dict.fromkeys(task_id for outcome in calendar.outcomes for task_id in outcome.tasks))
+    rows = [[*COLUMNS, *(f"task:{name}" if name in COLUMNS else name for name in task_ids)]]
+    for run in calendar:
+        times = (firing_time(run.model), run.logical_date, run.data_interval_start, run.data_interval_end)
+        states = task_states(run.model)
+        rows.append(
+            [
+                run.ds or "",
+                *(time.isoformat() if time else "" for time in times),
+                calendar.holidays.get(calendar.day(run), ""),
+                run.state,
+                *(states.get(task_id, "") for task_id in task_ids),
+            ]
+        )
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().removesuffix("\n")
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run it as a formula."""
+    return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell

@@ -1,0 +1,214 @@
+"""`--format json`. Scripts rely on these keys, so they are only ever added to."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from dagcheck.model.dag import Dag
+from dagcheck.model.location import Location
+from dagcheck.model.run import Effect, Failure, Run, State, TaskResult
+from dagcheck.model.schedule import Slot
+from dagcheck.model.unknown import Unknown
+from dagcheck.project.names import relative
+from dagcheck.project.run import ds_of, firing_time
+from dagcheck.project.states import task_states
+
+if TYPE_CHECKING:
+    from dagcheck.model.finding import Finding
+    from dagcheck.model.loaded import LoadedFile
+    from dagcheck.project.calendar import CalendarResult
+    from dagcheck.project.check import CheckReport
+    from dagcheck.project.diff import Diff
+    from dagcheck.project.project import Project
+    from dagcheck.project.run import Rendering, RunResult
+
+Json = dict[str, Any]
+
+
+def check_json(report: CheckReport) -> str:
+    scenarios = [
+        {
+            "name": r.scenario.name,
+            "dag_id": r.scenario.dag_id,
+            **_place(r.scenario.location),
+            "passed": r.passed,
+        }
+        for r in report.scenarios
+    ]
+    return _document(
+        report.project,
+        passed=report.passed,
+        findings=[_finding(report, finding) for finding in report.findings],
+        files=[_file(checked.loaded) for checked in report.files],
+        dags=[_dag(dag, report.slots.get(dag.dag_id)) for dag in report.dags],
+        scenarios=scenarios,
+        unknowns=list(map(_unknown, report.assumptions.unknowns)),
+        assumed=[
+            {"dag_id": d, "task_id": t, "reason": why} for (d, t), why in report.assumptions.tasks.items()
+        ],
+        in_baseline=report.accepted,
+    )
+
+
+def inventory_json(project: Project) -> str:
+    dags = [_dag(dag, None) for loaded in project.files for dag in loaded.dags]
+    return _document(project, files=list(map(_file, project.files)), dags=dags)
+
+
+def run_json(run: RunResult) -> str:
+    return _document(run.dag.project, **_run(run.shown))
+
+
+def rendering_json(rendering: Rendering) -> str:
+    run = rendering.run.shown
+    tasks = [
+        {"task_id": t.task_id, "map_index": t.map_index, "rendered": t.rendered, "error": _failure(failure)}
+        for t, failure in rendering.tasks
+    ]
+    return _document(rendering.run.dag.project, dag_id=run.dag_id, **_dates(run), tasks=tasks)
+
+
+def calendar_json(calendar: CalendarResult) -> str:
+    runs = [
+        {
+            **_dates(run.model),
+            "state": _state(run.state),
+            "tasks": {task_id: _state(state) for task_id, state in task_states(run.model).items()},
+            "holiday": calendar.holidays.get(calendar.day(run)),
+        }
+        for run in calendar
+    ]
+    return _document(calendar.dag.project, dag_id=calendar.dag.dag_id, runs=runs)
+
+
+def diff_json(diff: Diff) -> str:
+    return _document(diff.project, against=diff.against, changes=diff.changes)
+
+
+def _document(project: Project, **content: object) -> str:
+    airflow, source, guard = project.header
+    return _text({"airflow": str(airflow), "airflow_source": source, "guard": guard, **content})
+
+
+def _text(content: Json) -> str:
+    return msgspec.json.format(msgspec.json.encode(content)).decode()
+
+
+def _finding(report: CheckReport, finding: Finding) -> Json:
+    from dagcheck.reports.replay import replay_command
+
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        **_place(finding.location),
+        "dag_id": finding.dag_id,
+        "task_id": finding.task_id,
+        "message": finding.message,
+        "hint": finding.hint,
+        "witness": finding.witness,
+        "replay": replay_command(report, finding),
+    }
+
+
+def _file(loaded: LoadedFile) -> Json:
+    return {"file": relative(loaded.file), "loaded": loaded.failure is None}
+
+
+def _dag(dag: Dag, slot: Slot | None) -> Json:
+    tasks = [
+        {
+            "task_id": t.task_id,
+            "operator": t.operator,
+            "trigger_rule": t.trigger_rule,
+            "downstream": t.downstream,
+        }
+        for t in dag.tasks.values()
+    ]
+    return {
+        "dag_id": dag.dag_id,
+        "file": relative(dag.file),
+        "certain": dag.certain,
+        "schedule": dag.schedule.summary,
+        "timezone": dag.schedule.timezone,
+        **({"logical_date": _time(slot.logical_date)} if slot else {}),
+        "tasks": tasks,
+    }
+
+
+def _run(run: Run) -> Json:
+    return {
+        "dag_id": run.dag_id,
+        "run_id": run.run_id,
+        "state": _state(run.state),
+        "reason": run.reason,
+        **_dates(run),
+        "tasks": list(map(_task, run.tasks)),
+        "races": run.races,
+        "unknowns": list(map(_unknown, run.unknowns)),
+        "effects": list(map(_effect, run.effects)),
+        "callback_errors": list(map(_failure, run.callback_failures)),
+        "triggered": list(map(_run, run.triggered)),
+    }
+
+
+def _dates(run: Run) -> Json:
+    slot = run.slot
+    return {
+        "logical_date": _time(slot.logical_date),
+        "data_interval_start": _time(slot.data_interval_start),
+        "data_interval_end": _time(slot.data_interval_end),
+        "run_after": _time(slot.run_after),
+        "ds": ds_of(slot),
+        "fires": _time(firing_time(run)),
+    }
+
+
+def _task(task: TaskResult) -> Json:
+    return {
+        "task_id": task.task_id,
+        "map_index": task.map_index,
+        "state": _state(task.state),
+        "tries": task.tries,
+        "how": task.how,
+        "reason": task.reason,
+        "started": _time(task.started),
+        "ended": _time(task.ended),
+        "rendered": task.rendered,
+        "xcom": task.xcom,
+        "effects": list(map(_effect, task.effects)),
+        "unknowns": list(map(_unknown, task.unknowns)),
+        "error": _failure(task.failure),
+        "callback_errors": list(map(_failure, task.callback_failures)),
+        "log": task.log,
+    }
+
+
+def _effect(effect: Effect) -> Json:
+    return {"kind": effect.kind, "summary": effect.summary, "sequence": effect.sequence} | effect.details
+
+
+def _failure(failure: Failure | None) -> Json | None:
+    if failure is None:
+        return None
+    where = _place(failure.location)
+    return {"type": failure.type, "message": failure.message, **where, "traceback": failure.traceback}
+
+
+def _unknown(unknown: Unknown) -> Json:
+    return {"kind": unknown.kind, "name": unknown.name, "remedy": unknown.remedy, **_place(unknown.location)}
+
+
+def _place(location: Location | None) -> Json:
+    return {"file": location and relative(location.file), "line": location and location.line}
+
+
+def _state(state: State) -> State | None:
+    """Airflow has no name for the state of a task that was never scheduled."""
+    return None if state is State.NONE else state
+
+
+def _time(moment: datetime | None) -> str | None:
+    return moment.isoformat() if moment else None

@@ -1,0 +1,35 @@
+"""Which formats each command has. A writer is imported only when it is used."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+# Command and format -> the function that turns the command's result into text.
+WRITERS = {
+    ("check", "text"): "terminal.check:check_text",
+    ("check", "json"): "as_json:check_json",
+    ("simulate", "text"): "terminal.run:run_text",
+    ("simulate", "json"): "as_json:run_json",
+    ("render", "text"): "terminal.rendering:rendering_text",
+    ("render", "json"): "as_json:rendering_json",
+    ("calendar", "text"): "terminal.calendar:calendar_text",
+    ("calendar", "json"): "as_json:calendar_json",
+    ("calendar", "csv"): "as_csv:calendar_csv",
+    ("diff", "text"): "terminal.diff:diff_text",
+    ("diff", "json"): "as_json:diff_json",
+    ("diff", "markdown"): "as_markdown:diff_markdown",
+    ("list", "text"): "terminal.inventory:inventory_text",
+    ("list", "json"): "as_json:inventory_json",
+    ("rules", "text"): "terminal.rules:rules_text",
+    ("rules", "json"): "as_json:rules_json",
+}
+
+
+def formats_of(command: str) -> list[str]:
+    """The default comes first."""
+    return [name for owner, name in WRITERS if owner == command]
+
+
+def writer(command: str, name: str) -> Callable[[Any], str]:
+    function: Callable[[Any], str] = resolve_name(f"dagcheck.reports.{WRITERS[command, name]}")
+    return function

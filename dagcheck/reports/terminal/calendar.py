@@ -1,0 +1,166 @@
+"""`calendar`: when each task runs, the runs grouped by outcome, and month grids."""
+
+from collections.abc import Iterator
+from datetime import date
+from string import ascii_uppercase
+
+from dagcheck.model.run import State
+from dagcheck.project.assumptions import Assumptions
+from dagcheck.project.calendar import STARTED, CalendarResult, Outcome
+from dagcheck.project.names import counted, listing
+from dagcheck.project.run import RunResult, day_of, firing_time
+from dagcheck.reports.terminal.ink import MEANINGS, Ink, Part, bold, dim, line, page, table, tinted
+from dagcheck.reports.terminal.months import month_grids
+from dagcheck.reports.terminal.shared import assumed_tasks, clock, header, made_up
+
+MARKS = ("", *ascii_uppercase)  # the most common outcome has none
+RUNS_LISTED = 5
+DAYS_NAMED = 4
+
+
+def calendar_text(calendar: CalendarResult) -> str:
+    heading = [header(calendar.dag.project), _title(calendar)]
+    if not calendar.runs:
+        return page(heading)
+    assumptions = Assumptions(run.shown for run in calendar if _has_doubts(run))
+    return page(
+        [*heading, *_lag(calendar)],
+        _tasks(calendar),
+        _outcomes(calendar),
+        *month_grids(calendar.period, _Cells(calendar).of),
+        _legend(calendar),
+        [*made_up(assumptions), *assumed_tasks(assumptions, qualified=False)],
+    )
+
+
+def _has_doubts(run: RunResult) -> bool:
+    return bool(run.model.unknowns or run.assumed or any(task.unknowns for task in run.tasks))
+
+
+def _title(calendar: CalendarResult) -> str:
+    schedule, period = calendar.dag.schedule, calendar.period
+    basis = "firing" if period.by_fire_time else "with a ds"
+    runs = f"{counted(len(calendar), 'run')} {basis} from {period.first} to {period.last}"
+    return line(bold(calendar.dag.dag_id), f" ({schedule.summary}, {schedule.timezone}): {runs}")
+
+
+def _lag(calendar: CalendarResult) -> Iterator[str]:
+    """The gap between `ds` and the day on the wall is what most often makes a holiday check miss."""
+    lags = {(day_of(run.model, by_fire_time=True) - day_of(run.model)).days for run in calendar}
+    if lags != {0}:
+        low, high = min(lags), max(lags)
+        span = counted(abs(high), "day") if low == high else f"{low} to {high} days"
+        direction = "before" if low == high < 0 else "after"
+        yield line(tinted("warning", f"A run fires {span} {direction} its ds"), ", by the local calendar")
+
+
+def _tasks(calendar: CalendarResult) -> Iterator[str]:
+    alike: dict[tuple[int, ...], list[str]] = {}
+    for task_id in dict.fromkeys(task_id for outcome in calendar.outcomes for task_id in outcome.tasks):
+        states = (outcome.tasks.get(task_id) for outcome in calendar.outcomes)
+        key = tuple(2 if state is State.UNKNOWN else int(state in STARTED) for state in states)
+        alike.setdefault(key, []).append(task_id)
+    rows = []
+    for key, task_ids in alike.items():
+        sure, unsure = (
+            [r for o, k in zip(calendar.outcomes, key, strict=True) if k == n for r in o.runs] for n in (1, 2)
+        )
+        rows.append((listing(task_ids, 3), _how_often(calendar, sure, len(unsure))))
+    yield line(bold("When each task runs"))
+    yield from table(rows)
+
+
+def _how_often(calendar: CalendarResult, runs: list[RunResult], unknown: int) -> str:
+    unit = "day" if len({calendar.day(run) for run in calendar}) == len(calendar) else "run"
+    if unknown:
+        return f"unknown on {counted(unknown, unit)}" + (f", runs on {len(runs):,}" if runs else "")
+    if len(runs) in (0, len(calendar)):
+        return "every run" if runs else "never"
+    if len(runs) <= DAYS_NAMED and unit == "day":
+        return ", ".join(_both_days(calendar, run) for run in sorted(runs, key=calendar.day))
+    weekdays = {calendar.day(run).weekday(): f"{calendar.day(run):%a}" for run in runs}
+    is_weekly = len(runs) == sum(calendar.day(run).weekday() in weekdays for run in calendar)
+    pattern = f": every {', '.join(weekdays[number] for number in sorted(weekdays))}" if is_weekly else ""
+    return counted(len(runs), unit) + pattern
+
+
+def _both_days(calendar: CalendarResult, run: RunResult) -> str:
+    def short(day: date) -> str:
+        return f"{day.day} {day:%b}" + (
+            "" if calendar.period.first.year == calendar.period.last.year else f" {day.year}"
+        )
+
+    ds, fires = day_of(run.model), day_of(run.model, by_fire_time=True)
+    if ds == fires:
+        return short(ds)
+    return (
+        f"{short(fires)} (ds {short(ds)})"
+        if calendar.period.by_fire_time
+        else f"{short(ds)} (fires {short(fires)})"
+    )
+
+
+def _outcomes(calendar: CalendarResult) -> Iterator[str]:
+    yield line(bold("Outcomes"))
+    for mark, outcome in zip(MARKS, calendar.outcomes, strict=False):
+        label = Ink(mark or "-", _colour(outcome, mark))
+        yield line(
+            label, f" {counted(len(outcome.runs), 'run')}, ", tinted(outcome.state), *_ends(outcome), indent=2
+        )
+        listed = outcome.runs[: RUNS_LISTED if mark else 1]
+        yield from table([_run_row(calendar, run) for run in listed], indent=6)
+        if rest := len(outcome.runs) - len(listed):
+            yield line(dim(f"and {rest:,} more"), indent=6)
+    if rest := len(calendar.outcomes[len(MARKS) :]):
+        yield line(f"# {rest:,} rarer outcomes, which `--format csv` lists", indent=2)
+
+
+def _ends(outcome: Outcome) -> Iterator[Part]:
+    for state in State:
+        if state is not State.SUCCESS and (ids := [t for t, its in outcome.tasks.items() if its is state]):
+            yield from ("; ", tinted(state), f": {listing(ids, 5)}")
+
+
+def _run_row(calendar: CalendarResult, run: RunResult) -> tuple[Part, ...]:
+    names = [
+        f"{label} {name}"
+        for label, by_fire_time in (("ds is", False), ("fires on", True))
+        if (name := calendar.holidays.get(day_of(run.model, by_fire_time)))
+    ]
+    is_one_day = day_of(run.model) == day_of(run.model, by_fire_time=True)
+    return f"ds {run.ds}", f"fires {clock(firing_time(run.model))}", ", ".join(names[is_one_day:])
+
+
+def _colour(outcome: Outcome, mark: str) -> str:
+    return MEANINGS[outcome.state] if outcome.state is not State.SUCCESS else "cyan" if mark else ""
+
+
+class _Cells:
+    def __init__(self, calendar: CalendarResult) -> None:
+        self._holidays = calendar.holidays
+        self._marks: dict[date, Ink] = {}  # of a day's rarest outcome
+        for rank, outcome in enumerate(calendar.outcomes):
+            mark = MARKS[rank] if rank < len(MARKS) else "#"
+            self._marks |= dict.fromkeys(map(calendar.day, outcome.runs), Ink(mark, _colour(outcome, mark)))
+
+    def of(self, day: date) -> Ink:
+        star = "*" if day in self._holidays else ""
+        if (mark := self._marks.get(day)) is None:
+            return dim(f" .{star}")
+        return Ink(f"{day.day:2}{mark.text}{star}", mark.style or ("yellow" if star else ""))
+
+
+def _legend(calendar: CalendarResult) -> Iterator[str]:
+    period = calendar.period
+    keys = [
+        "Days are local firing days"
+        if period.by_fire_time
+        else "Days are ds (--by fire-time: local firing days)"
+    ]
+    if len(calendar.outcomes) > 1:
+        keys.append("a letter is an outcome")
+    if calendar.holidays:
+        keys.append("* is a holiday")
+    if len({calendar.day(run) for run in calendar}) <= (period.last - period.first).days:
+        keys.append(". has no run")
+    yield line(dim("; ".join(keys)))

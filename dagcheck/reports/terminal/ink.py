@@ -1,0 +1,82 @@
+"""Lines of styled text. Every line is made here, so that a user's text can never steer the terminal."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "magenta": "35", "cyan": "36"}
+
+# States, severities and the signs of a diff.
+MEANINGS = {
+    **dict.fromkeys(("success", "+"), "green"),
+    **dict.fromkeys(("failed", "error", "-"), "red"),
+    **dict.fromkeys(("upstream_failed", "warning", "assumed", "running"), "yellow"),
+    **dict.fromkeys(("skipped", "note"), "cyan"),
+    "unknown": "magenta",
+}
+
+
+class Ink(NamedTuple):
+    text: str
+    style: str = ""
+
+
+Part = str | Ink
+
+
+def bold(text: str) -> Ink:
+    return Ink(text, "bold")
+
+
+def dim(text: str) -> Ink:
+    return Ink(text, "dim")
+
+
+def tinted(word: str, text: str | None = None) -> Ink:
+    """The word, or another text, in the colour that the word means."""
+    return Ink(text or word, MEANINGS.get(word, ""))
+
+
+def line(*parts: Part, indent: int = 0) -> str:
+    return (" " * indent + "".join(map(_painted, parts))).rstrip()
+
+
+def block(text: str, indent: int, prefix: Part = "") -> Iterator[str]:
+    return (line(prefix, row, indent=indent) for row in text.rstrip().replace("\r\n", "\n").split("\n"))
+
+
+def diff_lines(rows: Iterable[str], indent: int) -> Iterator[str]:
+    return (line(tinted(row[:1], row), indent=indent) for row in rows)
+
+
+def table(rows: Sequence[Sequence[Part]], indent: int = 2) -> Iterator[str]:
+    """Columns as wide as their widest cell. One that is empty throughout takes no room."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = [
+            (cell, " " * (width - _width(cell) + 2)) for cell, width in zip(row, widths, strict=True) if width
+        ]
+        yield line(*(part for pair in cells for part in pair), indent=indent)
+
+
+def page(*sections: Iterable[str]) -> str:
+    """Sections with an empty line between them. Empty ones are left out."""
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def colourless(text: str) -> str:
+    return COLOUR.sub("", text)
+
+
+def _painted(part: Part) -> str:
+    text, style = part if isinstance(part, Ink) else (part, "")
+    text = CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+    return f"\x1b[{CODES[style]}m{text}\x1b[0m" if style and text else text
+
+
+def _width(part: Part) -> int:
+    text = part.text if isinstance(part, Ink) else part
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)

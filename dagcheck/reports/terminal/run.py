@@ -1,0 +1,107 @@
+"""`simulate`: each task's state and why, then what went wrong and what the run did."""
+
+from collections.abc import Iterable, Iterator
+
+from dagcheck.model.run import Run, State, TaskResult
+from dagcheck.model.schedule import RunType
+from dagcheck.project.assumptions import Assumptions
+from dagcheck.project.names import listing
+from dagcheck.project.run import RunResult, ds_of, effects_of, firing_time
+from dagcheck.reports.terminal.ink import Part, block, bold, dim, line, page, table, tinted
+from dagcheck.reports.terminal.shared import clock, failure_lines, header, made_up, shortened
+
+LOG_LINES = 20
+SUMMARY_WIDTH = 100
+STARTS = {
+    RunType.SCHEDULED: "fires",
+    RunType.MANUAL: "triggered by hand",
+    RunType.ASSET: "triggered by an asset",
+}
+
+
+def run_text(run: RunResult) -> str:
+    title, *rest, verdict = run_sections(run.shown)
+    refused = listing(repr(str(task.instance)) for task in run.strict_failures)
+    strictness = [line(tinted("error", "Strict mode refuses"), f" what is assumed or stubbed: {refused}")]
+    return page(
+        [header(run.dag.project), *title],
+        *rest,
+        made_up(Assumptions([run.shown])),
+        [*verdict, *(strictness if refused else ())],
+    )
+
+
+def run_sections(run: Run) -> list[Iterable[str]]:
+    return [
+        run_title(run),
+        table([_row(task) for task in run.tasks]),
+        *(_post_mortem(task) for task in run.tasks),
+        _dag_callbacks(run),
+        _races(run),
+        _effects(run),
+        _triggered(run),
+        [line("Run ", tinted(run.state), f": {run.reason}" if run.reason else "")],
+    ]
+
+
+def run_title(run: Run) -> Iterator[str]:
+    slot, fires = run.slot, firing_time(run)
+    ds = f"ds {ds_of(slot)}" if slot.logical_date else "no logical date"
+    yield line(bold(run.dag_id), f": {ds}, {STARTS[slot.run_type]} {clock(fires)}")
+    start, end = slot.data_interval_start, slot.data_interval_end
+    if start and end and start != end:
+        start, end = start.astimezone(fires.tzinfo), end.astimezone(fires.tzinfo)
+        yield line(dim(f"data interval {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M %Z}"))
+
+
+def _row(task: TaskResult) -> tuple[Part, ...]:
+    tries = f"{task.tries} tries" if task.tries > 1 else ""
+    reason = shortened(task.reason).partition("\n")[0]
+    return str(task.instance), tinted(task.state), tinted(task.how or ""), tries, reason
+
+
+def _post_mortem(task: TaskResult) -> Iterator[str]:
+    if task.state is State.FAILED and task.failure and (task.failure.traceback or task.log):
+        yield line(bold(str(task.instance)), " ", tinted("failed"), ":")
+        yield from failure_lines(task.failure, 2)
+        yield from _log(task.log)
+    for failure in task.callback_failures:
+        yield line("A callback of ", bold(str(task.instance)), " raised:")
+        yield from failure_lines(failure, 2)
+
+
+def _log(log: str) -> Iterator[str]:
+    if rows := log.splitlines():
+        yield line(dim("log:" if len(rows) <= LOG_LINES else f"log, the last {LOG_LINES} lines:"), indent=2)
+        yield from block("\n".join(rows[-LOG_LINES:]), 2, dim("| "))
+
+
+def _dag_callbacks(run: Run) -> Iterator[str]:
+    for failure in run.callback_failures:
+        yield line("A callback of the DAG raised:")
+        yield from failure_lines(failure, 2)
+
+
+def _races(run: Run) -> Iterator[str]:
+    for race in run.races:
+        ends, rivals = " or ".join(race.states), listing(map(repr, race.between))
+        yield line(
+            tinted("warning", "Race"), f": {race.task_id!r} is {ends}, by which of {rivals} ends first"
+        )
+
+
+def _effects(run: Run) -> Iterator[str]:
+    if effects := effects_of(run):
+        yield line(bold("Effects"), dim(" (recorded, not made)"))
+        yield from table([(e.task_id or run.dag_id, dim(e.kind), _one_line(e.summary)) for e in effects])
+
+
+def _triggered(run: Run) -> Iterator[str]:
+    for other in run.triggered:
+        yield line("Triggers ", bold(other.dag_id), ", whose run ends as ", tinted(other.state), ":")
+        yield from table([_row(task) for task in other.tasks])
+
+
+def _one_line(summary: str) -> str:
+    text = " ".join(shortened(summary).split())
+    return text if len(text) <= SUMMARY_WIDTH else f"{text[: SUMMARY_WIDTH - 3]}..."

@@ -1,0 +1,61 @@
+"""The parts that several reports have: the header, times, and what was made up."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+
+from dagcheck.model.run import Failure
+from dagcheck.project.assumptions import Assumptions
+from dagcheck.project.names import counted, listing, place
+from dagcheck.project.project import Project
+from dagcheck.reports.terminal.ink import block, bold, dim, line, table, tinted
+
+UNKNOWNS_SHOWN = 5
+
+
+def header(project: Project) -> str:
+    airflow, source, guard = project.header
+    return line(bold(f"Airflow {airflow}"), f" ({source})", dim(f", guard: {guard}" if guard else ""))
+
+
+def clock(moment: datetime) -> str:
+    return f"{moment:%a %Y-%m-%d %H:%M %Z}"
+
+
+def shortened(text: str) -> str:
+    """With paths from the working directory, as everywhere else in a report."""
+    here = os.path.join(os.getcwd(), "")
+    return text if here == os.sep else text.replace(here, "")
+
+
+def failure_lines(failure: Failure, indent: int) -> Iterator[str]:
+    summary = f"{failure.type}: {failure.message}"
+    if failure.traceback:
+        yield from block(shortened(failure.traceback), indent)
+    elif failure.location:
+        summary = f"{place(failure.location)}: {summary}"
+    if not failure.traceback or failure.type not in failure.traceback:
+        yield from block(shortened(summary), indent)
+    if failure.hint:
+        yield line(dim("hint: "), failure.hint, indent=indent)
+
+
+def made_up(assumptions: Assumptions) -> Iterator[str]:
+    if not (unknowns := assumptions.unknowns):
+        return
+    yield line(tinted("assumed", "Made up"), ", and what would settle each:")
+    shown = unknowns if len(unknowns) <= UNKNOWNS_SHOWN + 1 else unknowns[:UNKNOWNS_SHOWN]
+    yield from table([(_cut(shortened(str(each)), 60), dim(shortened(each.remedy or ""))) for each in shown])
+    if rest := len(unknowns) - len(shown):
+        yield line(f"and {rest:,} more, which `--format json` lists", indent=2)
+
+
+def assumed_tasks(assumptions: Assumptions, qualified: bool = True) -> Iterator[str]:
+    if names := [f"{dag_id}.{task_id}" if qualified else task_id for dag_id, task_id in assumptions.tasks]:
+        yield line(
+            tinted("assumed", f"{counted(len(names), 'task')} assumed"), " to succeed: ", listing(names, 3)
+        )
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
