@@ -43,7 +43,7 @@ def pack_module(history: ModuleHistory) -> bytes:
 
 
 def owners(module: str) -> list[str]:
-    """The distributions that may hold a module. Several share a package such as `airflow.providers.apache`."""
+    """The distributions that may hold a module. Several share `airflow.providers.apache`."""
     parts = module.split(".")
     if parts[1:2] != ["providers"] or len(parts) == 2:
         return [CORE]

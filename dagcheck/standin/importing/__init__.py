@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from importlib.machinery import PathFinder
 from typing import Any
 
 from dagcheck.catalog import Catalog
@@ -11,9 +12,10 @@ from dagcheck.catalog.catalog import is_airflow
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.errors import InternalError
 from dagcheck.model.setup import Setup
+from dagcheck.standin.importing import parsers
 from dagcheck.standin.importing.finder import AirflowFinder
 from dagcheck.standin.importing.namespace import Namespace
-from dagcheck.standin.importing.packages import PlaceholderFinder
+from dagcheck.standin.importing.packages import NamesakeFinder, PlaceholderFinder, hide_placeholders
 from dagcheck.standin.importing.plugins import cluster_policies, plugin_macros, start_plugins
 
 __all__ = [
@@ -22,6 +24,7 @@ __all__ = [
     "begin_job",
     "catalog",
     "cluster_policies",
+    "hide_placeholders",
     "install",
     "plugin_macros",
 ]
@@ -34,8 +37,10 @@ def install(setup: Setup) -> None:
     for name in [name for name in sys.modules if is_airflow(name)]:
         del sys.modules[name]
     _installed[:] = [Namespace(Catalog(setup.airflow, setup.pins))]
-    others = [each for each in sys.meta_path if not isinstance(each, AirflowFinder | PlaceholderFinder)]
-    sys.meta_path[:] = [AirflowFinder(_installed[0]), *others, PlaceholderFinder()]
+    sys.meta_path.insert(0, AirflowFinder(_installed[0]))
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), NamesakeFinder())
+    sys.meta_path.append(PlaceholderFinder())
+    parsers.install()
 
 
 def begin_job(sandbox: Sandbox) -> None:

@@ -42,3 +42,12 @@ def names_wanted(frame: FrameType) -> tuple[str, ...]:
     constants = [each.argval for each in before if each.opname == "LOAD_CONST"]
     is_import = frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_NAME"]
     return constants[-1] if is_import and constants and isinstance(constants[-1], tuple) else ()
+
+
+def is_asked_by_dagcheck() -> bool:
+    """Whether the import that a finder is serving is dagcheck's own, made on behalf of user code."""
+    frame = sys._getframe(2)
+    while frame.f_back and is_machinery(frame):
+        frame = frame.f_back
+    is_import_hook = frame.f_code.co_name.endswith("_import")
+    return frame.f_code.co_filename.startswith(DAGCHECK) and not is_import_hook

@@ -2,13 +2,109 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from importlib.machinery import ModuleSpec, PathFinder
+from types import FrameType, ModuleType
+from typing import Any
+
+from dagcheck.fakes.placeholder import shapes
+from dagcheck.fakes.sandbox import Sandbox, active, current
+from dagcheck.standin.exceptions import mistake
+from dagcheck.standin.importing import frames
+from dagcheck.standin.importing.guarded import Guard, guard_around
+from dagcheck.standin.importing.local_modules import WELL_KNOWN, why_not_third_party
+from dagcheck.standin.importing.members import Member, missing_package
 
 
 class PlaceholderFinder:
+    """The last finder: it is asked only when nothing else has the module."""
+
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return None
+        sandbox, importer = active(), frames.importing_frame()
+        if sandbox is None or importer.f_code.co_filename not in sandbox.user_code:
+            return None  # libraries test for optional packages, and must find them absent
+        if frames.is_asked_by_dagcheck() or not _may_be_missing_package(sandbox, name, importer):
+            return None
+        guard = guard_around(importer)
+        if guard is Guard.FALLS_BACK:
+            return None
+        if guard is Guard.DOES_WITHOUT:
+            shapes(missing_package(name))
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> Any:
+        _standing.append(spec.name)
+        current().cleanup.callback(hide_placeholders)
+        return Member(missing_package(spec.name), spec.name)
+
+    def exec_module(self, module: object) -> None:
+        """There is nothing to run."""
+
+
+class NamesakeFinder:
+    """A folder such as `docker/` becomes an empty package only because the real `docker` is absent."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        sandbox = active()
+        spec = PathFinder.find_spec(name) if sandbox and name in WELL_KNOWN else None
+        if (
+            sandbox is None
+            or spec is None
+            or spec.origin
+            or not _is_projects(sandbox, spec.submodule_search_locations)
+        ):
+            return None
+        spec.loader = self  # type: ignore[assignment]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """An ordinary module will do."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        package = Member(missing_package(module.__name__), module.__name__)
+
+        def any_attribute(name: str) -> Any:
+            if name.startswith("__") or frames.is_machinery(sys._getframe(1)):
+                raise AttributeError(name)  # so that a module in the folder is looked for first
+            return getattr(package, name)
+
+        vars(module)["__getattr__"] = any_attribute
+
+
+_standing: list[str] = []
+
+
+def hide_placeholders() -> None:
+    """Call it after each of the user's imports: a library must never find a placeholder in `sys.modules`."""
+    while _standing:
+        name = _standing.pop()
+        sys.modules.pop(name, None)
+        parent, _, child = name.rpartition(".")
+        if isinstance(sys.modules.get(parent), ModuleType):
+            vars(sys.modules[parent]).pop(child, None)
+
+
+def _may_be_missing_package(sandbox: Sandbox, name: str, importer: FrameType) -> bool:
+    top = name.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return False
+    if name == top:
+        if hint := why_not_third_party(sandbox, name, importer.f_code.co_filename):
+            raise mistake(ModuleNotFoundError(f"No module named {name!r}", name=name), "import-error", hint)
+        return True
+    parent = sys.modules[name.rpartition(".")[0]]
+    if isinstance(parent, Member):
+        return True
+    # A namespace such as `google` is shared by many distributions. Any other package is whole.
+    is_namespace = vars(parent).get("__file__") is None
+    return is_namespace and (top in WELL_KNOWN or not _is_projects(sandbox, parent.__path__))
+
+
+def _is_projects(sandbox: Sandbox, folders: Sequence[str] | None) -> bool:
+    return any(os.path.join(folder, "") in sandbox.user_code for folder in folders or ())

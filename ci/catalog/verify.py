@@ -1,0 +1,91 @@
+"""Check the stand-in's names and classes against a real Airflow's: `python -m ci.catalog.verify PYTHON`."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dagcheck.fakes.clock import Clock
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.model.setup import Setup
+from dagcheck.model.versions import AirflowVersion
+from dagcheck.model.world import World
+from dagcheck.standin import importing
+
+MOST_USED = (
+    *("cncf-kubernetes", "google", "slack", "postgres", "amazon", "standard", "common-sql", "http"),
+    *("snowflake", "docker", "microsoft-azure", "databricks", "ssh", "sftp", "dbt-cloud", "common-compat"),
+)
+
+
+@click.command()
+@click.argument("python", type=click.Path(exists=True))
+@click.option(
+    "--keep", type=click.Path(path_type=Path), help="Keep the real side's answers here, and reuse them."
+)
+def main(python: str, keep: Path | None) -> None:
+    """PYTHON is an interpreter with Airflow and the providers to compare."""
+    with tempfile.TemporaryDirectory() as scratch:
+        real = _ask_airflow(python, keep or Path(scratch, "real.json"), scratch)
+        setup = Setup(scratch, scratch, AirflowVersion.parse(real["airflow"]))
+        importing.install(setup)
+        counts: Counter[str] = Counter()
+        with Sandbox(setup, World(), Clock(datetime.now(UTC))).activate():
+            for module, members in real["modules"].items():
+                for name, facts in members.items():
+                    differences = list(_differences(f"{module}.{name}", facts))
+                    counts.update(names=1, classes=bool(facts), differing=bool(differences))
+                    for difference in differences:
+                        click.echo(f"{module}.{name}: {difference}")
+    click.echo(
+        f"Airflow {real['airflow']}: " + ", ".join(f"{count} {what}" for what, count in counts.items())
+    )
+    sys.exit(bool(counts["differing"]))
+
+
+def _ask_airflow(python: str, output: Path, home: str) -> Any:
+    if not output.exists():
+        script = Path(__file__).with_name("real_classes.py")
+        subprocess.run(
+            [python, "-I", script, output, *MOST_USED], check=True, env=os.environ | {"AIRFLOW_HOME": home}
+        )
+    return json.loads(output.read_text())
+
+
+def _differences(path: str, real: dict[str, Any] | None) -> Iterator[str]:
+    if importing.catalog().find(path) is None:
+        yield "cannot be imported"
+        return
+    built = importing.airflow_object(path)
+    if real and "members" in real:
+        ours = {name: str(member.value) for name, member in getattr(built, "__members__", {}).items()}
+        if ours != real["members"]:
+            yield f"has the members {ours}, not {real['members']}"
+    elif real:
+        yield from _class_differences(path, built, real)
+
+
+def _class_differences(path: str, built: type, real: dict[str, Any]) -> Iterator[str]:
+    facts = importing.catalog().find_class(path)
+    parameters = facts.parameters if facts else {}
+    if refused := set(real["parameters"]) - set(parameters):
+        yield f"refuses {sorted(refused)}"
+    optional = set(real["parameters"]) - set(real["required"])
+    if demanded := {name for name in optional if name in parameters and parameters[name].required}:
+        yield f"requires {sorted(demanded)}"
+    for name in ("template_fields", "template_ext"):
+        if name in real and (different := set(real[name]) ^ set(getattr(built, name, ()))):
+            yield f"differs in {name} by {sorted(different)}"
+
+
+main()

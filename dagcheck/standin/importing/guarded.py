@@ -1,0 +1,58 @@
+"""Reads what a file would do if one of its imports failed."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+from enum import Enum, auto
+from types import FrameType
+
+CATCH_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+
+
+class Guard(Enum):
+    NONE = auto()
+    FALLS_BACK = auto()  # on another import or its own code, which is truer than a placeholder
+    DOES_WITHOUT = auto()  # so the graph may depend on whether the package is there
+
+
+def guard_around(importer: FrameType) -> Guard:
+    if not importer.f_code.co_exceptiontable:
+        return Guard.NONE
+    file, line = importer.f_code.co_filename, importer.f_lineno
+    linecache.checkcache(file)
+    tree = ast.parse("".join(linecache.getlines(file, importer.f_globals)))
+    for node in reversed(list(ast.walk(tree))):  # innermost first
+        if isinstance(node, ast.Try) and any(_is_import_at(statement, line) for statement in node.body):
+            for handler in filter(_catches_import_errors, node.handlers):
+                return _guard(handler, node)
+    return Guard.NONE
+
+
+def _is_import_at(statement: ast.stmt, line: int) -> bool:
+    is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+    return is_import and statement.lineno <= line <= (statement.end_lineno or line)
+
+
+def _catches_import_errors(handler: ast.ExceptHandler) -> bool:
+    caught = (
+        {node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name)} if handler.type else None
+    )
+    return caught is None or not caught.isdisjoint(CATCH_IMPORT_ERRORS)
+
+
+def _guard(handler: ast.ExceptHandler, attempt: ast.Try) -> Guard:
+    if isinstance(handler.body[-1], ast.Raise):
+        return Guard.NONE
+    wanted = {name for statement in attempt.body for name in _bound_by(statement)}
+    supplied = {name for node in ast.walk(handler) for name in _bound_by(node)}
+    return Guard.FALLS_BACK if wanted & supplied else Guard.DOES_WITHOUT
+
+
+def _bound_by(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Import(names) | ast.ImportFrom(_, names):
+            return [each.asname or each.name for each in names]
+        case ast.FunctionDef(name) | ast.ClassDef(name):
+            return [name]
+    return []
