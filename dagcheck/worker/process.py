@@ -44,12 +44,8 @@ class WorkerProcess:
         self._ended = threading.Event()
         with open(os.path.join(self.scratch, PROGRESS_FILE), "rb") as file:
             self._board = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._threads = [
-            threading.Thread(target=target, name="dagcheck-pool", daemon=True)
-            for target in (self._read, self._write, self._watch)
-        ]
-        for thread in self._threads:
-            thread.start()
+        for duty in (self._read, self._write, self._watch):
+            threading.Thread(target=duty, name="dagcheck-pool", daemon=True).start()
 
     def send(self, message: Message) -> None:
         self._outbox.put(messages.encode(message) + b"\n")
@@ -63,13 +59,14 @@ class WorkerProcess:
             return log.read()
 
     def release(self) -> None:
-        """Call this once the process has ended."""
-        for thread in self._threads:
-            thread.join()
+        """Call this once the process has ended. The threads then end by themselves."""
         self._board.close()
 
     def _shown(self) -> bytes:
-        return self._board[: max(0, self._board.find(b"\n", 0))]
+        try:
+            return self._board[: max(0, self._board.find(b"\n", 0))]
+        except ValueError:  # released
+            return b""
 
     def _read(self) -> None:
         assert self.process.stdout
@@ -77,6 +74,7 @@ class WorkerProcess:
             any(line.endswith(GREETING) for line in lines)
             for line in takewhile(lambda line: line.endswith(b"\n"), lines):
                 self._inbox.put((self, line))
+        self.process.wait()
         self._ended.set()
         self._outbox.put(None)
         self._inbox.put((self, None))

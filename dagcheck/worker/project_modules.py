@@ -139,6 +139,15 @@ def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
         is_library = name.partition(".")[0] in loaded or (loaded and name.startswith(("_", "cython")))
         if not (is_library and name in foreign):
             del sys.modules[name]
+            _unbind(name)
+
+
+def _unbind(name: str) -> None:
+    """From a namespace package, such as `google`, that the project shares with libraries."""
+    package, _, child = name.rpartition(".")
+    parent = sys.modules.get(package)
+    if type(parent) is ModuleType and hasattr(vars(parent).get("__path__"), "_path"):
+        vars(parent).pop(child, None)
 
 
 def _import_name(module: ModuleType) -> str | None:
@@ -152,4 +161,4 @@ def _is_foreign(module: object, user_code: UserCode) -> bool:
     if isinstance(file := namespace.get("__file__"), str):
         return os.path.abspath(file) not in user_code
     folders = getattr(namespace.get("__path__"), "_path", ())  # of a namespace package
-    return not any(os.path.join(folder, "") in user_code for folder in folders)
+    return not folders or not all(os.path.join(folder, "") in user_code for folder in folders)

@@ -67,6 +67,7 @@ class Replacements:
 
     def answer(self, request: bytes) -> bytes:
         operation, arguments = crossing.loads(request, self._resolve)
+        reply: tuple[object, Exception | None]
         try:
             reply = self._operations[operation](*arguments), None
         except Exception as error:

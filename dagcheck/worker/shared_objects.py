@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from dagcheck.fakes.user_code import UserCode
+from dagcheck.standin.importing import hide_placeholders
 
 ASSIGNMENTS = (opmap["STORE_ATTR"], opmap["DELETE_ATTR"])
 ASSIGNS_ANY_NAME = frozenset({"setattr", "delattr", "__setattr__", "__dict__", "vars"})
@@ -118,11 +119,15 @@ def about_to_run(code: CodeType) -> None:
 
 
 def _watched_import(name: str, *arguments: Any, **keywords: Any) -> ModuleType:
-    module = _import(name, *arguments, **keywords)
-    code = sys._getframe(1).f_code
-    if _watches and code.co_filename in (watch := _watches[-1]).user_code:
-        watch.read(code)
-        watch.reach(module, set())
+    caller = sys._getframe().f_back
+    if not (_watches and caller and caller.f_code.co_filename in _watches[-1].user_code):
+        return _import(name, *arguments, **keywords)
+    try:
+        module = _import(name, *arguments, **keywords)
+    finally:
+        hide_placeholders()
+    _watches[-1].read(caller.f_code)
+    _watches[-1].reach(module, set())
     return module
 
 

@@ -20,7 +20,8 @@ from dagcheck.model.world import World
 from dagcheck.project.cache import fingerprints
 from dagcheck.project.cache.store import Claim, Store, Taken
 from dagcheck.worker import messages
-from dagcheck.worker.pool import Pool, Ticket, decode_answer
+from dagcheck.worker.desk import Ticket
+from dagcheck.worker.pool import Pool, decode_answer
 
 CLAIMS_AHEAD = 1000  # enough for the pool to see that more workers pay
 POLL = 0.02  # seconds between looks at an entry that another process is working on
