@@ -54,6 +54,7 @@ def is_project(folder: Path, markers: Iterable[str] = PROJECT_MARKERS + WEAK_MAR
 
 
 def project_around(folder: Path) -> Path | None:
+    """A `dags` folder is a project only if it is a whole repository."""
     near = [place for place in upwards(folder) if place.name != USUAL_NAME or is_project(place, [".git"])]
     return next(filter(is_project, near[: PROJECT_REACH + (folder in near)]), None)
 
@@ -66,7 +67,7 @@ def find_dag_folder(targets: Sequence[Path], configured: Path | None) -> DagFold
     if named := list(dict.fromkeys(filter(None, map(_named_around, targets)))):
         return _joined(named)
     project = project_around(start)
-    if own := [target for target in targets if _holds_dags(target, project or start)]:
+    if own := [target for target in targets if _is_own_folder(target, project)]:
         return _of_targets(own, project)
     return DagFolder(configured) if configured else _below(project or start)
 
@@ -76,21 +77,22 @@ def _named_around(target: Path) -> Path | None:
         return None
     for folder in upwards(common_folder([target])):
         if folder.name == USUAL_NAME and not _has_code(folder / USUAL_NAME):
-            return folder
+            # `tests/dags` usually holds the tests of the DAGs.
+            return folder if folder.parent.name not in TEST_FOLDERS or _has_dags(folder) else None
         if is_project(folder, PROJECT_MARKERS):
             declared = _declared_in(folder)
             return declared if declared and target.is_relative_to(declared) else None
     return None
 
 
-def _holds_dags(target: Path, project: Path) -> bool:
+def _is_own_folder(target: Path, project: Path | None) -> bool:
+    """Whether a target outside the project's DAG folder is, or lies in, a DAG folder of its own."""
+    supports = project is not None and _in_support_folder(target, project)
     if target.is_dir():
-        supports = target.name in SUPPORT_FOLDERS and target.parent == project
-        return not supports and _has_code(target)
-    supports = _in_support_folder(target, project)
-    return (
-        not supports and not is_test(str(target), False) and (target.suffix == ".zip" or builds_dag(target))
-    )
+        return target.parent != project and _has_dags(target) if supports else _has_code(target)
+    if supports or target.suffix not in CODE or is_test(str(target), is_folder=False):
+        return False
+    return project is None or target.suffix == ".zip" or builds_dag(target)
 
 
 def _of_targets(targets: Sequence[Path], project: Path | None) -> DagFolder:
@@ -148,6 +150,10 @@ def _outermost_named(folder: Path, top: Path) -> Path | None:
 def _has_code(folder: Path) -> bool:
     skip = () if folder.name == USUAL_NAME else NOT_DEPLOYED
     return folder.is_dir() and any(file.endswith(CODE) for file in walk(folder, skip))
+
+
+def _has_dags(folder: Path) -> bool:
+    return any(file.endswith(".py") and builds_dag(file) for file in walk(folder, NOT_DEPLOYED))
 
 
 def _joined(folders: Sequence[Path]) -> DagFolder:

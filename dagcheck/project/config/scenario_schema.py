@@ -33,7 +33,8 @@ WEEKDAY_WORDS = {
     "weekdays": (0, 1, 2, 3, 4),
     "weekends": (5, 6),
 }
-RUN_STATES = (State.SUCCESS, State.FAILED, State.RUNNING, State.UNKNOWN)
+RUN_STATES = (State.SUCCESS, State.FAILED, State.RUNNING)
+TASK_STATES = tuple(state for state in State if state is not State.UNKNOWN)
 
 
 def expected(shape: Shape) -> Shape:
@@ -90,7 +91,7 @@ FILE_TEXT = Shape(
 EXPECT = record(
     {
         "state": _state(RUN_STATES).about("The run's."),
-        "tasks": _by_name(_state(tuple(State))).about("Each task's state."),
+        "tasks": _by_name(_state(TASK_STATES)).about("Each task's state."),
         "tries": _by_name(expected(number(0))).about("How many attempts each task makes."),
         "rendered": _by_name(_by_name(expected(DATA))).about("By task, then field."),
         "xcom": _by_name(_by_name(expected(DATA))).about("By task, then key."),

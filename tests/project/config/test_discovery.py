@@ -213,3 +213,15 @@ def test_a_project_that_lies_in_an_airflow_home_is_not_mounted_over(write, monke
     root = write({"dags/a.py": ...})
     monkeypatch.setattr("dagcheck.project.config.layout.AIRFLOW_HOMES", (str(root.parent), "/opt/airflow"))
     assert configure().world.mounts == {"/opt/airflow": str(root)}
+
+
+@pytest.mark.parametrize("target", ["tests", "tests/dags", "tests/dags/test_a.py", "tests/unit"])
+def test_tests_lead_to_the_projects_dags(write, target):
+    write({"dags/a.py": ..., "tests/dags/test_a.py": DAG_TEST, "tests/unit/helpers.py": "import airflow"})
+    assert found(target) == ["dags/a.py"]
+
+
+@pytest.mark.parametrize("folder", ["tests/dags", "tests/samples", "examples"])
+def test_dags_outside_the_configured_folder_can_be_named(write, folder):
+    write({"pyproject.toml": "[tool.dagcheck]\ndags = 'dags'", "dags/a.py": ..., f"{folder}/b.py": ...})
+    assert found(folder) == [f"{folder}/b.py"]
