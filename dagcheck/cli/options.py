@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -13,6 +12,7 @@ from dagcheck.reports.formats import formats_of
 
 if TYPE_CHECKING:
     from dagcheck.project.project import Project
+    from dagcheck.worker.services import Terminal
 
 F = TypeVar("F", bound=Callable[..., Any])
 Decorator = Callable[[F], F]
@@ -66,21 +66,13 @@ project_options = group(
 strict_option = click.option("--strict", is_flag=True, help="Fail if anything is assumed or stubbed.")
 
 
-def open_project(paths: Sequence[str], *, pdb: bool = False, **options: Any) -> Project:
-    """Its workers end with the command."""
+def open_project(paths: Sequence[str], *, terminal: Terminal | None = None, **options: Any) -> Project:
+    """Its workers end with the command. With a `terminal`, `breakpoint()` works in them."""
     from dagcheck.project.config import configure
-    from dagcheck.project.progress import silent
     from dagcheck.project.project import Project
     from dagcheck.worker.pool import Pool
 
     context = click.get_current_context()
     configuration = configure(paths, **options)
-    at_terminal = pdb or (context.command.name == "simulate" and click.get_text_stream("stdin").isatty())
-    pool = Pool(
-        configuration.setup,
-        configuration.workers,
-        launcher=context.obj,
-        terminal=nullcontext if at_terminal else None,
-        post_mortem=pdb,
-    )
-    return context.with_resource(Project(configuration, pool, silent if pdb else progress_bar))
+    pool = Pool(configuration.setup, configuration.workers, launcher=context.obj, terminal=terminal)
+    return context.with_resource(Project(configuration, pool, progress_bar))

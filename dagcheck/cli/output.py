@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from threading import Lock
 from typing import NoReturn, TextIO
 
 import click
@@ -14,6 +15,8 @@ from dagcheck.reports.formats import writer
 from dagcheck.reports.terminal.ink import colourless
 
 FEWEST_STEPS = 20  # below this, a bar would be gone before it could be read
+
+_one_bar = Lock()  # work within work gets no bar of its own
 
 
 class Status(IntEnum):
@@ -47,7 +50,7 @@ def show(text: str, stream: TextIO) -> None:
 
 @contextmanager
 def progress_bar(label: str, steps: int | None) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty() or (steps is not None and steps < FEWEST_STEPS):
+    if _one_bar.locked() or not sys.stderr.isatty() or (steps is not None and steps < FEWEST_STEPS):
         yield lambda: None
         return
     from rich.console import Console
@@ -55,6 +58,7 @@ def progress_bar(label: str, steps: int | None) -> Iterator[Callable[[], None]]:
 
     counter = [MofNCompleteColumn()] if steps else []
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), *counter, TimeElapsedColumn()]
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    with _one_bar, bar:
         task = bar.add_task(label, total=steps)
         yield lambda: bar.advance(task)

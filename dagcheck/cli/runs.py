@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -43,10 +45,13 @@ run_options = group(
 @click.option("--pdb", is_flag=True, help="Open the debugger where a task raises.")
 @format_option("simulate")
 @project_options
-def simulate(dag_id: str, format_name: str, **options: Any) -> None:
+def simulate(dag_id: str, pdb: bool, format_name: str, **options: Any) -> None:
     """Show what happens in one run, task by task, and why."""
-    run = simulated(dag_id, options)
+    has_terminal = format_name == "text" and (pdb or sys.stdin.isatty())
+    run = simulated(dag_id, {**options, "terminal": nullcontext if has_terminal else None})
     report(run, format_name)
+    if pdb and any(task.failure for task in run.tasks):
+        run.debug()
     finish(run.passed)
 
 

@@ -92,7 +92,9 @@ class DagHandle:
         period = parse_period(first, last, by)
         marked = holidays_in(str(holidays), period) if holidays else {}
         simulator = self._simulator(world)
-        return CalendarResult(simulator.dag, period, simulator.runs(period, patch or {}, detailed), marked)
+        with self.project.progress(f"Simulating {self.dag_id}", None):
+            runs = simulator.runs(period, patch or {}, detailed)
+        return CalendarResult(simulator.dag, period, runs, marked)
 
     def __repr__(self) -> str:
         return f"<DAG {self.dag_id!r}: {counted(len(self.tasks), 'task')}>"

@@ -65,10 +65,14 @@ class Project:
         return self.configuration.dag_files()
 
     @cached_property
+    def selected_files(self) -> list[str]:
+        return list(filter(self.configuration.selects, self.dag_files))
+
+    @cached_property
     def files(self) -> list[LoadedFile]:
         """What loading each file that was asked for gave."""
         with thawed():
-            return list(self.load_files(list(filter(self.configuration.selects, self.dag_files)), self.world))
+            return list(self.load_files(self.selected_files, self.world))
 
     @cached_property
     def dags(self) -> Mapping[str, DagHandle]:

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec.structs import replace
+
 from dagcheck.model.errors import UsageError
+from dagcheck.model.jobs import Simulate
 from dagcheck.model.masking import masked
 from dagcheck.model.run import Failure, How, Run, State, TaskResult
 from dagcheck.model.schedule import Slot
+from dagcheck.project.cache import CachedPool
+from dagcheck.project.frozen import thawed
 from dagcheck.project.names import no_such
+from dagcheck.project.patches import Patches
 from dagcheck.project.states import TaskSet
+from dagcheck.worker.pool import Pool
 
 if TYPE_CHECKING:
     from dagcheck.project.dag import DagHandle
-
-# Runs the same simulation again, and has it answer these queries and read these files at its end.
-Replay = Callable[[list[tuple[str, str]], list[str]], Run]
 
 
 class TaskEffect(NamedTuple):
@@ -56,7 +61,7 @@ def effects_of(run: Run) -> list[TaskEffect]:
 class RunResult:
     """`run["task"]` is one task's result. Values are as the tasks saw them; only the `repr` is masked."""
 
-    def __init__(self, dag: DagHandle, model: Run, replay: Replay | None = None) -> None:
+    def __init__(self, dag: DagHandle, model: Run, origin: tuple[Simulate, Patches] | None = None) -> None:
         self.dag = dag
         self.model = model
         self.state = model.state
@@ -69,7 +74,7 @@ class RunResult:
         self.data_interval_start = model.slot.data_interval_start
         self.data_interval_end = model.slot.data_interval_end
         self.run_after = model.slot.run_after
-        self._replay = replay
+        self._origin = origin
 
     @cached_property
     def shown(self) -> Run:
@@ -148,7 +153,7 @@ class RunResult:
     def query(self, conn_id: str, sql: str) -> list[tuple[Any, ...]]:
         """The rows that a statement gives once the run has ended. Dates come as ISO text."""
         __tracebackhide__ = True
-        (answer,) = self._afterwards([(conn_id, sql)], []).answers
+        (answer,) = self._again(self.dag.project.pool, queries=[(conn_id, sql)]).answers
         if answer.error:
             raise UsageError(f"the query on {conn_id!r} has no answer: {answer.error}")
         return [tuple(row) for row in answer.rows]
@@ -156,7 +161,12 @@ class RunResult:
     def read(self, path: str) -> str | None:
         """The text of a file or an object once the run has ended, or None if there is none."""
         __tracebackhide__ = True
-        return self._afterwards([], [path]).files[path]
+        return self._again(self.dag.project.pool, reads=[path]).files[path]
+
+    def debug(self, terminal: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
+        """Run it again, and open the debugger wherever a task raises."""
+        with Pool(self.dag.project.setup, terminal=terminal, post_mortem=True) as pool:
+            self._again(pool)
 
     def __repr__(self) -> str:
         run = self.shown
@@ -175,11 +185,15 @@ class RunResult:
                 by_name.setdefault(name, []).append(task)
         return by_name
 
-    def _afterwards(self, queries: list[tuple[str, str]], reads: list[str]) -> Run:
+    @thawed()
+    def _again(self, pool: Pool | CachedPool, **changes: Any) -> Run:
+        """A run's fakes end with it, so whatever is asked later takes a second, equal run."""
         __tracebackhide__ = True
-        if self._replay is None:
-            raise UsageError("only a run that `simulate` returned can be queried")
-        return self._replay(queries, reads)
+        if self._origin is None:
+            raise UsageError("only a run that `simulate` returned can be queried or debugged")
+        job, patches = self._origin
+        run: Run = pool.run(replace(job, **changes), patches.replaying())
+        return run
 
 
 class Rendering:

@@ -6,15 +6,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from dagcheck.model.dag import Dag
 from dagcheck.model.jobs import Calendar, Simulate
 from dagcheck.model.run import Run
 from dagcheck.model.schedule import Period, When
 from dagcheck.model.world import World
 from dagcheck.project import stubs
-from dagcheck.project.frozen import thawed
 from dagcheck.project.patches import Patches
 from dagcheck.project.run import RunResult
 
@@ -56,15 +53,9 @@ class Simulator:
             dag_files=self._dag_files,
             render_all=render_all,
         )
-
-        @thawed()
-        def replay(queries: list[tuple[str, str]], reads: list[str]) -> Run:
-            run: Run = self._project.pool.run(replace(job, queries=queries, reads=reads), patches.replaying())
-            return run
-
         run: Run = self._project.pool.run(job, patches.recording())
         self._note(run)
-        return RunResult(self.dag, run, replay)
+        return RunResult(self.dag, run, (job, patches))
 
     def runs(self, period: Period, patch: Mapping[str, object], detailed: bool) -> list[Run]:
         __tracebackhide__ = True
@@ -77,8 +68,7 @@ class Simulator:
             dag_files=self._dag_files,
             detailed=detailed,
         )
-        with self._project.progress(f"Simulating {self.dag.dag_id}", None):
-            runs: list[Run] = self._project.pool.run(job, patch)
+        runs: list[Run] = self._project.pool.run(job, patch)
         for run in runs:
             self._note(run)
         return runs

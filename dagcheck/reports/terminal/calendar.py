@@ -26,7 +26,7 @@ def calendar_text(calendar: CalendarResult) -> str:
     return page(
         [*heading, *_lag(calendar)],
         _tasks(calendar),
-        _outcomes(calendar),
+        outcome_lines(calendar),
         *month_grids(calendar.period, _Cells(calendar).of),
         _legend(calendar),
         [*made_up(assumptions), *assumed_tasks(assumptions, qualified=False)],
@@ -100,7 +100,7 @@ def _both_days(calendar: CalendarResult, run: RunResult) -> str:
     )
 
 
-def _outcomes(calendar: CalendarResult) -> Iterator[str]:
+def outcome_lines(calendar: CalendarResult) -> Iterator[str]:
     yield line(bold("Outcomes"))
     for mark, outcome in zip(MARKS, calendar.outcomes, strict=False):
         label = Ink(mark or "-", _colour(outcome, mark))

@@ -13,7 +13,7 @@ CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "m
 MEANINGS = {
     **dict.fromkeys(("success", "+"), "green"),
     **dict.fromkeys(("failed", "error", "-"), "red"),
-    **dict.fromkeys(("upstream_failed", "warning", "assumed", "running"), "yellow"),
+    **dict.fromkeys(("upstream_failed", "warning", "assumed", "running", "!"), "yellow"),
     **dict.fromkeys(("skipped", "note"), "cyan"),
     "unknown": "magenta",
 }

@@ -61,18 +61,19 @@ def _row(task: TaskResult) -> tuple[Part, ...]:
 
 
 def _post_mortem(task: TaskResult) -> Iterator[str]:
-    if task.state is State.FAILED and task.failure and (task.failure.traceback or task.log):
+    if task.state is State.FAILED and task.failure and task.failure.traceback:
         yield line(bold(str(task.instance)), " ", tinted("failed"), ":")
         yield from failure_lines(task.failure, 2)
-        yield from _log(task.log)
+    yield from _log(task)
     for failure in task.callback_failures:
         yield line("A callback of ", bold(str(task.instance)), " raised:")
         yield from failure_lines(failure, 2)
 
 
-def _log(log: str) -> Iterator[str]:
-    if rows := log.splitlines():
-        yield line(dim("log:" if len(rows) <= LOG_LINES else f"log, the last {LOG_LINES} lines:"), indent=2)
+def _log(task: TaskResult) -> Iterator[str]:
+    if rows := task.log.splitlines():
+        cut = f", the last {LOG_LINES} lines" if len(rows) > LOG_LINES else ""
+        yield line("Log of ", bold(str(task.instance)), f"{cut}:")
         yield from block("\n".join(rows[-LOG_LINES:]), 2, dim("| "))
 
 

@@ -1,0 +1,94 @@
+"""The pytest plugin. Every pytest session loads this module, so it imports the rest only when asked."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from dagcheck.project.project import Project
+
+# Each is `--dagcheck-NAME` here, and the option of that name in the command and in `dagcheck.load`.
+PROJECT_FLAGS: dict[str, dict[str, Any]] = {
+    "airflow": {"metavar": "VERSION", "help": "the Airflow version (default: the project's)"},
+    "world": {"metavar": "FILE", "action": "append", "help": "a world file to lay over dagcheck.yml"},
+    "var": {"metavar": "NAME=VALUE", "action": "append", "help": "set an Airflow variable"},
+    "pythonpath": {"metavar": "DIR", "action": "append", "help": "another folder to import from"},
+    "python": {"metavar": "PATH", "help": "the interpreter that runs the DAG files"},
+    "timeout": {"metavar": "SECONDS", "type": float, "help": "real time allowed for each file or task"},
+    "select": {"metavar": "RULES", "action": "append", "help": "apply only these rules"},
+    "ignore": {"metavar": "RULES", "action": "append", "help": "do not apply these rules"},
+    "fail-on": {"choices": ("error", "warning", "note"), "help": "the mildest finding that fails"},
+    "baseline": {"metavar": "FILE", "help": "report only the findings that this file does not hold"},
+    "strict": {"action": "store_true", "help": "fail if anything is assumed or stubbed"},
+    "no-cache": {"action": "store_true", "help": "neither read nor write dagcheck's cache"},
+    "show-secrets": {"action": "store_true", "help": "do not mask passwords and sensitive values"},
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("dagcheck", "checking Airflow DAGs")
+    group.addoption(
+        "--dagcheck", action="store_true", help="check every DAG file, and run the scenario files"
+    )
+    group.addoption("--dagcheck-static", action="store_true", help="run no task's code, and no scenario")
+    group.addoption(
+        "--dagcheck-cov", action="store_true", help="list the tasks and branch choices no test reached"
+    )
+    group.addoption(
+        "--dagcheck-cov-fail-under", metavar="PERCENT", type=float, help="fail if tests reach less"
+    )
+    for name, settings in PROJECT_FLAGS.items():
+        group.addoption(f"--dagcheck-{name}", **settings)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    option = config.option
+    if option.dagcheck or option.dagcheck_static:
+        from dagcheck.plugin.collection import Collection
+
+        config.addinivalue_line("markers", "dagcheck: an item for a DAG file, a DAG or a scenario")
+        config.pluginmanager.register(Collection(config), "dagcheck-collection")
+    if option.dagcheck_cov or option.dagcheck_cov_fail_under is not None:
+        from dagcheck.plugin.reach import ReachReport
+
+        config.pluginmanager.register(ReachReport(config), "dagcheck-reach")
+
+
+@pytest.fixture(scope="session")
+def dagcheck(pytestconfig: pytest.Config) -> Project:
+    """The Airflow project that the tests belong to: `dagcheck.dag("orders").simulate("2027-01-01")`."""
+    __tracebackhide__ = True
+    from dagcheck.project.frozen import thawed
+
+    with thawed():
+        from dagcheck.plugin.session import project_of
+
+        return project_of(pytestconfig)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.excinfo and report.longrepr and _is_in_use():
+        from dagcheck.plugin.failures import explain
+
+        explain(item, report, call.excinfo)
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_exception_interact(node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]) -> None:
+    if node.config.getoption("usepdb", False) and call.excinfo and _is_in_use():
+        from dagcheck.plugin.failures import debug
+
+        debug(node.config, call.excinfo)
+
+
+def _is_in_use() -> bool:
+    return "dagcheck.project.project" in sys.modules

@@ -1,0 +1,141 @@
+"""`pytest --dagcheck`: checks the project once, adds its items, and sums up at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from dagcheck.model.finding import Severity
+from dagcheck.plugin.items import ASSUMED, DagFile, ScenarioFile
+from dagcheck.plugin.session import BUG, ending_the_session, for_terminal, project_of, worker_input
+from dagcheck.plugin.verdicts import Verdict, verdicts_of
+from dagcheck.project.check import CheckReport
+from dagcheck.project.names import counted
+from dagcheck.reports.replay import replay_command
+from dagcheck.reports.terminal.check import assumed_in_scenarios, caveats, finding_lines, heading
+from dagcheck.reports.terminal.ink import line, page
+
+VERDICTS = "dagcheck_verdicts"
+
+
+class Collection:
+    """The files are Airflow's choice, not pytest's, so `testpaths` and `norecursedirs` hide none of them."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._report: CheckReport | None = None
+        self._verdicts: dict[str, list[Verdict]] = {}
+        self._scenario_files: set[str] = set()
+        self._assumed: list[int] = []  # how many tasks, for each scenario that has any
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionstart(self) -> Generator[None, None, None]:
+        """Before xdist starts its workers, which then need not load a file to know their items."""
+        static = self._config.option.dagcheck_static
+        if (sent := worker_input(self._config)) is not None:
+            yield  # pytest-cov starts to measure in a worker only now
+            self._verdicts = {file: [Verdict(*row) for row in rows] for file, rows in sent[VERDICTS].items()}
+            self._find_scenarios(static)
+            return
+        with ending_the_session():
+            self._report = project_of(self._config).check(static=static, scenarios=False)
+            self._verdicts = verdicts_of(self._report)
+            self._find_scenarios(static)
+        yield
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[VERDICTS] = {file: list(map(tuple, rows)) for file, rows in self._verdicts.items()}
+
+    def pytest_report_header(self) -> list[str]:
+        rows = heading(self._report) if self._report else ()
+        return [for_terminal(self._config, f"dagcheck: {row}") for row in rows]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        """As a package, it would have its `__init__.py` imported."""
+        is_dag_folder = path.is_relative_to(project_of(self._config).setup.dag_folder)
+        return pytest.Dir.from_parent(parent, path=path) if is_dag_folder else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
+        """Keeps pytest from importing DAG files, and collects the files that were named one by one."""
+        others = yield
+        if self._is_airflows(file_path):
+            others = [each for each in others if not isinstance(each, pytest.Module)]
+        if not parent.session.isinitpath(file_path):
+            return others
+        ours = [self._node(parent, file) for file in self._files() if Path(file).is_relative_to(file_path)]
+        is_helper = file_path.suffix == ".py" and not others and not ours
+        return [
+            *others,
+            *ours,
+            *([DagFile.from_parent(parent, path=file_path, verdicts=[])] if is_helper else []),
+        ]
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            report.result[:0] = [self._node(collector, file) for file in self._unnamed_files(collector)]
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        count = dict(report.user_properties).get(ASSUMED)
+        if report.when == "call" and isinstance(count, int):
+            self._assumed.append(count)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._report and self._report.crashes:
+            session.exitstatus = BUG
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._report and (text := self._summary(self._report)):
+            terminalreporter.section("dagcheck")
+            terminalreporter.write_line(for_terminal(self._config, text))
+
+    def _summary(self, report: CheckReport) -> str:
+        passing = [finding for finding in report.findings if not report.fails(finding)]
+        shown = [f for f in passing if f.severity is not Severity.NOTE or self._config.option.verbose > 0]
+        facts = list(caveats(report))
+        if self._assumed:
+            facts.append(assumed_in_scenarios(len(self._assumed), sum(self._assumed)))
+        if notes := len(passing) - len(shown):
+            facts.append(line(f"{counted(notes, 'note')}, which -v shows"))
+        if report.accepted:
+            facts.append(line(f"{counted(report.accepted, 'finding')} in the baseline"))
+        return page((row for f in shown for row in finding_lines(f, replay_command(report, f))), facts)
+
+    def _find_scenarios(self, static: bool) -> None:
+        if not static:
+            self._scenario_files = set(map(str, project_of(self._config).configuration.scenario_files()))
+
+    def _files(self) -> list[str]:
+        return [*self._verdicts, *sorted(self._scenario_files)]
+
+    def _unnamed_files(self, session: pytest.Session) -> list[str]:
+        here = self._config.invocation_params.dir
+        ignored = {here / path for path in self._config.getoption("ignore") or ()}
+        named = {path for path in project_of(self._config).configuration.targets if path.is_file()}
+        left_out = ignored | set(filter(session.isinitpath, named))
+        return [file for file in self._files() if left_out.isdisjoint([Path(file), *Path(file).parents])]
+
+    def _node(self, parent: pytest.Collector, file: str) -> pytest.Collector:
+        if file in self._scenario_files:
+            return ScenarioFile.from_parent(parent, path=Path(file))
+        return DagFile.from_parent(parent, path=Path(file), verdicts=self._verdicts[file])
+
+    def _is_airflows(self, path: Path) -> bool:
+        """A test module may lie among the DAGs, and Airflow may even parse it, but it defines none."""
+        verdicts = self._verdicts.get(str(path), [])
+        if any(verdict.dag_id or verdict.failure for verdict in verdicts):
+            return True
+        is_test = any(path.match(pattern) for pattern in self._config.getini("python_files"))
+        return not is_test and path.is_relative_to(project_of(self._config).setup.dag_folder)

@@ -1,0 +1,94 @@
+"""The one project of a pytest session, and what xdist's processes tell one another."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from dagcheck.model.errors import InternalError, UsageError
+from dagcheck.plugin import PROJECT_FLAGS
+from dagcheck.project.config import configure
+from dagcheck.project.project import Project
+from dagcheck.reports.terminal.errors import error_text
+from dagcheck.reports.terminal.ink import colourless
+from dagcheck.worker.pool import Pool
+
+PROJECT = pytest.StashKey[Project]()
+MISUSE, BUG = 2, 3
+
+
+def project_of(config: pytest.Config) -> Project:
+    __tracebackhide__ = True
+    if PROJECT not in config.stash:
+        config.stash[PROJECT] = _open(config)
+        config.add_cleanup(config.stash[PROJECT].close)
+    return config.stash[PROJECT]
+
+
+def worker_input(config: pytest.Config) -> dict[str, Any] | None:
+    """What xdist's controller sent, if this process is one of its workers."""
+    return getattr(config, "workerinput", None)
+
+
+def for_terminal(config: pytest.Config, text: str) -> str:
+    return text if config.get_terminal_writer().hasmarkup else colourless(text)
+
+
+@contextmanager
+def ending_the_session() -> Iterator[None]:
+    """With the command's exit statuses, and no traceback for a mistake of the user's."""
+    try:
+        yield
+    except UsageError as error:
+        pytest.exit(f"dagcheck: {colourless(error_text(error))}", MISUSE)
+    except InternalError as error:
+        pytest.exit(f"this is a bug in dagcheck, not in your DAGs:\n{error}", BUG)
+
+
+@contextmanager
+def users_terminal(config: pytest.Config) -> Iterator[None]:
+    capture: Any = config.pluginmanager.getplugin("capturemanager")
+    if capture is None or sys.stdin is sys.__stdin__:
+        yield
+        return
+    capture.suspend(in_=True)
+    try:
+        yield
+    finally:
+        capture.resume()
+
+
+def _open(config: pytest.Config) -> Project:
+    __tracebackhide__ = True
+    names = [flag.replace("-", "_") for flag in PROJECT_FLAGS]
+    options: dict[str, Any] = {name: config.getoption(f"dagcheck_{name}") for name in names}
+    coverage = _running_coverage(config)
+    options["no_cache"] |= coverage is not None  # a cached answer executes no line
+    configuration = configure(_paths(config), **options)
+    is_worker = worker_input(config) is not None
+    pool = Pool(
+        configuration.setup,
+        1 if is_worker else configuration.workers,
+        coverage=coverage,
+        terminal=None if is_worker else partial(users_terminal, config),
+    )
+    project = Project(configuration, pool)
+    project.selected_files = project.dag_files  # a test may ask about any DAG, whichever paths were named
+    return project
+
+
+def _paths(config: pytest.Config) -> list[Path]:
+    """`testpaths` says where the Python tests are, not that the DAGs are to be left out."""
+    here = config.invocation_params.dir
+    if config.args_source is not pytest.Config.ArgsSource.ARGS or config.getoption("pyargs"):
+        return [here]
+    return [here / argument.partition("::")[0] for argument in config.args]
+
+
+def _running_coverage(config: pytest.Config) -> Any:
+    controller = getattr(config.pluginmanager.getplugin("_cov"), "cov_controller", None)
+    return controller and controller.cov

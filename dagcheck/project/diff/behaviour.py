@@ -1,0 +1,134 @@
+"""How two series of runs of one DAG differ."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from typing import Any
+
+from dagcheck.model.run import Run, State, TaskResult
+from dagcheck.project.comparing import same
+from dagcheck.project.diff.changes import Change, Kind
+from dagcheck.project.run import day_of, ds_of, firing_time
+from dagcheck.project.states import task_states
+
+BY_STATES = (Kind.STATE, Kind.RUN_STATE)  # one change for each pair of states
+VALUES = (Kind.RENDERED, Kind.EFFECTS, Kind.XCOM)
+EMPTY: tuple[object, ...] = (None, "", [], {})
+
+Dated = tuple[date, Change]
+
+
+def behaviour_changes(before: list[Run], after: list[Run], same_airflow: bool) -> list[Change]:
+    pairs = _pairs(before, after)
+    found = [*_unpaired(before, after, pairs), *_shifted_ds(before, after)]
+    for old, new in pairs:
+        found += ((day_of(new), change) for change in _run_changes(old, new, same_airflow))
+    return _merged(found)
+
+
+def identity(change: Change) -> tuple[object, ...]:
+    """What makes the changes of several runs one and the same."""
+    detail = (
+        (change.before, change.after) if change.kind in BY_STATES else change.kind in VALUES and change.field
+    )
+    return change.kind, change.task_id, detail
+
+
+def _pairs(before: list[Run], after: list[Run]) -> list[tuple[Run, Run]]:
+    """By logical date, or else by `ds` where both sides have one run that day."""
+    old_days, new_days = (Counter(map(day_of, runs)) for runs in (before, after))
+
+    def key(run: Run) -> date | datetime | None:
+        day = day_of(run)
+        return day if old_days[day] == new_days[day] == 1 else run.slot.logical_date
+
+    old = {key(run): run for run in before}
+    return [(old[key(run)], run) for run in after if key(run) in old]
+
+
+def _unpaired(before: list[Run], after: list[Run], pairs: list[tuple[Run, Run]]) -> Iterator[Dated]:
+    paired = {id(run) for pair in pairs for run in pair}
+    for kind, runs in ((Kind.RUNS_REMOVED, before), (Kind.RUNS_ADDED, after)):
+        counts = (len(before), len(after))
+        yield from (
+            (day_of(run), Change(run.dag_id, None, kind, *counts)) for run in runs if id(run) not in paired
+        )
+
+
+def _shifted_ds(before: list[Run], after: list[Run]) -> Iterator[Dated]:
+    old_ds = {run.slot.run_after: ds_of(run.slot) for run in before}
+    for run in after:
+        new = ds_of(run.slot)
+        if (old := old_ds.get(run.slot.run_after, new)) != new:
+            yield day_of(run), Change(run.dag_id, None, Kind.DS, old, new, field=firing_time(run).isoformat())
+
+
+def _run_changes(old: Run, new: Run, same_airflow: bool) -> Iterator[Change]:
+    dag_id = new.dag_id
+    if old.slot.run_after != new.slot.run_after:
+        yield Change(
+            dag_id, None, Kind.FIRING_TIME, firing_time(old).isoformat(), firing_time(new).isoformat()
+        )
+    if _interval(old) != _interval(new):
+        yield Change(dag_id, None, Kind.DATA_INTERVAL, _interval(old), _interval(new))
+    if old.state is not new.state:
+        yield Change(dag_id, None, Kind.RUN_STATE, old.state.value, new.state.value)
+    old_states, old_tasks = task_states(old), {task.instance: task for task in old.tasks}
+    for task_id, state in task_states(new).items():
+        if old_states.get(task_id, state) is not state:
+            reason = next(
+                task.reason for task in new.tasks if task.task_id == task_id and task.state is state
+            )
+            yield Change(dag_id, task_id, Kind.STATE, old_states[task_id].value, state.value, reason=reason)
+    for task in new.tasks:
+        if (earlier := old_tasks.get(task.instance)) and earlier.state is task.state:
+            yield from _value_changes(dag_id, earlier, task, same_airflow)
+
+
+def _interval(run: Run) -> list[str] | None:
+    start, end = run.slot.data_interval_start, run.slot.data_interval_end
+    return [start.isoformat(), end.isoformat()] if start and end else None
+
+
+def _value_changes(dag_id: str, old: TaskResult, new: TaskResult, same_airflow: bool) -> Iterator[Change]:
+    """A changed command shows once: as its template, or else as its effect, or else as its result."""
+    fields = (
+        old.rendered.keys() | new.rendered.keys()
+        if same_airflow
+        else old.rendered.keys() & new.rendered.keys()
+    )
+    rendered = [
+        Change(dag_id, new.task_id, Kind.RENDERED, a, b, field=name)
+        for name, a, b in _differing(old.rendered, new.rendered, fields)
+        if a not in EMPTY or b not in EMPTY
+    ]
+    yield from rendered
+    if not rendered and _effects(old) != _effects(new):
+        yield Change(dag_id, new.task_id, Kind.EFFECTS, _effects(old), _effects(new))
+    if (
+        new.state is State.SUCCESS and new.followed is None
+    ):  # a branch's result shows as its children's states
+        keys = (old.xcom.keys() | new.xcom.keys()) - {"skipmixin_key"}
+        for key, a, b in _differing(old.xcom, new.xcom, keys):
+            yield Change(dag_id, new.task_id, Kind.XCOM, a, b, field=key)
+
+
+def _differing(
+    old: dict[str, Any], new: dict[str, Any], keys: Iterable[str]
+) -> Iterator[tuple[str, Any, Any]]:
+    return ((key, old.get(key), new.get(key)) for key in sorted(keys) if not same(old.get(key), new.get(key)))
+
+
+def _effects(task: TaskResult) -> list[dict[str, Any]]:
+    return [{"kind": effect.kind, **effect.details} for effect in task.effects]
+
+
+def _merged(found: Iterable[Dated]) -> list[Change]:
+    first: dict[object, Change] = {}
+    days: dict[object, set[date]] = {}
+    for day, change in found:
+        first.setdefault(identity(change), change)
+        days.setdefault(identity(change), set()).add(day)
+    for key, change in first.items():
+        change.dates = sorted(map(date.isoformat, days[key]))
+    return list(first.values())

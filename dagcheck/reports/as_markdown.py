@@ -1,0 +1,39 @@
+"""`diff --format markdown`, for a pull request's comment. Whatever a user wrote stays inside code."""
+
+import re
+
+from dagcheck.project.diff import Diff
+from dagcheck.reports.changes import Statement, statements, tally
+from dagcheck.reports.terminal.ink import line
+from dagcheck.reports.terminal.shared import shortened
+
+
+def diff_markdown(diff: Diff) -> str:
+    against = diff.against if diff.is_upgrade else _span(diff.against)
+    scope = (
+        f"Airflow {diff.project.setup.airflow} against {against}" if diff.is_upgrade else f"Against {against}"
+    )
+    sections = [f"#### {_span(subject)}\n\n{_fenced(found)}" for subject, found in statements(diff)]
+    period = f"{scope}, for `ds` {diff.period.first} to {diff.period.last}."
+    return "\n\n".join([f"### dagcheck: {tally(diff)}", period, *sections])
+
+
+def _span(text: str) -> str:
+    ticks, pad = _ticks_for(text, least=1), " " * ("`" in text)
+    return f"{ticks}{pad}{line(text)}{pad}{ticks}"
+
+
+def _fenced(found: list[Statement]) -> str:
+    rows = []
+    for sign, sentence, details in found:
+        rows += [
+            f"{sign} {sentence}",
+            *(f"{row[0]}   {row[1:]}" if row != "..." else "     ..." for row in details),
+        ]
+    text = "\n".join(line(shortened(row)) for row in rows)
+    fence = _ticks_for(text, least=3)
+    return f"{fence}diff\n{text}\n{fence}"
+
+
+def _ticks_for(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
