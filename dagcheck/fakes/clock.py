@@ -10,6 +10,7 @@ class Clock:
         """`on_move` lets the worker keep `datetime.now()` and its kin in step."""
         self._on_move = on_move
         self._alarm: tuple[datetime, Callable[[], BaseException]] | None = None
+        self.on_sleep: Callable[[], None] = lambda: None  # may raise, to end a wait that is going nowhere
         self.now = now.astimezone(UTC)
         on_move(self.now)
 
@@ -20,6 +21,7 @@ class Clock:
             self._on_move(self.now)
 
     def sleep(self, seconds: float) -> None:
+        self.on_sleep()
         wake = self.now + timedelta(seconds=seconds)
         if self._alarm and wake >= self._alarm[0]:
             (deadline, make_error), self._alarm = self._alarm, None

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from dagcheck.fakes.clock import Clock
 from dagcheck.fakes.user_code import UserCode
@@ -63,6 +63,11 @@ class Sandbox:
 
     def is_complete(self, kind: Kind) -> bool:
         return kind in self.world.complete
+
+    @property
+    def is_closed(self) -> bool:
+        """`complete: true`. There are then no other runs either, and no `conf` but the given one."""
+        return len(self.world.complete) == len(get_args(Kind))
 
     def record(self, kind: str, summary: str, /, **details: object) -> None:
         self.journal.effects.append(Effect(kind, summary, plain(details), next(self._sequence)))

@@ -59,6 +59,7 @@ class Calendar(FileJob, frozen=True, kw_only=True):
     dag_id: str
     period: Period
     patches: list[str] = []
+    dag_files: dict[str, str] = {}
     detailed: bool = False  # keep rendered fields, XComs, effects and logs
 
 

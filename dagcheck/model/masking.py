@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus
 
 from msgspec import Struct, structs
 
+from dagcheck.model.loaded import Inputs
 from dagcheck.model.location import Location
 from dagcheck.model.run import Run
 
@@ -26,6 +27,8 @@ SENSITIVE_NAME = re.compile(
 # Fields that name things. A password such as "airflow" must not rename a DAG or a path.
 IDENTIFIERS = frozenset(
     {"dag_id", "task_id", "run_id", "file", "rule", "kind", "cause", "timezone", "followed", "between"}
+    | {"upstream", "downstream", "group", "group_id", "parent", "roots", "sources", "trigger_rule"}
+    | {"operator", "ancestry", "template_fields", "schedule", "functions", "slots"}
 )
 
 
@@ -73,7 +76,7 @@ class Masker:
             return {key: self._mask(item, hidden or is_sensitive(key)) for key, item in value.items()}
         if isinstance(value, list):
             return [self._mask(item, hidden) for item in value]
-        if isinstance(value, Struct) and not isinstance(value, Location):
+        if isinstance(value, Struct) and not isinstance(value, Location | Inputs):
             names = (name for name in value.__struct_fields__ if name not in IDENTIFIERS)
             return structs.replace(value, **{name: self._mask(getattr(value, name), False) for name in names})
         return value

@@ -46,6 +46,14 @@ class TaskDeferralError(AirflowException):
     pass
 
 
+class TaskDeferralTimeout(TaskDeferralError):
+    pass
+
+
+class DownstreamSkipped(BaseException):
+    """On Airflow 3, skipping other tasks ends the task at once, as a success with no return value."""
+
+
 class AirflowTaskTimeout(BaseException):
     """Not an `Exception`, so that a task's `except Exception` cannot swallow it."""
 
@@ -72,6 +80,14 @@ class TaskDeferred(BaseException):
         self.timeout = timeout
 
 
+class Pause(BaseException):
+    """A sensor sleeps between two pokes, and other tasks get their turn."""
+
+    def __init__(self, until: datetime) -> None:
+        super().__init__(until)
+        self.until = until
+
+
 class NotModelled(BaseException):
     """dagcheck cannot say what this would do, so the task is assumed to succeed. The text says why."""
 
@@ -85,5 +101,7 @@ def mistake(
     location: Location | None = None,
 ) -> Exception:
     """Label the error that Airflow would raise with the rule that names it, and with advice."""
-    error.__dict__.update(dagcheck_cause=cause, dagcheck_hint=hint, dagcheck_subject=subject, dagcheck_location=location)
+    error.__dict__.update(
+        dagcheck_cause=cause, dagcheck_hint=hint, dagcheck_subject=subject, dagcheck_location=location
+    )
     return error

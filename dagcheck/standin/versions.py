@@ -2,6 +2,29 @@
 
 from dagcheck.model.versions import ByVersion
 
+# Where the catalog describes the classes that are written by hand
+CLASS_PATHS = {
+    "DAG": ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"}),
+    "BaseOperator": ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"}),
+    "BaseSensorOperator": ByVersion(
+        {
+            "1.10": "airflow.sensors.base_sensor_operator.BaseSensorOperator",
+            "2.0": "airflow.sensors.base.BaseSensorOperator",
+            "3.0": "airflow.sdk.BaseSensorOperator",
+        }
+    ),
+    "TaskGroup": ByVersion({"1.10": "airflow.utils.task_group.TaskGroup", "3.0": "airflow.sdk.TaskGroup"}),
+    "DagRun": ByVersion(
+        {"1.10": "airflow.models.DagRun", "3.0": "airflow.sdk.api.datamodels._generated.DagRun"}
+    ),
+    "TaskInstance": ByVersion(
+        {
+            "1.10": "airflow.models.TaskInstance",
+            "3.0": "airflow.sdk.execution_time.task_runner.RuntimeTaskInstance",
+        }
+    ),
+}
+
 # Defining DAGs
 REGISTERS_DAGS_ON_EXIT = ByVersion({"1.10": False, "2.4": True})
 APPLIES_DEFAULTS_UNASKED = ByVersion({"1.10": False, "2.1": True})
@@ -20,6 +43,7 @@ RESERVES_CONTEXT_PARAMETERS = ByVersion({"1.10": False, "2.8": True})
 DAG_DECORATOR_CHECKS_ARGUMENTS = ByVersion({"1.10": True, "3.0": False})
 TAG_TYPES: ByVersion[dict[str, type]] = ByVersion({"1.10": {}, "2.10": {"tags": list}, "3.0": {}})
 RENAMES_OLD_TRIGGER_RULES = ByVersion({"1.10": False, "2.2": True})
+FORBIDS_TEMPLATED_SETTINGS = ByVersion({"1.10": False, "2.6": True})
 
 # Python and branch operators
 PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
@@ -30,6 +54,9 @@ SHORT_CIRCUIT_RETURNS: ByVersion[frozenset[bool]] = ByVersion(  # the truth valu
     {"1.10": frozenset(), "2.3": frozenset({True}), "2.10": frozenset({True, False})}
 )
 SKIPPING_ENDS_THE_TASK = ByVersion({"1.10": False, "3.0": True})
+RUNS_GENERATORS = ByVersion({"1.10": False, "2.10": True})
+RUNS_COROUTINES = ByVersion({"1.10": False, "3.2": True})
+BASH_PUSHES_UNASKED = ByVersion({"1.10": False, "2.0": True})
 BASH_SKIP_CODE = ByVersion[int | None]({"1.10": None, "2.1": 99})
 
 # Sensors
@@ -47,8 +74,23 @@ EXECUTION_TIMEOUT_SPANS_DEFERRAL = ByVersion({"1.10": True, "3.0": False})
 CONF_OVERRIDES_PARAMS = ByVersion({"1.10": False, "2.0": True})
 SCHEDULED_RUN_HAS_CONF = ByVersion({"1.10": False, "2.1": True})
 PARAMS_ARE_VALIDATED = ByVersion({"1.10": False, "2.2": True})
-CALLS_CALLABLE_FIELDS = ByVersion({"1.10": False, "2.10": True})
-FORBIDS_DATABASE_ACCESS = ByVersion({"1.10": False, "3.0": True})
+DATE_VARIABLE = ByVersion({"1.10": "EXECUTION_DATE", "3.0": "LOGICAL_DATE"})
+STATES_ARE_ENUMS = ByVersion({"1.10": False, "2.2": True})
+RUN_TYPE_IS_ENUM = ByVersion({"1.10": False, "3.0": True})
+ASSET_RUN_TYPE = ByVersion({"1.10": "dataset_triggered", "3.0": "asset_triggered"})
+DAG_RUN_READS_DATABASE = ByVersion({"1.10": True, "3.0": False})
+_OLD = ("dag", "execution_date", "external_trigger", "is_backfill")
+_INTERVAL = ("logical_date", "data_interval_start", "data_interval_end", "run_type")
+DAG_RUN_ATTRIBUTES: ByVersion[tuple[str, ...]] = ByVersion(
+    {
+        "1.10": _OLD,
+        "2.0": (*_OLD, "run_type"),
+        "2.2": (*_OLD, *_INTERVAL),
+        "2.8": (*_OLD, *_INTERVAL, "clear_number"),
+        "3.0": (*_INTERVAL, "run_after", "clear_number"),
+        "3.2": (*_INTERVAL, "run_after", "clear_number", "partition_key"),
+    }
+)
 
 # XComs
 XCOM_FORMAT = ByVersion({"1.10": "pickle", "2.0": "json", "2.5": "json with types", "3.0": "typed"})

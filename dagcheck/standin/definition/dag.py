@@ -21,14 +21,17 @@ from dagcheck.standin.definition.operator import BaseOperator
 from dagcheck.standin.definition.params import DagParam, ParamsDict
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.sentinel import NOTSET
-from dagcheck.standin.definition.signatures import check_types, parameters, reject_unknown, validate_id
+from dagcheck.standin.definition.signatures import (
+    check_types,
+    has_member,
+    parameters,
+    reject_unknown,
+    validate_id,
+)
 from dagcheck.standin.definition.task_group import TaskGroup
 from dagcheck.standin.exceptions import AirflowException, DuplicateTaskIdFound, TaskNotFound, mistake
-from dagcheck.standin.importing import catalog
 from dagcheck.standin.timing.schedules import Scheduled
 from dagcheck.templates import Renderer, TemplateOptions
-
-CATALOG_PATH = "airflow.models.DAG"
 
 SCHEDULING = frozenset({"schedule", "schedule_interval", "timetable", "start_date", "end_date", "catchup"})
 TYPES: dict[str, Any] = {
@@ -64,8 +67,8 @@ class DAG(Scheduled, LoggingMixin):
     is_subdag: bool = False
 
     def __init__(self, *positional: Any, **given: Any) -> None:
-        given.update(zip(parameters(CATALOG_PATH), positional, strict=False))
-        reject_unknown(CATALOG_PATH, given)
+        given.update(zip(parameters("DAG"), positional, strict=False))
+        reject_unknown("DAG", given)
         if "dag_id" not in given:
             raise mistake(TypeError("DAG lacks the required argument 'dag_id'"), "missing-argument")
         self.dag_id = validate_id(given["dag_id"], "DAG id")
@@ -86,7 +89,9 @@ class DAG(Scheduled, LoggingMixin):
     def _take(self, given: dict[str, Any]) -> None:
         airflow = current().airflow
         owner = f"DAG {self.dag_id!r}"
-        check_types(owner, given, {"default_args": dict} | (TYPES if versions.CHECKS_ARGUMENT_TYPES[airflow] else {}))
+        check_types(
+            owner, given, {"default_args": dict} | (TYPES if versions.CHECKS_ARGUMENT_TYPES[airflow] else {})
+        )
         check_types(owner, given, versions.TAG_TYPES[airflow])
         self.__dict__.update({k: v for k, v in given.items() if k not in SCHEDULING and v is not None})
         self.default_args: dict[str, Any] = copy.copy(given.get("default_args") or {})
@@ -109,10 +114,9 @@ class DAG(Scheduled, LoggingMixin):
 
     def __getattr__(self, name: str) -> Any:
         """What else the real class offers asks Airflow's database."""
-        facts: Any = catalog().find(CATALOG_PATH)
-        if name.startswith(("__", "dagcheck")) or name not in (*facts.parameters, *facts.members):
+        if name.startswith(("__", "dagcheck")) or not has_member("DAG", name):
             raise AttributeError(f"'DAG' object has no attribute {name!r}", name=name, obj=self)
-        return None if name in facts.parameters else made_up(UnknownKind.UNMODELLED, f"DAG.{name}")
+        return None if name in parameters("DAG") else made_up(UnknownKind.UNMODELLED, f"DAG.{name}")
 
     @property
     def safe_dag_id(self) -> str:
@@ -199,7 +203,11 @@ class DAG(Scheduled, LoggingMixin):
         starts = [date for date in (task.start_date, self.start_date) if date]
         ends = [date for date in (task.end_date, self.end_date) if date]
         given = (self.dagcheck_arguments.get("start_date"), task.dagcheck_origin.arguments.get("start_date"))
-        if not starts and versions.TASKS_NEED_A_START_DATE[current().airflow] and not any(map(unknown_of, given)):
+        if (
+            not starts
+            and versions.TASKS_NEED_A_START_DATE[current().airflow]
+            and not any(map(unknown_of, given))
+        ):
             message = f"task {task.task_id!r} has no start_date, and neither has DAG {self.dag_id!r}"
             raise mistake(AirflowException(message), "missing-argument", "give the DAG a start_date")
         task.__dict__.update(start_date=max(starts, default=None), end_date=min(ends, default=None))
@@ -209,7 +217,9 @@ class DAG(Scheduled, LoggingMixin):
         where = first.dagcheck_origin.location if isinstance(first, BaseOperator) else first.dagcheck_location
         message = f"task id {task.task_id!r} is already used in DAG {self.dag_id!r}, on line {where.line}"
         if not versions.TOLERATES_DUPLICATE_TASKS[current().airflow]:
-            raise mistake(DuplicateTaskIdFound(message), "duplicate-task-id", "give each task its own task_id")
+            raise mistake(
+                DuplicateTaskIdFound(message), "duplicate-task-id", "give each task its own task_id"
+            )
         current().observe("duplicate-task-id", task.task_id, message)
         return True
 
@@ -239,7 +249,7 @@ def dag(dag_id_or_func: Any = "", *positional: Any, **given: Any) -> Any:
     dag_id = given.pop("dag_id", dag_id_or_func)
     decorated_at = here()
     if versions.DAG_DECORATOR_CHECKS_ARGUMENTS[current().airflow]:
-        reject_unknown(CATALOG_PATH, given)
+        reject_unknown("DAG", given)
 
     def decorate(function: Callable[..., Any]) -> Callable[..., DAG]:
         @wraps(function)

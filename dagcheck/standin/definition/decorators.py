@@ -79,13 +79,17 @@ def _check_call(name: str, signature: inspect.Signature, args: Any, kwargs: dict
     for parameter in map(signature.parameters.__getitem__, sorted(supplied)):
         has_default = parameter.default is not None and parameter.default is not parameter.empty
         if has_default and versions.RESERVES_CONTEXT_PARAMETERS[airflow]:
-            message = f"parameter {parameter.name!r} of {name}() is a context key, so its default must be None"
+            message = (
+                f"parameter {parameter.name!r} of {name}() is a context key, so its default must be None"
+            )
             raise mistake(ValueError(message), "call-mismatch", "rename the parameter")
     try:
         given = signature.bind_partial(*args, **kwargs).arguments
         signature.bind(*args, **kwargs, **dict.fromkeys(supplied - given.keys()))
     except TypeError as error:
-        raise mistake(TypeError(f"the call of task {name}() does not fit: {error}"), "call-mismatch") from None
+        raise mistake(
+            TypeError(f"the call of task {name}() does not fit: {error}"), "call-mismatch"
+        ) from None
 
 
 @dataclass(eq=False)
@@ -105,7 +109,11 @@ class TaskDecorator:
             raise mistake(TypeError("@task takes only keyword arguments"), "invalid-argument", hint)
         if "self" in inspect.signature(self.function).parameters:
             raise mistake(TypeError("@task does not support methods"), "call-mismatch")
-        self.__wrapped__, self.__name__, self.__doc__ = self.function, self.function.__name__, self.function.__doc__
+        self.__wrapped__, self.__name__, self.__doc__ = (
+            self.function,
+            self.function.__name__,
+            self.function.__doc__,
+        )
 
     def __call__(self, *args: Any, **kwargs: Any) -> PlainXComArg:
         return self._finish(self.operator_class(**{**self._settings(), "op_args": args, "op_kwargs": kwargs}))
@@ -136,7 +144,9 @@ class TaskDecorator:
         if settings.get("trigger_rule") == "always" and over.sources:
             message = "a task with the trigger rule 'always' cannot be mapped over another task's output"
             raise mistake(ValueError(message), "invalid-mapping")
-        settings["task_id"] = get_unique_task_id(settings["task_id"], settings.get("dag"), settings.get("task_group"))
+        settings["task_id"] = get_unique_task_id(
+            settings["task_id"], settings.get("dag"), settings.get("task_group")
+        )
         return self._finish(MappedFunction.of(self.operator_class, settings, over, strict))
 
     def _settings(self) -> dict[str, Any]:

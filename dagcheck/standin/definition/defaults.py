@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.fakes.placeholder import unknown_of
@@ -15,6 +15,7 @@ from dagcheck.model.spelling import nearest
 from dagcheck.standin import versions
 from dagcheck.standin.definition.params import ParamsDict
 from dagcheck.standin.definition.scope import here, scope
+from dagcheck.standin.definition.signatures import own_parameters
 from dagcheck.standin.exceptions import AirflowException, mistake
 
 if TYPE_CHECKING:
@@ -56,27 +57,46 @@ def _mapping(arguments: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     return value
 
 
-def apply_defaults(init: Init) -> Init:
-    """Wrap one class's `__init__`. Airflow 1.10 and 2.0 ask for this by the decorator of this name."""
-    if hasattr(init, "dagcheck_parameters"):
-        return init
-    declared = list(inspect.signature(init).parameters.values())[1:]
-    named = [p for p in declared if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    names = frozenset(p.name for p in named)
-    required = [p.name for p in named if p.default is p.empty]
+class Declared:
+    """The keywords that one constructor names. Read on first use, since most classes are never used."""
 
-    def call(task: BaseOperator, kwargs: dict[str, Any]) -> None:
+    def __init__(self, init: Init, catalog_class: str | None) -> None:
+        self.init, self._catalog_class = init, catalog_class
+
+    @cached_property
+    def names(self) -> dict[str, bool]:
+        """Each with whether it is required."""
+        if self._catalog_class:
+            return {name: facts.required for name, facts in own_parameters(self._catalog_class).items()}
+        declared = list(inspect.signature(self.init).parameters.values())[1:]
+        return {
+            p.name: p.default is p.empty for p in declared if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+        }
+
+    @cached_property
+    def required(self) -> list[str]:
+        return [name for name, is_required in self.names.items() if is_required]
+
+    def call(self, task: BaseOperator, kwargs: dict[str, Any]) -> None:
         origin = task.dagcheck_origin
-        if "default_args" in kwargs and kwargs["default_args"] is not origin.defaults:
+        if kwargs.get("default_args", origin.defaults) is not origin.defaults:
             origin.defaults = {**origin.defaults, **_mapping(kwargs, "default_args")}
         if "dag" in kwargs and kwargs["dag"] is not origin.arguments.get("dag"):
             origin.defaults = {**inherited(kwargs)[0], **origin.defaults}
-        for name in names.intersection(origin.defaults).difference(kwargs):
-            kwargs[name] = origin.arguments[name] = origin.defaults[name]
-        for name in required:
+        for name, value in origin.defaults.items():
+            if name in self.names and name not in kwargs:
+                kwargs[name] = origin.arguments[name] = value
+        for name in self.required:
             if name not in kwargs:
                 raise _missing(task, name, kwargs)
-        init(task, **kwargs)
+        self.init(task, **kwargs)
+
+
+def apply_defaults(init: Init, catalog_class: str | None = None) -> Init:
+    """Wrap one class's `__init__`. Airflow 1.10 and 2.0 ask for this by the decorator of this name."""
+    if hasattr(init, "dagcheck_declared"):
+        return init
+    declared = Declared(init, catalog_class)
 
     @wraps(init)
     def with_defaults(task: BaseOperator, *args: Any, **kwargs: Any) -> None:
@@ -84,12 +104,17 @@ def apply_defaults(init: Init) -> Init:
             message = f"{type(task).__name__} takes only keyword arguments, not {args[0]!r:.60}"
             raise mistake(AirflowException(message), "invalid-argument", "name each one, as in task_id=...")
         if "dagcheck_origin" in task.__dict__:
-            call(task, kwargs)
+            declared.call(task, kwargs)
         else:
-            _construct(task, kwargs, call)
+            _construct(task, kwargs, declared.call)
 
-    with_defaults.__dict__["dagcheck_parameters"] = names
+    with_defaults.__dict__["dagcheck_declared"] = declared
     return with_defaults
+
+
+def takes_arguments_of(catalog_class: str) -> Callable[[Init], Init]:
+    """For a hand-written constructor, whose arguments differ by version."""
+    return partial(apply_defaults, catalog_class=catalog_class)
 
 
 def _construct(task: BaseOperator, kwargs: dict[str, Any], call: Callable[..., None]) -> None:
@@ -105,7 +130,9 @@ def _construct(task: BaseOperator, kwargs: dict[str, Any], call: Callable[..., N
     except Exception as error:
         # The fault is the caller's, although it surfaced in a subclass's `super().__init__`.
         if error.__dict__.get("dagcheck_subject") in (None, *origin.arguments):
-            error.__dict__.update(dagcheck_location=origin.location if "dagcheck_cause" in error.__dict__ else None)
+            error.__dict__.update(
+                dagcheck_location=origin.location if "dagcheck_cause" in error.__dict__ else None
+            )
         raise
     origin.complete = True
     task.set_xcomargs_dependencies()
@@ -114,7 +141,12 @@ def _construct(task: BaseOperator, kwargs: dict[str, Any], call: Callable[..., N
 def accepted_by(cls: type) -> set[str]:
     """Every keyword that an operator class names, its bases' included."""
     inits = (base.__dict__.get("__init__") for base in cls.__mro__)
-    return {name for init in inits for name in getattr(init, "dagcheck_parameters", ())}
+    return {
+        name
+        for init in inits
+        if init and hasattr(init, "dagcheck_declared")
+        for name in init.dagcheck_declared.names
+    }
 
 
 def _missing(task: BaseOperator, name: str, given: Mapping[str, Any]) -> Exception:

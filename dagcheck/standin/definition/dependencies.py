@@ -83,7 +83,10 @@ class EdgeModifier(DependencyMixin):
         if len({id(getattr(end, "task_group", None)) for end in ends}) == 1:
             return side
         groups = (getattr(node, "task_group", None) for node in side)
-        return [node if group is None or group.is_root else group for node, group in zip(side, groups, strict=True)]
+        return [
+            node if group is None or group.is_root else group
+            for node, group in zip(side, groups, strict=True)
+        ]
 
 
 def Label(label: str) -> EdgeModifier:

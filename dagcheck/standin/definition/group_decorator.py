@@ -44,7 +44,9 @@ class GroupFactory:
         return self._map(Rows(kwargs), names)
 
     def _map(self, over: ExpandInput, names: list[str]) -> Any:
-        return self._build(over, (), {**self.constant, **{name: MappedArgument(over, name) for name in names}})
+        return self._build(
+            over, (), {**self.constant, **{name: MappedArgument(over, name) for name in names}}
+        )
 
     def _build(self, over: ExpandInput | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         group = TaskGroup(**{"group_id": self.__name__, **self.settings}, add_suffix_on_collision=True)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dagcheck.standin.definition.defaults import accepted_by
 from dagcheck.standin.definition.expansion import ExpandInput, Product, Rows, upstream_of
-from dagcheck.standin.definition.operator import CATALOG_PATH, BaseOperator, Context, keywords_of
+from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.definition.scope import scope
-from dagcheck.standin.definition.signatures import parameters, unknown_argument
+from dagcheck.standin.definition.signatures import BASE_OPERATOR, parameters, unknown_argument
 from dagcheck.standin.definition.xcom_arg import outputs_in
 from dagcheck.standin.exceptions import mistake
 from dagcheck.templates import LiteralValue
@@ -29,10 +30,10 @@ class OperatorPartial:
         return MappedOperator.of(self.operator_class, self.kwargs, Rows(kwargs), strict)
 
     def _check_names(self, names: Iterable[str]) -> None:
-        accepted = keywords_of(self.operator_class)
+        accepted = accepted_by(self.operator_class)
         for name in names:
             if name not in accepted:
-                raise unknown_argument(self.operator_class.__name__, name, accepted, CATALOG_PATH)
+                raise unknown_argument(self.operator_class.__name__, name, accepted, BASE_OPERATOR)
 
 
 def refuse_repeats(constant: Iterable[str], mapped: Iterable[str]) -> None:
@@ -51,9 +52,13 @@ class MappedOperator(BaseOperator):
 
     @classmethod
     def of(
-        cls, operator_class: type[BaseOperator], constant: dict[str, Any], over: ExpandInput, strict: bool = False
+        cls,
+        operator_class: type[BaseOperator],
+        constant: dict[str, Any],
+        over: ExpandInput,
+        strict: bool = False,
     ) -> MappedOperator:
-        common = parameters(CATALOG_PATH)
+        common = parameters(BASE_OPERATOR)
         task = cls(**{name: value for name, value in constant.items() if name in common})
         task.__dict__.update(
             operator_class=operator_class,
@@ -65,7 +70,9 @@ class MappedOperator(BaseOperator):
         )
         task.dagcheck_origin.arguments.update(constant)
         if task.get_closest_mapped_task_group():
-            message = f"task {task.task_id!r} is mapped inside a mapped task group, which Airflow does not support"
+            message = (
+                f"task {task.task_id!r} is mapped inside a mapped task group, which Airflow does not support"
+            )
             raise mistake(NotImplementedError(message), "invalid-mapping")
         templated = [constant.get(field) for field in operator_class.template_fields]
         task.set_upstream(upstream_of(over) + [output.operator for output in outputs_in(templated)])
@@ -97,7 +104,13 @@ class MappedOperator(BaseOperator):
         if self.strict:
             refuse_repeats(self.partial_kwargs, mapped)
         params = {**self.params.dump(), **mapped["params"]} if "params" in mapped else self.params
-        return {**self.partial_kwargs, **mapped, "dag": self.dag, "task_group": self.task_group, "params": params}
+        return {
+            **self.partial_kwargs,
+            **mapped,
+            "dag": self.dag,
+            "task_group": self.task_group,
+            "params": params,
+        }
 
     def _keep_literal(self, task: BaseOperator, pulled: Mapping[str, Any]) -> None:
         """What came from an XCom is data, even if it looks like a template."""

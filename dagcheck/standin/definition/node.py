@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from dagcheck.fakes.sandbox import current
@@ -92,8 +93,11 @@ class TaskNode(DependencyMixin):
     def get_flat_relatives(self, upstream: bool = False) -> list[BaseOperator]:
         return [self.dag.task_dict[task_id] for task_id in sorted(self.get_flat_relative_ids(upstream))]
 
+    def iter_mapped_task_groups(self) -> Iterator[TaskGroup]:
+        return self.task_group.iter_mapped_task_groups() if self.task_group else iter(())
+
     def get_closest_mapped_task_group(self) -> TaskGroup | None:
-        return next(self.task_group.iter_mapped_task_groups(), None) if self.task_group else None
+        return next(self.iter_mapped_task_groups(), None)
 
     def dagcheck_link(self, child: TaskNode) -> None:
         """Add one edge. A task that has no DAG yet joins the other's."""

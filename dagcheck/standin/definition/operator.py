@@ -10,12 +10,17 @@ from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Role
 from dagcheck.standin import versions
-from dagcheck.standin.definition.defaults import Origin, accepted_by, apply_defaults
+from dagcheck.standin.definition.defaults import Origin, accepted_by, apply_defaults, takes_arguments_of
 from dagcheck.standin.definition.logs import LoggingMixin
 from dagcheck.standin.definition.node import TaskNode
 from dagcheck.standin.definition.params import ParamsDict
 from dagcheck.standin.definition.scope import scope
-from dagcheck.standin.definition.signatures import parameters, unknown_argument, validate_id, with_catalog_signature
+from dagcheck.standin.definition.signatures import (
+    BASE_OPERATOR,
+    parameters,
+    unknown_argument,
+    validate_id,
+)
 from dagcheck.standin.definition.task_settings import TaskSettings, as_list, task_settings
 from dagcheck.standin.definition.xcom_arg import RETURN_KEY, PlainXComArg, outputs_in
 from dagcheck.standin.exceptions import TaskDeferralError, TaskDeferred, mistake
@@ -26,8 +31,6 @@ if TYPE_CHECKING:
     from dagcheck.standin.definition.mapped import OperatorPartial
 
 Context = dict[str, Any]
-
-CATALOG_PATH = "airflow.models.BaseOperator"
 
 
 class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
@@ -49,17 +52,17 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
 
     dagcheck_origin: Origin
     dagcheck_role = Role.PLAIN
+    dagcheck_remark = ""  # how its simulation differs from the real thing
     dagcheck_opaque = False  # recorded, not run: what it would have written and returned is unknown
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         is_airflows = cls.__module__.startswith(("airflow.", "dagcheck."))
         wrap = is_airflows or versions.APPLIES_DEFAULTS_UNASKED[current().airflow]
-        if wrap and not hasattr(cls.__init__, "dagcheck_parameters"):
+        if wrap and not hasattr(cls.__init__, "dagcheck_declared"):
             cls.__init__ = apply_defaults(cls.__init__)  # type: ignore[method-assign]
 
-    @apply_defaults
-    @with_catalog_signature(CATALOG_PATH)
+    @takes_arguments_of(BASE_OPERATOR)
     def __init__(self, **arguments: Any) -> None:
         task_id = validate_id(arguments.pop("task_id"), "task id")
         arguments.pop("default_args", None)
@@ -73,7 +76,9 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
             task_settings(task_id, arguments),
             task_id=group.child_id(task_id) if group else task_id,
             task_group=group,
-            params=ParamsDict(params) if versions.PARAMS_ARE_VALIDATED[current().airflow] else dict(params or {}),
+            params=ParamsDict(params)
+            if versions.PARAMS_ARE_VALIDATED[current().airflow]
+            else dict(params or {}),
             upstream_task_ids=set(),
             downstream_task_ids=set(),
         )
@@ -88,9 +93,9 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
 
     def _drop_unknown(self, task_id: str, arguments: dict[str, Any]) -> None:
         sandbox = current()
-        for name in sorted(arguments.keys() - parameters(CATALOG_PATH).keys()):
+        for name in sorted(arguments.keys() - parameters(BASE_OPERATOR).keys()):
             owner = f"{self.task_type} {task_id!r}"
-            error = unknown_argument(owner, name, keywords_of(type(self)), CATALOG_PATH)
+            error = unknown_argument(owner, name, accepted_by(type(self)), BASE_OPERATOR)
             allowed = sandbox.world.config.get("operators", {}).get("allow_illegal_arguments", "")
             if not versions.TOLERATES_UNKNOWN_ARGUMENTS[sandbox.airflow] and allowed.lower() != "true":
                 raise error
@@ -107,7 +112,11 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         return f"<Task({self.task_type}): {self.__dict__.get('task_id')}>"
 
     def __lt__(self, other: Any) -> Any:
-        return self.task_id < other.task_id if isinstance(other, BaseOperator) else self._lineage("inlets", other)
+        return (
+            self.task_id < other.task_id
+            if isinstance(other, BaseOperator)
+            else self._lineage("inlets", other)
+        )
 
     def __gt__(self, other: Any) -> Any:
         return self._lineage("outlets", other)
@@ -168,7 +177,9 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
             self._pre_execute_hook(context)
 
     def execute(self, context: Context) -> Any:
-        raise mistake(NotImplementedError(f"{self.task_type} has no execute() method"), "operator-without-execute")
+        raise mistake(
+            NotImplementedError(f"{self.task_type} has no execute() method"), "operator-without-execute"
+        )
 
     def post_execute(self, context: Context, result: Any = None) -> None:
         if self._post_execute_hook:
@@ -182,7 +193,8 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
 
     def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Context) -> Any:
         if next_method == "__fail__":
-            raise TaskDeferralError((next_kwargs or {}).get("error"))
+            error = (next_kwargs or {})["error"]
+            raise error if isinstance(error, TaskDeferralError) else TaskDeferralError(repr(error))
         return getattr(self, next_method)(context, **(next_kwargs or {}))
 
     @staticmethod
@@ -233,7 +245,3 @@ def template_fields_of(task: BaseOperator) -> Sequence[str]:
     fields = task.template_fields
     forgiven = isinstance(fields, str) and versions.FORGIVES_ONE_TEMPLATE_FIELD[current().airflow]
     return [str(fields)] if forgiven else fields
-
-
-def keywords_of(cls: type[BaseOperator]) -> set[str]:
-    return accepted_by(cls) | parameters(CATALOG_PATH).keys()

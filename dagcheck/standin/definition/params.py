@@ -10,7 +10,9 @@ from dagcheck.standin.definition.sentinel import NOTSET
 from dagcheck.standin.exceptions import AirflowException, ParamValidationError
 
 # Keys that only shape the trigger form. With nothing else, a schema accepts any value.
-FORM_KEYS = frozenset({"title", "section", "description_md", "description_html", "values_display", "examples"})
+FORM_KEYS = frozenset(
+    {"title", "section", "description_md", "description_html", "values_display", "examples"}
+)
 SIMPLE_TYPES = {"string": str, "boolean": bool, "integer": int, "array": list, "object": dict}
 
 

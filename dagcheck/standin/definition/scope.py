@@ -26,6 +26,10 @@ class Scope:
     uncalled: dict[object, Location] = field(default_factory=dict)  # `@dag` functions
     unmapping: bool = False  # an operator is being made for one index of a mapped task
 
+    def reset(self) -> None:
+        """Forget the last file, before another is loaded in the same run."""
+        vars(self).update(vars(Scope(self.sandbox)))
+
     @property
     def dag(self) -> DAG | None:
         return self.dags[-1] if self.dags else None

@@ -64,4 +64,6 @@ def _rings(start: BaseOperator, ring: list[BaseOperator]) -> Iterator[list[BaseO
     while ring:
         yield ring
         seen.update(ring)
-        ring = [other for task in ring for other in task.upstream_list + task.downstream_list if other not in seen]
+        ring = [
+            other for task in ring for other in task.upstream_list + task.downstream_list if other not in seen
+        ]

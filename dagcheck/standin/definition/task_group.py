@@ -41,7 +41,7 @@ class TaskGroup(DependencyMixin):
         add_suffix_on_collision: bool = False,
         **appearance: Any,
     ) -> None:
-        reject_unknown("airflow.utils.task_group.TaskGroup", appearance)
+        reject_unknown("TaskGroup", appearance)
         self.__dict__.update(appearance)
         owner = dag or (parent_group.dag if parent_group else scope().dag)
         if owner is None:

@@ -39,7 +39,11 @@ CONFIGURED: dict[str, tuple[str, str, Any]] = {
     "queue": ("operators", "default_queue", str),
     "retries": ("core", "default_task_retries", int),
     "retry_delay": ("core", "default_task_retry_delay", float),
-    "execution_timeout": ("core", "default_task_execution_timeout", lambda text: timedelta(seconds=int(text))),
+    "execution_timeout": (
+        "core",
+        "default_task_execution_timeout",
+        lambda text: timedelta(seconds=int(text)),
+    ),
 }
 
 
@@ -111,7 +115,10 @@ def task_settings(task_id: str, given: dict[str, Any]) -> dict[str, Any]:
             settings[f"_{hook}_hook"] = settings.pop(hook)
     if versions.CALLBACKS_ARE_LISTS[sandbox.airflow]:
         settings.update({name: as_list(settings.get(name)) for name in CALLBACKS})
-    settings["inlets"], settings["outlets"] = as_list(settings.get("inlets")), as_list(settings.get("outlets"))
+    settings["inlets"], settings["outlets"] = (
+        as_list(settings.get("inlets")),
+        as_list(settings.get("outlets")),
+    )
     settings.setdefault("executor_config", {})
     return settings
 

@@ -1,1 +1,30 @@
-"""."""
+"""Running tasks, and what their code can reach: context, XComs, variables, connections and settings."""
+
+OBJECTS = {
+    "Variable": "variables.Variable",
+    "airflow.sdk.definitions.variable.Variable": "variables.SdkVariable",
+    "Connection": "connections.Connection",
+    "BaseHook": "connections.BaseHook",
+    "airflow.configuration.conf": "configuration.conf",
+    "airflow.sdk.configuration.conf": "configuration.conf",
+    "get_current_context": "current.get_current_context",
+    "get_parsing_context": "helpers.get_parsing_context",
+    "context_merge": "helpers.context_merge",
+    "determine_kwargs": "helpers.determine_kwargs",
+    "make_kwargs_callable": "helpers.make_kwargs_callable",
+    "mask_secret": "helpers.mask_secret",
+    "import_string": "helpers.import_string",
+    "literal": "helpers.literal",
+    "BaseNotifier": "notifier.BaseNotifier",
+    "BaseTrigger": "triggers.BaseTrigger",
+    "BaseEventTrigger": "triggers.BaseTrigger",
+    "TriggerEvent": "triggers.TriggerEvent",
+    "TaskSuccessEvent": "triggers.TaskSuccessEvent",
+    "TaskFailedEvent": "triggers.TaskFailedEvent",
+    "TaskSkippedEvent": "triggers.TaskSkippedEvent",
+    "RetryAction": "retry_policy.RetryAction",
+    "RetryDecision": "retry_policy.RetryDecision",
+    "RetryPolicy": "retry_policy.RetryPolicy",
+    "RetryRule": "retry_policy.RetryRule",
+    "ExceptionRetryPolicy": "retry_policy.ExceptionRetryPolicy",
+}

@@ -1,0 +1,121 @@
+"""Which lines can have seen a value that came from certain other lines.
+
+A made-up variable that a file reads while it loads may become a number, a flag or part of a path, and
+is then no longer recognisable. This follows it by name instead. It errs towards finding an influence.
+"""
+
+import ast
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from dagcheck.model.location import Location
+from dagcheck.source.syntax import first_line, statements_at, tree_of
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+CONDITIONS = (ast.If, ast.For, ast.While, ast.Match)
+EVERYTHING = "*"  # what `from module import *` binds
+
+
+@dataclass(slots=True)
+class _Flow:
+    """One statement: if it uses an influenced name, so are the names that it binds."""
+
+    uses: set[str]
+    binds: set[str]
+    is_origin: bool
+
+
+class Influence:
+    def __init__(self, files: Iterable[str], origins: Collection[Location]) -> None:
+        self._origins = origins
+        self._trees = {file: tree_of(file) for file in files}
+        self._names: set[str] = set()
+        pending = [
+            flow for file, tree in self._trees.items() for flow in self._flows(file, tree, set(), False)
+        ]
+        while reached := [flow for flow in pending if flow.is_origin or flow.uses & self._names]:
+            pending = [flow for flow in pending if not (flow.is_origin or flow.uses & self._names)]
+            self._names.update(*(flow.binds for flow in reached))
+
+    def reaches(self, location: Location, ignored_keywords: Collection[str] = ()) -> bool:
+        """Whether the statement on that line uses an influenced value, or runs on such a condition."""
+        statements = statements_at(self._trees.get(location.file) or tree_of(location.file), location.line)
+        if not statements or EVERYTHING in self._names:
+            return True
+        *outer, statement = statements
+        parts = [part for node in outer if isinstance(node, CONDITIONS) for part in _head(node)]
+        nodes = [node for part in (*parts, *_head(statement)) for node in _walk(part, ignored_keywords)]
+        return bool(_names(nodes) & self._names) or self._holds_origin(location.file, nodes)
+
+    def decides(self, wanted: Callable[[ast.AST], bool]) -> bool:
+        """Whether an influenced condition or loop encloses any such node."""
+        return any(
+            isinstance(node, CONDITIONS)
+            and any(map(wanted, ast.walk(node)))
+            and self.reaches(Location(file, node.lineno))
+            for file, tree in self._trees.items()
+            for node in ast.walk(tree)
+        )
+
+    def may_bind(self, name: str) -> bool:
+        """Whether the name's existence hangs on an influenced condition or import."""
+        return not self._names.isdisjoint((name, EVERYTHING))
+
+    def _flows(self, file: str, parent: ast.AST, guards: set[str], guarded: bool) -> Iterator[_Flow]:
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, ast.ExceptHandler | ast.match_case):
+                yield from self._flows(file, node, guards, guarded)
+            elif isinstance(node, ast.stmt):
+                whole = isinstance(node, DEFINITIONS)
+                nodes = list(ast.walk(node)) if whole else [n for part in _head(node) for n in ast.walk(part)]
+                flow = _Flow(
+                    guards | _names(nodes), _bound(node, nodes), guarded or self._holds_origin(file, nodes)
+                )
+                yield flow
+                inherits = isinstance(node, CONDITIONS)
+                yield from self._flows(
+                    file, node, *((flow.uses, flow.is_origin) if inherits else (guards, guarded))
+                )
+
+    def _holds_origin(self, file: str, nodes: list[ast.AST]) -> bool:
+        lines = {origin.line for origin in self._origins if origin.file == file}
+        return bool(lines) and any(
+            first_line(node) in lines for node in nodes if isinstance(node, ast.expr | ast.stmt)
+        )
+
+
+def _head(statement: ast.stmt) -> list[ast.AST]:
+    """A statement without the statements nested in it."""
+    nested = (ast.stmt, ast.ExceptHandler, ast.match_case)
+    children = list(ast.iter_child_nodes(statement))
+    own = [child for child in children if not isinstance(child, nested)]
+    return [statement] if len(own) == len(children) else own
+
+
+def _walk(node: ast.AST, ignored_keywords: Collection[str]) -> Iterator[ast.AST]:
+    if not (isinstance(node, ast.keyword) and node.arg in ignored_keywords):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _walk(child, ignored_keywords)
+
+
+def _names(nodes: Iterable[ast.AST], context: type = ast.Load) -> set[str]:
+    return {
+        node.id if isinstance(node, ast.Name) else node.attr
+        for node in nodes
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, context)
+    } | {node.name for node in nodes if isinstance(node, ast.alias) and context is ast.Load}
+
+
+def _bound(statement: ast.stmt, nodes: list[ast.AST]) -> set[str]:
+    if isinstance(statement, DEFINITIONS):
+        return {statement.name}
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {alias.asname or alias.name.partition(".")[0] for alias in statement.names}
+    changed = [
+        node.value for node in nodes if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    ]
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(receiver))):  # such as `settings.update(...)`
+            changed.append(receiver)
+    return _names(nodes, ast.Store) | _names(changed)

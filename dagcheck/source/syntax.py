@@ -1,0 +1,61 @@
+"""A file's source and syntax tree, and the node at a line."""
+
+import ast
+import os
+import zipfile
+from functools import lru_cache
+
+from dagcheck.model.location import Location
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+def archive_of(file: str) -> str | None:
+    """The zip archive that a path such as `dags/team.zip/etl.py` leads into."""
+    head, suffix, _ = file.partition(".zip" + os.sep)
+    return head + ".zip" if suffix and os.path.isfile(head + ".zip") else None
+
+
+def source_of(file: str) -> bytes:
+    if archive := archive_of(file):
+        return zipfile.Path(archive, os.path.relpath(file, archive).replace(os.sep, "/")).read_bytes()
+    with open(file, "rb") as stream:
+        return stream.read()
+
+
+def tree_of(file: str) -> ast.Module:
+    """Shared, so it must not be changed. It is empty for a file that cannot be read as Python."""
+    try:
+        return _parsed(source_of(file))
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
+
+
+_parsed = lru_cache(maxsize=128)(lambda source: ast.parse(source))
+
+
+def first_line(node: ast.AST) -> int:
+    """Where a node starts, its decorators included, as `co_firstlineno` counts."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))  # type: ignore[union-attr]
+
+
+def statements_at(tree: ast.AST, line: int) -> list[ast.stmt]:
+    """The statements that span a line, outermost first."""
+    for child in ast.iter_child_nodes(tree):
+        if isinstance(child, ast.stmt):
+            if first_line(child) <= line <= (child.end_lineno or 0):
+                return [child, *statements_at(child, line)]
+        elif isinstance(child, ast.ExceptHandler | ast.match_case) and (inner := statements_at(child, line)):
+            return inner
+    return []
+
+
+def function_at(location: Location) -> FunctionNode | None:
+    """The function that starts on a line. None if there is none, or several."""
+    statements = statements_at(tree_of(location.file), location.line)
+    found = [
+        node
+        for node in (ast.walk(statements[-1]) if statements else ())
+        if isinstance(node, FunctionNode) and first_line(node) == location.line
+    ]
+    return found[0] if len(found) == 1 else None

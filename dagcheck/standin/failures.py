@@ -1,0 +1,90 @@
+"""Turns an exception into a `Failure`: where it lies in the user's code, and whether it is certain."""
+
+import linecache
+import os
+import traceback
+from collections.abc import Iterable
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.location import Location
+from dagcheck.model.plain import plain
+from dagcheck.model.run import Failure
+from dagcheck.model.unknown import Unknown
+from dagcheck.templates import problem_of
+
+MAX_FRAMES = 20
+MAX_MESSAGE = 2000
+
+# Mistakes that no value from outside the DAG can cause.
+CERTAIN_CAUSES = frozenset(
+    {
+        "call-mismatch",
+        "invalid-trigger-rule",
+        "operator-without-execute",
+        "output-used-at-parse-time",
+        "removed-name",
+        "template-syntax",
+        "unknown-argument",
+    }
+)
+
+
+def user_frames(error: BaseException) -> list[Location]:
+    """Outermost first."""
+    user_code = current().user_code
+    frames = (
+        Location(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
+    )
+    return [frame for frame in frames if frame.file in user_code]
+
+
+def is_certain(error: BaseException) -> bool:
+    """Whether it would be raised whatever the values that dagcheck made up."""
+    if UNKNOWN_TEXT.search(_message(error)):
+        return False
+    problem = problem_of(error)
+    labelled = vars(error).get("dagcheck_cause") in CERTAIN_CAUSES or bool(problem and problem.certain)
+    return labelled or type(error) is NameError or (isinstance(error, SyntaxError) and bool(_own_file(error)))
+
+
+def failure_of(error: BaseException, fallback: Location, excuses: Iterable[Unknown] = ()) -> Failure:
+    labels = vars(error)
+    frames = user_frames(error)
+    problem = problem_of(error)
+    return Failure(
+        type=type(error).__name__,
+        message=problem.message if problem and problem.cause else _message(error),
+        location=labels.get("dagcheck_location") or _own_file(error) or (frames[-1] if frames else fallback),
+        traceback=_traceback(frames),
+        cause=labels.get("dagcheck_cause"),
+        hint=labels.get("dagcheck_hint"),
+        subject=labels.get("dagcheck_subject"),
+        excused_by=list(excuses),
+    )
+
+
+def _own_file(error: BaseException) -> Location | None:
+    if isinstance(error, SyntaxError) and error.filename and error.filename in current().user_code:
+        return Location(error.filename, error.lineno or 1)
+    return None
+
+
+def _message(error: BaseException) -> str:
+    try:
+        text: str = error.msg if isinstance(error, SyntaxError) else plain(error)
+    except Exception:
+        return "(its message cannot be shown)"
+    # Cut between words, since half of a secret would get past masking.
+    return text if len(text) <= MAX_MESSAGE else text[:MAX_MESSAGE].rpartition(" ")[0] + " ..."
+
+
+def _traceback(frames: list[Location]) -> str:
+    root = current().setup.root
+    lines = []
+    for frame in frames[-MAX_FRAMES:]:
+        linecache.checkcache(frame.file)
+        lines.append(
+            f"{os.path.relpath(frame.file, root)}:{frame.line}: {linecache.getline(frame.file, frame.line).strip()}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,224 @@
+"""Runs one DAG file and collects the DAGs that Airflow would register."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from types import CodeType, ModuleType
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.fakes.sandbox import Journal, current
+from dagcheck.model.dag import Dag
+from dagcheck.model.errors import UsageError
+from dagcheck.model.location import Location
+from dagcheck.model.run import Failure, Observation
+from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.schedule import Timeline
+from dagcheck.source.influence import Influence
+from dagcheck.source.syntax import archive_of, source_of
+from dagcheck.standin import importing, versions
+from dagcheck.standin.definition.dag import DAG
+from dagcheck.standin.definition.scope import Scope, scope
+from dagcheck.standin.exceptions import NotModelled
+from dagcheck.standin.failures import failure_of, is_certain, user_frames
+from dagcheck.standin.loading.describe import describe
+from dagcheck.standin.loading.validation import accept
+from dagcheck.standin.supervisor import Supervisor
+
+CLOCK_READING = re.compile(rb"(?:now|today|days_ago|yesterday|tomorrow|\btime|time_ns|gmtime|localtime) ?\(")
+
+
+@dataclass
+class LoadedDag:
+    """A DAG in its three forms: as the user's objects, as a timetable and as plain data."""
+
+    dag: DAG
+    timeline: Timeline
+    model: Dag
+    bag: Bag
+
+
+@dataclass
+class Bag:
+    file: str
+    journal: Journal
+    dags: dict[str, LoadedDag] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+    modules: list[ModuleType] = field(
+        default_factory=list
+    )  # the file's own, and the project's that it imported
+    _influenced: dict[Location, bool] = field(default_factory=dict)
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        return list(self.journal.unknowns.values())
+
+    @property
+    def sources(self) -> list[str]:
+        return [module.__file__ for module in self.modules if module.__file__]
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether it looped or branched on a placeholder."""
+        return any(seen.kind == "shaped-by-unknown" for seen in self.journal.observations)
+
+    @property
+    def changes_the_world(self) -> bool:
+        return any(effect.kind != "http" for effect in self.journal.effects)
+
+    @cached_property
+    def reads_clock(self) -> bool:
+        """Whether loading it at another time may give other DAGs."""
+        return any(CLOCK_READING.search(source_of(file)) for file in self.sources)
+
+    @cached_property
+    def made_up_values(self) -> list[Unknown]:
+        """A package's placeholder marks whoever uses it. These may have turned into ordinary values."""
+        return [unknown for unknown in self.unknowns if unknown.kind is not UnknownKind.PACKAGE]
+
+    @cached_property
+    def influence(self) -> Influence:
+        return _influence(self.sources, self.made_up_values)
+
+    def influences(self, location: Location, ignored_keywords: frozenset[str]) -> bool:
+        if location not in self._influenced:
+            self._influenced[location] = self.influence.reaches(location, ignored_keywords)
+        return self._influenced[location]
+
+    @cached_property
+    def branches_on_made_up_values(self) -> bool:
+        """Such as `if Variable.get("stage") == "prod":` around a task. Text cannot tell that it is compared."""
+        return bool(self.made_up_values) and self.influence.decides(defines_tasks)
+
+
+def defines_tasks(node: ast.AST) -> bool:
+    shifts = isinstance(node, ast.RShift | ast.LShift)
+    return shifts or (isinstance(node, ast.keyword) and node.arg in ("task_id", "dag_id", "group_id"))
+
+
+def load(file: str, supervisor: Supervisor) -> Bag:
+    sandbox = current()
+    bag = Bag(file, Journal())
+    sandbox.journal = bag.journal
+    sandbox.inputs.files.add(archive_of(file) or file)
+    if lost := supervisor.begin("loading the file", Location(file)):
+        bag.failures.append(replace(lost, excused_by=bag.unknowns))
+        return bag
+    state = scope()
+    state.reset()
+    # As in Airflow, the name cannot hide another module, and importing the file runs it again.
+    module = ModuleType(f"unusual_prefix_{crc32(file.encode()):08x}_{os.path.basename(file)[:-3]}")
+    module.__file__ = file
+    with supervisor.captured():
+        error = _execute(module)
+        bag.modules = _project_modules(module)
+        if error:
+            _fail(bag, error, supervisor)
+        else:
+            _collect(bag, module, state, supervisor)
+    return bag
+
+
+def _execute(module: ModuleType) -> BaseException | None:
+    file = str(module.__file__)
+    if archive := archive_of(file):
+        sys.path.insert(0, archive)
+    sys.modules[module.__name__] = module
+    try:
+        importing.begin_job(current())
+        exec(_compiled(source_of(file), file), vars(module))
+    except UsageError:
+        raise
+    except BaseException as error:
+        return error
+    return None
+
+
+@lru_cache(maxsize=8)
+def _compiled(source: bytes, file: str) -> CodeType:
+    return compile(source, file, "exec", dont_inherit=True)
+
+
+def _project_modules(own: ModuleType) -> list[ModuleType]:
+    user_code = current().user_code
+    found = (m for m in list(sys.modules.values()) if type(m) is ModuleType and m is not own)
+    return [own, *(module for module in found if str(vars(module).get("__file__")) in user_code)]
+
+
+def _collect(bag: Bag, module: ModuleType, state: Scope, supervisor: Supervisor) -> None:
+    visible = {id(value) for value in vars(module).values()}
+    if versions.REGISTERS_DAGS_ON_EXIT[current().airflow]:
+        visible.update(id(dag) for dag in state.exited if dag.auto_register)
+    subdags = {id(vars(task).get("subdag")) for dag in state.made for task in dag.tasks}
+    # Describing a placeholder uses it, which must not count against the file.
+    current().journal = Journal(bag.journal.effects, dict(bag.journal.unknowns), [])
+    for dag in state.made:
+        if id(dag) in visible:
+            _register(bag, dag, supervisor)
+        elif id(dag) not in subdags:
+            _note(bag, "unregistered-dag", dag.dag_id, dag.dagcheck_location)
+    for function, location in state.uncalled.items():
+        _note(bag, "uncalled-dag-function", getattr(function, "__name__", ""), location)
+    for task in state.loose_tasks:
+        if not task.has_dag():
+            _note(bag, "task-without-dag", task.task_id, task.dagcheck_origin.location)
+
+
+def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:
+    dag.fileloc = bag.file
+    try:
+        accepted = [_described(member, bag) for member in accept(dag)]
+    except UsageError:
+        raise
+    except (Exception, NotModelled) as error:
+        _fail(bag, error, supervisor, dag.dagcheck_location)
+        return
+    for member in accepted:
+        model = member.model
+        if earlier := bag.dags.get(model.dag_id):
+            _note(bag, "duplicate-dag-id", model.dag_id, model.location, str(earlier.model.location.line))
+        bag.dags[model.dag_id] = member
+
+
+def _described(dag: DAG, bag: Bag) -> LoadedDag:
+    timeline = dag.dagcheck_timeline()
+    has_made_up_id = bool(bag.unknowns and UNKNOWN_TEXT.search(" ".join([dag.dag_id, *dag.task_dict])))
+    certain = not (bag.is_shaped or has_made_up_id or bag.branches_on_made_up_values)
+    return LoadedDag(dag, timeline, describe(dag, timeline.schedule, certain), bag)
+
+
+def _note(bag: Bag, kind: str, subject: str, location: Location, detail: str | None = None) -> None:
+    bag.journal.observations.append(Observation(kind, subject, location, detail))
+
+
+def _fail(bag: Bag, error: BaseException, supervisor: Supervisor, place: Location | None = None) -> None:
+    failure = failure_of(error, place or Location(bag.file))
+    if bag.unknowns and _may_stem_from_unknowns(bag, error, failure):
+        failure = replace(failure, excused_by=bag.unknowns)
+    else:
+        supervisor.post_mortem(error)
+    bag.failures.append(failure)
+
+
+def _may_stem_from_unknowns(bag: Bag, error: BaseException, failure: Failure) -> bool:
+    lines = [*user_frames(error), failure.location or Location(bag.file)]
+    # A module that failed while it was imported is no longer among the modules.
+    files = {*bag.sources, *(line.file for line in lines)}
+    influence = _influence(sorted(files), bag.unknowns)
+    if type(error) is NameError:
+        return influence.may_bind(error.name or "")
+    if is_certain(error):
+        return False
+    lines += [dag.dagcheck_location for dag in scope().made[-1:] if failure.cause == "missing-argument"]
+    return bag.is_shaped or bool(UNKNOWN_TEXT.search(failure.message)) or any(map(influence.reaches, lines))
+
+
+def _influence(files: list[str], unknowns: list[Unknown]) -> Influence:
+    return Influence(files, [unknown.location for unknown in unknowns if unknown.location])

@@ -1,0 +1,168 @@
+"""The stand-in's live objects as the model's plain data."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
+from typing import Any
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.dag import Dag, Expansion, Function, Group, RetryPolicy, Role, Task
+from dagcheck.model.location import Location
+from dagcheck.model.plain import plain
+from dagcheck.model.schedule import Schedule
+from dagcheck.standin.definition.assets import BaseAsset
+from dagcheck.standin.definition.dag import DAG
+from dagcheck.standin.definition.expansion import ExpandInput
+from dagcheck.standin.definition.operator import BaseOperator, template_fields_of
+from dagcheck.standin.definition.task_group import TaskGroup
+from dagcheck.standin.definition.task_settings import as_list
+
+METHODS = ("execute", "poke", "choose_branch", "pre_execute", "post_execute", "execute_complete")
+STRUCTURAL = frozenset({"dag", "task_group"})
+
+
+def describe(dag: DAG, schedule: Schedule, certain: bool) -> Dag:
+    return Dag(
+        dag_id=dag.dag_id,
+        file=dag.fileloc,
+        location=dag.dagcheck_location,
+        airflow=current().airflow,
+        schedule=schedule,
+        tasks={task.task_id: _task(task) for task in dag.tasks},
+        groups={group_id: _group(group) for group_id, group in dag.task_group_dict.items()},
+        certain=certain,
+        dagrun_timeout=_seconds(dag.dagrun_timeout),
+        fail_fast=bool(dag.fail_fast or dag.fail_stop),
+        arguments=_arguments(dag.dagcheck_arguments),
+        functions=_functions(dag.dagcheck_arguments),
+    )
+
+
+def _task(task: BaseOperator) -> Task:
+    cls = getattr(task, "operator_class", type(task))
+    given = task.dagcheck_origin.arguments
+    backoff = task.retry_exponential_backoff
+    return Task(
+        task_id=task.task_id,
+        operator=task.task_type,
+        location=task.dagcheck_origin.location,
+        ancestry=_ancestry(cls),
+        role=role_of(task),
+        trigger_rule=str.__str__(task.trigger_rule),
+        upstream=sorted(task.upstream_task_ids),
+        downstream=sorted(task.downstream_task_ids),
+        group=(task.task_group and task.task_group.group_id) or None,
+        expansion=_expansion(task.expand_input),
+        retry=RetryPolicy(
+            retries=task.retries if isinstance(task.retries, int) else 0,
+            delay=_seconds(task.retry_delay) or 0,
+            backoff=2 if backoff is True else float(backoff or 0),
+            max_delay=_seconds(task.max_retry_delay),
+        ),
+        execution_timeout=_seconds(task.execution_timeout),
+        start_date=_moment(task.start_date),
+        end_date=_moment(task.end_date),
+        depends_on_past=bool(task.depends_on_past),
+        ignore_first_depends_on_past=bool(task.ignore_first_depends_on_past),
+        wait_for_past_depends_before_skipping=bool(task.wait_for_past_depends_before_skipping),
+        wait_for_downstream=bool(task.wait_for_downstream),
+        is_setup=bool(task.is_setup),
+        is_teardown=bool(task.is_teardown),
+        on_failure_fail_dagrun=bool(task.on_failure_fail_dagrun),
+        arguments=_arguments(given),
+        template_fields=list(map(str, template_fields_of(task))),
+        functions=_functions({**_methods(cls), **given}),
+        outlets=[
+            name
+            for a in as_list(task.outlets)
+            if isinstance(a, BaseAsset)
+            for name in a.dagcheck_asset_names()
+        ],
+    )
+
+
+def role_of(task: BaseOperator) -> Role:
+    """The scheduler passes over an empty task only if nothing hangs on running it."""
+    has_work = task.on_execute_callback or task.on_success_callback or task.outlets
+    return Role.PLAIN if task.dagcheck_role is Role.EMPTY and has_work else task.dagcheck_role
+
+
+def _group(group: TaskGroup) -> Group:
+    return Group(
+        group_id=group.group_id,
+        location=group.dagcheck_location,
+        parent=(group.task_group and group.task_group.group_id) or None,
+        roots=[task.task_id for task in group.roots],
+        expansion=_expansion(group.expand_input),
+    )
+
+
+def _expansion(over: ExpandInput | None) -> Expansion | None:
+    if over is None:
+        return None
+    sources = list(dict.fromkeys(task.task_id for task in over.sources))
+    return Expansion(sources, None if sources or over.is_made_up else over.length(lambda task: None))
+
+
+@cache
+def _airflow_ancestry(cls: type) -> list[str]:
+    return _names_of_bases(cls)
+
+
+def _ancestry(cls: type) -> list[str]:
+    return _airflow_ancestry(cls) if cls.__module__.startswith("airflow.") else _names_of_bases(cls)
+
+
+def _names_of_bases(cls: type) -> list[str]:
+    names = (base.__name__ for base in cls.__mro__ if issubclass(base, BaseOperator))
+    return list(dict.fromkeys(names))
+
+
+def _methods(cls: type) -> dict[str, Any]:
+    is_airflows = cls.__module__.startswith(("airflow.", "dagcheck."))
+    return {} if is_airflows else {name: getattr(cls, name, None) for name in METHODS}
+
+
+def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _value(value) for name, value in given.items() if name not in STRUCTURAL}
+
+
+def _value(value: object) -> Any:
+    try:
+        return plain(value)
+    except Exception:  # the user's own `__str__`
+        return f"<{type(value).__name__}>"
+
+
+def _functions(given: Mapping[str, Any]) -> dict[str, list[Function]]:
+    candidates = {
+        name: value for name, value in given.items() if callable(value) or name.endswith("callback")
+    }
+    found = {name: list(user_functions(value)) for name, value in candidates.items()}
+    return {name: functions for name, functions in found.items() if functions}
+
+
+def user_functions(value: Any) -> Iterator[Function]:
+    """The user's own functions in an argument, which may be a list of them."""
+    for item in value if isinstance(value, list | tuple) else [value]:
+        while isinstance(item, partial):
+            item = item.func
+        code = (
+            None
+            if unknown_of(item) or not callable(item)
+            else getattr(inspect.unwrap(item), "__code__", None)
+        )
+        if code and code.co_filename in current().user_code:
+            yield Function(code.co_name, Location(code.co_filename, code.co_firstlineno))
+
+
+def _seconds(duration: object) -> float | None:
+    return duration.total_seconds() if isinstance(duration, timedelta) else None
+
+
+def _moment(date: object) -> datetime | None:
+    return datetime.fromtimestamp(date.timestamp(), UTC) if isinstance(date, datetime) else None

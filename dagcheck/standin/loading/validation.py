@@ -1,0 +1,103 @@
+"""What Airflow checks, and does, when it takes a finished DAG into its DagBag."""
+
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin import importing, versions
+from dagcheck.standin.definition.dag import DAG
+from dagcheck.standin.definition.operator import BaseOperator, template_fields_of
+from dagcheck.standin.definition.params import ParamsDict
+from dagcheck.standin.exceptions import AirflowException, ParamValidationError, mistake
+
+FAIL_FAST_RULES = ("all_success", "all_done_setup_success")
+UNTEMPLATED = frozenset({"task_id", "owner", "retries", "pool", "queue", "trigger_rule", "execution_timeout"})
+
+
+def accept(dag: DAG) -> list[DAG]:
+    """The DAG and its SubDAGs; nothing if a cluster policy skips it. Raises what Airflow raises."""
+    dag.dagcheck_validate_schedule()
+    _check_acyclic(dag)
+    _check_params(dag)
+    for task in dag.tasks:
+        _check_trigger_rule(task)
+        _check_template_fields(task)
+        task.resolve_template_files()
+    if not _apply_policies(dag):
+        return []
+    subdags: list[DAG] = [
+        vars(task)["subdag"] for task in dag.tasks if isinstance(vars(task).get("subdag"), DAG)
+    ]
+    for subdag in subdags:
+        vars(subdag).update(fileloc=dag.fileloc, parent_dag=dag, is_subdag=True)
+    return [dag, *(member for subdag in subdags for member in accept(subdag))]
+
+
+def _check_acyclic(dag: DAG) -> None:
+    try:
+        TopologicalSorter({task.task_id: sorted(task.upstream_task_ids) for task in dag.tasks}).prepare()
+    except CycleError as error:
+        raise _cycle(dag, error.args[1][:-1]) from None
+
+
+def _cycle(dag: DAG, members: list[str]) -> Exception:
+    """Printed from its earliest task, and placed at the edge that closed it."""
+    start = members.index(next(task_id for task_id in dag.task_dict if task_id in members))
+    path = [*members[start:], *members[: start + 1]]
+    edges = set(pairwise(path))
+    closing = next((edge for edge in reversed(dag.dagcheck_edges) if edge in edges), None)
+    message = f"DAG {dag.dag_id!r} has a cycle: {' -> '.join(map(repr, path))}"
+    if closing is None:
+        return mistake(AirflowException(message), "cycle")
+    hint = f"remove one of these dependencies; this line adds {closing[0]!r} >> {closing[1]!r}"
+    return mistake(AirflowException(message), "cycle", hint, location=dag.dagcheck_edges[closing])
+
+
+def _check_params(dag: DAG) -> None:
+    if isinstance(dag.params, ParamsDict) and dag.params and dag.timetable.can_be_scheduled:
+        try:
+            dag.params.validate()
+        except ParamValidationError as error:
+            message = f"DAG {dag.dag_id!r} has a schedule, so each param needs a valid default: {error}"
+            raise mistake(AirflowException(message), "invalid-argument", subject="params") from None
+
+
+def _check_trigger_rule(task: BaseOperator) -> None:
+    rule = str.__str__(task.trigger_rule)
+    if (task.dag.fail_fast or task.dag.fail_stop) and rule not in FAIL_FAST_RULES:
+        problem = "its DAG stops at the first failure"
+    elif (
+        rule != "all_success"
+        and not task.is_teardown
+        and any(parent.is_setup for parent in task.upstream_list)
+    ):
+        problem = "it follows a setup task"
+    else:
+        return
+    error = ValueError(f"task {task.task_id!r} cannot have the trigger rule {rule!r}, since {problem}")
+    where = task.dagcheck_origin.location
+    raise mistake(error, "invalid-trigger-rule", "use 'all_success'", subject="trigger_rule", location=where)
+
+
+def _check_template_fields(task: BaseOperator) -> None:
+    """Serialising the DAG for the scheduler refuses these."""
+    if versions.FORBIDS_TEMPLATED_SETTINGS[current().airflow]:
+        for name in template_fields_of(task):
+            if name in UNTEMPLATED:
+                error = AirflowException(
+                    f"{task.task_type} lists {name!r} in template_fields, which Airflow refuses"
+                )
+                raise mistake(error, "invalid-argument", location=task.dagcheck_origin.location)
+
+
+def _apply_policies(dag: DAG) -> bool:
+    policies = importing.cluster_policies()
+    try:
+        for name, subjects in ("dag_policy", [dag]), ("task_policy", dag.tasks):
+            for subject in subjects if name in policies else ():
+                policies[name](subject)
+    except AirflowException as error:
+        if type(error).__name__ == "AirflowClusterPolicySkipDag":
+            return False
+        raise mistake(error, "cluster-policy", location=dag.dagcheck_location) from None
+    return True

@@ -1,0 +1,81 @@
+"""Bash commands, which are rendered and recorded but never run."""
+
+from collections.abc import Container
+from typing import Any
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin import versions
+from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.exceptions import (
+    AirflowException,
+    AirflowFailException,
+    AirflowSkipException,
+    NotModelled,
+)
+from dagcheck.standin.operators.sensor import BaseSensorOperator
+from dagcheck.standin.operators.shell import Result, foresee
+
+
+def _record(task: Any, context: Context) -> Result | None:
+    """The command's result, if the world gives it or the command is trivial."""
+    command = str(task.bash_command)
+    first_line = next(
+        (line for line in command.splitlines() if line.strip() and not line.startswith("#!")), ""
+    )
+    sandbox = current()
+    sandbox.record("bash", first_line.strip(), command=command, env=task.env, cwd=getattr(task, "cwd", None))
+    stub = context["ti"].stub
+    if stub and stub.exit_code is not None:
+        return Result(stub.exit_code)
+    result = foresee(command)
+    if result:
+        task.dagcheck_opaque = False
+        sandbox.clock.sleep(result.seconds)
+    return result
+
+
+class Bash(BaseOperator):
+    dagcheck_opaque = True
+
+    bash_command: Any
+    env: Any = None
+
+    def execute(self, context: Context) -> Any:
+        result = _record(self, context)
+        if result is None:
+            return None
+        if result.exit_code in self._skip_codes():
+            raise AirflowSkipException(f"the command exited with {result.exit_code}")
+        if result.exit_code:
+            raise AirflowException(f"the command exited with {result.exit_code}")
+        pushes = versions.BASH_PUSHES_UNASKED[current().airflow] or self.dagcheck_origin.arguments.get(
+            "xcom_push"
+        )
+        if self.dagcheck_opaque or not pushes:
+            return None
+        last_line = "".join(result.output.splitlines()[-1:]).rstrip()
+        return self.dagcheck_origin.arguments.get("output_processor", str)(last_line)
+
+    def _skip_codes(self) -> Container[int]:
+        given = {**vars(self), **self.dagcheck_origin.arguments}
+        codes = given.get("skip_exit_code") or given.get(
+            "skip_on_exit_code", versions.BASH_SKIP_CODE[current().airflow]
+        )
+        return codes if isinstance(codes, Container) and not unknown_of(codes) else [codes]
+
+
+class BashCheck(BaseSensorOperator):
+    bash_command: Any
+    env: Any = None
+    retry_exit_code: int | None = None
+
+    def poke(self, context: Context) -> bool:
+        result = _record(self, context)
+        if result is None:
+            raise NotModelled(
+                f"its command is not run; settle it with tasks: {{{self.task_id}: {{exit_code: 0}}}}"
+            )
+        if result.exit_code and self.retry_exit_code not in (None, result.exit_code):
+            raise AirflowFailException(f"the command exited with {result.exit_code}")
+        return result.exit_code == 0

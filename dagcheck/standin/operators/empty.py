@@ -1,0 +1,11 @@
+"""The operator that does nothing."""
+
+from dagcheck.model.dag import Role
+from dagcheck.standin.definition.operator import BaseOperator, Context
+
+
+class Empty(BaseOperator):
+    dagcheck_role = Role.EMPTY
+
+    def execute(self, context: Context) -> None:
+        """The scheduler does not even start it."""

@@ -1,0 +1,135 @@
+"""The operators that call a Python function."""
+
+import inspect
+from collections.abc import Callable, Generator
+from typing import Any
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.dag import Role
+from dagcheck.standin import versions
+from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.exceptions import AirflowException, mistake
+from dagcheck.standin.operators.branching import BranchMixIn, SkipMixin, stop_unless
+from dagcheck.standin.operators.sensor import BaseSensorOperator, PokeReturnValue
+from dagcheck.standin.runtime.helpers import determine_kwargs
+from dagcheck.templates import why_missing
+
+
+class CallsFunction(BaseOperator):
+    python_callable: Callable[..., Any]
+    op_args: Any = ()
+    op_kwargs: Any = None
+    templates_dict: Any = None
+    provide_context = False
+
+    def configure(self) -> None:
+        if not callable(self.python_callable):
+            message = f"python_callable of task {self.task_id!r} must be callable, but is {self.python_callable!r:.60}"
+            hint = "pass the function itself, without parentheses; its arguments go in op_kwargs"
+            raise mistake(AirflowException(message), "invalid-argument", hint, subject="python_callable")
+        self.op_args, self.op_kwargs = self.op_args or [], self.op_kwargs or {}
+        if extensions := self.dagcheck_origin.arguments.get("templates_exts"):
+            self.template_ext = extensions
+
+    def determine_kwargs(self, context: Context) -> dict[str, Any]:
+        passes_context = versions.PASSES_CONTEXT_UNASKED[current().airflow]
+        if not passes_context and not self.provide_context:
+            return dict(self.op_kwargs)
+        context.update(self.op_kwargs, templates_dict=self.templates_dict)
+        return (
+            determine_kwargs(self.python_callable, self.op_args, context) if passes_context else dict(context)
+        )
+
+    def execute_callable(self) -> Any:
+        function, args, kwargs = self.python_callable, self.op_args, self.op_kwargs
+        try:
+            return _finished(function(*args, **kwargs))
+        except TypeError as error:
+            if error.__traceback__ and error.__traceback__.tb_next is None:
+                _check_fit(self, function, args, kwargs)
+            raise
+
+
+class Python(CallsFunction):
+    def execute(self, context: Context) -> Any:
+        self.op_kwargs = self.determine_kwargs(context)
+        return self.execute_callable()
+
+
+class PythonBranch(Python, BranchMixIn):
+    dagcheck_role = Role.BRANCH
+
+    def choose_branch(self, context: Context) -> Any:
+        return Python.execute(self, context)
+
+    def execute(self, context: Context) -> Any:
+        return self.do_branch(context, self.choose_branch(context))
+
+
+class ShortCircuit(Python, SkipMixin):
+    dagcheck_role = Role.SHORT_CIRCUIT
+
+    def execute(self, context: Context) -> Any:
+        return stop_unless(context, Python.execute(self, context))
+
+
+class PythonElsewhere(Python):
+    """Airflow runs the function's source in another interpreter, a container or a pod."""
+
+    dagcheck_remark = "its function ran in place, not in an environment of its own"
+
+
+class PythonBranchElsewhere(PythonBranch, PythonElsewhere):
+    pass
+
+
+class PythonCheck(CallsFunction, BaseSensorOperator):
+    def poke(self, context: Context) -> Any:
+        self.op_kwargs = self.determine_kwargs(context)
+        answer = self.execute_callable()
+        return answer if isinstance(answer, PokeReturnValue) else bool(answer)
+
+
+def _finished(result: Any) -> Any:
+    """Newer versions run a generator, which yields asset metadata, or a coroutine to its end."""
+    airflow = current().airflow
+    if isinstance(result, Generator) and versions.RUNS_GENERATORS[airflow]:
+        try:
+            while True:
+                next(result)
+        except StopIteration as end:
+            return end.value
+    if inspect.iscoroutine(result) and versions.RUNS_COROUTINES[airflow]:
+        import asyncio
+
+        return asyncio.run(result)
+    return result
+
+
+def _check_fit(task: CallsFunction, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> None:
+    given = task.dagcheck_origin.arguments
+    if unknown_of(given.get("op_kwargs")) or unknown_of(given.get("op_args")):
+        return
+    signature = inspect.signature(function, follow_wrapped=False)
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        name = getattr(function, "__name__", "the callable")
+        missing = [parameter for parameter in signature.parameters if f"'{parameter}'" in str(error)]
+        message = f"task {task.task_id!r} cannot call {name}(): {error}"
+        raise mistake(
+            TypeError(message), "call-mismatch", _advice(task, missing), subject="python_callable"
+        ) from None
+
+
+def _advice(task: CallsFunction, missing: list[str]) -> str:
+    airflow = current().airflow
+    if not versions.PASSES_CONTEXT_UNASKED[airflow]:
+        return (
+            "add **context to the function"
+            if task.provide_context
+            else "pass op_kwargs, or set provide_context=True"
+        )
+    removed = why_missing(missing[0], airflow) if missing else None
+    return removed or "pass it in op_kwargs, under the parameter's own name"

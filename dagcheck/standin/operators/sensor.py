@@ -1,0 +1,184 @@
+"""`BaseSensorOperator`: pokes on the virtual clock until the answer is yes or time is up."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from math import ceil
+from typing import Any, NoReturn
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.dag import Role
+from dagcheck.standin import versions
+from dagcheck.standin.definition.defaults import takes_arguments_of
+from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.definition.signatures import own_parameters
+from dagcheck.standin.exceptions import (
+    AirflowException,
+    AirflowFailException,
+    AirflowRescheduleException,
+    AirflowSensorTimeout,
+    AirflowSkipException,
+    AirflowTaskTimeout,
+    NotModelled,
+    Pause,
+    TaskDeferralTimeout,
+    mistake,
+)
+from dagcheck.standin.operators.branching import SkipMixin
+from dagcheck.standin.runtime.configuration import setting
+
+WEEK = 7 * 24 * 3600
+# The first 200 pokes are Airflow's. Later ones are left out so that each gap is at most a hundredth of
+# the wait so far: a week of one-second pokes takes about a thousand.
+RESOLUTION = 100
+
+
+class PokeReturnValue:
+    def __init__(self, is_done: bool, xcom_value: Any = None) -> None:
+        self.is_done, self.xcom_value = is_done, xcom_value
+
+    def __bool__(self) -> bool:
+        return bool(self.is_done)
+
+
+def poke_mode_only(cls: type) -> type:
+    return cls
+
+
+class BaseSensorOperator(BaseOperator, SkipMixin):
+    dagcheck_role = Role.SENSOR
+    valid_modes = ("poke", "reschedule")
+
+    poke_interval: float = 60
+    timeout: float = WEEK
+    max_wait: Any = None
+    mode = "poke"
+    soft_fail = False
+    silent_fail = False
+    never_fail = False
+    exponential_backoff = False
+
+    @takes_arguments_of("BaseSensorOperator")
+    def __init__(self, **arguments: Any) -> None:
+        own = {
+            name: arguments.pop(name) for name in own_parameters("BaseSensorOperator") if name in arguments
+        }
+        super().__init__(**arguments)
+        self.timeout = float(setting("sensors", "default_timeout") or WEEK)
+        vars(self).update({name: value for name, value in own.items() if not unknown_of(value)})
+        self.poke_interval, self.timeout = self._seconds("poke_interval"), self._seconds("timeout")
+        self.max_wait = self.max_wait and timedelta(seconds=self._seconds("max_wait"))
+        if self.mode not in self.valid_modes:
+            self._reject("mode", f"must be 'poke' or 'reschedule', not {self.mode!r}")
+        if self.soft_fail is True and self.never_fail is True:
+            self._reject("never_fail", "cannot be combined with soft_fail")
+
+    def _seconds(self, name: str) -> float:
+        value = getattr(self, name)
+        seconds = value.total_seconds() if isinstance(value, timedelta) else value
+        if not isinstance(seconds, int | float) or seconds < 0:
+            self._reject(name, f"must be a timedelta or a number of seconds, not {value!r}")
+        return seconds
+
+    def _reject(self, name: str, problem: str) -> NoReturn:
+        raise mistake(
+            AirflowException(f"{name} of sensor {self.task_id!r} {problem}"), "invalid-argument", subject=name
+        )
+
+    @property
+    def reschedule(self) -> bool:
+        return self.mode == "reschedule"
+
+    def poke(self, context: Context) -> Any:
+        raise mistake(AirflowException(f"{self.task_type} has no poke() method"), "operator-without-execute")
+
+    def dagcheck_ready_at(self, context: Context) -> datetime | None:
+        """When the answer will change, for a sensor that knows."""
+        return None
+
+    def execute(self, context: Context) -> Any:
+        sandbox, ti = current(), context["ti"]
+        clock = sandbox.clock
+        began = self._began(ti)
+        while not (answer := self._poke(context)):
+            if sandbox.journal.unknowns:
+                raise NotModelled("what it waits for is unknown")
+            ti.dagcheck_pokes += 1
+            waited = (clock.now - began).total_seconds()
+            if waited >= self.timeout:
+                self._time_out(context, waited)
+            wake = clock.now + timedelta(seconds=self._gap(context, waited))
+            if ti.task is self and self.reschedule:
+                raise AirflowRescheduleException(wake)
+            if ti.task is self and type(self).execute is BaseSensorOperator.execute:
+                raise Pause(wake)
+            clock.sleep((wake - clock.now).total_seconds())  # the caller's own code cannot be entered twice
+        return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
+
+    def _began(self, ti: Any) -> datetime:
+        now = current().clock.now
+        if ti.task is not self:  # run inside another task
+            return now
+        spans_retries = self.reschedule and versions.RESCHEDULE_TIMEOUT_SPANS_RETRIES[current().airflow]
+        return ti.dagcheck_waits.setdefault(0 if spans_retries else ti.try_number, now)  # type: ignore[no-any-return]
+
+    def _poke(self, context: Context) -> Any:
+        airflow = current().airflow
+        try:
+            return self.poke(context)
+        except AirflowSkipException:
+            raise
+        except (AirflowSensorTimeout, AirflowTaskTimeout, AirflowFailException) as error:
+            self._skip_if(
+                self.never_fail or (self.soft_fail and versions.SOFT_FAIL_COVERS_FATAL_ERRORS[airflow]), error
+            )
+            raise
+        except Exception as error:
+            if self.silent_fail:
+                return False
+            self._skip_if(
+                self.never_fail or (self.soft_fail and versions.SOFT_FAIL_COVERS_ANY_ERROR[airflow]), error
+            )
+            raise
+
+    def _skip_if(self, forgiven: bool, error: BaseException) -> None:
+        if forgiven:
+            flag = "soft_fail" if self.soft_fail else "never_fail"
+            raise AirflowSkipException(f"{flag} turned {type(error).__name__} into a skip") from error
+
+    def _time_out(self, context: Context, waited: float) -> NoReturn:
+        message = f"the sensor timed out after {timedelta(seconds=round(waited))}"
+        if not self.soft_fail:
+            raise AirflowSensorTimeout(message)
+        if versions.SOFT_FAIL_SKIPS_DESCENDANTS[current().airflow]:
+            if context["ti"].is_eligible_to_retry():
+                raise AirflowSensorTimeout(message)
+            self.skip(tasks=self.get_flat_relatives())
+        raise AirflowSkipException(message)
+
+    def _gap(self, context: Context, waited: float) -> float:
+        """Seconds until the next poke that is made."""
+        interval, left = self.poke_interval or 1, self.timeout - waited
+        if self.exponential_backoff:  # Airflow adds a jitter of up to the same again
+            longest = self.max_wait.total_seconds() if self.max_wait else left
+            interval = max(1, min(max(interval / 2, waited + interval / 2), longest, left))
+        ready = self.dagcheck_ready_at(context)
+        stretch = (
+            (ready - current().clock.now).total_seconds()
+            if ready
+            else waited // RESOLUTION // interval * interval
+        )
+        return max(1, ceil(min(stretch, left) / interval)) * interval
+
+    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Context) -> Any:
+        try:
+            return super().resume_execution(next_method, next_kwargs, context)
+        except AirflowException as error:
+            self._skip_if(self.soft_fail or self.never_fail, error)
+            if (
+                isinstance(error, TaskDeferralTimeout)
+                and versions.DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT[current().airflow]
+            ):
+                raise AirflowSensorTimeout(*error.args) from error
+            raise

@@ -1,0 +1,34 @@
+"""The context's `outlet_events`, `inlet_events` and `triggering_asset_events`."""
+
+from collections import defaultdict
+from typing import Any
+
+from dagcheck.fakes.placeholder import Placeholder
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.schedule import RunType
+from dagcheck.model.unknown import Unknown, UnknownKind
+
+
+class OutletEvent:
+    def __init__(self) -> None:
+        self.extra: dict[str, Any] = {}
+        self.assets: list[Any] = []
+
+    def add(self, asset: Any, extra: dict[str, Any] | None = None) -> None:
+        self.assets.append(asset)
+
+
+def _unknown(name: str) -> Placeholder:
+    """It marks the attempt only when it is used."""
+    return Placeholder(Unknown(UnknownKind.UNMODELLED, name))
+
+
+def asset_context(run_type: RunType) -> dict[str, Any]:
+    triggered = run_type is RunType.ASSET and not current().is_closed
+    return {
+        "outlet_events": defaultdict(OutletEvent),
+        "inlet_events": _unknown("inlet_events"),
+        "triggering_asset_events": _unknown("triggering asset events") if triggered else defaultdict(list),
+        "task_state_store": _unknown("task_state_store"),
+        "asset_state_store": _unknown("asset_state_store"),
+    }

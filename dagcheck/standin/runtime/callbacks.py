@@ -1,0 +1,43 @@
+"""Callbacks and alert e-mails. What goes wrong in them changes no state."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dagcheck.fakes.sandbox import Journal, current
+from dagcheck.model.errors import UsageError
+from dagcheck.model.location import Location
+from dagcheck.model.run import Failure
+from dagcheck.standin.definition.operator import Context
+from dagcheck.standin.definition.task_settings import as_list
+from dagcheck.standin.exceptions import NotModelled
+from dagcheck.standin.failures import failure_of, is_certain
+
+
+def run_callbacks(owner: Any, name: str, context: Context, location: Location) -> list[Failure]:
+    """Their effects go to the current journal. What they make up does not mark it."""
+    sandbox = current()
+    outer = sandbox.journal
+    failures = []
+    for callback in as_list(getattr(owner, name)):
+        sandbox.journal = Journal(outer.effects, {}, outer.observations, outer.opaque_upstream)
+        try:
+            callback(context)
+        except UsageError:
+            raise
+        except (Exception, NotModelled, SystemExit) as error:
+            vars(error)["dagcheck_subject"] = name
+            excuses = [*sandbox.journal.unknowns.values(), *outer.unknowns.values()]
+            if not isinstance(error, NotModelled):
+                failures.append(failure_of(error, location, [] if is_certain(error) else excuses))
+        finally:
+            sandbox.journal = outer
+    return failures
+
+
+def send_alert(task: Any, flag: str, context: Context) -> None:
+    if task.email and getattr(task, flag):
+        subject = f"Airflow alert: {context['ti']!r}"
+        current().record(
+            "email", subject, to=as_list(task.email), subject=subject, body=str(context["exception"])
+        )

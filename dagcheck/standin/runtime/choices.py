@@ -1,0 +1,45 @@
+"""The ways that a task could have steered the run, when its choice hung on something made up."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dagcheck.engine import Steering, one_child_at_a_time, short_circuit
+from dagcheck.model.dag import Dag, Role
+from dagcheck.source.returns import returns_of
+from dagcheck.source.syntax import function_at
+from dagcheck.standin.definition.task_settings import as_list
+
+
+def alternatives(dag: Dag, task: Any) -> tuple[Steering, ...]:
+    """Empty for a task that does not steer."""
+    role = dag.tasks[task.task_id].role
+    if role in (Role.SHORT_CIRCUIT, Role.LATEST_ONLY):
+        deep = role is Role.SHORT_CIRCUIT and getattr(task, "ignore_downstream_trigger_rules", True)
+        return Steering(), short_circuit(dag, task.task_id, deep is True)
+    if role is not Role.BRANCH:
+        return ()
+    spelt_out = (
+        task.dagcheck_choices() if hasattr(task, "dagcheck_choices") else _literal_returns(dag, task.task_id)
+    )
+    ways = {_targets(dag, choice): None for choice in spelt_out or ()}
+    if not ways or None in ways:
+        return one_child_at_a_time(dag, task.task_id)
+    return tuple(Steering(follow=way) for way in ways)
+
+
+def _literal_returns(dag: Dag, task_id: str) -> list[Any] | None:
+    functions = dag.tasks[task_id].functions
+    function = next(iter(functions.get("choose_branch") or functions.get("python_callable") or ()), None)
+    node = function_at(function.location) if function else None
+    returns = returns_of(node) if node else None
+    return [value for value, _ in returns.literals] if returns and returns.complete else None
+
+
+def _targets(dag: Dag, choice: Iterable[Any] | None) -> frozenset[str] | None:
+    """None if it names something that the DAG lacks."""
+    names = as_list(choice)
+    if not all(isinstance(name, str) and (name in dag.tasks or name in dag.groups) for name in names):
+        return None
+    return frozenset(
+        task for name in names for task in (dag.groups[name].roots if name in dag.groups else [name])
+    )

@@ -1,0 +1,35 @@
+"""The task that is running now, for code that is not handed its context."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from dagcheck.model.run import State
+from dagcheck.standin.exceptions import AirflowException, mistake
+
+_contexts: list[dict[str, Any]] = []
+
+
+@contextmanager
+def set_current_context(context: dict[str, Any]) -> Iterator[None]:
+    _contexts.append(context)
+    try:
+        yield
+    finally:
+        _contexts.pop()
+
+
+def get_current_context() -> dict[str, Any]:
+    if not _contexts:
+        error = AirflowException("get_current_context() is called while no task is running")
+        raise mistake(error, "output-used-at-parse-time", "call it inside the task's function")
+    return _contexts[-1]
+
+
+def trigger_dag(dag_id: str, conf: dict[str, Any] | None, logical_date: datetime | None) -> State | None:
+    """Simulate a triggered run of another DAG. None if the project does not have it."""
+    state: State | None = get_current_context()["ti"].dagcheck_run.trigger(dag_id, conf, logical_date)
+    return state

@@ -1,0 +1,92 @@
+"""The context's `dag_run`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from dagcheck.fakes.placeholder import made_up
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.run import Instance
+from dagcheck.model.schedule import RunType
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin import versions
+from dagcheck.standin.runtime.internals import Internal
+from dagcheck.standin.runtime.states import airflow_state, run_type_of
+from dagcheck.templates import airflow_date
+
+if TYPE_CHECKING:
+    from dagcheck.standin.runtime.run_state import RunState
+    from dagcheck.standin.runtime.task_instance import TaskInstance
+
+
+def conf_remedy(key: object) -> str:
+    return f"""--conf '{{"{key}": ...}}'"""
+
+
+class AbsentConf(dict[str, Any]):
+    """The `conf` of a triggered run that was given none. Whoever triggers it may well pass some."""
+
+    def __missing__(self, key: str) -> Any:
+        return made_up(UnknownKind.CONF, str(key), conf_remedy(key))
+
+    def __contains__(self, key: object) -> bool:
+        current().mark(UnknownKind.CONF, str(key), conf_remedy(key))
+        return super().__contains__(key)
+
+    def __bool__(self) -> bool:
+        current().mark(UnknownKind.CONF, "any", conf_remedy("key"))
+        return False
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self.__contains__(key)
+        return default
+
+
+class DagRun(Internal):
+    def __init__(self, run: RunState, conf: dict[str, Any] | None) -> None:
+        sandbox = current()
+        slot, airflow = run.slot, sandbox.airflow
+        self._run = run
+        self.dag_id = run.dag.dag_id
+        self.run_id = run.run_id
+        self.start_date = airflow_date(sandbox.clock.now, airflow)
+        self.end_date = None
+        self.state = airflow_state("DagRunState", "running")
+        self.conf = conf if conf is not None else _default_conf(slot.run_type)
+        values = {
+            "dag": run.dag,
+            "execution_date": airflow_date(slot.logical_date, airflow),
+            "logical_date": airflow_date(slot.logical_date, airflow),
+            "data_interval_start": airflow_date(slot.data_interval_start, airflow),
+            "data_interval_end": airflow_date(slot.data_interval_end, airflow),
+            "run_after": airflow_date(slot.run_after, airflow),
+            "run_type": run_type_of(slot.run_type),
+            "external_trigger": slot.run_type is RunType.MANUAL,
+            "is_backfill": False,
+            "clear_number": 0,
+            "partition_key": slot.partition_key,
+        }
+        vars(self).update({name: values[name] for name in versions.DAG_RUN_ATTRIBUTES[airflow]})
+        if versions.DAG_RUN_READS_DATABASE[airflow]:
+            self.get_task_instances, self.get_task_instance = self._task_instances, self._task_instance
+            self.get_dag = lambda: run.dag
+
+    def __repr__(self) -> str:
+        return f"<DagRun {self.dag_id} @ {self._run.slot.logical_date}: {self.run_id}>"
+
+    def _task_instances(self, state: Any = None, session: Any = None) -> list[TaskInstance]:
+        wanted = [state] if isinstance(state, str) else state
+        return [ti for ti in self._run.task_instances() if not wanted or ti.state in wanted]
+
+    def _task_instance(
+        self, task_id: str, session: Any = None, *, map_index: int = -1
+    ) -> TaskInstance | None:
+        wanted = Instance(task_id, None if map_index < 0 else map_index)
+        return next((ti for ti in self._run.task_instances() if ti.dagcheck_instance == wanted), None)
+
+
+def _default_conf(run_type: RunType) -> dict[str, Any] | None:
+    sandbox = current()
+    if run_type is RunType.MANUAL and not sandbox.is_closed:
+        return AbsentConf()
+    return {} if versions.SCHEDULED_RUN_HAS_CONF[sandbox.airflow] else None

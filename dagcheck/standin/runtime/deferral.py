@@ -1,0 +1,56 @@
+"""A deferred task: waits for its trigger on the virtual clock, then goes on."""
+
+from contextlib import ExitStack
+from datetime import datetime, timedelta
+from typing import Any
+
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin.definition.operator import Context
+from dagcheck.standin.exceptions import (
+    AirflowFailException,
+    AirflowSkipException,
+    TaskDeferralTimeout,
+    TaskDeferred,
+)
+from dagcheck.standin.runtime import triggers
+from dagcheck.standin.runtime.execution import Work
+from dagcheck.standin.runtime.serde import stored
+
+
+def await_trigger(deferred: TaskDeferred, ti: Any, deadline: datetime | None) -> Work:
+    """Move the clock to the trigger's event, and give what the task does then."""
+    clock = current().clock
+    timeout = deferred.timeout
+    if timeout is not None:
+        own = clock.now + (timeout if isinstance(timeout, timedelta) else timedelta(seconds=timeout))
+        deadline = min(own, deadline or own)
+    deferred.trigger.task_instance = ti
+    try:
+        with ExitStack() as stack:
+            if deadline:
+                stack.enter_context(clock.alarm(deadline, _Expired))
+            event = triggers.first_event(deferred.trigger)
+    except _Expired:
+        return _resuming("__fail__", {"error": TaskDeferralTimeout("the trigger timed out")})
+    except Exception as error:
+        return _resuming("__fail__", {"error": error})
+    if isinstance(event, triggers.TaskEndEvent):
+        return lambda context: _end(event, context)
+    return _resuming(deferred.method_name, {**stored(deferred.kwargs or {}), "event": stored(event.payload)})
+
+
+class _Expired(BaseException):
+    """The triggerer cancels a trigger, whatever exceptions that catches."""
+
+
+def _resuming(method: str, arguments: dict[str, Any]) -> Work:
+    return lambda context: context["ti"].task.resume_execution(method, arguments, context)
+
+
+def _end(event: triggers.TaskEndEvent, context: Context) -> None:
+    for key, value in event.xcoms.items():
+        context["ti"].xcom_push(key, value)
+    if isinstance(event, triggers.TaskFailedEvent):
+        raise AirflowFailException("its trigger failed it")
+    if isinstance(event, triggers.TaskSkippedEvent):
+        raise AirflowSkipException("its trigger skipped it")

@@ -1,0 +1,129 @@
+"""The steps of one attempt, in Airflow's order: render, `pre_execute`, `execute`, push, `post_execute`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from datetime import datetime, timedelta
+from typing import Any
+
+from dagcheck.engine import why_unmappable
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.plain import plain
+from dagcheck.standin import versions
+from dagcheck.standin.definition.mapped import MappedOperator
+from dagcheck.standin.definition.operator import BaseOperator, Context, template_fields_of
+from dagcheck.standin.definition.xcom_arg import RETURN_KEY
+from dagcheck.standin.exceptions import (
+    AirflowException,
+    AirflowTaskTimeout,
+    DownstreamSkipped,
+    Pause,
+    mistake,
+)
+from dagcheck.standin.runtime.configuration import setting
+from dagcheck.standin.runtime.task_instance import TaskInstance
+
+Work = Callable[[Context], Any]
+
+
+def render(ti: TaskInstance, context: Context) -> dict[str, Any]:
+    """Give the instance its own rendered copy of the task. Returns the rendered fields."""
+    task = ti.task
+    ti.task = context["task"] = (
+        task.unmap(context) if isinstance(task, MappedOperator) else task.prepare_for_execution()
+    )
+    if isinstance(task, MappedOperator):
+        context["params"] = ti.dagcheck_run.params_for(ti.task)
+    ti.task.params = context["params"]
+    ti.task.render_template_fields(context)
+    return {name: plain(getattr(ti.task, name, None)) for name in template_fields_of(ti.task)}
+
+
+def export_context(ti: TaskInstance) -> None:
+    date = ti.dagcheck_run.slot.logical_date
+    values = {
+        "DAG_ID": ti.dag_id,
+        "TASK_ID": ti.task_id,
+        "DAG_RUN_ID": ti.run_id,
+        "TRY_NUMBER": str(ti.try_number),
+    }
+    values |= {"DAG_OWNER": str(ti.task.owner)} | (
+        {versions.DATE_VARIABLE[current().airflow]: date.isoformat()} if date else {}
+    )
+    os.environ.update({f"AIRFLOW_CTX_{name}": value for name, value in values.items()})
+
+
+def time_limit(task: BaseOperator, since: datetime) -> AbstractContextManager[None]:
+    limit = task.execution_timeout
+    if not isinstance(limit, timedelta) or not limit:
+        return nullcontext()
+    return current().clock.alarm(
+        since + limit, lambda: AirflowTaskTimeout(f"execution_timeout of {limit} exceeded")
+    )
+
+
+def perform(ti: TaskInstance, context: Context, work: Work, since: datetime) -> None:
+    """Run `execute`, or what stands for it, and pass on its result."""
+    airflow = current().airflow
+    task = ti.task
+    try:
+        result = _within_limit(task, context, work, since)
+    except DownstreamSkipped:
+        return
+    except SystemExit as stop:
+        if stop.code or not versions.EXIT_ZERO_SUCCEEDS[airflow]:
+            raise
+        result = None
+    if versions.POST_EXECUTE_PRECEDES_PUSH[airflow]:
+        _post_execute(task, context, result)
+    _push(ti, result if task.do_xcom_push else None)
+    if not versions.POST_EXECUTE_PRECEDES_PUSH[airflow]:
+        task.post_execute(context=context, result=result)
+
+
+def _within_limit(task: BaseOperator, context: Context, work: Work, since: datetime) -> Any:
+    clock = current().clock
+    try:
+        with time_limit(task, since):
+            try:
+                return work(context)
+            except Pause as pause:
+                now = clock.now
+                clock.sleep((pause.until - now).total_seconds())  # the limit may fall between two pokes
+                clock.move_to(now)
+                raise
+    except AirflowTaskTimeout:
+        task.on_kill()
+        raise
+
+
+def _post_execute(task: BaseOperator, context: Context, result: Any) -> None:
+    """Airflow 3 gives the result to the `post_execute` argument, but not to an overriding method."""
+    BaseOperator.post_execute(task, context, result)
+    if type(task).post_execute is not BaseOperator.post_execute:
+        task._post_execute_hook = None
+        task.post_execute(context)
+
+
+def _push(ti: TaskInstance, result: Any) -> None:
+    task, shelf = ti.task, ti.dagcheck_shelf
+    if unknown_of(result) or (task.dagcheck_opaque and result is None):
+        shelf.incomplete = bool(task.do_xcom_push)
+        return
+    if result is not None:
+        for key, value in _outputs(result) if task.multiple_outputs else ():
+            ti.xcom_push(key, value)
+        ti.xcom_push(RETURN_KEY, result)
+    limit = int(setting("core", "max_map_length") or 0)
+    if why := why_unmappable(ti.dagcheck_run.loaded.model, ti.task_id, result, limit):
+        raise mistake(AirflowException(why), "unmappable-output", "return a list or a dict")
+
+
+def _outputs(result: Any) -> list[tuple[str, Any]]:
+    if not isinstance(result, Mapping) or not all(isinstance(key, str) for key in result):
+        message = f"with multiple_outputs the task must return a dict with text keys, not {result!r:.60}"
+        raise mistake(AirflowException(message), "multiple-outputs", "a `-> dict` annotation turns it on too")
+    return list(result.items())

@@ -1,0 +1,104 @@
+"""How an attempt ended, and how far that can be trusted."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from dagcheck.engine import Ending
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.dag import Task
+from dagcheck.model.run import Failure, How
+from dagcheck.model.unknown import Unknown
+from dagcheck.standin import versions
+from dagcheck.standin.exceptions import (
+    AirflowFailException,
+    AirflowSensorTimeout,
+    AirflowSkipException,
+    AirflowTaskTimeout,
+    NotModelled,
+)
+from dagcheck.standin.failures import failure_of, is_certain
+from dagcheck.standin.runtime import stubs
+from dagcheck.standin.runtime.provenance import runs_user_code
+from dagcheck.standin.runtime.retry_policy import RetryAction
+from dagcheck.standin.runtime.task_instance import TaskInstance
+
+
+@dataclass(slots=True)
+class Verdict:
+    ending: Ending
+    how: How
+    reason: str = ""
+    failure: Failure | None = None
+    is_cut_short: bool = False  # it is taken to succeed, although its code did not get to the end
+    is_undecided: bool = False  # whatever it chose below it cannot be trusted
+
+
+def judge(
+    error: BaseException | Failure | None, ti: TaskInstance, task: Task, unknowns: list[Unknown]
+) -> Verdict:
+    """`error` is a `Failure` if the attempt took its worker with it."""
+    how = How.STUBBED if stubs.replaces_code(ti) else How.RAN if runs_user_code(task) else How.FAKED
+    if error is None:
+        return _succeeded(ti, how, unknowns)
+    if isinstance(error, stubs.StubbedFailure | stubs.StubbedSkip):
+        return Verdict(_ending(error, ti), How.STUBBED, str(error))
+    failure = error if isinstance(error, Failure) else failure_of(error, task.location)
+    is_given = isinstance(error, AirflowTaskTimeout) and bool(ti.stub and ti.stub.takes)
+    is_sure = is_given or (isinstance(error, BaseException) and is_certain(error))
+    if isinstance(error, NotModelled) or (unknowns and not is_sure):
+        return _assumed(error, failure, unknowns)
+    if stubs.verdict_of(ti) == "success" and how is not How.STUBBED and not is_given:
+        return Verdict(Ending.SUCCESS, How.STUBBED, "the world says that it succeeds", None, True, True)
+    ending = Ending.FAILED if isinstance(error, Failure) else _ending(error, ti)
+    if ending is Ending.SKIPPED:
+        return Verdict(ending, how, f"it skipped itself: {failure.message or 'AirflowSkipException'}")
+    return Verdict(ending, how, f"{failure.type}: {failure.message}".removesuffix(": "), failure)
+
+
+def _succeeded(ti: TaskInstance, how: How, unknowns: list[Unknown]) -> Verdict:
+    if how is How.STUBBED:
+        return Verdict(Ending.SUCCESS, how, "the world gives its result")
+    if not unknowns:
+        recorded = "recorded, not run" if ti.task.dagcheck_opaque else ""
+        return Verdict(Ending.SUCCESS, how, ti.task.dagcheck_remark or recorded)
+    if how is How.FAKED and not ti.task.dagcheck_opaque:
+        return Verdict(Ending.SUCCESS, How.ASSUMED, _needs(unknowns), is_undecided=True)
+    return Verdict(Ending.SUCCESS, how, _needs(unknowns), is_undecided=True)
+
+
+def _assumed(error: object, failure: Failure, unknowns: list[Unknown]) -> Verdict:
+    if isinstance(error, NotModelled):
+        reason = _needs(unknowns) if any(unknown.remedy for unknown in unknowns) else str(error)
+        return Verdict(Ending.SUCCESS, How.ASSUMED, reason, None, True, True)
+    return Verdict(
+        Ending.SUCCESS, How.ASSUMED, _needs(unknowns), replace(failure, excused_by=unknowns), True, True
+    )
+
+
+def _needs(unknowns: list[Unknown]) -> str:
+    first = next((unknown for unknown in unknowns if unknown.remedy), unknowns[0])
+    more = f" (and {len(unknowns) - 1} more)" if len(unknowns) > 1 else ""
+    return f"the {first} is unknown{more}" + (f"; settle it with {first.remedy}" if first.remedy else "")
+
+
+def _ending(error: BaseException, ti: TaskInstance) -> Ending:
+    if isinstance(error, AirflowSkipException):
+        return Ending.SKIPPED
+    is_final_timeout = (
+        isinstance(error, AirflowSensorTimeout) and not versions.RETRIES_SENSOR_TIMEOUT[current().airflow]
+    )
+    if isinstance(error, AirflowFailException) or is_final_timeout or _policy_gives_up(error, ti):
+        return Ending.FAILED_FOR_GOOD
+    return Ending.FAILED
+
+
+def _policy_gives_up(error: BaseException, ti: TaskInstance) -> bool:
+    with suppress(Exception):  # Airflow ignores a policy that raises
+        policy = ti.task.retry_policy
+        decision = policy and policy.evaluate(error, ti.try_number, ti.task.retries, ti.dagcheck_context)
+        return bool(decision and decision.action is RetryAction.FAIL)
+    return False

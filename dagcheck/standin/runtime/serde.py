@@ -1,0 +1,136 @@
+"""What becomes of a value on its way through XCom."""
+
+import copy
+import dataclasses
+import json
+import pickle
+from datetime import date, timedelta, tzinfo
+from decimal import Decimal
+from enum import Enum
+from fnmatch import fnmatchcase
+from typing import Any
+from uuid import UUID
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin import versions
+from dagcheck.standin.exceptions import mistake
+from dagcheck.standin.runtime.configuration import is_true, setting
+
+# Airflow has serialisers for the types of these packages, and for its own.
+SERIALISED_PACKAGES = frozenset({"airflow", "dagcheck", "deltalake", "kubernetes", "pendulum", "pyiceberg"})
+
+
+class LazyXComSequence(tuple[Any, ...]):
+    """The values of several task instances. As Airflow's, it is a sequence but not a list."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | tuple) and list(self) == list(other)
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self)[index] if isinstance(index, slice) else super().__getitem__(index)
+
+    def __repr__(self) -> str:
+        return f"LazySelectSequence([{len(self)} item{'s' * (len(self) != 1)}])"
+
+
+def stored(value: Any) -> Any:
+    """The value as a reader would get it back. Raises where Airflow cannot store it."""
+    if unknown_of(value) or type(value) in (str, int, bool, type(None)):
+        return value
+    value = list(value) if isinstance(value, LazyXComSequence) else value
+    style = versions.XCOM_FORMAT[current().airflow]
+    try:
+        if setting("core", "xcom_backend") not in (None, "airflow.models.xcom.BaseXCom"):
+            return copy.deepcopy(value)
+        if style == "pickle" or (style != "typed" and is_true(setting("core", "enable_xcom_pickling"))):
+            return pickle.loads(pickle.dumps(value))
+        if style == "json":
+            return json.loads(json.dumps(value))
+        return _typed(value) if style == "typed" or isinstance(value, tuple) else _as_json(value)
+    except (TypeError, AttributeError, RecursionError, pickle.PickleError) as error:
+        hint = "return plain data (text, numbers, lists, dicts), or store the object and return its path"
+        raise mistake(
+            TypeError(f"the value cannot be stored in XCom: {error}"), "xcom-not-serialisable", hint
+        ) from None
+
+
+def loaded(value: Any) -> Any:
+    """A copy for one reader. Airflow rebuilds only the classes that its settings allow."""
+    if type(value) in (str, int, bool, float, type(None)) or unknown_of(value):
+        return value
+    if type(value) in (list, tuple, set, frozenset):
+        return type(value)(map(loaded, value))
+    if type(value) is dict:
+        return {key: loaded(item) for key, item in value.items()}
+    if isinstance(value, CustomObject):
+        value.require_permission()
+        return copy.deepcopy(value.value)
+    return copy.deepcopy(value)
+
+
+@dataclasses.dataclass(frozen=True)
+class CustomObject:
+    value: Any
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    def require_permission(self) -> None:
+        sandbox = current()
+        name = f"{type(self.value).__module__}.{type(self.value).__qualname__}"
+        allowed = setting("core", "allowed_deserialization_classes")
+        if allowed is None and not sandbox.is_complete("env"):
+            remedy = "config: {core: {allowed_deserialization_classes: ...}}"
+            sandbox.mark(UnknownKind.CONFIG, "core.allowed_deserialization_classes", remedy)
+        elif not any(fnmatchcase(name, pattern.replace("\\", "")) for pattern in (allowed or "").split()):
+            error = ImportError(f"{type(self.value).__name__} is not in allowed_deserialization_classes")
+            raise mistake(
+                error, "xcom-not-serialisable", "return plain data, or allow the class in airflow.cfg"
+            )
+
+
+def _as_json(value: Any) -> Any:
+    """Airflow 2 leaves to the JSON encoder what that knows, so nested tuples come back as lists."""
+    if isinstance(value, dict):
+        return {_json_key(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    return _typed(value)
+
+
+def _json_key(key: Any) -> str:
+    if not isinstance(key, str | int | float | None):
+        raise TypeError(f"a dict's keys must be text or numbers, not {type(key).__name__}")
+    return str.__str__(key) if isinstance(key, str) else json.dumps(key)
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _typed(item) for key, item in value.items()}
+    if isinstance(value, LazyXComSequence):
+        value = list(value)
+    for kind in (list, tuple, frozenset, set):
+        if isinstance(value, kind):
+            return kind(map(_typed, value))
+    return _typed_object(value)
+
+
+def _typed_object(value: Any) -> Any:
+    cls = type(value)
+    package = cls.__module__.partition(".")[0]
+    if isinstance(value, str | int | float | None):
+        return value.value if isinstance(value, Enum) else value
+    if package == "pandas" and cls.__name__ != "DataFrame":
+        raise TypeError(f"Airflow cannot serialise a pandas {cls.__name__}")
+    is_numpy_scalar = package == "numpy" and getattr(value, "ndim", None) == 0
+    is_known = isinstance(value, date | timedelta | tzinfo | Decimal) or package in SERIALISED_PACKAGES
+    is_uuid = isinstance(value, UUID) and versions.XCOM_FORMAT[current().airflow] == "typed"
+    if is_known or is_numpy_scalar or is_uuid or package == "pandas":
+        return value if unknown_of(value) else copy.deepcopy(value)
+    if dataclasses.is_dataclass(cls) or any(
+        hasattr(cls, name) for name in ("serialize", "model_dump", "__attrs_attrs__")
+    ):
+        return CustomObject(copy.deepcopy(value))
+    raise TypeError(f"Airflow cannot serialise an object of type {cls.__name__}")

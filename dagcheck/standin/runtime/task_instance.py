@@ -1,0 +1,156 @@
+"""The context's `ti`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from dagcheck.engine import Steering
+from dagcheck.fakes.placeholder import made_up, unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.run import Instance
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.model.world import TaskStub
+from dagcheck.standin import versions
+from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.definition.sentinel import NOTSET
+from dagcheck.standin.definition.xcom_arg import RETURN_KEY
+from dagcheck.standin.exceptions import AirflowException, mistake
+from dagcheck.standin.runtime.internals import Internal
+from dagcheck.standin.runtime.pulling import STYLES, Pull
+from dagcheck.standin.runtime.serde import LazyXComSequence
+from dagcheck.standin.runtime.xcoms import Shelf
+
+if TYPE_CHECKING:
+    from dagcheck.standin.runtime.run_state import RunState
+
+# Attributes that repeat the task's, or the run's, where the version has them.
+FROM_TASK = {"max_tries": "retries", "operator": "task_type", "pool": "pool", "queue": "queue"}
+FROM_RUN = frozenset({"execution_date", "logical_date"})
+
+
+class TaskInstance(Internal):
+    state: Any = None
+    try_number = 0
+    start_date: datetime | None = None
+    end_date: datetime | None = None
+    hostname = "localhost"
+    test_mode = False
+
+    dagcheck_shelf: Shelf
+    dagcheck_context: Context
+    dagcheck_steering: Steering | None = None
+    dagcheck_certain = True
+    dagcheck_last_try = True
+    dagcheck_pokes = 0
+
+    def __init__(self, run: RunState, instance: Instance) -> None:
+        self.dagcheck_run = run
+        self.dagcheck_instance = instance
+        self.task: BaseOperator = run.dag.task_dict[instance.task_id]
+        self.task_id = instance.task_id
+        self.dagcheck_waits: dict[int, datetime] = {}  # by try: when a sensor began to wait
+        self.map_index = -1 if instance.map_index is None else instance.map_index
+        self.dag_id = run.dag.dag_id
+        self.run_id = run.run_id
+        self.stub: TaskStub | None = run.stub_for(instance)
+
+    def __repr__(self) -> str:
+        return f"<TaskInstance: {self.dag_id}.{self.dagcheck_instance} {self.run_id} [{self.state}]>"
+
+    def __getattr__(self, name: str) -> Any:
+        if name in FROM_TASK:
+            return getattr(self.task, FROM_TASK[name])
+        if name in FROM_RUN and versions.DAG_RUN_READS_DATABASE[current().airflow]:
+            return getattr(self.dagcheck_run.dag_run, name)
+        return super().__getattr__(name)
+
+    @property
+    def dag_run(self) -> Any:
+        return self.dagcheck_run.dag_run
+
+    @property
+    def duration(self) -> float | None:
+        return (
+            (self.end_date - self.start_date).total_seconds() if self.start_date and self.end_date else None
+        )
+
+    @property
+    def log(self) -> Any:
+        return self.task.log
+
+    @property
+    def log_url(self) -> str:
+        return f"http://localhost:8080/dags/{self.dag_id}/runs/{self.run_id}/tasks/{self.task_id}"
+
+    def get_dagrun(self, session: Any = None) -> Any:
+        return self.dagcheck_run.dag_run
+
+    def get_template_context(self, *args: Any, **options: Any) -> Context:
+        return dict(self.dagcheck_context)
+
+    def current_state(self, session: Any = None) -> Any:
+        return self.state
+
+    def is_eligible_to_retry(self) -> bool:
+        return not self.dagcheck_last_try
+
+    def xcom_push(self, key: str, value: Any, execution_date: Any = None, session: Any = None) -> None:
+        self.dagcheck_run.xcoms.push(self.dagcheck_shelf, str(key), value)
+
+    def xcom_pull(
+        self,
+        task_ids: Any = None,
+        dag_id: str | None = None,
+        key: str | None = RETURN_KEY,
+        include_prior_dates: bool = False,
+        session: Any = None,
+        *,
+        map_indexes: Any = NOTSET,
+        default: Any = None,
+        run_id: str | None = None,
+    ) -> Any:
+        run, sandbox = self.dagcheck_run, current()
+        if unknown_of(task_ids) or unknown_of(key):
+            return made_up(UnknownKind.XCOM, str(task_ids))
+        if task_ids is not None and not isinstance(task_ids, str):
+            task_ids = list(task_ids)
+        is_ours = dag_id in (None, self.dag_id) and run_id in (None, self.run_id)
+        for task_id in task_ids if isinstance(task_ids, list) else [task_ids]:
+            sandbox.observe("xcom-pull" if is_ours else "foreign-xcom-pull", str(task_id or ""), key)
+        earlier = run.history.xcoms if include_prior_dates else []
+        pull = Pull(
+            self.task_id,
+            [run.xcoms, *earlier] * is_ours,
+            task_ids,
+            key,
+            map_indexes,
+            default,
+            self.dagcheck_certain,
+        )
+        looks_elsewhere = not is_ours or (include_prior_dates and not earlier)
+        if looks_elsewhere and not sandbox.is_closed and not (pull.names_one_task and pull.find(task_ids)):
+            name = f"{dag_id or self.dag_id}.{task_ids} of another run"
+            return made_up(UnknownKind.XCOM, name, "complete: true")
+        return STYLES[versions.XCOM_PULL_STYLE[sandbox.airflow]](pull)
+
+    def dagcheck_output_of(self, source: BaseOperator, key: str) -> Any:
+        """The value of an `XComArg`."""
+        run = self.dagcheck_run
+        current().observe("xcom-argument", source.task_id, key)
+        is_mapped = source.expand_input is not None or source.get_closest_mapped_task_group() is not None
+        indexes = run.relevant_indexes(self.dagcheck_instance, source.task_id) if is_mapped else None
+        found = [shelf for shelf in run.xcoms.shelves(source.task_id, indexes) if shelf.offers(key)]
+        values = [shelf.read(key, self.dagcheck_certain) for shelf in found]
+        style = versions.XCOM_PULL_STYLE[current().airflow]
+        if style == "sdk" and source.expand_input:
+            return LazyXComSequence(values)
+        if values and (not is_mapped or isinstance(indexes, int) or found[0].instance.map_index is None):
+            return values[0]
+        if values:
+            return LazyXComSequence(values) if style != "sdk" else values[0] if len(values) == 1 else values
+        if key == RETURN_KEY or source.multiple_outputs:
+            return None
+        error = AirflowException(f"task {source.task_id!r} pushed no XCom with the key {key!r}")
+        hint = "to index a returned dict, set multiple_outputs=True or annotate the function with -> dict"
+        raise mistake(error, "xcom-not-pushed", hint)

@@ -1,0 +1,206 @@
+"""One task instance across its attempts: runs each, and judges how it ended."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from itertools import count
+
+from dagcheck.engine import Attempt, Ending, Outcome
+from dagcheck.fakes.sandbox import Journal, current
+from dagcheck.model.dag import Role
+from dagcheck.model.errors import UsageError
+from dagcheck.model.run import Failure, How, State, TaskResult
+from dagcheck.standin import versions
+from dagcheck.standin.definition.operator import Context
+from dagcheck.standin.exceptions import (
+    AirflowRescheduleException,
+    NotModelled,
+    Pause,
+    TaskDeferred,
+)
+from dagcheck.standin.runtime import execution, stubs
+from dagcheck.standin.runtime.callbacks import run_callbacks, send_alert
+from dagcheck.standin.runtime.choices import alternatives
+from dagcheck.standin.runtime.current import set_current_context
+from dagcheck.standin.runtime.deferral import await_trigger
+from dagcheck.standin.runtime.judging import Verdict, judge
+from dagcheck.standin.runtime.provenance import inherit_marks, runs_user_code
+from dagcheck.standin.runtime.states import airflow_state
+from dagcheck.standin.runtime.task_instance import TaskInstance
+from dagcheck.templates import airflow_date
+
+# Polling for something made up may never end. After this many sleeps the task is assumed to succeed.
+MAX_BLIND_SLEEPS = 100
+
+# By the state that an attempt leaves: the callback, and the flag that asks for an e-mail.
+REACTIONS = {
+    "success": ("on_success_callback", None),
+    "skipped": ("on_skipped_callback", None),
+    "up_for_retry": ("on_retry_callback", "email_on_retry"),
+    "failed": ("on_failure_callback", "email_on_failure"),
+}
+
+
+class TaskRun:
+    def __init__(self, ti: TaskInstance) -> None:
+        self.ti = ti
+        self.run = ti.dagcheck_run
+        self.model = self.run.loaded.model.tasks[ti.task_id]
+        self.result = TaskResult(ti.task_id, ti.dagcheck_instance.map_index, State.NONE, "")
+        self.is_paused = False  # between two pokes, in the same process
+        self._resume: execution.Work | None = None
+        self._since = current().clock.now  # what execution_timeout counts from
+
+    def attempt(self, attempt: Attempt) -> Outcome:
+        sandbox, supervisor = current(), self.run.supervisor
+        sandbox.clock.move_to(attempt.now)
+        journal = sandbox.journal = Journal(opaque_upstream=self.run.opaque_upstream.get(self.ti.task_id))
+        is_new_try = attempt.try_number != self.ti.try_number
+        self._start(attempt, is_new_try)
+        if self.model.role is Role.EMPTY and self.ti.stub is None:
+            self.result.how = How.FAKED
+            return Outcome(Ending.SUCCESS, attempt.now)
+        lost = supervisor.begin(f"task {self.ti.task_id!r} of DAG {self.ti.dag_id!r}", self.model.location)
+        with supervisor.captured() as output:
+            outcome = self._conclude(lost or self._try(is_new_try), journal)
+        self._file(journal, output.text)
+        return outcome
+
+    def _start(self, attempt: Attempt, is_new_try: bool) -> None:
+        ti, airflow = self.ti, current().airflow
+        ti.try_number, ti.dagcheck_last_try, ti.dagcheck_certain = (
+            attempt.try_number,
+            attempt.last_try,
+            attempt.certain,
+        )
+        ti.state, ti.end_date, ti.dagcheck_steering = (
+            airflow_state("TaskInstanceState", "running"),
+            None,
+            None,
+        )
+        if is_new_try:
+            ti.start_date = airflow_date(attempt.now, airflow)
+            self.is_paused, self._resume = False, None
+        if not self.is_paused:
+            ti.task = self.run.dag.task_dict[ti.task_id]
+        if not self.is_paused and not (self._resume and versions.EXECUTION_TIMEOUT_SPANS_DEFERRAL[airflow]):
+            self._since = attempt.now
+        if not self.is_paused and not self._resume:
+            ti.dagcheck_shelf = self.run.xcoms.new_shelf(ti.dagcheck_instance)
+            ti.dagcheck_shelf.conditional = not attempt.certain
+
+    def _try(self, is_new_try: bool) -> BaseException | None:
+        sandbox = current()
+        sleeps = count()
+        outer, sandbox.clock.on_sleep = sandbox.clock.on_sleep, lambda: _end_blind_wait(next(sleeps))
+        try:
+            if not self.is_paused:
+                self.ti.dagcheck_context = self.run.context_for(self.ti)
+            with set_current_context(self.ti.dagcheck_context):
+                self._work(self.ti.dagcheck_context, is_new_try)
+        except UsageError:
+            raise
+        except BaseException as error:
+            return error
+        finally:
+            sandbox.clock.on_sleep = outer
+        return None
+
+    def _work(self, context: Context, is_new_try: bool) -> None:
+        ti = self.ti
+        is_stubbed = stubs.replaces_code(ti)
+        if not self.is_paused:
+            self.result.rendered = execution.render(ti, context)
+            if not is_stubbed:
+                inherit_marks(self.model, self.result.rendered, self.run.loaded.bag)
+            ti.task.pre_execute(context=context)
+            self._call_back("on_execute_callback")
+        if self.model.functions:
+            execution.export_context(ti)
+        body = stubs.act_out if is_stubbed else self._resume or (lambda given: ti.task.execute(context=given))
+
+        def work(given: Context) -> object:
+            stubs.take_time(ti.stub if is_new_try else None)
+            return body(given)
+
+        try:
+            execution.perform(ti, context, work, self._since)
+        except TaskDeferred as deferred:
+            limit = ti.task.execution_timeout
+            self._resume = await_trigger(
+                deferred, ti, ti.start_date + limit if limit and ti.start_date else None
+            )
+            raise
+
+    def _conclude(self, error: BaseException | Failure | None, journal: Journal) -> Outcome:
+        ti, clock = self.ti, current().clock
+        self.is_paused = isinstance(error, Pause)
+        if wake := _wake_time(error, clock.now):
+            self.result.how = How.RAN if runs_user_code(self.model) else How.FAKED
+            return Outcome(Ending.WAITING, wake)
+        verdict = judge(error, ti, self.model, list(journal.unknowns.values()))
+        self._record(verdict, journal)
+        if verdict.failure and not verdict.failure.excused_by and isinstance(error, BaseException):
+            self.run.supervisor.post_mortem(error)
+        ways = alternatives(self.run.loaded.model, ti.task) if verdict.is_undecided else ()
+        ended = clock.now
+        if not isinstance(error, Failure):
+            self._react(verdict, error)
+        return Outcome(verdict.ending, ended, verdict.reason, None if ways else ti.dagcheck_steering, ways)
+
+    def _record(self, verdict: Verdict, journal: Journal) -> None:
+        ti = self.ti
+        self.result.how = verdict.how
+        self.result.failure = verdict.failure or self.result.failure
+        ti.dagcheck_shelf.doubtful = bool(journal.unknowns) and verdict.how is not How.STUBBED
+        ti.dagcheck_shelf.incomplete |= verdict.is_cut_short
+        did_not_run = (
+            verdict.is_cut_short or verdict.how in (How.STUBBED, How.ASSUMED) or ti.task.dagcheck_opaque
+        )
+        if did_not_run and verdict.ending is Ending.SUCCESS and self.model.role is not Role.BRANCH:
+            self.run.mark_opaque(ti.task)
+
+    def _react(self, verdict: Verdict, error: BaseException | None) -> None:
+        ti = self.ti
+        state = {Ending.SUCCESS: "success", Ending.SKIPPED: "skipped"}.get(verdict.ending, "failed")
+        if verdict.ending is Ending.FAILED and not ti.dagcheck_last_try:
+            state = "up_for_retry"
+        ti.state = airflow_state("TaskInstanceState", state)
+        ti.end_date = airflow_date(current().clock.now, current().airflow)
+        if "dagcheck_context" not in vars(ti):  # not even its context could be built
+            return
+        callback, alert = REACTIONS[state]
+        if alert:
+            ti.dagcheck_context["exception"] = error
+            send_alert(ti.task, alert, ti.dagcheck_context)
+        self._call_back(callback)
+
+    def _call_back(self, name: str) -> None:
+        if getattr(self.ti.task, name):
+            failures = run_callbacks(self.ti.task, name, self.ti.dagcheck_context, self.model.location)
+            self.result.callback_failures += [f for f in failures if f not in self.result.callback_failures]
+
+    def _file(self, journal: Journal, log: str) -> None:
+        """A sensor does the same on every poke, which is worth keeping once."""
+        result = self.result
+        latest = [(effect.kind, effect.details) for effect in result.effects[-len(journal.effects) :]]
+        is_repeat = self.ti.dagcheck_pokes > 1 and latest == [(e.kind, e.details) for e in journal.effects]
+        if not is_repeat:
+            result.effects += journal.effects
+        if not result.log.endswith(log) and len(result.log) < current().setup.limits.output_kb * 1024:
+            result.log += log
+        result.unknowns = list(dict.fromkeys([*result.unknowns, *journal.unknowns.values()]))
+        result.observations = list(dict.fromkeys([*result.observations, *journal.observations]))
+
+
+def _wake_time(error: object, now: datetime) -> datetime | None:
+    if isinstance(error, Pause):
+        return error.until
+    if isinstance(error, AirflowRescheduleException):
+        return max(error.reschedule_date, now)
+    return now if isinstance(error, TaskDeferred) else None
+
+
+def _end_blind_wait(sleeps: int) -> None:
+    if sleeps >= MAX_BLIND_SLEEPS and current().journal.unknowns:
+        raise NotModelled("it keeps waiting")

@@ -1,0 +1,79 @@
+"""`Variable`."""
+
+import json
+from typing import Any
+
+from dagcheck.fakes import secrets
+from dagcheck.fakes.placeholder import made_up, made_up_text, unknown_of
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin.definition.sentinel import NOTSET
+from dagcheck.standin.exceptions import mistake
+
+
+def lookup(key: str, default: Any = NOTSET, deserialize_json: bool = False) -> Any:
+    key = str(key)
+    value = secrets.variable(key)
+    if value is not None:
+        return json.loads(value) if deserialize_json else value
+    if default is not NOTSET:
+        return default
+    if secrets.variable_is_unknown(key):
+        return (made_up if deserialize_json else made_up_text)(UnknownKind.VARIABLE, key)
+    hint = (
+        did_you_mean(key, secrets.variable_names()) or f"add it to the world: {secrets.variable_remedy(key)}"
+    )
+    raise mistake(KeyError(f"Variable {key} does not exist"), "unknown-variable", hint, subject=key)
+
+
+class _Store:
+    @classmethod
+    def set(cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
+        as_json = serialize_json and not unknown_of(value)
+        secrets.set_variable(key, json.dumps(value, indent=2) if as_json else str(value))
+
+    @classmethod
+    def delete(cls, key: str) -> None:
+        secrets.set_variable(key, None)
+
+
+class Variable(_Store):
+    """`airflow.models.Variable`."""
+
+    def __init__(self, key: str | None = None, val: Any = None, description: str | None = None) -> None:
+        self.key, self.val, self.description = key, val, description
+
+    @classmethod
+    def get(
+        cls, key: str, default_var: Any = NOTSET, deserialize_json: bool = False, session: Any = None
+    ) -> Any:
+        return lookup(key, default_var, deserialize_json)
+
+    @classmethod
+    def update(cls, key: str, value: Any, serialize_json: bool = False, session: Any = None) -> None:
+        lookup(key)
+        cls.set(key, value, serialize_json=serialize_json)
+
+    @classmethod
+    def setdefault(
+        cls, key: str, default: Any, description: Any = None, deserialize_json: bool = False
+    ) -> Any:
+        value = lookup(key, None, deserialize_json)
+        if value is None:
+            cls.set(key, default, serialize_json=deserialize_json)
+        return default if value is None else value
+
+
+class SdkVariable(_Store):
+    """`airflow.sdk.Variable`, whose default has another name."""
+
+    @classmethod
+    def get(cls, key: str, default: Any = NOTSET, deserialize_json: bool = False) -> Any:
+        return lookup(key, default, deserialize_json)
+
+    @classmethod
+    def keys(cls, prefix: str = "") -> list[str]:
+        if not current().is_complete("variables"):
+            current().mark(UnknownKind.VARIABLE, f"{prefix}*", "complete: [variables]")
+        return [key for key in secrets.variable_names() if key.startswith(prefix or "")]

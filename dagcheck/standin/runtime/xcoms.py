@@ -1,0 +1,80 @@
+"""One run's XComs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from dagcheck.fakes.placeholder import made_up
+from dagcheck.fakes.sandbox import current
+from dagcheck.model.run import Instance
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin.definition.xcom_arg import RETURN_KEY
+from dagcheck.standin.runtime.serde import loaded, stored
+
+
+@dataclass(slots=True)
+class Shelf:
+    """What one task instance has pushed."""
+
+    instance: Instance
+    values: dict[str, Any] = field(default_factory=dict)
+    order: int = 0  # of its latest push
+    doubtful: bool = False  # the values rest on something made up
+    incomplete: bool = False  # the task was not really run, so it may have pushed more
+    conditional: bool = False  # the task runs only on some ways of an undecided branch
+
+    def offers(self, key: str | None) -> bool:
+        return self.incomplete or key in self.values or (key is None and bool(self.values))
+
+    def read(self, key: str | None, reader_is_certain: bool) -> Any:
+        task_id = self.instance.task_id
+        name = f"{self.instance}" if key in (RETURN_KEY, None) else f"{self.instance}[{key}]"
+        remedy = f"tasks: {{{task_id}: {{returns: ...}}}}"
+        key = next(reversed(self.values), "") if key is None else key
+        if key not in self.values:
+            return made_up(UnknownKind.XCOM, name, remedy)
+        if self.doubtful or (self.conditional and reader_is_certain):
+            current().mark(UnknownKind.XCOM, name, remedy)
+        return loaded(self.values[key])
+
+
+class XComs:
+    def __init__(self) -> None:
+        self._tasks: dict[str, dict[int, Shelf]] = {}
+        self._clock = count(1)
+
+    def new_shelf(self, instance: Instance) -> Shelf:
+        """Each attempt starts with an empty one."""
+        index = -1 if instance.map_index is None else instance.map_index
+        shelf = self._tasks.setdefault(instance.task_id, {})[index] = Shelf(instance)
+        return shelf
+
+    def assume_the_rest(self, task_ids: Iterable[str]) -> None:
+        """Make the XComs of the tasks that have not run unknown, rather than absent."""
+        for task_id in task_ids:
+            if task_id not in self._tasks:
+                self.new_shelf(Instance(task_id)).incomplete = True
+
+    def push(self, shelf: Shelf, key: str, value: Any) -> None:
+        shelf.values[key] = stored(value)
+        shelf.order = next(self._clock)
+
+    def shelves(self, task_id: str, indexes: Any = None) -> list[Shelf]:
+        """In the order of `indexes`, or else of all the task's."""
+        by_index = self._tasks.get(task_id, {})
+        wanted = sorted(by_index) if indexes is None else [indexes] if isinstance(indexes, int) else indexes
+        return [by_index[index] for index in wanted if index in by_index]
+
+    def task_ids(self, key: str | None) -> list[str]:
+        """The tasks that offer a key, the latest push first. One that only may have it comes last."""
+
+        def recency(task_id: str) -> int:
+            return max(
+                shelf.order if key in shelf.values or key is None else 0 for shelf in self.shelves(task_id)
+            )
+
+        offering = [name for name in self._tasks if any(shelf.offers(key) for shelf in self.shelves(name))]
+        return sorted(offering, key=recency, reverse=True)

@@ -1,0 +1,96 @@
+"""One job's loads and runs of one DAG file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import datetime
+
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.fakes.secrets import world_secrets
+from dagcheck.model.errors import UsageError
+from dagcheck.model.loaded import Inputs
+from dagcheck.model.run import Run
+from dagcheck.model.schedule import Slot, When
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.model.world import World
+from dagcheck.schedule import select_run
+from dagcheck.standin.loading.bag import Bag, LoadedDag, load
+from dagcheck.standin.runtime.executor import Executor
+from dagcheck.standin.runtime.run_state import History, RunState
+from dagcheck.standin.supervisor import Supervisor
+from dagcheck.worker import capture, debugger, progress
+
+SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
+
+SUPERVISOR = Supervisor(progress.begin, capture.captured, debugger.post_mortem)
+
+
+class Session(ExitStack):
+    """Every run gets a fresh world. The file is loaded again only if that could give other DAGs."""
+
+    def __init__(
+        self, file: str, world: World, sandbox_for: SandboxFor, dag_files: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__()
+        self.file = file
+        self.inputs = Inputs()  # complete once the session has ended
+        self.secrets = world_secrets(world)
+        self._world, self._sandbox_for = world, sandbox_for
+        self._dag_files = dag_files or {}
+        self._bag: Bag | None = None
+        self._loaded_at: datetime | None = None
+        self._triggering: list[str] = []
+
+    def load(self, now: datetime) -> Bag:
+        if self._bag is None or (now != self._loaded_at and self._bag.reads_clock):
+            self.close()
+            self.enter_context(self._sandbox(now))
+            self._bag, self._loaded_at = load(self.file, SUPERVISOR), now
+        return self._bag
+
+    def dag(self, dag_id: str, now: datetime) -> LoadedDag:
+        return _pick(self.load(now), dag_id)
+
+    @contextmanager
+    def run(
+        self, dag_id: str, slot: Slot, now: datetime, when: When, history: History | None = None
+    ) -> Iterator[RunState]:
+        loaded = self.dag(dag_id, now)
+        with self._sandbox(now):
+            if loaded.bag.changes_the_world:  # the run must see what the file wrote
+                loaded = _pick(load(self.file, SUPERVISOR), dag_id)
+            self._triggering = [dag_id]
+            yield RunState(loaded, slot, when.conf, SUPERVISOR, history, self._trigger)
+
+    def _trigger(self, dag_id: str, when: When) -> Run | None:
+        """The triggered run shares the world with the one that started it."""
+        file = self.file if self._bag and dag_id in self._bag.dags else self._dag_files.get(dag_id)
+        if file is None or dag_id in self._triggering:
+            return None
+        bag = load(file, SUPERVISOR)
+        if dag_id not in bag.dags:
+            return None
+        loaded = bag.dags[dag_id]
+        self._triggering.append(dag_id)
+        try:
+            run = RunState(
+                loaded, select_run(loaded.timeline, when), when.conf, SUPERVISOR, None, self._trigger
+            )
+            return Executor(run).simulate()
+        finally:
+            self._triggering.pop()
+
+    @contextmanager
+    def _sandbox(self, now: datetime) -> Iterator[None]:
+        with self._sandbox_for(self._world, now) as sandbox:
+            sandbox.inputs, sandbox.secrets = self.inputs, self.secrets
+            yield
+
+
+def _pick(bag: Bag, dag_id: str) -> LoadedDag:
+    if dag_id in bag.dags:
+        return bag.dags[dag_id]
+    for failure in bag.failures:
+        raise UsageError(f"the file does not load: {failure.message}", failure.location, failure.hint)
+    raise UsageError(f"the file defines no DAG {dag_id!r} at that time", hint=did_you_mean(dag_id, bag.dags))
