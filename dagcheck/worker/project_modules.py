@@ -139,15 +139,15 @@ def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
         is_library = name.partition(".")[0] in loaded or (loaded and name.startswith(("_", "cython")))
         if not (is_library and name in foreign):
             del sys.modules[name]
-            _unbind(name)
+            _unbind(name, added[name])
 
 
-def _unbind(name: str) -> None:
-    """From a namespace package, such as `google`, that the project shares with libraries."""
+def _unbind(name: str, module: object) -> None:
+    """From a package that stays: a namespace shared with libraries, or one that the load imported."""
     package, _, child = name.rpartition(".")
     parent = sys.modules.get(package)
-    if type(parent) is ModuleType and hasattr(vars(parent).get("__path__"), "_path"):
-        vars(parent).pop(child, None)
+    if type(parent) is ModuleType and vars(parent).get(child, parent) is module:
+        del vars(parent)[child]
 
 
 def _import_name(module: ModuleType) -> str | None:

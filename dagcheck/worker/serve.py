@@ -5,6 +5,7 @@ import threading
 import traceback
 from contextlib import nullcontext
 from functools import partial
+from importlib import import_module
 
 from msgspec import Raw
 
@@ -18,7 +19,6 @@ from dagcheck.worker import (
     debugger,
     guard,
     isolation,
-    jobs,
     measuring,
     messages,
     progress,
@@ -49,8 +49,9 @@ def _set_up(start: Start, scratch: str) -> str:
     capture.install()
     debugger.install(start)
     relay.ask = partial(progress.ask_host, "sql")
-    layers = guard.install(start.setup, scratch)
     importing.install(start.setup)
+    import_module("dagcheck.worker.jobs")  # the stand-in's classes are built from this version's catalog
+    layers = guard.install(start.setup, scratch)
     isolation.install(start.setup)
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
@@ -70,6 +71,8 @@ def _answer_jobs(start: Start) -> None:
 
 
 def _outcome(setup: Setup, job: Job) -> Done | Refused | Broke:
+    from dagcheck.worker import jobs
+
     sandbox_for = partial(isolation.isolated, setup, file=job.file)
     try:
         try:

@@ -15,12 +15,10 @@ from weakref import WeakSet
 from dagcheck.fakes.clock import Clock
 from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.sandbox import Sandbox, active
-from dagcheck.standin.exceptions import NotModelled
 
 UPTIME = 100_000.0  # what `monotonic` reads when a job starts
 NAP = 0.001  # real seconds that give another thread its turn
 LOOKS_PER_SECOND = 100_000
-MOST_POLLS = 2000
 MICROSECOND = 1e-6  # the clock's smallest step
 # time-machine takes these if it finds them, for features that are of no use here. They cost 0.1 s.
 OPTIONAL_IMPORTS = ("pytest", "dateutil.parser")
@@ -65,38 +63,27 @@ def _time_machine() -> ModuleType:
     return time_machine
 
 
-class _Patience:
-    """Ends the waits that a clock which stands still would make endless."""
+class _Looks:
+    """A loop that watches the clock and never sleeps must still end, so it sees the clock creep."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._journal = sandbox.journal
-        self._looks = self._sleeps = 0
+        self._count = 0
 
-    def look(self) -> None:
-        """A loop that watches the clock and never sleeps sees it creep."""
-        self._start_afresh_with_each_attempt()
-        self._looks += 1
-        if self._looks % LOOKS_PER_SECOND == 0:
+    def count(self) -> None:
+        if self._journal is not self._sandbox.journal:  # another attempt
+            self._journal, self._count = self._sandbox.journal, 0
+        self._count += 1
+        if self._count % LOOKS_PER_SECOND == 0:
             clock = self._sandbox.clock
             clock.move_to(clock.now + timedelta(seconds=1))
-
-    def sleep(self) -> None:
-        """Something made up never changes, however long a loop polls it."""
-        self._start_afresh_with_each_attempt()
-        self._sleeps += 1
-        if self._sleeps > MOST_POLLS and self._journal.unknowns:
-            raise NotModelled(f"it keeps waiting for {next(iter(self._journal.unknowns.values()))}")
-
-    def _start_afresh_with_each_attempt(self) -> None:
-        if self._journal is not self._sandbox.journal:
-            self._journal, self._looks, self._sleeps = self._sandbox.journal, 0, 0
 
 
 def _counting_looks(time_ns: Callable[[], int]) -> Callable[[], int]:
     def look() -> int:
         if sandbox := active():
-            sandbox.service(_Patience).look()
+            sandbox.service(_Looks).count()
         return time_ns()
 
     return look
@@ -106,7 +93,7 @@ def _monotonic() -> float:
     sandbox = active()
     if sandbox is None:
         return real_monotonic()
-    sandbox.service(_Patience).look()
+    sandbox.service(_Looks).count()
     return UPTIME + sandbox.elapsed
 
 
@@ -121,7 +108,6 @@ def _sleep(seconds: float, /) -> None:
     elif threading.current_thread() is not threading.main_thread():
         _sleep_in_background(sandbox.clock, seconds)
     else:
-        sandbox.service(_Patience).sleep()
         sandbox.clock.sleep(seconds)
         if threading.active_count() > 1:
             real_sleep(NAP)

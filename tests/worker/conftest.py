@@ -66,7 +66,7 @@ class Bench:
 
     def value(self, body, **options):
         task = self.task(body, **options)
-        assert (task.state, task.failure) == ("success", None)
+        assert (task.state, task.failure) == ("success", None), task.failure
         return task.xcom.get("return_value")
 
 
