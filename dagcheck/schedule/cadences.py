@@ -16,7 +16,7 @@ from pendulum import DateTime
 
 from dagcheck.model.schedule import Span
 from dagcheck.model.versions import AirflowVersion
-from dagcheck.schedule.versions import LONG_STEPS_ON_WALL_CLOCK, WALL_CLOCK, WallClock
+from dagcheck.schedule.versions import LONG_STEPS_BACK_ON_WALL_CLOCK, WALL_CLOCK, WallClock
 from dagcheck.schedule.zones import in_utc, instant_of, plain_utc, wall_time
 
 Duration = timedelta | relativedelta
@@ -82,7 +82,7 @@ class Cron:
         wall = wall_time(moment, self.zone)
         self._ticks.set_current(wall, force=True)
         tick = find_tick(datetime)
-        if self._on_wall_clock or (LONG_STEPS_ON_WALL_CLOCK[self._airflow] and abs(tick - wall) >= DAY):
+        if self._on_wall_clock or (LONG_STEPS_BACK_ON_WALL_CLOCK[self._airflow] and wall - tick >= DAY):
             return in_utc(instant_of(tick, self.zone))
         return in_utc(plain_utc(moment) + (tick - wall))
 

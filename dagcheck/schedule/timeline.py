@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
 from croniter import CroniterBadDateError
@@ -24,6 +24,7 @@ REFERENCE_TIME = datetime(2026, 1, 5, tzinfo=UTC)
 # A user's timetable may count from its start date, so it is walked from there. Past this many runs
 # it is asked for the wanted date directly.
 MAX_CUSTOM_WALK = 10_000
+CUSTOM_RUN_UP = timedelta(days=7)
 
 UNRESTRICTED = TimeRestriction(None, None, catchup=True)
 
@@ -105,8 +106,8 @@ class Timeline:
 
     def _custom_runs(self, start: datetime | None, moment: datetime) -> Iterator[Slot]:
         for count, slot in enumerate(self._runs_from(start or moment - YEAR)):
-            if count > MAX_CUSTOM_WALK and slot.run_after < moment - YEAR / 100:
-                yield from self._runs_from(moment - YEAR / 100)
+            if count > MAX_CUSTOM_WALK and slot.run_after < moment - CUSTOM_RUN_UP:
+                yield from self._runs_from(moment - CUSTOM_RUN_UP)
                 return
             yield slot
 
@@ -119,7 +120,7 @@ class Timeline:
             if self.kind is not ScheduleKind.CUSTOM:
                 restriction = restriction._replace(earliest=None)  # aligning it again each time is slow
             last, run = run, self._next(run, restriction)
-            if run and _order(run) <= _order(last):
+            if run and run.run_after <= last.run_after:
                 return  # the scheduler cannot create a run twice, so it stalls here
 
     def _next(self, last: DagRunInfo | None, restriction: TimeRestriction) -> DagRunInfo | None:
@@ -135,10 +136,6 @@ class Timeline:
                 raise
             name = type(self.timetable).__name__
             raise TimetableError(f"timetable {name} raised {type(error).__name__}: {error}") from error
-
-
-def _order(run: DagRunInfo) -> datetime:
-    return run.logical_date or run.run_after
 
 
 def _slot(run: DagRunInfo) -> Slot:

@@ -62,8 +62,9 @@ class Intervals(Periodic):
         if last := last_automated_data_interval:
             resumed = self._align_to_prev(last.end)
             start = max(resumed, start or resumed)
-            if start <= last.start:
-                start = self._get_next(start)
+            if start <= last.start:  # thrown back by daylight saving time; Airflow 2 stalls here
+                retried = self._get_next(start)
+                start = retried if retried > last.start else last.end
         if start is None or not _within(start, restriction):
             return None
         return DagRunInfo.interval(start, self._get_next(start))

@@ -18,8 +18,8 @@ class WallClock(Enum):
 
 WALL_CLOCK = ByVersion({"1.10": WallClock.ONE_TIME_OF_DAY, "2.8": WallClock.UNLESS_EVERY_HOUR})
 
-# Pendulum 1 adds a step of a day or more on the local clock.
-LONG_STEPS_ON_WALL_CLOCK = ByVersion({"1.10": True, "2.0": False})
+# Pendulum 1 subtracts a day or more on the local clock, although it adds as much in elapsed time.
+LONG_STEPS_BACK_ON_WALL_CLOCK = ByVersion({"1.10": True, "2.0": False})
 
 HAS_TIMETABLES = ByVersion({"1.10": False, "2.2": True})
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from dagcheck.model.versions import AirflowVersion
+from dagcheck.templates.versions import VARIABLE_DEFAULT_KEYWORD, VARIABLE_GET_RAISES
+
 
 class _NotSet:
     def __repr__(self) -> str:
@@ -13,18 +16,19 @@ NOT_SET: Any = _NotSet()
 
 
 class Variables:
-    def __init__(self, lookup: Callable[..., Any], as_json: bool, get_raises: bool) -> None:
+    def __init__(self, lookup: Callable[..., Any], airflow: AirflowVersion, as_json: bool) -> None:
         self.__lookup = lookup
+        self.__airflow = airflow
         self.__as_json = as_json
-        self.__get_raises = get_raises
 
     def __getattr__(self, key: str) -> Any:
         return self.__lookup(_public(key), deserialize_json=self.__as_json)
 
-    def get(self, key: str, default: Any = NOT_SET, *, default_var: Any = NOT_SET) -> Any:
-        """Airflow 2.2 renamed `default_var` to `default`."""
-        default = default_var if default is NOT_SET else default
-        if default is NOT_SET and self.__get_raises:
+    def get(self, key: str, *by_position: Any, **named: Any) -> Any:
+        default = named.pop(VARIABLE_DEFAULT_KEYWORD[self.__airflow], *by_position or [NOT_SET])
+        for name in named:
+            raise TypeError(f"get() got an unexpected keyword argument {name!r}")
+        if default is NOT_SET and VARIABLE_GET_RAISES[self.__airflow]:
             return self.__lookup(key, deserialize_json=self.__as_json)
         return self.__lookup(key, default, deserialize_json=self.__as_json)
 

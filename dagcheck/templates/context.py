@@ -16,7 +16,7 @@ from dagcheck.templates.accessors import Connections, Variables
 from dagcheck.templates.keys import context_keys
 from dagcheck.templates.macros import DATE_FILTERS, Macros
 from dagcheck.templates.pendulums import airflow_date
-from dagcheck.templates.versions import PREVIOUS_DATES_ARE_PROXIES, VARIABLE_GET_RAISES
+from dagcheck.templates.versions import PREVIOUS_DATES_ARE_PROXIES
 
 DAY = timedelta(days=1)
 
@@ -54,7 +54,6 @@ def run_context(
     """`variable` is called as `Variable.get` is. `connection` raises `not_found` if there is none."""
     airflow = timeline.airflow
     keys = context_keys(airflow, slot.logical_date is not None)
-    get_raises = VARIABLE_GET_RAISES[airflow]
     values = {
         "conf": conf,
         "conn": Connections(connection, not_found),
@@ -66,8 +65,8 @@ def run_context(
         "run_id": run_id,
         "test_mode": False,
         "var": {
-            "json": Variables(variable, True, get_raises),
-            "value": Variables(variable, False, get_raises),
+            "json": Variables(variable, airflow, True),
+            "value": Variables(variable, airflow, False),
         },
         **_own_dates(slot, airflow),
         **(_neighbouring_dates(timeline, slot) if "next_ds" in keys else {}),

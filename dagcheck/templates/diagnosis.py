@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 from jinja2.utils import missing
 
+from dagcheck.model.plain import plain
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.templates.keys import why_missing
@@ -77,16 +78,17 @@ def _files_beside(name: str, folders: Iterable[str]) -> list[str]:
 
 
 def _undefined(error: Exception, names: list[str], airflow: AirflowVersion, dated: bool) -> TemplateProblem:
-    *_, (raiser, _) = walk_tb(error.__traceback__)
-    undefined = raiser.f_locals.get("self")
-    if not isinstance(undefined, jinja2.Undefined) or undefined._undefined_name is None:
-        return TemplateProblem(UNDEFINED, str(error))
+    undefined = getattr(error.args[0], "undefined", None)
+    message = plain(str(error))
+    error.args = (message,)
+    if undefined is None or undefined._undefined_name is None:
+        return TemplateProblem(UNDEFINED, message)
     name, owner = str(undefined._undefined_name), undefined._undefined_obj
     if owner is missing:
         hint = why_missing(name, airflow, dated) or did_you_mean(name, names)
-        return TemplateProblem(UNDEFINED, str(error), hint, name, certain=True)
+        return TemplateProblem(UNDEFINED, message, hint, name, certain=True)
     members = owner if isinstance(owner, Mapping) else (each for each in dir(owner) if each[0] != "_")
     hint = did_you_mean(name, map(str, members))
     if isinstance(owner, Macros):
         return TemplateProblem(UNDEFINED, f"'macros' has no attribute {name!r}", hint, name)
-    return TemplateProblem(UNDEFINED, str(error), hint, name)
+    return TemplateProblem(UNDEFINED, message, hint, name)

@@ -22,11 +22,27 @@ class _Sandboxed(SandboxedEnvironment):
         return not is_internal_attribute(obj, attr)
 
 
+class UndefinedMessage(str):
+    """An error's text, with what was looked up and on what. Jinja's exception keeps only the text."""
+
+    undefined: jinja2.Undefined
+
+
+@lru_cache(maxsize=16)
+def _telling(policy: Any) -> type:
+    def message(undefined: jinja2.Undefined) -> str:
+        text = UndefinedMessage(policy._undefined_message.fget(undefined))
+        text.undefined = undefined
+        return text
+
+    return type(policy.__name__, (policy,), {"__slots__": (), "_undefined_message": property(message)})
+
+
 def new_environment(airflow: AirflowVersion, options: TemplateOptions) -> jinja2.Environment:
     default_undefined = jinja2.StrictUndefined if UNDEFINED_IS_AN_ERROR[airflow] else jinja2.Undefined
     settings: dict[str, Any] = {
         "loader": jinja2.FileSystemLoader(options.folders),
-        "undefined": options.undefined or default_undefined,
+        "undefined": _telling(options.undefined or default_undefined),
         "extensions": ["jinja2.ext.do"],
         "cache_size": 0,
         **(options.environment_kwargs or {}),

@@ -82,7 +82,7 @@ class Pendulum1(Pendulum2):
     to_rfc3339_string = to_iso8601_string
 
     def add_timedelta(self, delta: timedelta) -> Self:
-        return self.add(days=delta.days, seconds=delta.seconds, microseconds=delta.microseconds)
+        return self.add(seconds=delta.total_seconds())
 
     def subtract_timedelta(self, delta: timedelta) -> Self:
         return self.subtract(days=delta.days, seconds=delta.seconds, microseconds=delta.microseconds)

@@ -16,6 +16,7 @@ PREVIOUS_DATES_ARE_PROXIES = ByVersion({"1.10": True, "2.2": False, "3.0": True}
 
 # `var.value.get("key")` with no default, where there is no such variable.
 VARIABLE_GET_RAISES = ByVersion({"1.10": True, "3.0": False})
+VARIABLE_DEFAULT_KEYWORD = ByVersion({"1.10": "default_var", "2.2": "default"})
 
 _FIRST_MACROS = frozenset(
     {

@@ -14,13 +14,6 @@ class NeedsStartDate(Enum):
     WITH_CATCHUP = auto()
 
 
-class LatestWindow(Enum):
-    """The time in which a run counts as the latest. It always closes when the next run's interval ends."""
-
-    FROM_NEXT_INTERVAL = auto()
-    FROM_OWN_INTERVAL = auto()
-
-
 # Schedule arguments
 DEFAULT_SCHEDULE = ByVersion[timedelta | None]({"1.10": timedelta(days=1), "3.0": None})
 CATCHUP_BY_DEFAULT = ByVersion({"1.10": True, "3.0": False})
@@ -40,19 +33,19 @@ INTERVAL_SETTING_COVERS: ByVersion[tuple[str, ...]] = ByVersion(
 
 # Tasks
 LATEST_ONLY_IS_A_BRANCH = ByVersion({"1.10": False, "2.0": True})
-LATEST_WINDOW = ByVersion({"1.10": LatestWindow.FROM_NEXT_INTERVAL, "3.0": LatestWindow.FROM_OWN_INTERVAL})
+# A run is the latest from the start of the next run's interval, or of its own, until the next one's ends.
+LATEST_FROM_OWN_INTERVAL = ByVersion({"1.10": False, "3.0": True})
 TIME_SENSOR_KEEPS_ITS_DAY = ByVersion({"1.10": False, "3.0": True})
 TIME_DELTA_DEFERRAL_TIMES_OUT = ByVersion({"1.10": False, "3.0": True})
 TARGET_TIME_BECOMES_TEXT = ByVersion({"1.10": True, "3.0": False})
 DATE_FUNCTION_TAKES_KEYWORDS = ByVersion({"1.10": False, "2.0": True})
 TRIGGERED_RUN_PREFIX = ByVersion({"1.10": "trig", "2.0": "manual"})
-TRIGGER_DATE_MAY_BE_NONE = ByVersion({"1.10": False, "3.0": True})
-TRIGGER_PARSES_CONF_TEXT = ByVersion({"1.10": False, "3.0": True})
+EXISTING_RUN_IS_RETRIED = ByVersion({"1.10": True, "3.0": False})
 TRIGGER_XCOMS: ByVersion[dict[str, str]] = ByVersion(
     {
         "1.10": {},
         "2.2": {"trigger_execution_date_iso": "date", "trigger_run_id": "run_id"},
-        "2.10": {"trigger_logical_date_iso": "date", "trigger_run_id": "run_id"},
+        "2.9": {"trigger_logical_date_iso": "date", "trigger_run_id": "run_id"},
         "3.0": {"trigger_run_id": "run_id"},
     }
 )
