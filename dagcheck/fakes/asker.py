@@ -24,7 +24,6 @@ SELF_SERVING = frozenset(
 INDIFFERENT = frozenset(
     {"makedirs", "mkdir", "touch", "realpath", "resolve", "get_netrc_auth"}
     | {"copy", "copy2", "copyfile", "move", "make_archive", "extractall", "extract"}
-    | {"_get_path_or_handle"}  # pandas
 )
 
 

@@ -24,6 +24,12 @@ def failure(code: int, path: str) -> OSError:
     return OSError(code, os.strerror(code), path)
 
 
+def remedy(path: str) -> str:
+    """The world's entry for a file, or for a folder if the path ends in a slash."""
+    content = "{}" if path.endswith(("/", os.sep)) else '{text: "..."}'
+    return f'files: {{"{path}": {content}}}'
+
+
 class Overlay:
     def __init__(self, sandbox: Sandbox, host: Host) -> None:
         self.tree = Tree(sandbox, host)
@@ -38,9 +44,14 @@ class Overlay:
         node = self.tree.find(name) if path else None
         if node is None:
             if path and not self.tree.is_described(name) and self._host.zone(name) is not Zone.LIBRARY:
-                self._doubt(path, '{text: "..."}', only_testing=only_testing)
+                self._doubt(path, only_testing=only_testing)
             raise failure(errno.ENOENT, path)
         return node
+
+    def is_folder(self, path: str) -> bool:
+        """For a caller that does the right thing either way. It never marks."""
+        node = self.tree.find(self.tree.canonical(path))
+        return node is not None and node.is_folder
 
     def stat(self, path: str, *, follow: bool = True) -> os.stat_result:
         if not follow and self.tree.canonical(path, follow=False) in self.tree.links:
@@ -59,7 +70,7 @@ class Overlay:
         names = self.tree.names(name)
         known = names or self.tree.is_described(name) or self._host.zone(name) is not Zone.HIDDEN
         if self._sandbox.journal.opaque_upstream or not known:
-            self._doubt(os.path.join(path, ""), "{}")
+            self._doubt(os.path.join(path, ""))
         return names
 
     def open(self, path: str, flags: int) -> int:
@@ -170,7 +181,7 @@ class Overlay:
         elif asker.is_making_folders() or not self._is_in_doubt(name):
             raise failure(errno.ENOENT, path)
         else:
-            self._doubt(os.path.join(folder, ""), "{}")
+            self._doubt(os.path.join(folder, ""))
             for above in lineage(name):
                 self.tree.put(above, self.tree.find(above) or self.tree.new_node(above, is_folder=True))
         if not asker.is_user(self._sandbox):
@@ -182,10 +193,10 @@ class Overlay:
         settled = self.tree.was_removed(name) or not self._private.isdisjoint(lineage(name))
         return not settled and not self._sandbox.is_complete("files")
 
-    def _doubt(self, path: str, entry: str, *, only_testing: bool = False) -> None:
+    def _doubt(self, path: str, *, only_testing: bool = False) -> None:
         in_doubt = self._is_in_doubt(self.tree.canonical(path))
         if in_doubt and asker.is_user(self._sandbox, only_testing=only_testing):
-            self._sandbox.mark(UnknownKind.FILE, path, f'files: {{"{path}": {entry}}}')
+            self._sandbox.mark(UnknownKind.FILE, path, remedy(path))
 
     def _record(self, action: str, path: str, **details: str) -> Effect | None:
         private = not self._private.isdisjoint(lineage(self.tree.canonical(path, follow=False)))

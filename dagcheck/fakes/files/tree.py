@@ -104,9 +104,6 @@ class Tree:
         """Whether the world lists this file, or one below this folder."""
         return path in self._described
 
-    def arrivals(self) -> list[float]:
-        return [file.appears_after for file in self._listed.values()]
-
     def new_node(self, path: str, *, is_folder: bool = False, like: str | None = None) -> Node:
         """An empty file or folder in scratch, or a copy of the real file `like`."""
         real = os.path.join(self.scratch(), f"{next(_serial)}-{os.path.basename(path)[-100:]}")

@@ -4,6 +4,7 @@ import re
 from types import ModuleType
 from typing import Any
 
+from dagcheck.fakes.files import overlay
 from dagcheck.fakes.objects.streams import open_object
 
 STORE_URL = re.compile(r"(?!(?:https?|ftp|file)://)[a-z][a-z0-9]*://")
@@ -11,6 +12,10 @@ STORE_URL = re.compile(r"(?!(?:https?|ftp|file)://)[a-z][a-z0-9]*://")
 
 def _is_in_store(path: object) -> bool:
     return isinstance(path, str) and STORE_URL.match(path) is not None
+
+
+def _is_one_file(path: object) -> bool:
+    return isinstance(path, str) and not overlay().is_folder(path)
 
 
 def patch_handles(common: ModuleType) -> None:
@@ -35,14 +40,14 @@ def patch_handles(common: ModuleType) -> None:
 
 
 def patch_parquet(parquet: ModuleType) -> None:
-    """Left to itself, it would hand the URL to pyarrow's native client."""
+    """Left to itself, it would hand the path to pyarrow's native code."""
     resolve = parquet._get_path_or_handle
 
     def resolve_in_store(
         path: Any, fs: Any, storage_options: Any = None, mode: str = "rb", **rest: Any
     ) -> Any:
         url = parquet.stringify_path(path)
-        if not _is_in_store(url):
+        if not _is_in_store(url) and (fs or rest.get("is_dir") or not _is_one_file(url)):
             return resolve(path, fs, storage_options, mode, **rest)
         handles = parquet.get_handle(url, mode, is_text=False)
         return handles.handle, handles, None

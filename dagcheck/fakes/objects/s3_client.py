@@ -12,7 +12,6 @@ from typing import IO, Any
 from dagcheck.fakes.objects.listing import listing
 from dagcheck.fakes.objects.store import StoredObject, store
 from dagcheck.fakes.partial import PartialFake, unmodelled
-from dagcheck.fakes.sandbox import current
 
 PAGE_SIZE = 1000
 Answer = dict[str, Any]
@@ -152,7 +151,7 @@ class Client(PartialFake):
         return unmodelled(f"{self.stands_for}.{operation_name}")
 
     def create_bucket(self, *, Bucket: str, **_: object) -> Answer:
-        current().record("file", f"mkdir s3://{Bucket}", action="mkdir", path=f"s3://{Bucket}")
+        store().make_folder(f"s3://{Bucket}")
         return _answer(Location=f"/{Bucket}")
 
     def head_bucket(self, *, Bucket: str, **_: object) -> Answer:

@@ -10,7 +10,7 @@ from hashlib import md5
 
 from dagcheck.fakes.content import described
 from dagcheck.fakes.files import source_path
-from dagcheck.fakes.files.overlay import failure
+from dagcheck.fakes.files.overlay import failure, remedy
 from dagcheck.fakes.sandbox import Sandbox, current
 from dagcheck.model.unknown import UnknownKind
 
@@ -66,14 +66,23 @@ class ObjectStore:
             return found.data
         raise failure(errno.ENOENT, url)
 
-    def under(self, prefix: str, *, quietly: bool = False) -> list[str]:
+    def under(self, prefix: str) -> list[str]:
         """The URLs that start with `prefix`, in order."""
         prefix = canonical(prefix)
         known = sorted(url for url in {*self._described, *self._changed} if url.startswith(prefix))
         in_listed_folder = any(url[-1] == "/" and prefix.startswith(url) for url in self._described)
-        if not quietly:
-            self._doubt(f"{prefix}...", settled=bool(known) or in_listed_folder)
+        self._doubt(prefix if prefix[-1] == "/" else f"{prefix}...", settled=bool(known) or in_listed_folder)
         return [url for url in known if self._is_there(url)]
+
+    def is_folder(self, url: str) -> bool:
+        """Whether anything lies, lay or will lie below it."""
+        folder = f"{canonical(url).rstrip('/')}/"
+        return any(known.startswith(folder) for known in (*self._described, *self._changed))
+
+    def make_folder(self, url: str) -> None:
+        url = canonical(url).rstrip("/")
+        self._changed[f"{url}/"] = None
+        self._sandbox.record("file", f"mkdir {url}", action="mkdir", path=url)
 
     def write(self, url: str, data: bytes) -> None:
         url = canonical(url)
@@ -93,7 +102,7 @@ class ObjectStore:
 
     def _doubt(self, url: str, *, settled: bool) -> None:
         if self._sandbox.journal.opaque_upstream or not (settled or self._sandbox.is_complete("files")):
-            self._sandbox.mark(UnknownKind.FILE, url, f'files: {{"{url}": {{text: "..."}}}}')
+            self._sandbox.mark(UnknownKind.FILE, url, remedy(url))
 
 
 def store() -> ObjectStore:

@@ -1,1 +1,41 @@
-"""."""
+"""Operators, hooks and notifiers whose work is recorded, not done: remote jobs and messages."""
+
+OBJECTS = {
+    "airflow.utils.email.send_email": "mail.send_email",
+    "airflow.utils.email.send_email_smtp": "mail.send_email",
+}
+
+MODELS = {
+    "DockerOperator": "jobs.Container",
+    "DockerSwarmOperator": "jobs.Container",
+    "KubernetesPodOperator": "jobs.Pod",
+    "EksPodOperator": "jobs.Pod",
+    "GKEPodOperator": "jobs.Pod",
+    "GKEStartPodOperator": "jobs.Pod",
+    "SparkKubernetesOperator": "jobs.SparkJob",
+    "SparkSqlOperator": "jobs.SparkJob",
+    "SparkSubmitOperator": "jobs.SparkJob",
+    "SSHOperator": "ssh.SSHOperator",
+    "SSHHook": "ssh.SSHHook",
+    "EmailOperator": "mail.EmailOperator",
+    "SmtpHook": "mail.SmtpHook",
+    "SmtpNotifier": "mail.SmtpNotifier",
+    "AppriseNotifier": "messages.Notifier",
+    "ChimeNotifier": "messages.Notifier",
+    "DiscordNotifier": "messages.Notifier",
+    "JiraNotifier": "messages.Notifier",
+    "OpsgenieNotifier": "messages.Notifier",
+    "PagerdutyNotifier": "messages.Notifier",
+    "SesNotifier": "messages.Notifier",
+    "SnsNotifier": "messages.Notifier",
+    "SqsNotifier": "messages.Notifier",
+    "SlackHook": "slack.SlackHook",
+    "SlackWebhookHook": "slack.SlackWebhookHook",
+    "SlackAPIPostOperator": "slack.SlackOperator",
+    "SlackAPIFileOperator": "slack.SlackOperator",
+    "SlackWebhookOperator": "slack.SlackWebhookOperator",
+    "SlackNotifier": "slack.SlackNotifier",
+    "SlackWebhookNotifier": "slack.SlackNotifier",
+    "DiscordWebhookOperator": "messages.MessageOperator",
+    "TelegramOperator": "messages.MessageOperator",
+}

@@ -1,1 +1,37 @@
-"""."""
+"""Airflow's hooks, sensors and operators for files and object stores."""
+
+OBJECTS = {"ObjectStoragePath": "path.ObjectStoragePath"}
+
+MODELS = {
+    "FSHook": "local.FSHook",
+    "FileSensor": "local.FileSensor",
+    "S3Hook": "s3_hook.S3Hook",
+    "S3KeySensor": "s3.S3KeySensor",
+    "S3CopyObjectOperator": "s3.S3CopyObjectOperator",
+    "S3CreateBucketOperator": "s3.S3CreateBucketOperator",
+    "S3CreateObjectOperator": "s3.S3CreateObjectOperator",
+    "S3DeleteObjectsOperator": "s3.S3DeleteObjectsOperator",
+    "S3ListOperator": "s3.S3ListOperator",
+    "S3ListPrefixesOperator": "s3.S3ListPrefixesOperator",
+    "GCSHook": "gcs_hook.GCSHook",
+    "GoogleCloudStorageHook": "gcs_hook.GoogleCloudStorageHook",
+    "GCSObjectExistenceSensor": "gcs.GCSObjectExistenceSensor",
+    "GoogleCloudStorageObjectSensor": "gcs.GCSObjectExistenceSensor",
+    "GCSObjectsWithPrefixExistenceSensor": "gcs.GCSObjectsWithPrefixExistenceSensor",
+    "GoogleCloudStoragePrefixSensor": "gcs.GCSObjectsWithPrefixExistenceSensor",
+    "GCSDeleteObjectsOperator": "gcs.GCSDeleteObjectsOperator",
+    "GCSListObjectsOperator": "gcs.GCSListObjectsOperator",
+    "GoogleCloudStorageListOperator": "gcs.GCSListObjectsOperator",
+    "GCSToGCSOperator": "gcs_copy.GCSToGCSOperator",
+    "SFTPHook": "sftp_hook.SFTPHook",
+    "SFTPOperator": "sftp.SFTPOperator",
+    "SFTPSensor": "sftp.SFTPSensor",
+    "GCSToLocalFilesystemOperator": "transfers.GCSToLocalFilesystemOperator",
+    "GCSToS3Operator": "transfers.GCSToS3Operator",
+    "HttpToS3Operator": "transfers.HttpToS3Operator",
+    "LocalFilesystemToGCSOperator": "transfers.LocalFilesystemToGCSOperator",
+    "LocalFilesystemToS3Operator": "transfers.LocalFilesystemToS3Operator",
+    "S3ToGCSOperator": "transfers.S3ToGCSOperator",
+    "S3ToSFTPOperator": "transfers.S3ToSFTPOperator",
+    "SFTPToS3Operator": "transfers.SFTPToS3Operator",
+}

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dagcheck.fakes import clients, custom, files, http, mail, objects, outside
+from dagcheck.fakes import clients, custom, files, http, mail, objects, outside, sql
 from dagcheck.fakes.files.host import TEMPORARY
 from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.sandbox import Sandbox
@@ -28,6 +28,7 @@ def install(setup: Setup, scratch: str, *, use_kernel: bool = True) -> str:
     http.install()
     objects.install()
     clients.install()
+    sql.install()
     when_imported("smtplib", mail.patch_smtplib)
     return ", ".join(["portable", *layers])
 

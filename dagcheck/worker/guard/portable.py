@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from dagcheck.fakes import outside
 from dagcheck.fakes.files import Host, Zone
-from dagcheck.fakes.files.overlay import WRITING
+from dagcheck.fakes.files.overlay import WRITING, remedy
 from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.refusal import STUB_THE_TASK, refuse
 
@@ -146,7 +146,7 @@ def _open(host: Host, path: Any, mode: object, flags: int) -> None:
     if flags & WRITING:
         _change(host, (0,), None, path)
     elif os.path.isabs(path) and host.zone(os.path.normpath(os.fsdecode(path))) is Zone.HIDDEN:
-        refuse(f"read {os.fsdecode(path)}", f'files: {{"{os.fsdecode(path)}": {{text: "..."}}}}')
+        refuse(f"read {os.fsdecode(path)}", remedy(os.fsdecode(path)))
 
 
 def _open_database(host: Host, database: Any) -> None:

@@ -1,0 +1,60 @@
+"""Airflow's ways of sending e-mail."""
+
+import os
+from typing import Any, Self
+
+from dagcheck.fakes.files import overlay
+from dagcheck.fakes.mail import Addresses, record_email
+from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.runtime.connections import BaseHook
+from dagcheck.standin.runtime.notifier import BaseNotifier
+
+FIELDS = ("to", "subject", "html_content", "files", "cc", "bcc", "from_email")
+
+
+def send_email(
+    to: Addresses,
+    subject: str | None,
+    html_content: str | None,
+    files: list[str] | None = None,
+    dryrun: bool = False,
+    cc: Addresses = None,
+    bcc: Addresses = None,
+    *_: object,
+    from_email: str | None = None,
+    **__: object,
+) -> None:
+    for file in files or ():
+        overlay().existing(os.fspath(file))
+    if not dryrun:
+        record_email(to, subject, html_content, sender=from_email, cc=cc, bcc=bcc, files=files or ())
+
+
+def _send_fields_of(sender: object) -> None:
+    fields: dict[str, Any] = {name: vars(sender).get(name) for name in FIELDS}
+    send_email(**fields)
+
+
+class EmailOperator(BaseOperator):
+    def execute(self, context: Context) -> None:
+        _send_fields_of(self)
+
+
+class SmtpNotifier(BaseNotifier):
+    def notify(self, context: Context) -> None:
+        _send_fields_of(self)
+
+
+class SmtpHook(BaseHook):
+    def get_conn(self) -> Self:
+        return self
+
+    __enter__ = get_conn
+
+    def __exit__(self, *exception: object) -> None:
+        return None
+
+    def send_email_smtp(
+        self, *, to: Addresses, subject: str | None = None, html_content: str | None = None, **rest: Any
+    ) -> None:
+        send_email(to, subject, html_content, **rest)
