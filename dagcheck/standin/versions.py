@@ -34,6 +34,7 @@ TOLERATES_DUPLICATE_TASKS = ByVersion({"1.10": True, "2.0": False})
 TASKS_NEED_A_START_DATE = ByVersion({"1.10": True, "2.8": False})
 CHECKS_ARGUMENT_TYPES = ByVersion({"1.10": False, "2.10": True})
 COERCES_RETRIES = ByVersion({"1.10": False, "2.1": True, "3.0": False})
+COMPARES_FULL_GROUP_IDS = ByVersion({"1.10": False, "3.0": True})
 SHIFTS_INTO_DAGS = ByVersion({"1.10": True, "2.0": False})  # `dag >> task`
 SHIFTS_ANY_ITERABLE = ByVersion({"1.10": True, "2.0": False})
 CALLBACKS_ARE_LISTS = ByVersion({"1.10": False, "3.0": True})

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin import versions
 from dagcheck.standin.definition.dependencies import DependencyMixin
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.signatures import reject_unknown, validate_id
@@ -63,11 +65,12 @@ class TaskGroup(DependencyMixin):
         if self.prefix_group_id:
             label = validate_id(label, "group id", dots=False)
         used = self.dag.dagcheck_used_ids
-        if add_suffix and parent.child_id(label) in used:
-            label = SUFFIX.sub("", label) + next_suffix(parent.child_id(label), used)
+        compared = parent.child_id(label) if versions.COMPARES_FULL_GROUP_IDS[current().airflow] else label
+        if add_suffix and compared in used:
+            label = SUFFIX.sub("", label) + next_suffix(compared, used)
         self.label, self.group_id = label, parent.child_id(label)
-        if self.group_id in used:
-            message = f"group id {self.group_id!r} is already used in DAG {self.dag.dag_id!r}"
+        if clashes := used & ({self.group_id} if add_suffix else {self.group_id, compared}):
+            message = f"group id {min(clashes)!r} is already used in DAG {self.dag.dag_id!r}"
             raise mistake(DuplicateTaskIdFound(message), "duplicate-task-id", "give each group its own id")
         used.add(self.group_id)
         self.dag.task_group_dict[self.group_id] = parent.children[self.group_id] = self

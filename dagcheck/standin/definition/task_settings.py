@@ -130,7 +130,8 @@ def as_list(value: Any) -> list[Any]:
 @cache
 def _trigger_rules(source: Catalog) -> frozenset[str]:
     rules = airflow_class("TriggerRule")
-    return frozenset(str.__str__(getattr(rules, name)) for name in dir(rules) if name.isupper())
+    names = (name for name in dir(rules) if name.isupper() and not name.startswith("_"))
+    return frozenset(str.__str__(getattr(rules, name)) for name in names)
 
 
 def _trigger_rule(rule: Any, owner: str) -> Any:

@@ -31,6 +31,7 @@ from dagcheck.standin.failures import failure_of, is_certain, user_frames
 from dagcheck.standin.loading.describe import describe
 from dagcheck.standin.loading.validation import accept
 from dagcheck.standin.supervisor import Supervisor
+from dagcheck.standin.waits import no_blind_waits
 
 CLOCK_READING = re.compile(rb"(?:now|today|days_ago|yesterday|tomorrow|\btime|time_ns|gmtime|localtime) ?\(")
 
@@ -133,7 +134,8 @@ def _execute(module: ModuleType) -> BaseException | None:
     sys.modules[module.__name__] = module
     try:
         importing.begin_job(current())
-        exec(_compiled(source_of(file), file), vars(module))
+        with no_blind_waits():
+            exec(_compiled(source_of(file), file), vars(module))
     except UsageError:
         raise
     except BaseException as error:

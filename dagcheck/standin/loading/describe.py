@@ -20,7 +20,10 @@ from dagcheck.standin.definition.expansion import ExpandInput
 from dagcheck.standin.definition.operator import BaseOperator, template_fields_of
 from dagcheck.standin.definition.task_group import TaskGroup
 from dagcheck.standin.definition.task_settings import as_list
+from dagcheck.standin.operators.branching import SkipMixin
 
+# For an operator that can skip others, and that has no model to say how.
+ROLES_BY_NAME = {"Branch": Role.BRANCH, "ShortCircuit": Role.SHORT_CIRCUIT}
 METHODS = ("execute", "poke", "choose_branch", "pre_execute", "post_execute", "execute_complete")
 STRUCTURAL = frozenset({"dag", "task_group"})
 
@@ -44,14 +47,15 @@ def describe(dag: DAG, schedule: Schedule, certain: bool) -> Dag:
 
 def _task(task: BaseOperator) -> Task:
     cls = getattr(task, "operator_class", type(task))
+    ancestry = _ancestry(cls)
     given = task.dagcheck_origin.arguments
     backoff = task.retry_exponential_backoff
     return Task(
         task_id=task.task_id,
         operator=task.task_type,
         location=task.dagcheck_origin.location,
-        ancestry=_ancestry(cls),
-        role=role_of(task),
+        ancestry=ancestry,
+        role=role_of(task, ancestry),
         trigger_rule=str.__str__(task.trigger_rule),
         upstream=sorted(task.upstream_task_ids),
         downstream=sorted(task.downstream_task_ids),
@@ -85,10 +89,17 @@ def _task(task: BaseOperator) -> Task:
     )
 
 
-def role_of(task: BaseOperator) -> Role:
-    """The scheduler passes over an empty task only if nothing hangs on running it."""
-    has_work = task.on_execute_callback or task.on_success_callback or task.outlets
-    return Role.PLAIN if task.dagcheck_role is Role.EMPTY and has_work else task.dagcheck_role
+def role_of(task: BaseOperator, ancestry: list[str]) -> Role:
+    if task.dagcheck_role is Role.EMPTY:  # the scheduler passes over it only if nothing hangs on running it
+        return (
+            Role.PLAIN if task.on_execute_callback or task.on_success_callback or task.outlets else Role.EMPTY
+        )
+    if task.dagcheck_role is Role.PLAIN and issubclass(
+        getattr(task, "operator_class", type(task)), SkipMixin
+    ):
+        named = (role for word, role in ROLES_BY_NAME.items() for name in ancestry if word in name)
+        return next(named, Role.PLAIN)
+    return task.dagcheck_role
 
 
 def _group(group: TaskGroup) -> Group:

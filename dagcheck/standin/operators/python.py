@@ -29,8 +29,7 @@ class CallsFunction(BaseOperator):
             hint = "pass the function itself, without parentheses; its arguments go in op_kwargs"
             raise mistake(AirflowException(message), "invalid-argument", hint, subject="python_callable")
         self.op_args, self.op_kwargs = self.op_args or [], self.op_kwargs or {}
-        if extensions := self.dagcheck_origin.arguments.get("templates_exts"):
-            self.template_ext = extensions
+        self.template_ext = self.dagcheck_origin.arguments.get("templates_exts") or type(self).template_ext
 
     def determine_kwargs(self, context: Context) -> dict[str, Any]:
         passes_context = versions.PASSES_CONTEXT_UNASKED[current().airflow]

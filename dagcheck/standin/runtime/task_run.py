@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from datetime import datetime
-from itertools import count
 
 from dagcheck.engine import Attempt, Ending, Outcome
 from dagcheck.fakes.sandbox import Journal, current
@@ -14,7 +13,6 @@ from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.exceptions import (
     AirflowRescheduleException,
-    NotModelled,
     Pause,
     TaskDeferred,
 )
@@ -27,10 +25,8 @@ from dagcheck.standin.runtime.judging import Verdict, judge
 from dagcheck.standin.runtime.provenance import inherit_marks, runs_user_code
 from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_instance import TaskInstance
+from dagcheck.standin.waits import no_blind_waits
 from dagcheck.templates import airflow_date
-
-# Polling for something made up may never end. After this many sleeps the task is assumed to succeed.
-MAX_BLIND_SLEEPS = 100
 
 # By the state that an attempt leaves: the callback, and the flag that asks for an e-mail.
 REACTIONS = {
@@ -90,20 +86,15 @@ class TaskRun:
             ti.dagcheck_shelf.conditional = not attempt.certain
 
     def _try(self, is_new_try: bool) -> BaseException | None:
-        sandbox = current()
-        sleeps = count()
-        outer, sandbox.clock.on_sleep = sandbox.clock.on_sleep, lambda: _end_blind_wait(next(sleeps))
         try:
             if not self.is_paused:
                 self.ti.dagcheck_context = self.run.context_for(self.ti)
-            with set_current_context(self.ti.dagcheck_context):
+            with set_current_context(self.ti.dagcheck_context), no_blind_waits():
                 self._work(self.ti.dagcheck_context, is_new_try)
         except UsageError:
             raise
         except BaseException as error:
             return error
-        finally:
-            sandbox.clock.on_sleep = outer
         return None
 
     def _work(self, context: Context, is_new_try: bool) -> None:
@@ -199,8 +190,3 @@ def _wake_time(error: object, now: datetime) -> datetime | None:
     if isinstance(error, AirflowRescheduleException):
         return max(error.reschedule_date, now)
     return now if isinstance(error, TaskDeferred) else None
-
-
-def _end_blind_wait(sleeps: int) -> None:
-    if sleeps >= MAX_BLIND_SLEEPS and current().journal.unknowns:
-        raise NotModelled("it keeps waiting")
