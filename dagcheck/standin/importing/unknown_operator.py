@@ -9,7 +9,7 @@ from typing import Any
 from dagcheck.fakes.placeholder import Placeholder, used
 from dagcheck.model.unknown import Unknown
 from dagcheck.standin.definition.mapped import OperatorPartial
-from dagcheck.standin.definition.operator import CATALOG_PATH, BaseOperator, Context
+from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.definition.signatures import parameters
 from dagcheck.standin.definition.xcom_arg import outputs_in
 from dagcheck.standin.exceptions import NotModelled
@@ -25,7 +25,7 @@ class UnknownOperator(BaseOperator):
 
     def __init__(self, **arguments: Any) -> None:
         used(self.dagcheck_package)
-        common = parameters(CATALOG_PATH)
+        common = parameters("BaseOperator")
         super().__init__(**{name: value for name, value in arguments.items() if name in common})
         own = {name: value for name, value in arguments.items() if name not in common}
         vars(self).update(own | vars(self))

@@ -1,0 +1,1 @@
+"""Both loaders get these same helpers."""
