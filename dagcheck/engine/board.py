@@ -97,7 +97,7 @@ class Board:
         """Airflow keeps waiting for an upstream task that has no instance, unless it has to count them."""
         self.entries[node].pop(None).admitted = True
         for watcher, gate in node.watchers:
-            if any(member.expands for member in gate.members):
+            if gate.rule.comes_last or any(member.expands for member in gate.members):
                 _remove(self.tallies[gate], NONE)
                 self.reconsider(watcher)
 

@@ -30,14 +30,20 @@ class Judge:
     def verdict(self, entry: Entry) -> Verdict:
         verdict = GO_AHEAD
         for gate in entry.node.gates:
-            row = deciding_row(gate.rule, self.seen(entry, gate))
-            if row is None:
-                if gate.holds_back:
-                    return KEEP_WAITING
-                verdict = KEEP_WAITING
-            elif row.verdict is not RUN:
-                return self._explained(entry, gate, row.verdict, row.test.states)
+            if verdict is KEEP_WAITING and gate.rule.comes_last:
+                continue
+            answer = self.answer(entry, gate)
+            if answer is KEEP_WAITING:
+                verdict = answer
+            elif answer is not GO_AHEAD:
+                return answer
         return verdict
+
+    def answer(self, entry: Entry, gate: Gate) -> Verdict:
+        row = deciding_row(gate.rule, self.seen(entry, gate))
+        if row is None:
+            return KEEP_WAITING
+        return GO_AHEAD if row.verdict is RUN else self._explained(entry, gate, row.verdict, row.test.states)
 
     def why_stuck(self, entry: Entry) -> str:
         """For an instance that still waits when nothing else can happen."""

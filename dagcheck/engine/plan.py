@@ -6,9 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dagcheck.engine import setups, trigger_rules, versions
+from dagcheck.engine import setups, versions
 from dagcheck.engine.graph import Graph
-from dagcheck.engine.trigger_rules import ALWAYS, RUN, Rule
+from dagcheck.engine.trigger_rules import (
+    ALWAYS,
+    INDIRECT_SETUPS,
+    MAP_SOURCES,
+    OWN_SETUPS,
+    RUN,
+    TEARDOWN_SCOPE,
+    TRIGGER_RULES,
+    Rule,
+)
 from dagcheck.model.dag import Dag, Expansion, Group, Role, Task
 
 
@@ -20,7 +29,6 @@ class Gate:
     name: str  # what to call it in a reason
     members: list[Node]
     by_index: list[Node]  # the members of which only some instances count
-    holds_back: bool = False  # while it waits, the later gates are not asked
 
 
 @dataclass(slots=True, eq=False)
@@ -30,17 +38,19 @@ class Node:
     position: int  # in the order of definition
     mapped_groups: list[Group]  # innermost first
     expands: bool
-    gates: list[Gate] = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)  # the first that ends the task decides
+    trigger: Gate | None = None  # the gate of its own trigger rule
+    sources: Gate | None = None  # the gate on what it is mapped over
+    mapped_over_it: list[Node] = field(default_factory=list)
     watchers: list[tuple[Node, Gate]] = field(default_factory=list)  # the gates that count all its instances
     index_watchers: list[Node] = field(default_factory=list)  # the tasks that count only some
 
     @property
     def starts_early(self) -> bool:
         """Whether it may start while some of its upstream tasks have not ended."""
-        if not self.task.upstream:
-            return False
-        rule = next((gate.rule for gate in self.gates if gate.holds_back), ALWAYS)
-        return rule is ALWAYS or any(row.test.early and row.verdict is RUN for row in rule.rows)
+        if self.trigger is None:
+            return bool(self.task.upstream)
+        return any(row.test.early and row.verdict is RUN for row in self.trigger.rule.rows)
 
     @property
     def can_fail(self) -> bool:
@@ -63,7 +73,7 @@ class Plan:
         position = {task_id: n for n, task_id in enumerate(dag.tasks)}
         self.nodes = {name: self._node(dag.tasks[name], position[name]) for name in self.graph.order}
         self.leaves = [self.nodes[leaf] for leaf in setups.deciding_leaves(dag)]
-        self._rules = trigger_rules.TRIGGER_RULES[dag.airflow]
+        self._rules = TRIGGER_RULES[dag.airflow]
         self._indirect_setups = setups.indirect_setups(dag, self.graph)
         for node in self.nodes.values():
             self._add_gates(node)
@@ -99,29 +109,29 @@ class Plan:
 
     def _add_gates(self, node: Node) -> None:
         task, version = node.task, self.dag.airflow
+        rule = self._rules[task.trigger_rule]
+        if rule is not ALWAYS:
+            self._gate(node, INDIRECT_SETUPS, "it", self._indirect_setups.get(node.task_id, []))
+            node.trigger = self._gate(node, rule, f"its trigger rule {task.trigger_rule}", task.upstream)
+        if task.trigger_rule == "all_done_setup_success":
+            self._gate(node, OWN_SETUPS, "a teardown", setups.own_setups(self.dag, task))
+        if task.is_teardown and versions.TEARDOWN_WAITS_FOR_SCOPE[version]:
+            self._gate(node, TEARDOWN_SCOPE, "a teardown", setups.teardown_scope(self.dag, self.graph, task))
         if node.expands and versions.MAP_SOURCES_ARE_CHECKED[version]:
             _, nearest = next(node.expansions())
-            self._add_gate(node, trigger_rules.MAP_SOURCES, "it", nearest.sources)
-        rule = self._rules[task.trigger_rule]
-        if rule is ALWAYS:
-            return
-        if indirect := self._indirect_setups.get(node.task_id):
-            self._add_gate(node, trigger_rules.INDIRECT_SETUPS, "it", indirect)
-        self._add_gate(node, rule, f"its trigger rule {task.trigger_rule}", task.upstream, holds_back=True)
-        if task.trigger_rule == "all_done_setup_success":
-            self._add_gate(node, trigger_rules.OWN_SETUPS, "a teardown", setups.own_setups(self.dag, task))
-        if task.is_teardown and versions.TEARDOWN_WAITS_FOR_SCOPE[version]:
-            scope = setups.teardown_scope(self.dag, self.graph, task)
-            self._add_gate(node, trigger_rules.TEARDOWN_SCOPE, "a teardown", scope)
+            node.sources = self._gate(node, MAP_SOURCES, "it", nearest.sources)
+            for source in nearest.sources:
+                self.nodes[source].mapped_over_it.append(node)
 
-    def _add_gate(self, node: Node, rule: Rule, name: str, ids: list[str], holds_back: bool = False) -> None:
-        if not ids:
-            return
-        gate = Gate(rule, name, [self.nodes[task_id] for task_id in dict.fromkeys(ids)], [], holds_back)
+    def _gate(self, node: Node, rule: Rule, name: str, task_ids: list[str]) -> Gate | None:
+        if not task_ids:
+            return None
+        gate = Gate(rule, name, [self.nodes[task_id] for task_id in dict.fromkeys(task_ids)], [])
         node.gates.append(gate)
         for member in gate.members:
-            if member.expands and (rule is trigger_rules.MAP_SOURCES or node.shared_group(member)):
+            if member.expands and (rule is MAP_SOURCES or node.shared_group(member)):
                 gate.by_index.append(member)
                 member.index_watchers.append(node)
             else:
                 member.watchers.append((node, gate))
+        return gate

@@ -47,9 +47,8 @@ def unmet(gate: Gate, tasks_by_state: Mapping[State, Sequence[str]]) -> str:
 
 
 def met(node: Node) -> str:
-    for gate in node.gates:
-        if gate.holds_back:
-            return f"{gate.name} was met"
+    if node.trigger:
+        return f"{node.trigger.name} was met"
     return (
         f"its trigger rule is {node.task.trigger_rule}" if node.task.upstream else "it has no upstream task"
     )

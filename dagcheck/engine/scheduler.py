@@ -7,19 +7,19 @@ from enum import Enum, auto
 from heapq import heappop, heappush
 
 from dagcheck.engine import reasons, versions
+from dagcheck.engine.admission import Admission
 from dagcheck.engine.board import Board, Entry
 from dagcheck.engine.contract import Attempt, Ending, Outcome
 from dagcheck.engine.doubts import Doubts, ways_it_runs
 from dagcheck.engine.holds import Hold, is_left_out
-from dagcheck.engine.judge import GO_AHEAD, KEEP_WAITING, Judge, Verdict
+from dagcheck.engine.judge import Verdict
 from dagcheck.engine.mapping import Expansions, literal_count
 from dagcheck.engine.plan import Plan
-from dagcheck.engine.recording import Recording, owner_id
+from dagcheck.engine.recording import Recording
 from dagcheck.engine.retries import MAX_TRIES, retry_delay
 from dagcheck.engine.run_state import run_state
 from dagcheck.engine.skipping import Skipping
-from dagcheck.engine.trigger_rules import FAILED, RUN, SKIPPED, SUCCESS, UPSTREAM_FAILED, WAIT
-from dagcheck.engine.versions import Reach
+from dagcheck.engine.trigger_rules import FAILED, RUN, SKIPPED, SUCCESS, WAIT
 from dagcheck.engine.view import View
 from dagcheck.engine.ways import EVERY
 from dagcheck.model.dag import Role
@@ -54,10 +54,17 @@ class Scheduler:
         self.timed_out = False
         self._due: list[tuple[datetime, int, int, Entry]] = []
         self._doubts = Doubts(rough)
-        self._expansions = Expansions(plan, self.board, recording.length)
-        self._judge = Judge(self.board, self._expansions)
         self._skipping = Skipping(plan, self.board, self._doubts)
-        self._view = View(plan, self.board, self._expansions)
+        expansions = Expansions(plan, self.board, recording.length)
+        self._view = View(plan, self.board, expansions)
+        self._admission = Admission(
+            self.board,
+            expansions,
+            self._skipping,
+            self._doubts,
+            occasion.holds,
+            failure_wins=order is Order.LAST,
+        )
 
     @property
     def has_steered(self) -> bool:
@@ -69,8 +76,8 @@ class Scheduler:
         deadline = self.now + timedelta(seconds=timeout) if timeout else None
         self._run_until(deadline)
         for entry in self.board.all_entries() if self._doubts.any else ():
-            if not (entry.admitted or self._due) and self._is_doubtful(entry):
-                self._carry_out(entry, self._weigh(entry))  # what it still waits for will not come
+            if not (entry.admitted or self._due) and self._admission.is_doubtful(entry):
+                self._carry_out(entry, self._admission.weigh(entry))  # what it still waits for will not come
                 self._run_until(deadline)
         held = frozenset(self._occasion.holds)
         if not self._due:
@@ -79,7 +86,7 @@ class Scheduler:
             self._time_out(deadline)
         for entry in self.board.all_entries():
             if entry.state is WAIT and not entry.reason:
-                entry.reason = self._judge.why_stuck(entry)
+                entry.reason = self._admission.judge.why_stuck(entry)
 
     def _create_instances(self) -> None:
         for node in self._plan.nodes.values():
@@ -89,96 +96,29 @@ class Scheduler:
                 self.board.expand(node, count)
 
     def _run_until(self, deadline: datetime | None) -> None:
-        board, due, waves = self.board, self._due, self._order is Order.WAVES
-        while board.stale or due:
-            if board.stale:
-                self._scheduler_pass()
-            if board.stale and not (waves and due and due[0][0] <= self.now):
-                continue
+        board, due, in_waves = self.board, self._due, self._order is Order.WAVES
+        while True:
+            for entry, verdict in self._admission.verdicts():
+                self._carry_out(entry, verdict)
             while due and due[0][-1].state is not WAIT:
                 heappop(due)  # another task has skipped or stopped it
+            if board.stale and not (in_waves and due and due[0][0] == self.now):
+                continue
             if not due or (deadline and due[0][0] > deadline):
-                if board.stale:
-                    continue
                 return
-            self._start_what_is_due()
+            self.now = due[0][0]
+            self._go_on(in_waves)
 
-    def _start_what_is_due(self) -> None:
+    def _go_on(self, in_waves: bool) -> None:
         due = self._due
-        if self.board.stale and due[0][0] > self.now:
-            return
-        self.now = due[0][0]
         batch = [heappop(due)[-1]]
-        while self._order is Order.WAVES and due and due[0][0] == self.now:
+        while in_waves and due and due[0][0] == self.now:
             batch.append(heappop(due)[-1])
         for entry in batch:
             if entry.running:
                 self._conclude(entry, entry.running)
             elif entry.state is WAIT:
                 self._attempt(entry)
-
-    def _scheduler_pass(self) -> None:
-        """As in Airflow, every verdict of a pass rests on the states from before the pass."""
-        verdicts = []
-        while self.board.stale:
-            stale, self.board.stale = self.board.stale, {}
-            for entry in stale:
-                if not entry.admitted and (verdict := self._verdict(entry)).state is not WAIT:
-                    entry.admitted = True
-                    if verdict.state is RUN and entry.node.expands and entry.index is None:
-                        verdict = self._expand(entry)
-                    verdicts.append((entry, verdict))
-        for entry, verdict in verdicts:
-            self._carry_out(entry, verdict)
-
-    def _verdict(self, entry: Entry) -> Verdict:
-        if self._skipping.remembered and (skip := self._skipping.recall(entry)):
-            return skip
-        if self._doubts.any and self._is_doubtful(entry):
-            is_early = any(WAIT in self._judge.seen(entry, gate) for gate in entry.node.gates)
-            return KEEP_WAITING if is_early else self._weigh(entry)
-        verdict = self._judge.verdict(entry)
-        if verdict is GO_AHEAD and entry.node.task_id in self._occasion.holds:
-            return self._weigh(entry)
-        return verdict
-
-    def _is_doubtful(self, entry: Entry) -> bool:
-        seen = (self._judge.seen(entry, gate) for gate in entry.node.gates)
-        return self._doubts.is_overridden(entry) or any(State.UNKNOWN in states for states in seen)
-
-    def _weigh(self, entry: Entry) -> Verdict:
-        prospects = self._doubts.weigh(entry, [self._judge.upstream(entry, g) for g in entry.node.gates])
-        if RUN in prospects and (hold := self._occasion.holds.get(entry.node.task_id)):
-            entry.reason = hold.reason
-            if hold.certain:
-                prospects = self._doubts.having_run(prospects, WAIT)
-            else:
-                prospects = self._doubts.held_back(prospects, f"the previous run ({hold.reason})")
-        entry.prospects = prospects if len(prospects) > 1 else None
-        if RUN in prospects:
-            return GO_AHEAD
-        return Verdict(
-            State.UNKNOWN if entry.prospects else next(iter(prospects)), reasons.WHATEVER_IS_CHOSEN
-        )
-
-    def _expand(self, entry: Entry) -> Verdict:
-        node = entry.node
-        count = self._expansions.count(node.expansions())
-        if not count:
-            return (
-                Verdict(SKIPPED, reasons.NO_ITEMS)
-                if count == 0
-                else Verdict(UPSTREAM_FAILED, reasons.NO_INPUT)
-            )
-        for owner, expansion in node.expansions():
-            if not self._expansions.length(owner, expansion).certain:
-                empty, _ = self._doubts.choose(f"whether {owner_id(owner)!r} has anything to map over", 2)
-                self._doubts.override((node, Reach.ALL), SKIPPED, empty)
-        for state, ways in (entry.prospects or {}).items():
-            if state is not RUN:
-                self._doubts.override((node, Reach.ALL), state, ways)
-        self.board.expand(node, count)
-        return KEEP_WAITING
 
     def _carry_out(self, entry: Entry, verdict: Verdict) -> None:
         if verdict.state is WAIT:

@@ -6,7 +6,7 @@ from dagcheck.engine.contract import Outcome, Steering
 from dagcheck.engine.doubts import Doubts, Target, ways_it_runs
 from dagcheck.engine.judge import Verdict
 from dagcheck.engine.plan import Node, Plan
-from dagcheck.engine.trigger_rules import FAILED, SKIPPED, SUCCESS
+from dagcheck.engine.trigger_rules import FAILED, SKIPPED, SUCCESS, WAIT
 from dagcheck.engine.versions import Reach
 from dagcheck.engine.ways import EVERY, Ways
 
@@ -59,14 +59,26 @@ class Skipping:
                 continue
             self._skip_at_once(other, at_once, entry, verdict)
             if later is not Reach.NONE:
-                self.remembered[_target(other, later, entry)] = verdict
-                self._board.reconsider(other, entry.index)
+                self._remember(other, later, entry, verdict)
+
+    def _remember(self, node: Node, reach: Reach, by: Entry, verdict: Verdict) -> None:
+        self.remembered[_target(node, reach, by)] = verdict
+        self._board.reconsider(node, by.index)
+        is_checked_again = versions.WORKER_RECHECKS_SKIPS[self._plan.dag.airflow]
+        for entry in self._reached(node, reach, by):
+            is_queued = entry.admitted and entry.state is WAIT and not entry.running
+            if is_queued and (is_checked_again or entry.tries):
+                self._force(entry, verdict)
+
+    def _reached(self, node: Node, reach: Reach, by: Entry) -> list[Entry]:
+        entries = self._board.entries[node]
+        if reach is Reach.SAME_INDEX:
+            return [entries[by.index]] if by.index in entries else []
+        return list(entries.values()) if reach is Reach.ALL else []
 
     def _skip_at_once(self, node: Node, reach: Reach, by: Entry, verdict: Verdict) -> None:
-        entries = self._board.entries[node]
-        indexes = entries if reach is Reach.ALL else [by.index] if reach is Reach.SAME_INDEX else []
         spares_started = versions.SKIP_SPARES_STARTED_TASKS[self._plan.dag.airflow]
-        for entry in filter(None, map(entries.get, indexes)):
+        for entry in self._reached(node, reach, by):
             has_started = entry.running or entry.state in (SUCCESS, FAILED)
             if entry.state is not SKIPPED and not (spares_started and has_started):
                 self._force(entry, verdict)

@@ -45,6 +45,7 @@ class Row(NamedTuple):
 class Rule:
     needs: str  # completes "it needs ..."
     rows: tuple[Row, ...]
+    comes_last: bool = False  # it is asked only once the rules before it are met
 
 
 def rule(needs: str, *rows: tuple[Test, State]) -> Rule:
@@ -141,7 +142,11 @@ TRIGGER_RULES = ByVersion({"1.10": _FIRST, "2.1": _FROM_2_1, "2.7": _FROM_2_7})
 
 # What the scheduler asks beside a task's own trigger rule.
 INDIRECT_SETUPS = Rule("the setup tasks whose scope it is in to succeed", ALL_SUCCESS.rows)
-OWN_SETUPS = Rule("one of its setup tasks to succeed", _FROM_2_1["one_success"].rows)
+OWN_SETUPS = Rule(
+    "one of its setup tasks to succeed",
+    (Row(only(), RUN), *_FROM_2_1["one_success"].rows),  # none may count, before a mapped group is expanded
+    comes_last=True,
+)
 TEARDOWN_SCOPE = Rule("every task between it and its setup to end", ALL_DONE.rows)
 MAP_SOURCES = rule(
     "the tasks that it is mapped over to succeed",

@@ -45,6 +45,7 @@ SKIP_REACH = ByVersion(
     }
 )
 SKIP_SPARES_STARTED_TASKS = ByVersion({"1.10": False, "3.2": True})
+WORKER_RECHECKS_SKIPS = ByVersion({"1.10": True, "3.0": False})
 SHORT_CIRCUIT_SPARES_TEARDOWNS = ByVersion({"1.10": False, "2.7": True})
 TEARDOWN_WAITS_FOR_SCOPE = ByVersion({"1.10": False, "3.2": True})
 MAP_SOURCES_ARE_CHECKED = ByVersion({"1.10": False, "2.9": True})

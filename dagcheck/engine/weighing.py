@@ -45,26 +45,21 @@ def weigh(choices: Choices, gates: Sequence[Gate], upstream: Sequence[Prospects]
     """`upstream` holds, for each gate, the merged prospects of the instances that it looks at."""
     verdicts: Prospects = {}
     early: Prospects = {}
-    open_ways, waiting = EVERY, NEVER
+    alive, waiting = EVERY, NEVER
     for gate, seen in zip(gates, upstream, strict=True):
-        undecided, open_ways = open_ways, NEVER
+        undecided = choices.without(alive, waiting) if gate.rule.comes_last else alive
         for test, verdict in gate.rule.rows:
             if not (holding := _where_it_holds(choices, test, seen)):
                 continue
-            if test.early:
-                add(choices, early, verdict, holding)
-            decided = choices.both(undecided, holding)
+            if verdict is not RUN:
+                ended = choices.both(undecided, holding)
+                add(choices, verdicts, verdict, ended)
+                add(choices, early, verdict, holding if test.early else NEVER)
+                alive = choices.without(alive, ended)
             undecided = choices.without(undecided, holding)
-            if verdict is RUN:
-                open_ways = choices.either(open_ways, decided)
-            else:
-                add(choices, verdicts, verdict, decided)
-        if gate.holds_back:
-            add(choices, verdicts, WAIT, undecided)
-        else:
-            open_ways, waiting = choices.either(open_ways, undecided), choices.either(waiting, undecided)
-    add(choices, verdicts, WAIT, choices.both(open_ways, waiting))
-    add(choices, verdicts, RUN, choices.without(open_ways, waiting))
+        waiting = choices.either(waiting, undecided)
+    add(choices, verdicts, WAIT, choices.both(alive, waiting))
+    add(choices, verdicts, RUN, choices.without(alive, waiting))
     contested = choices.both(early.get(SKIPPED, NEVER), early.get(UPSTREAM_FAILED, NEVER))
     return Weighed(overruled(choices, verdicts, UPSTREAM_FAILED, contested), contested)
 

@@ -1,0 +1,125 @@
+"""One pass of the scheduler: which waiting instances may run, which end without running, which expand."""
+
+from collections.abc import Mapping
+
+from dagcheck.engine import reasons
+from dagcheck.engine.board import Board, Entry
+from dagcheck.engine.doubts import Doubts
+from dagcheck.engine.holds import Hold
+from dagcheck.engine.judge import GO_AHEAD, KEEP_WAITING, Judge, Verdict
+from dagcheck.engine.mapping import Expansions
+from dagcheck.engine.recording import owner_id
+from dagcheck.engine.skipping import Skipping
+from dagcheck.engine.trigger_rules import RUN, SKIPPED, UPSTREAM_FAILED, WAIT
+from dagcheck.engine.versions import Reach
+from dagcheck.model.run import State
+
+
+class Admission:
+    """Airflow makes its checks in an order that differs from one process to the next, and the last to set a
+    state wins. `failure_wins` picks the side where one check says `skipped` and another `upstream_failed`.
+    """
+
+    def __init__(
+        self,
+        board: Board,
+        expansions: Expansions,
+        skipping: Skipping,
+        doubts: Doubts,
+        holds: Mapping[str, Hold],
+        failure_wins: bool,
+    ) -> None:
+        self.judge = Judge(board, expansions)
+        self._board = board
+        self._expansions = expansions
+        self._skipping = skipping
+        self._doubts = doubts
+        self._holds = holds
+        self._failure_wins = failure_wins
+        self._lost_source: dict[Entry, Verdict] = {}
+
+    def verdicts(self) -> list[tuple[Entry, Verdict]]:
+        """As in Airflow, they all rest on the states from before the pass."""
+        board, verdicts = self._board, []
+        while board.stale:
+            stale, board.stale = board.stale, {}
+            for entry in sorted(stale, key=_position) if len(stale) > 1 else stale:
+                if entry.admitted or (verdict := self._verdict(entry)).state is WAIT:
+                    continue
+                entry.admitted = True
+                if entry.index is None and entry.node.expands and verdict.state is RUN:
+                    verdict = self._expand(entry)
+                if entry.node.mapped_over_it and verdict.state in (SKIPPED, UPSTREAM_FAILED):
+                    self._tell_what_is_mapped_over(entry, verdict.state)
+                verdicts.append((entry, verdict))
+        return verdicts
+
+    def is_doubtful(self, entry: Entry) -> bool:
+        seen = (self.judge.seen(entry, gate) for gate in entry.node.gates)
+        return self._doubts.is_overridden(entry) or any(State.UNKNOWN in states for states in seen)
+
+    def weigh(self, entry: Entry) -> Verdict:
+        """Sets the entry's prospects. It goes ahead if it runs on any way."""
+        prospects = self._doubts.weigh(entry, [self.judge.upstream(entry, gate) for gate in entry.node.gates])
+        if RUN in prospects and (hold := self._holds.get(entry.node.task_id)):
+            entry.reason = hold.reason
+            if hold.certain:
+                prospects = self._doubts.having_run(prospects, WAIT)
+            else:
+                prospects = self._doubts.held_back(prospects, f"the previous run ({hold.reason})")
+        entry.prospects = prospects if len(prospects) > 1 else None
+        if RUN in prospects:
+            return GO_AHEAD
+        return Verdict(
+            State.UNKNOWN if entry.prospects else next(iter(prospects)), reasons.WHATEVER_IS_CHOSEN
+        )
+
+    def _verdict(self, entry: Entry) -> Verdict:
+        remembered = self._skipping.recall(entry) if self._skipping.remembered else None
+        if self._doubts.any and not remembered and self.is_doubtful(entry):
+            is_early = any(WAIT in self.judge.seen(entry, gate) for gate in entry.node.gates)
+            return KEEP_WAITING if is_early else self.weigh(entry)
+        verdict = self.judge.verdict(entry)
+        if remembered or entry.node.sources:
+            verdict = self._strongest(entry, remembered, verdict)
+        if self._holds and verdict is GO_AHEAD and entry.node.task_id in self._holds:
+            return self.weigh(entry)
+        return verdict
+
+    def _strongest(self, entry: Entry, remembered: Verdict | None, verdict: Verdict) -> Verdict:
+        sources = entry.node.sources
+        others = [self.judge.answer(entry, sources), self._lost_source.get(entry)] if sources else []
+        ending = [v for v in (remembered, verdict, *others) if v and v.state not in (RUN, WAIT)]
+        if self._failure_wins:
+            ending.sort(key=lambda v: v.state is not UPSTREAM_FAILED)
+        return ending[0] if ending else verdict
+
+    def _tell_what_is_mapped_over(self, source: Entry, state: State) -> None:
+        """This is the one check for which Airflow reads fresh states, so it acts within the same pass."""
+        task_id = source.node.task_id
+        for node in source.node.mapped_over_it if source.index is None else ():
+            if node.sources and (entry := self._board.entries[node].get(None)):
+                verdict = Verdict(state, reasons.unmet(node.sources, {state: [task_id]}), (task_id,))
+                self._lost_source[entry] = verdict
+                self._board.stale[entry] = None
+
+    def _expand(self, entry: Entry) -> Verdict:
+        node = entry.node
+        count = self._expansions.count(node.expansions())
+        if count is None:
+            return Verdict(UPSTREAM_FAILED, reasons.NO_INPUT)
+        if count == 0:
+            return Verdict(SKIPPED, reasons.NO_ITEMS)
+        for owner, expansion in node.expansions():
+            if not self._expansions.length(owner, expansion).certain:
+                empty, _ = self._doubts.choose(f"whether {owner_id(owner)!r} has anything to map over", 2)
+                self._doubts.override((node, Reach.ALL), SKIPPED, empty)
+        for state, ways in (entry.prospects or {}).items():
+            if state is not RUN:
+                self._doubts.override((node, Reach.ALL), state, ways)
+        self._board.expand(node, count)
+        return KEEP_WAITING
+
+
+def _position(entry: Entry) -> int:
+    return entry.node.position
