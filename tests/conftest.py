@@ -1,10 +1,17 @@
 """Fixtures for tests that go through a real worker."""
 
+import shlex
+import shutil
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from click.testing import CliRunner
 
 import dagcheck
+from dagcheck.cli.app import app
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture
@@ -36,3 +43,23 @@ def project(write):
     yield load
     for each in loaded:
         each.close()
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run the command in this process, in `tmp_path`. The result has `stdout`, `stderr` and `exit_code`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    monkeypatch.setenv("COLUMNS", "100")
+    return lambda command, **options: CliRunner().invoke(app, shlex.split(command), **options)
+
+
+@pytest.fixture
+def example(tmp_path):
+    """Copy one of the example projects into `tmp_path`."""
+
+    def copy(name):
+        leftovers = shutil.ignore_patterns(".*_cache", "__pycache__")
+        return shutil.copytree(FIXTURES / name, tmp_path, ignore=leftovers, dirs_exist_ok=True)
+
+    return copy

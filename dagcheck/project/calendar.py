@@ -51,6 +51,11 @@ class CalendarResult:
         return sorted(groups.values(), key=lambda outcome: -len(outcome.runs))
 
     @property
+    def task_ids(self) -> list[str]:
+        """Upstream before downstream."""
+        return list(dict.fromkeys(task_id for outcome in self.outcomes for task_id in outcome.tasks))
+
+    @property
     def passed(self) -> bool:
         return all(run.passed for run in self.runs)
 
@@ -59,19 +64,25 @@ class CalendarResult:
         __tracebackhide__ = True
         if state not in set(State):
             raise no_such("there is no state", state, [known.value for known in State])
-        outcomes = self._outcomes_for(task_id, decided=state != State.UNKNOWN)
-        runs = (run for outcome in outcomes if outcome.tasks.get(task_id) == state for run in outcome.runs)
-        return sorted({self.day(run).isoformat() for run in runs})
+        self._require_answer(task_id, decided=state != State.UNKNOWN)
+        return sorted({self.day(run).isoformat() for run in self.runs_where(task_id, State(state))})
 
     def always_runs(self, task_id: str) -> bool:
         """Whether a task succeeds in every run."""
         __tracebackhide__ = True
-        return all(outcome.tasks.get(task_id) is State.SUCCESS for outcome in self._outcomes_for(task_id))
+        self._require_answer(task_id)
+        return len(self.runs_where(task_id, State.SUCCESS)) == len(self)
 
     def never_runs(self, task_id: str) -> bool:
         """Whether a task starts in no run."""
         __tracebackhide__ = True
-        return all(outcome.tasks.get(task_id) not in STARTED for outcome in self._outcomes_for(task_id))
+        self._require_answer(task_id)
+        return not self.runs_where(task_id, *STARTED)
+
+    def runs_where(self, task_id: str, *states: State) -> list[RunResult]:
+        return [
+            run for outcome in self.outcomes if outcome.tasks.get(task_id) in states for run in outcome.runs
+        ]
 
     def __getitem__(self, day: str | date) -> RunResult:
         """The first run of a day."""
@@ -91,16 +102,15 @@ class CalendarResult:
         span = f"{self.period.first} to {self.period.last}"
         return f"<calendar of {self.dag.dag_id!r}, {span}: {counted(len(self), 'run')}>"
 
-    def _outcomes_for(self, task_id: str, decided: bool = True) -> list[Outcome]:
+    def _require_answer(self, task_id: str, decided: bool = True) -> None:
         __tracebackhide__ = True
         if not self.runs:
             span = f"from {self.period.first} to {self.period.last}"
             raise UsageError(f"DAG {self.dag.dag_id!r} has no run {span}, so there is nothing to ask about")
-        if all(task_id not in outcome.tasks for outcome in self.outcomes):
+        if task_id not in self.task_ids:
             self.dag.task(task_id)
         for outcome in self.outcomes:
             if decided and outcome.tasks.get(task_id) is State.UNKNOWN:
                 run = outcome.runs[0]
                 reason = next(t.reason for t in run.instances(task_id) if t.state is State.UNKNOWN)
                 raise Undecided(f"the state of {task_id!r} is unknown on {self.day(run)}: {reason}")
-        return self.outcomes

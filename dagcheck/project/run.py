@@ -203,12 +203,13 @@ class Rendering:
         self.run = run
         self.task_id = task_id
         chosen = {task.instance for task in (run.instances(task_id) if task_id else run.tasks)}
-        self.tasks = [(task, render_failure(task)) for task in run.shown.tasks if task.instance in chosen]
+        self.tasks = [(task, self._failure(task)) for task in run.shown.tasks if task.instance in chosen]
 
     @property
     def passed(self) -> bool:
         return not any(failure and not failure.excused_by for _, failure in self.tasks)
 
-
-def render_failure(task: TaskResult) -> Failure | None:
-    return task.failure if task.failure and (task.failure.cause or "").startswith("template") else None
+    def _failure(self, task: TaskResult) -> Failure | None:
+        """A task that failed after it was rendered has its fields."""
+        model = self.run.dag.tasks.get(task.task_id)
+        return task.failure if model and model.template_fields and not task.rendered else None

@@ -30,13 +30,21 @@ RULE = "scenario"
 @dataclass
 class ScenarioResult:
     scenario: Scenario
-    findings: list[Finding] = field(default_factory=list)
+    mismatches: list[Mismatch] = field(default_factory=list)
     culprit: RunResult | None = None  # the first run that broke an expectation
     assumptions: Assumptions = field(default_factory=Assumptions)
 
     @property
     def passed(self) -> bool:
-        return not self.findings
+        return not self.mismatches
+
+    @property
+    def findings(self) -> list[Finding]:
+        name, dag_id = self.scenario.name, self.scenario.dag_id
+        return [
+            Finding(location, f"scenario {name!r}: {message}", hint, dag_id, task_id, rule=RULE)
+            for location, message, hint, task_id in self.mismatches
+        ]
 
 
 def run_scenario(project: Project, scenario: Scenario) -> ScenarioResult:
@@ -49,7 +57,7 @@ def run_scenario(project: Project, scenario: Scenario) -> ScenarioResult:
     except UsageError as error:
         elsewhere = error.location and f" ({place(error.location)})"
         days[Mismatch(scenario.location, error.message + (elsewhere or ""), error.hint)] = []
-    result.findings = [_finding(scenario, mismatch, when) for mismatch, when in days.items()]
+    result.mismatches = [_dated(mismatch, when) for mismatch, when in days.items()]
     return result
 
 
@@ -116,7 +124,6 @@ def _day(scenario: Scenario, run: RunResult) -> date:
     return day_of(run.model, by_fire_time)
 
 
-def _finding(scenario: Scenario, mismatch: Mismatch, days: list[date]) -> Finding:
+def _dated(mismatch: Mismatch, days: list[date]) -> Mismatch:
     when = f"on {listing(map(str, sorted(set(days))), 4)}, " if days else ""
-    message = f"scenario {scenario.name!r}: {when}{mismatch.message}"
-    return Finding(mismatch.location, message, mismatch.hint, scenario.dag_id, mismatch.task_id, rule=RULE)
+    return mismatch._replace(message=when + mismatch.message)

@@ -12,7 +12,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def calendar_csv(calendar: CalendarResult) -> str:
-    task_ids = list(dict.fromkeys(task_id for outcome in calendar.outcomes for task_id in outcome.tasks))
+    task_ids = calendar.task_ids
     rows = [[*COLUMNS, *(f"task:{name}" if name in COLUMNS else name for name in task_ids)]]
     for run in calendar:
         times = (firing_time(run.model), run.logical_date, run.data_interval_start, run.data_interval_end)

@@ -88,7 +88,11 @@ def _statement(change: Change, who: list[str]) -> Statement:
     if change.kind in WITH_DIFF:
         example = f"; on {change.dates[0]}:" if change.dates[1:] else ":"
         return Statement(sign, words + example, text_diff(_as_text(change.before), _as_text(change.after)))
-    why = change.reason.splitlines()[:1] if change.reason and change.after in ("failed", "unknown") else []
+    why = (
+        change.reason.splitlines()[:1]
+        if change.reason and change.after in ("failed", "unknown", "none")
+        else []
+    )
     return Statement(sign, words, [f"  {row}" for row in why])
 
 

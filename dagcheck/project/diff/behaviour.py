@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Any
 
-from dagcheck.model.run import Run, State, TaskResult
+from dagcheck.model.run import How, Run, State, TaskResult
 from dagcheck.project.comparing import same
 from dagcheck.project.diff.changes import Change, Kind
 from dagcheck.project.run import day_of, ds_of, firing_time
@@ -91,26 +91,39 @@ def _interval(run: Run) -> list[str] | None:
 
 
 def _value_changes(dag_id: str, old: TaskResult, new: TaskResult, same_airflow: bool) -> Iterator[Change]:
-    """A changed command shows once: as its template, or else as its effect, or else as its result."""
-    fields = (
-        old.rendered.keys() | new.rendered.keys()
-        if same_airflow
-        else old.rendered.keys() & new.rendered.keys()
-    )
-    rendered = [
-        Change(dag_id, new.task_id, Kind.RENDERED, a, b, field=name)
-        for name, a, b in _differing(old.rendered, new.rendered, fields)
-        if a not in EMPTY or b not in EMPTY
-    ]
+    """A changed command shows once: as its template, or else as its effect."""
+    if new.how is None and bool(old.failure) != bool(new.failure):
+        yield Change(
+            dag_id,
+            new.task_id,
+            Kind.RENDERED,
+            _fields_or_error(old),
+            _fields_or_error(new),
+            field="its fields",
+        )
+        return
+    rendered = list(_rendered_changes(dag_id, old, new, same_airflow))
     yield from rendered
     if not rendered and _effects(old) != _effects(new):
         yield Change(dag_id, new.task_id, Kind.EFFECTS, _effects(old), _effects(new))
-    if (
-        new.state is State.SUCCESS and new.followed is None
-    ):  # a branch's result shows as its children's states
-        keys = (old.xcom.keys() | new.xcom.keys()) - {"skipmixin_key"}
-        for key, a, b in _differing(old.xcom, new.xcom, keys):
+    # A branch's result shows as its children's states, and a fake's follows from its arguments.
+    if new.state is State.SUCCESS and new.followed is None and (new.how is How.RAN or not rendered):
+        for key, a, b in _differing(old.xcom, new.xcom, {*old.xcom, *new.xcom} - {"skipmixin_key"}):
             yield Change(dag_id, new.task_id, Kind.XCOM, a, b, field=key)
+
+
+def _rendered_changes(dag_id: str, old: TaskResult, new: TaskResult, same_airflow: bool) -> Iterator[Change]:
+    """Another Airflow templates other fields, which by itself changes nothing."""
+    fields = {*old.rendered, *new.rendered} if same_airflow else old.rendered.keys() & new.rendered.keys()
+    for name, a, b in _differing(old.rendered, new.rendered, fields):
+        if a not in EMPTY or b not in EMPTY:
+            yield Change(dag_id, new.task_id, Kind.RENDERED, a, b, field=name)
+
+
+def _fields_or_error(task: TaskResult) -> object:
+    if task.failure:
+        return f"{task.failure.type}: {task.failure.message}"
+    return {name: value for name, value in task.rendered.items() if value not in EMPTY}
 
 
 def _differing(

@@ -5,7 +5,7 @@ from typing import Any
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.plain import plain
-from dagcheck.model.schedule import Schedule
+from dagcheck.model.schedule import Schedule, ScheduleKind
 from dagcheck.project.diff.changes import Change, Kind
 
 # Arguments that do not bear on behaviour, or whose bearing shows in another form.
@@ -19,6 +19,7 @@ UNCOMPARED = frozenset(
         *("retry_exponential_backoff", "fail_stop"),
     }
 )
+WITHOUT_BACKLOG = (ScheduleKind.NONE, ScheduleKind.ONCE)
 
 
 def definition_changes(before: Dag, after: Dag) -> Iterator[Change]:
@@ -61,7 +62,7 @@ def _dag_settings(dag: Dag) -> dict[str, Any]:
     return _given(dag.arguments, dag.functions) | {
         "start_date": dag.schedule.start_date,
         "end_date": dag.schedule.end_date,
-        "catchup": dag.schedule.catchup,
+        "catchup": dag.schedule.catchup and dag.schedule.recurrence.kind not in WITHOUT_BACKLOG,
         "dagrun_timeout": dag.dagrun_timeout,
         "fail_fast": dag.fail_fast,
     }

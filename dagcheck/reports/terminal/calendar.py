@@ -5,6 +5,7 @@ from datetime import date
 from string import ascii_uppercase
 
 from dagcheck.model.run import State
+from dagcheck.model.schedule import Period
 from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.calendar import STARTED, CalendarResult, Outcome
 from dagcheck.project.names import counted, listing
@@ -55,49 +56,39 @@ def _lag(calendar: CalendarResult) -> Iterator[str]:
 
 
 def _tasks(calendar: CalendarResult) -> Iterator[str]:
-    alike: dict[tuple[int, ...], list[str]] = {}
-    for task_id in dict.fromkeys(task_id for outcome in calendar.outcomes for task_id in outcome.tasks):
-        states = (outcome.tasks.get(task_id) for outcome in calendar.outcomes)
-        key = tuple(2 if state is State.UNKNOWN else int(state in STARTED) for state in states)
-        alike.setdefault(key, []).append(task_id)
-    rows = []
-    for key, task_ids in alike.items():
-        sure, unsure = (
-            [r for o, k in zip(calendar.outcomes, key, strict=True) if k == n for r in o.runs] for n in (1, 2)
-        )
-        rows.append((listing(task_ids, 3), _how_often(calendar, sure, len(unsure))))
+    alike: dict[tuple[frozenset[RunResult], int], list[str]] = {}
+    for task_id in calendar.task_ids:
+        started = frozenset(calendar.runs_where(task_id, *STARTED))
+        alike.setdefault((started, len(calendar.runs_where(task_id, State.UNKNOWN))), []).append(task_id)
     yield line(bold("When each task runs"))
-    yield from table(rows)
+    yield from table(
+        [(listing(task_ids, 3), _how_often(calendar, *runs)) for runs, task_ids in alike.items()]
+    )
 
 
-def _how_often(calendar: CalendarResult, runs: list[RunResult], unknown: int) -> str:
+def _how_often(calendar: CalendarResult, runs: frozenset[RunResult], unknown: int) -> str:
     unit = "day" if len({calendar.day(run) for run in calendar}) == len(calendar) else "run"
     if unknown:
         return f"unknown on {counted(unknown, unit)}" + (f", runs on {len(runs):,}" if runs else "")
     if len(runs) in (0, len(calendar)):
         return "every run" if runs else "never"
-    if len(runs) <= DAYS_NAMED and unit == "day":
-        return ", ".join(_both_days(calendar, run) for run in sorted(runs, key=calendar.day))
-    weekdays = {calendar.day(run).weekday(): f"{calendar.day(run):%a}" for run in runs}
-    is_weekly = len(runs) == sum(calendar.day(run).weekday() in weekdays for run in calendar)
-    pattern = f": every {', '.join(weekdays[number] for number in sorted(weekdays))}" if is_weekly else ""
-    return counted(len(runs), unit) + pattern
-
-
-def _both_days(calendar: CalendarResult, run: RunResult) -> str:
-    def short(day: date) -> str:
-        return f"{day.day} {day:%b}" + (
-            "" if calendar.period.first.year == calendar.period.last.year else f" {day.year}"
+    weekdays = {day.weekday(): f"{day:%a}" for day in map(calendar.day, runs)}
+    on_those = [run for run in calendar if calendar.day(run).weekday() in weekdays]
+    if len(runs) == len(on_those) > 2 * len(weekdays):
+        return (
+            f"{counted(len(runs), unit)}: every {', '.join(weekdays[number] for number in sorted(weekdays))}"
         )
+    if len(runs) <= DAYS_NAMED and unit == "day":
+        return ", ".join(_both_days(calendar.period, run) for run in sorted(runs, key=calendar.day))
+    return counted(len(runs), unit)
 
-    ds, fires = day_of(run.model), day_of(run.model, by_fire_time=True)
+
+def _both_days(period: Period, run: RunResult) -> str:
+    month = "%b" if period.first.year == period.last.year else "%b %Y"
+    ds, fires = (f"{day.day} {day:{month}}" for day in (day_of(run.model), firing_time(run.model)))
     if ds == fires:
-        return short(ds)
-    return (
-        f"{short(fires)} (ds {short(ds)})"
-        if calendar.period.by_fire_time
-        else f"{short(ds)} (fires {short(fires)})"
-    )
+        return ds
+    return f"{fires} (ds {ds})" if period.by_fire_time else f"{ds} (fires {fires})"
 
 
 def outcome_lines(calendar: CalendarResult) -> Iterator[str]:
@@ -122,13 +113,11 @@ def _ends(outcome: Outcome) -> Iterator[Part]:
 
 
 def _run_row(calendar: CalendarResult, run: RunResult) -> tuple[Part, ...]:
-    names = [
-        f"{label} {name}"
-        for label, by_fire_time in (("ds is", False), ("fires on", True))
-        if (name := calendar.holidays.get(day_of(run.model, by_fire_time)))
-    ]
-    is_one_day = day_of(run.model) == day_of(run.model, by_fire_time=True)
-    return f"ds {run.ds}", f"fires {clock(firing_time(run.model))}", ", ".join(names[is_one_day:])
+    on_ds, on_firing = (calendar.holidays.get(day_of(run.model, firing)) for firing in (False, True))
+    holiday = (
+        f"fires on a holiday ({on_firing})" if on_firing else on_ds and f"only its ds is a holiday ({on_ds})"
+    )
+    return f"ds {run.ds}", f"fires {clock(firing_time(run.model))}", holiday or ""
 
 
 def _colour(outcome: Outcome, mark: str) -> str:

@@ -19,7 +19,7 @@ def check_text(report: CheckReport) -> str:
     return page(
         heading(report),
         (row for finding in findings for row in finding_lines(finding, replay_command(report, finding))),
-        *([scenario_text(result)] for result in report.scenarios if not result.passed),
+        *(_failed_scenario(result) for result in report.scenarios if not result.passed),
         *(crash_lines(crash) for crash in report.crashes),
         caveats(report),
         [_verdict(report)],
@@ -38,21 +38,38 @@ def heading(report: CheckReport) -> Iterator[str]:
 
 def finding_lines(finding: Finding, replay: str | None = None) -> Iterator[str]:
     first, *rest = shortened(finding.message).split("\n")
-    yield line(
-        bold(place(finding.location)), ": ", tinted(finding.severity), ": ", first, dim(f" [{finding.rule}]")
-    )
-    yield from diff_lines(rest, indent=4)
-    for label, text in (("hint: ", finding.hint), ("replay: ", replay)):
-        if text:
-            first, *rest = shortened(text).split("\n")
-            yield line(dim(label), first, indent=2)
-            yield from (line(row, indent=4) for row in rest)
+    where, rule = bold(place(finding.location)), dim(f" [{finding.rule}]")
+    yield line(where, ": ", tinted(finding.severity), ": ", first, rule)
+    yield from (line(row, indent=4) for row in rest)
+    yield from _aside("hint", finding.hint)
+    yield from _aside("replay", replay)
 
 
 def scenario_text(result: ScenarioResult) -> str:
     """What was expected in vain, and the first run that showed it."""
-    findings = (row for finding in result.findings for row in finding_lines(finding))
-    return page(findings, *(run_sections(result.culprit.shown) if result.culprit else ()))
+    return page(_mismatch_lines(result), *(run_sections(result.culprit.shown) if result.culprit else ()))
+
+
+def _mismatch_lines(result: ScenarioResult) -> Iterator[str]:
+    for mismatch in result.mismatches:
+        first, *rest = shortened(mismatch.message).split("\n")
+        yield line(bold(place(mismatch.location)), ": ", first)
+        yield from diff_lines(rest, indent=4)
+        yield from _aside("hint", mismatch.hint)
+
+
+def _failed_scenario(result: ScenarioResult) -> list[str]:
+    return [
+        line("Scenario ", bold(repr(result.scenario.name)), " ", tinted("failed"), ":"),
+        scenario_text(result),
+    ]
+
+
+def _aside(label: str, text: str | None) -> Iterator[str]:
+    if text:
+        first, *rest = shortened(text).split("\n")
+        yield line(dim(f"{label}: "), first, indent=2)
+        yield from (line(row, indent=4) for row in rest)
 
 
 def crash_lines(crash: str) -> Iterator[str]:

@@ -7,10 +7,10 @@ from dagcheck.model.schedule import RunType
 from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.names import listing
 from dagcheck.project.run import RunResult, ds_of, effects_of, firing_time
-from dagcheck.reports.terminal.ink import Part, block, bold, dim, line, page, table, tinted
+from dagcheck.reports.terminal.ink import Part, bold, dim, line, page, table, tinted
 from dagcheck.reports.terminal.shared import clock, failure_lines, header, made_up, shortened
 
-LOG_LINES = 20
+LOG_LINES, FAILURE_LOG_LINES = 5, 30
 SUMMARY_WIDTH = 100
 STARTS = {
     RunType.SCHEDULED: "fires",
@@ -26,7 +26,6 @@ def run_text(run: RunResult) -> str:
     return page(
         [header(run.dag.project), *title],
         *rest,
-        made_up(Assumptions([run.shown])),
         [*verdict, *(strictness if refused else ())],
     )
 
@@ -37,11 +36,21 @@ def run_sections(run: Run) -> list[Iterable[str]]:
         table([_row(task) for task in run.tasks]),
         *(_post_mortem(task) for task in run.tasks),
         _dag_callbacks(run),
+        _logs(run),
         _races(run),
         _effects(run),
         _triggered(run),
-        [line("Run ", tinted(run.state), f": {run.reason}" if run.reason else "")],
+        made_up(Assumptions([run])),
+        _verdict(run),
     ]
+
+
+def _verdict(run: Run) -> Iterator[str]:
+    yield line("Run ", tinted(run.state), f": {run.reason}" if run.reason else "")
+    if unknown := [repr(str(task.instance)) for task in run.tasks if task.state is State.UNKNOWN]:
+        yield line(
+            tinted("unknown", "Undecided"), f": {listing(unknown, 3)}; a world entry or --follow settles it"
+        )
 
 
 def run_title(run: Run) -> Iterator[str]:
@@ -64,17 +73,21 @@ def _post_mortem(task: TaskResult) -> Iterator[str]:
     if task.state is State.FAILED and task.failure and task.failure.traceback:
         yield line(bold(str(task.instance)), " ", tinted("failed"), ":")
         yield from failure_lines(task.failure, 2)
-    yield from _log(task)
     for failure in task.callback_failures:
         yield line("A callback of ", bold(str(task.instance)), " raised:")
         yield from failure_lines(failure, 2)
 
 
-def _log(task: TaskResult) -> Iterator[str]:
-    if rows := task.log.splitlines():
-        cut = f", the last {LOG_LINES} lines" if len(rows) > LOG_LINES else ""
-        yield line("Log of ", bold(str(task.instance)), f"{cut}:")
-        yield from block("\n".join(rows[-LOG_LINES:]), 2, dim("| "))
+def _logs(run: Run) -> Iterator[str]:
+    if rows := [(str(task.instance), dim("|"), row) for task in run.tasks for row in _log_tail(task)]:
+        yield line(bold("Logs"))
+        yield from table(rows)
+
+
+def _log_tail(task: TaskResult) -> list[Part]:
+    rows, kept = task.log.splitlines(), FAILURE_LOG_LINES if task.state is State.FAILED else LOG_LINES
+    cut = [dim(f"({len(rows) - kept:,} earlier lines)")] if len(rows) > kept + 1 else []
+    return [*cut, *rows[-kept:]] if cut else list(rows)
 
 
 def _dag_callbacks(run: Run) -> Iterator[str]:

@@ -1,0 +1,201 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+FEW_PLUGINS = ("-p", "dagcheck.plugin")
+
+
+@pytest.fixture
+def session(pytester, monkeypatch):
+    """Copy an example project, and give a function that runs pytest in it."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def of(name):
+        leftovers = shutil.ignore_patterns(".*_cache", "__pycache__")
+        shutil.copytree(FIXTURES / name, pytester.path, ignore=leftovers, dirs_exist_ok=True)
+        return lambda *arguments, **options: pytester.run(
+            sys.executable, "-m", "pytest", *FEW_PLUGINS, *arguments, **options
+        )
+
+    return of
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "dags", "scenarios"), [("current", 10, 11, 23), ("legacy", 2, 2, 5)]
+)
+def test_the_example_projects_pass(session, name, files, dags, scenarios):
+    result = session(name)("--dagcheck")
+    result.assert_outcomes(passed=files + dags + scenarios)
+    result.stdout.fnmatch_lines(
+        ["dagcheck: Airflow * (set in pyproject.toml), guard: *", "dagcheck: Dry runs for ds *"]
+    )
+
+
+def test_a_moved_holiday_fails_its_scenario_and_only_that_reruns(session):
+    pytest_ = session("current")
+    edit("dags/files/days_off.yml", "2027-03-01", "2027-03-02")
+    result = pytest_("--dagcheck", "-k", "settlement")
+    assert result.parseoutcomes()["failed"] == 1
+    result.stdout.fnmatch_lines(
+        [
+            "tests/settlement.dagcheck.yml:7: on 2027-03-01, task 'stop' ends as skipped, not success: branch*",
+            "settlement: ds 2027-03-01, fires Tue 2027-03-02 00:00 UTC",
+        ]
+    )
+    result.stdout.no_fnmatch_line("*Traceback*")
+    again = pytest_("--dagcheck", "--lf").parseoutcomes()
+    assert (again["failed"], again.get("passed")) == (1, None)
+
+
+def test_a_cycle_fails_its_file_and_shows_the_path(session):
+    pytest_ = session("current")
+    edit("dags/settlement.py", "settle >> export", "settle >> export >> settle")
+    result = pytest_("--dagcheck", "-x")
+    assert result.parseoutcomes()["failed"] == 1
+    result.stdout.fnmatch_lines(["dags/settlement.py:*: error: *'settle' -> 'export' -> 'settle'*"])
+
+
+def test_without_the_flag_it_is_idle(session, pytester):
+    pytest_ = session("samples")
+    pytester.makepyfile(
+        test_idle="""
+        import sys
+
+        def test_idle():
+            assert {name for name in sys.modules if name.startswith("dagcheck")} == {"dagcheck", "dagcheck.plugin"}
+            assert sys.modules.keys().isdisjoint({"msgspec", "click", "networkx"})
+        """
+    )
+    pytest_().assert_outcomes(passed=1)
+
+
+def test_pytest_imports_no_dag_file_and_its_settings_hide_none(session, pytester):
+    pytest_ = session("seoul")
+    source = Path("dags/by_ds.py").read_text()
+    pytester.makeini("[pytest]\ntestpaths = tests\n")
+    pytester.makepyfile(
+        **{
+            "dags/__init__": "raise RuntimeError('imported')",
+            "dags/ab_test": source.replace('"settlement"', '"ab"'),
+            "dags/build/nightly": source.replace('"settlement"', '"nightly"').replace(
+                "with_name(", "parent.with_name("
+            ),
+        }
+    )
+    pytest_("--dagcheck").assert_outcomes(passed=9)
+    pytest_("--dagcheck", ".", "--ignore", "dags/build").assert_outcomes(passed=7)
+    named = ("dags/ab_test.py::dag[ab]", "dags/by_ds.py", "dags/__init__.py", "tests")
+    pytest_("--dagcheck", *named).assert_outcomes(passed=4)
+
+
+def test_no_dag_and_a_bad_scenario_are_misuse(session, pytester):
+    pytest_ = session("seoul")
+    edit("tests/settlement.dagcheck.yml", "runs_on:\n        stop", "runs_no:\n        stop")
+    result = pytest_("--dagcheck")
+    assert result.ret == 2
+    result.stdout.fnmatch_lines(["tests/settlement.dagcheck.yml:8: error: *runs_no*", "*runs_on*"])
+    for file in Path("dags").glob("*.py"):
+        file.unlink()
+    result = pytest_("--dagcheck")
+    assert result.ret == 2
+    result.stderr.fnmatch_lines(["*found no DAG*"])
+
+
+def test_a_failed_assertion_prints_the_run_and_no_secret(session, pytester):
+    pytest_ = session("samples")
+    pytester.makepyfile(
+        test_runs="""
+        from freezegun import freeze_time
+
+        @freeze_time("2027-01-06 10:30")
+        def test_clock(dagcheck):
+            run = dagcheck.dag("ledger").simulate("2027-01-05")
+            assert run["book"].xcom["return_value"] == "2027-01-06T10:30:00"
+
+        def test_unnamed_run(dagcheck):
+            assert dagcheck.dag("fan_out").simulate("2027-01-05").failed == set()
+
+        def test_secret(dagcheck):
+            reason = dagcheck.dag("vault").simulate("2027-01-05")["sign_in"].reason
+            print(reason)
+            assert reason == "fine"
+
+        def test_typo(dagcheck):
+            assert dagcheck.dag("oders")
+        """
+    )
+    result = pytest_("--junitxml=junit.xml", "-o", "junit_logging=all", "-vv", "--showlocals")
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(
+        ["*- dagcheck run -*", '*File "dags/fan_out.py", line 12, in invert', "*invert[[]1]  |  inverting 0"]
+    )
+    result.stdout.fnmatch_lines(["E * hint: did you mean 'orders'?"])
+    result.stdout.no_fnmatch_line("*finder.py*")
+    assert "*** was refused" in Path("junit.xml").read_text()
+    assert "hunter2-x" not in result.stdout.str() + Path("junit.xml").read_text()
+
+
+@pytest.mark.parametrize("spread", [(), ("-p", "xdist.plugin", "-n", "2")], ids=["alone", "xdist"])
+def test_coverage_of_task_code_and_of_branches(session, pytester, spread):
+    pytest_ = session("samples")
+    for name in ("vault", "fan_out", "ledger"):
+        Path(f"dags/{name}.py").unlink()
+    edit(
+        "dags/orders.py",
+        '    return "rest" if',
+        '    if logical_date.day == 5:\n        return "export"\n    if logical_date.day == 6:\n        return "export"\n    return "rest" if',
+    )
+    Path("a.dagcheck.yml").write_text(
+        "dag: orders\nscenarios:\n  a: {date: 2027-01-05, expect: {state: success}}"
+    )
+    coverage = ("-p", "pytest_cov.plugin", "--cov=dags", "--cov-report=term-missing")
+    result = pytest_("--dagcheck", *spread, *coverage, "--dagcheck-cov-fail-under=90")
+    result.assert_outcomes(passed=3)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["dags/orders.py * 1 *% * 16"])
+    result.stdout.fnmatch_lines(
+        [
+            "orders  3/4    1/2      66%",
+            "dags/orders.py:*: task 'pick' never chooses 'rest'",
+            "dags/orders.py:*: task 'rest' never runs",
+            "Failed: tests reach 66%, and 90% is required",
+        ]
+    )
+
+
+def test_the_summary_counts_what_was_assumed_and_strict_refuses_it(session):
+    pytest_ = session("current")
+    lenient = pytest_("--dagcheck", "tests/training.dagcheck.yml")
+    lenient.assert_outcomes(passed=4)
+    lenient.stdout.fnmatch_lines(["4 tasks assumed to succeed in 4 scenarios"])
+    pytest_("--dagcheck", "--dagcheck-strict", "tests/training.dagcheck.yml").assert_outcomes(failed=4)
+
+
+def test_pdb_and_breakpoint_reach_the_tasks_code(session, pytester):
+    pytest_ = session("samples")
+    edit("dags/ledger.py", "    SqliteHook(", "    breakpoint()\n    SqliteHook(")
+    pytester.makepyfile(
+        test_runs="""
+        def test_breakpoint(dagcheck):
+            assert dagcheck.dag("ledger").simulate("2027-01-05").passed
+
+        def test_failure(dagcheck):
+            run = dagcheck.dag("fan_out").simulate("2027-01-05")
+            assert run.passed
+        """
+    )
+    result = pytest_("--pdb", stdin=b"p value + 1\nc\np number + 41\nc\nc\n")
+    result.stdout.fnmatch_lines(
+        ["*dags/ledger.py(*)book()", "(Pdb) 101", "*dags/fan_out.py(12)invert()", "(Pdb) 41"]
+    )
+    result.assert_outcomes(passed=1, failed=1)
