@@ -5,10 +5,7 @@ from types import FrameType
 
 from dagcheck.fakes.sandbox import Sandbox
 
-INTERCEPTING = (
-    *(__name__, "dagcheck.fakes.files.", "dagcheck.fakes.refusal"),
-    *("dagcheck.worker.guard.", "dagcheck.worker.timekeeping"),
-)
+INTERCEPTING = (__name__, "dagcheck.fakes.files.", "dagcheck.fakes.refusal", "dagcheck.worker.")
 # These play Airflow's part, or call a task's code, which may itself be a library's function.
 ACTING_FOR_THE_USER = (
     "dagcheck.fakes.",
@@ -16,7 +13,15 @@ ACTING_FOR_THE_USER = (
 )
 # Packages that look for files of their own and are content without them.
 SELF_SERVING = frozenset(
-    {"dagcheck", "importlib", "_frozen_importlib", "_frozen_importlib_external", "coverage", "tempfile"}
+    {
+        "dagcheck",
+        "importlib",
+        "_frozen_importlib",
+        "_frozen_importlib_external",
+        "coverage",
+        "pdb",
+        "tempfile",
+    }
     | {"gettext", "inspect", "linecache", "mimetypes", "netrc", "platform", "sysconfig", "uuid"}
     | {"dateutil", "pendulum", "pytz", "zoneinfo"}
 )

@@ -40,7 +40,7 @@ def _close(names: tuple[str, ...], module: ModuleType) -> None:
         if not isinstance(entrance, type):
             setattr(module, name, partial(_unknown, label))
         elif entrance.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE:
-            entrance.__new__ = _unknown_instance  # type: ignore[method-assign,assignment]
+            entrance.__new__ = _unknown_instance  # type: ignore[method-assign]
         else:  # written in C; other modules may still want to subclass it
             setattr(
                 module, name, type(name, (), {"__new__": _unknown_instance, "__module__": module.__name__})

@@ -10,17 +10,17 @@ from dagcheck.fakes.files import excuse_native_error
 from dagcheck.model.plain import plain
 from dagcheck.model.setup import Setup
 from dagcheck.model.world import World
-from dagcheck.worker import guard, project_modules, timekeeping
-from dagcheck.worker.isolation import isolated
+from dagcheck.worker import guard, isolation, timekeeping
 
 NOW = datetime(2027, 1, 5, tzinfo=UTC)
 
 
 def run(setup, source, name, arguments, world, opaque_upstream):
     namespace = {"__name__": "task"}
-    exec(compile(source, f"{setup.root}/dags/task.py", "exec"), namespace)
+    file = f"{setup.root}/dags/task.py"
+    exec(compile(source, file, "exec"), namespace)
     value = error = None
-    with isolated(setup, msgspec.convert(world, World), NOW) as sandbox:
+    with isolation.isolated(setup, msgspec.convert(world, World), NOW, file=file) as sandbox:
         sandbox.journal.opaque_upstream = opaque_upstream
         try:
             value = plain(namespace[name](*arguments))
@@ -41,8 +41,8 @@ def run(setup, source, name, arguments, world, opaque_upstream):
 def main(encoded_setup, scratch, layers):
     setup = msgspec.json.decode(encoded_setup, type=Setup)
     timekeeping.install()
-    project_modules.install(setup)
     print(guard.install(setup, scratch, use_kernel=layers == "all"), flush=True)
+    isolation.install(setup)
     for line in sys.stdin:
         print(json.dumps(run(setup, **json.loads(line))), flush=True)
 

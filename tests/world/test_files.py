@@ -94,6 +94,25 @@ def test_a_file_that_the_run_removed_is_certainly_gone(guarded):
     assert guarded.certain(task).value is False
 
 
+def test_a_project_folder_with_nothing_in_it_yet_is_an_unknown(guarded):
+    def task():
+        import glob
+
+        return glob.glob("inbox/*.csv")[0]
+
+    assert [unknown["name"] for unknown in guarded(task).unknowns] == ["inbox/"]
+    assert guarded(task, **COMPLETE).unknowns == []
+
+
+def test_an_append_shows_only_what_it_added(guarded):
+    def task():
+        with open("data/kept.txt", "a") as file:
+            file.write("more")
+
+    [effect] = guarded.certain(task).effects
+    assert (effect["action"], effect["text"], effect["size"]) == ("append", "more", 4)
+
+
 def test_a_late_file_appears_on_the_runs_clock(guarded):
     def task():
         import os

@@ -288,11 +288,13 @@ def test_a_refusal_names_the_line_and_the_remedy(either, port):
     ]
 
 
-@pytest.fixture
-def credentials(tmp_path):
+@pytest.fixture(params=["outside", "inside"])
+def credentials(request, tmp_path):
+    if request.param == "inside":
+        return lambda process: process.root / ".aws/credentials"
     (tmp_path / ".aws").mkdir()
     (tmp_path / ".aws/credentials").write_text("hunter2")
-    return tmp_path / ".aws/credentials"
+    return lambda process: tmp_path / ".aws/credentials"
 
 
 def test_python_cannot_read_host_files(either, credentials):
@@ -306,9 +308,9 @@ def test_python_cannot_read_host_files(either, credentials):
             "exists": lambda: os.path.exists(path),
         }[how]()
 
-    assert either(read, credentials, "open").error.startswith("FileNotFoundError")
-    assert either(read, credentials, "raw").error.startswith("Refused")
-    assert either(read, credentials, "exists").value is False
+    assert either(read, credentials(either), "open").error.startswith("FileNotFoundError")
+    assert either(read, credentials(either), "raw").error.startswith("Refused")
+    assert either(read, credentials(either), "exists").value is False
 
 
 def test_c_cannot_read_host_files_but_can_read_the_project(kernel, credentials):
@@ -317,7 +319,7 @@ def test_c_cannot_read_host_files_but_can_read_the_project(kernel, credentials):
 
         return ctypes.CDLL(None).open(path.encode(), 0) >= 0
 
-    assert kernel(can_open, credentials).value is False
+    assert kernel(can_open, credentials(kernel)).value is False
     assert kernel(can_open, kernel.root / "data/kept.txt").value is True
 
 

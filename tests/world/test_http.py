@@ -1,5 +1,8 @@
 import pytest
 
+from dagcheck.fakes.http.credentials import secrets_of
+from dagcheck.fakes.http.messages import Request
+
 CLIENTS = ["requests", "urllib", "urllib3", "httpx", "httpx-async", "aiohttp"]
 URL = "https://api.test/rates"
 
@@ -137,8 +140,12 @@ def test_credentials_in_a_request_become_secrets(guarded):
         headers = {"X-Api-Key": "in-header", "Accept-Language": "plain"}
         requests.get("https://api.test/?api_key=in-query&day=plain", headers=headers)
         requests.post("https://me:in-url@api.test/", data={"client_secret": "in-form"})
-        requests.post("https://hooks.slack.com/services/T0/in-path", json={"password": "in-json"})
+        requests.post("https://api.test/", json={"password": "in-json"})
 
     secrets = guarded.certain(task, http=[{"url": "*"}]).secrets
-    assert {"in-header", "in-query", "in-url", "in-form", "T0/in-path", "in-json"} <= set(secrets)
+    assert {"in-header", "in-query", "in-url", "in-form", "in-json"} <= set(secrets)
     assert "plain" not in secrets
+
+
+def test_the_path_of_a_webhook_is_a_secret():
+    assert "T0/B0/x" in secrets_of(Request("POST", "https://hooks.slack.com/services/T0/B0/x", {}, b""))

@@ -107,3 +107,37 @@ def test_smtplib_records_the_message(guarded):
     expected = {"to": ["x@a.test", "y@a.test"], "subject": "Café", "body": "done\n", "files": ["rows.csv"]}
     assert outcome.effects[0].items() >= expected.items()
     assert outcome.secrets == ["hunter2"]
+
+
+def build_storage_client():
+    from google.cloud import storage
+
+    storage.Client().bucket("exports").blob("a").upload_from_string("x")
+
+
+def look_up_google_credentials():
+    import google.auth
+
+    google.auth.default()
+
+
+def build_kubernetes_client():
+    from kubernetes import client, config
+
+    config.load_incluster_config()
+    client.CoreV1Api()
+
+
+@pytest.mark.parametrize(
+    ("library", "task"),
+    [
+        ("google.cloud.storage", build_storage_client),
+        ("google.auth", look_up_google_credentials),
+        ("kubernetes", build_kubernetes_client),
+    ],
+)
+def test_installed_cloud_clients_are_unknowns(guarded, library, task):
+    pytest.importorskip(library)
+    outcome = guarded(task)
+    assert (outcome.error, outcome.effects) == (None, [])
+    assert {unknown["kind"] for unknown in outcome.unknowns} == {"unmodelled call"}

@@ -35,7 +35,10 @@ SYSTEM = (
     *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys"),
     *("/nix/store", "/opt/homebrew", "/System"),
 )
-CREDENTIALS = (".aws", ".azure", ".config", ".docker", ".gnupg", ".kube", ".netrc", ".pgpass", ".ssh")
+CREDENTIALS = (
+    *(".aws", ".azure", ".config/gcloud", ".docker/config.json", ".gnupg", ".kube", ".ssh"),
+    *(".git-credentials", ".netrc", ".pgpass"),
+)
 
 
 def lineage(path: str) -> Iterator[str]:
@@ -57,7 +60,7 @@ class Host:
                 (Zone.LIBRARY, _libraries()),
                 (Zone.PROJECT, _project(setup)),
                 (Zone.SCRATCH, [scratch]),
-                (Zone.HIDDEN, _credentials()),
+                (Zone.HIDDEN, _credentials(setup)),
             )
             for path in paths
             for spelling in (os.path.abspath(path), os.path.realpath(path))
@@ -83,7 +86,13 @@ def _libraries() -> list[str]:
         if name.startswith("__editable__")  # setuptools keeps these off `sys.path`
         for path in getattr(module, "MAPPING", {}).values()
     ]
-    return [*SYSTEM, *installed, *editable, *filter(None, (*sys.path, sys.pycache_prefix)), DAGCHECK]
+    return [
+        *SYSTEM,
+        *installed,
+        *editable,
+        *filter(None, (*sys.path, sys.pycache_prefix, sys.executable)),
+        DAGCHECK,
+    ]
 
 
 def _project(setup: Setup) -> list[str]:
@@ -97,11 +106,6 @@ def _project(setup: Setup) -> list[str]:
     return [*folders, *linked, *setup.fakes, *setup.rules.custom]
 
 
-def _credentials() -> list[str]:
-    """Hidden by name, for the project whose root is the user's home."""
-    homes = {os.path.expanduser("~")}
-    if sys.platform != "win32":
-        import pwd
-
-        homes |= {user.pw_dir for user in pwd.getpwall() if user.pw_uid == os.getuid()}
-    return [os.path.join(home, name) for home in homes for name in CREDENTIALS]
+def _credentials(setup: Setup) -> list[str]:
+    """Hidden by name, since a project's folder may be the user's home or hold a copy for its containers."""
+    return [os.path.join(folder, name) for folder in {setup.root, *setup.pythonpath} for name in CREDENTIALS]

@@ -68,7 +68,9 @@ class Overlay:
             raise failure(errno.ENOTDIR, path)
         name = self.tree.canonical(path)
         names = self.tree.names(name)
-        known = names or self.tree.is_described(name) or self._host.zone(name) is not Zone.HIDDEN
+        # A folder that holds only `.gitkeep` is one that gets filled in production.
+        is_filled = any(not entry.startswith(".") for entry in names)
+        known = is_filled or self.tree.is_described(name) or self._host.zone(name) is Zone.LIBRARY
         if self._sandbox.journal.opaque_upstream or not known:
             self._doubt(os.path.join(path, ""))
         return names
@@ -215,4 +217,4 @@ def _amended(status: os.stat_result, mode: int, modified: float | None) -> os.st
         fields |= {name: moment, f"{name}_ns": int(moment * 1e9)}
     in_tuple = ("st_mode", "st_ino", "st_dev", "st_nlink", "st_uid", "st_gid", "st_size")
     named = {name: value for name, value in fields.items() if name not in in_tuple}
-    return os.stat_result((mode, *status[1:7], *[int(moment)] * 3), named)  # type: ignore[call-arg]
+    return os.stat_result((mode, *status[1:7], *[int(moment)] * 3), named)

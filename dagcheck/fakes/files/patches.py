@@ -111,18 +111,19 @@ def _open(
     raw.name = name
     if files.last_write:
         real = files.existing(files.descriptors[raw.fileno()]).real
-        raw.close = partial(_close, weakref.ref(raw), real, files.last_write)
+        raw.close = partial(_close, weakref.ref(raw), real, raw.tell(), files.last_write)
     return stream
 
 
-def _close(reference: weakref.ref[io.FileIO], real: str, effect: Effect) -> None:
+def _close(reference: weakref.ref[io.FileIO], real: str, start: int, effect: Effect) -> None:
     """Add what was written to the effect. A strong reference would keep a dropped file from closing."""
     raw = reference()
     if raw is None or raw.closed:
         return
-    size = os.fstat(raw.fileno()).st_size
+    size = os.fstat(raw.fileno()).st_size - start
     io.FileIO.close(raw)
     with suppress(FileNotFoundError), io.FileIO(real) as written:  # the run may be over
+        written.seek(start)
         effect.details.update(described(written.read(LONGEST_SHOWN + 1)), size=size)
 
 

@@ -11,6 +11,7 @@ from dagcheck.model.masking import secrets_in
 
 # Names that are secret on the web, beside those that Airflow treats as sensitive.
 SECRET_NAME = re.compile(r"(^|[-_])(key|appid|auth|authorization|cookie|sig|signature|token)$", re.IGNORECASE)
+SHORTEST_KEY = 12  # under such a name, a shorter value is more likely a word, as in `sort_key=date`
 # For these services the path is the credential.
 WEBHOOK = re.compile(
     r"(?:hooks\.slack\.com/(?:services|triggers|workflows)/|discord(?:app)?\.com/api/webhooks/"
@@ -20,7 +21,8 @@ WEBHOOK = re.compile(
 
 def secrets_of(request: Request) -> Iterator[str]:
     for name, value in (*request.headers.items(), *request.query, *request.form):
-        yield from secrets_in({name.replace("-", "_"): value}, bool(SECRET_NAME.search(name)))
+        is_secret = len(value) >= SHORTEST_KEY and SECRET_NAME.search(name) is not None
+        yield from secrets_in({name.replace("-", "_"): value}, is_secret)
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     yield from secrets_in(token, True)
     with suppress(ValueError):

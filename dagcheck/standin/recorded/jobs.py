@@ -36,7 +36,7 @@ class RemoteJob(BaseOperator):
     def _given(self, names: tuple[str, ...]) -> dict[str, Any]:
         """Spark's operators keep, and render, some arguments under a leading underscore."""
         values = {name: vars(self).get(f"_{name}", vars(self).get(name)) for name in names}
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: value for name, value in values.items() if value}
 
 
 class Container(RemoteJob):

@@ -11,13 +11,10 @@ class GCSObjectExistenceSensor(StorageSensor):
     object: str
 
     def poke(self, context: Context) -> PokeReturnValue:
-        hook, by_glob = gcs_hook(self), vars(self).get("use_glob")
-        found = (
-            hook.list(self.bucket, match_glob=self.object)
-            if by_glob
-            else hook.exists(self.bucket, self.object)
-        )
-        return PokeReturnValue(bool(found), bool(found))
+        if vars(self).get("use_glob"):
+            names = gcs_hook(self).list(self.bucket, match_glob=self.object)
+            return PokeReturnValue(self._matched(names, f"gs://{self.bucket}/{self.object}"), True)
+        return PokeReturnValue(gcs_hook(self).exists(self.bucket, self.object), True)
 
 
 class GCSObjectsWithPrefixExistenceSensor(StorageSensor):

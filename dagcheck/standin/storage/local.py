@@ -1,7 +1,7 @@
 """`FSHook` and `FileSensor`."""
 
 import os
-from glob import glob
+from glob import glob, has_magic
 
 from dagcheck.fakes.sandbox import current
 from dagcheck.standin.definition.operator import Context
@@ -41,8 +41,9 @@ class FileSensor(StorageSensor):
 
     def poke(self, context: Context) -> bool:
         path = self.path
-        if versions.FILE_SENSOR_TAKES_A_GLOB[current().airflow]:
-            return any(map(_holds_a_file, glob(path, recursive=bool(vars(self).get("recursive")))))
+        if has_magic(path) and versions.FILE_SENSOR_TAKES_A_GLOB[current().airflow]:
+            matches = glob(path, recursive=bool(vars(self).get("recursive")))
+            return self._matched(any(map(_holds_a_file, matches)), path)
         return _holds_a_file(path)
 
 

@@ -33,8 +33,11 @@ class S3KeySensor(UsesS3, StorageSensor):
     def _has(self, key: str, context: Context) -> bool:
         bucket, key = self.hook.get_s3_bucket_key(self.bucket_name, key, "bucket_name", "bucket_key")
         if vars(self).get("use_regex") and not self.wildcard_match:
-            return any(re.match(key, entry["Key"]) for entry in self.hook.iter_file_metadata("", bucket))
+            keys = self.hook.list_keys(bucket)
+            return self._matched(any(re.match(key, each) for each in keys), f"s3://{bucket}/{key}")
         found, check = self._matches(bucket, key), vars(self).get("check_fn")
+        if self.wildcard_match:
+            self._matched(found, f"s3://{bucket}/{key}")
         if not found or check is None:
             return bool(found)
         wanted = vars(self).get("metadata_keys") or ["Size", "Key"]

@@ -59,6 +59,7 @@ class SFTPSensor(StorageSensor):
             found = [
                 posixpath.join(self.path, name) for name in hook.get_files_by_pattern(self.path, pattern)
             ]
+            self._matched(found, hook.get_conn().url(posixpath.join(self.path, pattern)))
         else:
             found = [self.path] if hook.path_exists(self.path) else []
         function = vars(self).get("python_callable")

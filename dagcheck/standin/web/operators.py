@@ -53,7 +53,9 @@ class HttpOperator(BaseOperator):
             raise AirflowException("Response check returned False.")
         if response_filter := vars(self).get("response_filter"):
             return _call(response_filter, response, context)
-        if versions.RETURNS_THE_RESPONSE_UNASKED[current().airflow] or vars(self).get("xcom_push_flag"):
+        if versions.RETURNS_THE_RESPONSE_UNASKED[current().airflow] or self.dagcheck_origin.arguments.get(
+            "xcom_push"
+        ):
             return [page.text for page in response] if isinstance(response, list) else response.text
         return None
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 
 from dagcheck.fakes.files import Host
 
@@ -19,7 +20,7 @@ def confine(host: Host) -> list[str]:
     except OSError:
         return []
     layers = []
-    for name, apply in (("Landlock", lambda: landlock.confine(host)), ("seccomp", seccomp.confine)):
+    for name, apply in (("Landlock", partial(landlock.confine, host)), ("seccomp", seccomp.confine)):
         with suppress(OSError):
             apply()
             layers.append(name)
