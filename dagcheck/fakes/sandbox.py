@@ -70,7 +70,8 @@ class Sandbox:
         return len(self.world.complete) == len(get_args(Kind))
 
     def record(self, kind: str, summary: str, /, **details: object) -> None:
-        self.journal.effects.append(Effect(kind, summary, plain(details), next(self._sequence)))
+        effect = Effect(kind, summary, plain(details), next(self._sequence), self.caller())
+        self.journal.effects.append(effect)
 
     def observe(self, kind: str, subject: str, detail: str | None = None) -> None:
         self.journal.observations.append(Observation(kind, subject, self.caller(), detail))

@@ -47,6 +47,7 @@ class Function(Struct, frozen=True):
 
     name: str
     location: Location  # of its first line, decorators included
+    wrapped: bool = False  # a partial, a decorator or an object stands between it and its caller
 
 
 class Task(Struct, omit_defaults=True):
@@ -73,6 +74,9 @@ class Task(Struct, omit_defaults=True):
     on_failure_fail_dagrun: bool = False
     arguments: dict[str, Any] = {}  # as given, `default_args` included, in JSON form
     template_fields: list[str] = []
+    template_ext: list[str] = []
+    params: list[str] = []  # their names, the DAG's included
+    attributes: dict[str, Any] | None = None  # of the user's own operator, in JSON form
     functions: dict[str, list[Function]] = {}  # by argument, or by method for the user's own operator
     outlets: list[str] = []
 

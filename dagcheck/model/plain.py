@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
 from enum import Enum
 from typing import Any
@@ -13,13 +13,13 @@ ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 def plain(value: object, depth: int = 0) -> Any:
     """Tuples and sets become lists, dates ISO text, durations seconds, and other objects their text."""
-    if value is None or type(value) in (str, bool):
+    if value is None or type(value) in (str, bool, int):
         return value
     if depth > MAX_DEPTH:
         return "..."
     if isinstance(value, Mapping):
         return {str(plain(key, depth + 1)): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray | range):
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, set | frozenset):
         return sorted((plain(item, depth + 1) for item in value), key=str)

@@ -43,6 +43,7 @@ class Effect(Struct, frozen=True):
     summary: str  # one line for a person
     details: dict[str, Any]  # in JSON form
     sequence: int  # its place among all the effects of the run
+    location: Location | None = None  # the user's line that did it
 
 
 class Observation(Struct, frozen=True, omit_defaults=True):

@@ -26,17 +26,36 @@ def source_of(file: str) -> bytes:
 def tree_of(file: str) -> ast.Module:
     """Shared, so it must not be changed. It is empty for a file that cannot be read as Python."""
     try:
-        return _parsed(source_of(file))
-    except (OSError, SyntaxError, ValueError, RecursionError):
+        return parse(source_of(file))
+    except OSError:
+        return parse(b"")
+
+
+@lru_cache(maxsize=128)
+def parse(source: bytes) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
         return ast.Module([], [])
 
 
-_parsed = lru_cache(maxsize=128)(lambda source: ast.parse(source))
+def walk(*roots: ast.AST) -> list[ast.AST]:
+    """Like `ast.walk`, but faster."""
+    nodes = list(roots)
+    for node in nodes:
+        for name in node._fields:
+            child = getattr(node, name, None)
+            if type(child) is list:
+                nodes += [item for item in child if isinstance(item, ast.AST)]
+            elif isinstance(child, ast.AST) and name != "ctx":
+                nodes.append(child)
+    return nodes
 
 
-def first_line(node: ast.AST) -> int:
+def first_line(node: ast.stmt | ast.expr) -> int:
     """Where a node starts, its decorators included, as `co_firstlineno` counts."""
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))  # type: ignore[union-attr]
+    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+    return (decorators[0] if decorators else node).lineno
 
 
 def statements_at(tree: ast.AST, line: int) -> list[ast.stmt]:

@@ -84,7 +84,6 @@ def _traceback(frames: list[Location]) -> str:
     lines = []
     for frame in frames[-MAX_FRAMES:]:
         linecache.checkcache(frame.file)
-        lines.append(
-            f"{os.path.relpath(frame.file, root)}:{frame.line}: {linecache.getline(frame.file, frame.line).strip()}"
-        )
+        source = linecache.getline(frame.file, frame.line).strip()
+        lines.append(f"{os.path.relpath(frame.file, root)}:{frame.line}: {source}")
     return "\n".join(lines)

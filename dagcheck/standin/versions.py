@@ -35,6 +35,7 @@ TASKS_NEED_A_START_DATE = ByVersion({"1.10": True, "2.8": False})
 CHECKS_ARGUMENT_TYPES = ByVersion({"1.10": False, "2.10": True})
 COERCES_RETRIES = ByVersion({"1.10": False, "2.1": True, "3.0": False})
 COMPARES_FULL_GROUP_IDS = ByVersion({"1.10": False, "3.0": True})
+EMPTY_GROUPS_PASS_EDGES_ON = ByVersion({"1.10": False, "3.1": True})
 SHIFTS_INTO_DAGS = ByVersion({"1.10": True, "2.0": False})  # `dag >> task`
 SHIFTS_ANY_ITERABLE = ByVersion({"1.10": True, "2.0": False})
 CALLBACKS_ARE_LISTS = ByVersion({"1.10": False, "3.0": True})
@@ -48,6 +49,8 @@ FORBIDS_TEMPLATED_SETTINGS = ByVersion({"1.10": False, "2.6": True})
 
 # Python and branch operators
 PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
+RESERVES_KEYWORD_ONLY_NAMES = ByVersion({"1.10": True, "3.2": False})
+BRANCH_CHECKS_WITHOUT_CHILDREN = ByVersion({"1.10": False, "2.3": True})
 BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.1": True})
 BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})
 BRANCH_RETURNS_ITS_CHOICE = ByVersion({"1.10": False, "2.0": True})
@@ -75,6 +78,8 @@ EXECUTION_TIMEOUT_SPANS_DEFERRAL = ByVersion({"1.10": True, "3.0": False})
 CONF_OVERRIDES_PARAMS = ByVersion({"1.10": False, "2.0": True})
 SCHEDULED_RUN_HAS_CONF = ByVersion({"1.10": False, "2.1": True})
 PARAMS_ARE_VALIDATED = ByVersion({"1.10": False, "2.2": True})
+SUCCESS_CALLBACK_FOLLOWS_A_SKIP = ByVersion({"1.10": False, "2.6": True, "3.0": False})
+MAPPED_FUNCTIONS_GET_ALL_DEFAULT_ARGS = ByVersion({"1.10": False, "2.11": True, "3.0": False})
 DATE_VARIABLE = ByVersion({"1.10": "EXECUTION_DATE", "3.0": "LOGICAL_DATE"})
 STATES_ARE_ENUMS = ByVersion({"1.10": False, "2.2": True})
 RUN_TYPE_IS_ENUM = ByVersion({"1.10": False, "3.0": True})
@@ -95,4 +100,5 @@ DAG_RUN_ATTRIBUTES: ByVersion[tuple[str, ...]] = ByVersion(
 
 # XComs
 XCOM_FORMAT = ByVersion({"1.10": "pickle", "2.0": "json", "2.5": "json with types", "3.0": "typed"})
+XCOM_TAKES_LAZY_SEQUENCES = ByVersion({"1.10": True, "3.0": False})
 XCOM_PULL_STYLE = ByVersion({"1.10": "each", "2.0": "each as list", "2.3": "query", "3.0": "sdk"})

@@ -66,7 +66,7 @@ def _loaded(bag: Bag, session: Session) -> LoadedFile:
 def _check(job: Check, session: Session) -> CheckedFile:
     bag = session.load(load_time(job.when))
     checked = CheckedFile(_loaded(bag, session))
-    previews = {}
+    previews, modules = {}, bag.sources or [job.file]
     for dag_id, loaded in bag.dags.items():
         slot = checked.slots[dag_id] = _slot_to_check(loaded, job.when)
         run = RunState(loaded, slot, job.when.conf, SUPERVISOR)
@@ -79,7 +79,9 @@ def _check(job: Check, session: Session) -> CheckedFile:
     sandbox = current()
     sandbox.journal = Journal()
     progress.begin("applying the rules", Location(job.file))
-    evidence = rules.Evidence(checked.loaded, previews, checked.dry_runs, sandbox.setup, job.world)
+    evidence = rules.Evidence(
+        checked.loaded, modules, checked.slots, previews, checked.dry_runs, sandbox.setup, job.world
+    )
     checked.findings, checked.rule_crashes = rules.check_file(evidence)
     return checked
 
@@ -122,7 +124,7 @@ def _read(path: str) -> str | None:
     with suppress(OSError):
         if "://" in path:
             found = store().peek(path)
-            return found and found.data.decode(errors="replace")
+            return found.data.decode(errors="replace") if found else None
         with open(path, encoding="utf-8", errors="replace", newline="") as file:
             return file.read()
     return None

@@ -40,7 +40,7 @@ class Session(ExitStack):
         self._dag_files = dag_files or {}
         self._bag: Bag | None = None
         self._loaded_at: datetime | None = None
-        self._triggering: list[str] = []
+        self._open_runs: dict[str, Slot] = {}  # the run, and those that it is triggering
 
     def load(self, now: datetime) -> Bag:
         if self._bag is None or (now != self._loaded_at and self._bag.reads_clock):
@@ -60,26 +60,28 @@ class Session(ExitStack):
         with self._sandbox(now):
             if loaded.bag.changes_the_world:  # the run must see what the file wrote
                 loaded = _pick(load(self.file, SUPERVISOR), dag_id)
-            self._triggering = [dag_id]
+            self._open_runs = {dag_id: slot}
             yield RunState(loaded, slot, when.conf, SUPERVISOR, history, self._trigger)
 
     def _trigger(self, dag_id: str, when: When) -> Run | None:
         """The triggered run shares the world with the one that started it."""
         file = self.file if self._bag and dag_id in self._bag.dags else self._dag_files.get(dag_id)
-        if file is None or dag_id in self._triggering:
+        if file is None or dag_id in self._open_runs:
             return None
         bag = load(file, SUPERVISOR)
         if dag_id not in bag.dags:
             return None
         loaded = bag.dags[dag_id]
-        self._triggering.append(dag_id)
+        slot = (
+            next(reversed(self._open_runs.values()))
+            if loaded.dag.is_subdag
+            else select_run(loaded.timeline, when)
+        )
+        self._open_runs[dag_id] = slot
         try:
-            run = RunState(
-                loaded, select_run(loaded.timeline, when), when.conf, SUPERVISOR, None, self._trigger
-            )
-            return Executor(run).simulate()
+            return Executor(RunState(loaded, slot, when.conf, SUPERVISOR, None, self._trigger)).simulate()
         finally:
-            self._triggering.pop()
+            del self._open_runs[dag_id]
 
     @contextmanager
     def _sandbox(self, now: datetime) -> Iterator[None]:

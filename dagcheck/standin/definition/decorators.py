@@ -30,7 +30,7 @@ def get_unique_task_id(task_id: str, dag: Any = None, task_group: Any = None) ->
     dag = dag or scope().dag
     if dag is None or scope().unmapping:
         return task_id
-    full_id = (task_group or scope().group_for(dag)).child_id(task_id)
+    full_id = (task_group or scope().group_for(dag) or dag.task_group).child_id(task_id)
     if full_id not in dag.task_dict:
         return task_id
     return SUFFIX.sub("", task_id) + next_suffix(full_id, dag.task_dict)

@@ -40,6 +40,9 @@ class DependencyMixin:
             else:
                 _connect(other, self)
 
+    def dagcheck_entered_from(self, above: DependencyMixin) -> None:
+        """Only a group keeps track of this."""
+
     def __rshift__(self, other: Any) -> Any:
         self.set_downstream(other)
         return other
@@ -130,6 +133,7 @@ def _advice(item: object) -> str | None:
 
 
 def _connect(above: DependencyMixin, below: DependencyMixin) -> None:
+    below.dagcheck_entered_from(above)
     children = below.roots
     for parent in above.leaves:
         for child in children:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dagcheck.fakes.sandbox import current
+from dagcheck.standin import versions
 from dagcheck.standin.definition.defaults import accepted_by
 from dagcheck.standin.definition.expansion import ExpandInput, Product, Rows, upstream_of
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -80,7 +82,8 @@ class MappedOperator(BaseOperator):
 
     @property
     def task_type(self) -> str:
-        return self.__dict__.get("operator_class", type(self)).__name__
+        operator_class: type = self.__dict__.get("operator_class", type(self))
+        return operator_class.__name__
 
     def resolve_template_files(self) -> None:
         """A mapped task reads them only when it runs."""
@@ -127,7 +130,10 @@ class MappedFunction(MappedOperator):
         if self.strict:
             refuse_repeats(constant, mapped)
         place = {"dag": self.dag, "task_group": self.task_group, "params": self.params}
-        return {**self.partial_kwargs, **place, "op_kwargs": {**constant, **mapped}}
+        # Airflow 2.11 passes even those default_args that the operator refuses.
+        passes_all = versions.MAPPED_FUNCTIONS_GET_ALL_DEFAULT_ARGS[current().airflow]
+        defaults = self.dagcheck_origin.defaults if passes_all else {}
+        return {**defaults, **self.partial_kwargs, **place, "op_kwargs": {**constant, **mapped}}
 
     def _keep_literal(self, task: Any, pulled: Mapping[str, Any]) -> None:
         task.op_kwargs = {**task.op_kwargs, **{name: LiteralValue(value) for name, value in pulled.items()}}

@@ -84,7 +84,7 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         )
         if state.unmapping:
             self._dag = dag
-        elif dag or group:
+        elif group:
             self.dag = dag or group.dag
         else:
             state.loose_tasks.append(self)

@@ -1,7 +1,7 @@
 """Checks the arguments of the hand-written classes against the catalog's facts for the version."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -59,7 +59,7 @@ def reject_unknown(name: str, given: Iterable[str]) -> None:
             current().observe("deprecated", f"{name}({keyword}=)", f"use {SUCCESSORS[keyword]}=")
 
 
-def unknown_argument(owner: str, name: str, accepted: Iterable[str], kind: str) -> Exception:
+def unknown_argument(owner: str, name: str, accepted: Collection[str], kind: str) -> Exception:
     """The error for a keyword that `owner` does not take. Other versions of `kind` may."""
     airflow = current().airflow
     message = f"{owner} has no argument {name!r}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -44,6 +45,9 @@ class XComArg(DependencyMixin):
     def map(self, f: Callable[[Any], Any]) -> XComArg:
         if hasattr(f, "operator_class"):
             raise mistake(ValueError("map() takes a plain function, not a @task"), "invalid-mapping")
+        if not (inspect.isfunction(f) or inspect.ismethod(f) or unknown_of(f)):
+            message = f"Airflow cannot serialise a DAG that gives map() {f!r}, which has no source"
+            raise mistake(TypeError(message), "invalid-mapping", "wrap it in a lambda")
         return Combination([self], min, lambda values, index: f(values[0][index]))
 
     def zip(self, *others: XComArg, fillvalue: Any = NOTSET) -> XComArg:
@@ -68,7 +72,7 @@ class PlainXComArg(XComArg):
         return PlainXComArg(self.operator, key)
 
     def __iter__(self) -> NoReturn:
-        message = f"the output of {self.operator.task_id!r} is an XComArg, which is not iterable while the file is parsed"
+        message = f"the output of {self.operator.task_id!r} is an XComArg, not iterable at parse time"
         hint = "use .expand() to run a task for each item, or loop inside a task"
         raise mistake(TypeError(message), "output-used-at-parse-time", hint)
 

@@ -13,6 +13,7 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
+from dagcheck.fakes.files import excuse_native_error
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.dag import Dag
@@ -59,7 +60,9 @@ class Bag:
 
     @property
     def unknowns(self) -> list[Unknown]:
-        return list(self.journal.unknowns.values())
+        """Stubbing a task settles nothing that happens while the file loads."""
+        found = self.journal.unknowns.values()
+        return [replace(each, remedy=None) if "TASK_ID" in (each.remedy or "") else each for each in found]
 
     @property
     def sources(self) -> list[str]:
@@ -95,7 +98,7 @@ class Bag:
 
     @cached_property
     def branches_on_made_up_values(self) -> bool:
-        """Such as `if Variable.get("stage") == "prod":` around a task. Text cannot tell that it is compared."""
+        """Such as `if Variable.get("stage") == "prod":` around a task."""
         return bool(self.made_up_values) and self.influence.decides(defines_tasks)
 
 
@@ -139,6 +142,7 @@ def _execute(module: ModuleType) -> BaseException | None:
     except UsageError:
         raise
     except BaseException as error:
+        excuse_native_error(error)
         return error
     return None
 

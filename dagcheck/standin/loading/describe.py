@@ -24,7 +24,7 @@ from dagcheck.standin.operators.branching import SkipMixin
 
 # For an operator that can skip others, and that has no model to say how.
 ROLES_BY_NAME = {"Branch": Role.BRANCH, "ShortCircuit": Role.SHORT_CIRCUIT}
-METHODS = ("execute", "poke", "choose_branch", "pre_execute", "post_execute", "execute_complete")
+METHODS = ("__init__", "execute", "poke", "choose_branch", "pre_execute", "post_execute", "execute_complete")
 STRUCTURAL = frozenset({"dag", "task_group"})
 
 
@@ -79,6 +79,9 @@ def _task(task: BaseOperator) -> Task:
         on_failure_fail_dagrun=bool(task.on_failure_fail_dagrun),
         arguments=_arguments(given),
         template_fields=list(map(str, template_fields_of(task))),
+        template_ext=list(map(str, (cls if task.expand_input else task).template_ext or ())),
+        params=list(map(str, task.params)),
+        attributes=None if _is_airflows(cls) else _attributes(task),
         functions=_functions({**_methods(cls), **given}),
         outlets=[
             name
@@ -134,8 +137,17 @@ def _names_of_bases(cls: type) -> list[str]:
 
 
 def _methods(cls: type) -> dict[str, Any]:
-    is_airflows = cls.__module__.startswith(("airflow.", "dagcheck."))
-    return {} if is_airflows else {name: getattr(cls, name, None) for name in METHODS}
+    return {} if _is_airflows(cls) else {name: getattr(cls, name, None) for name in METHODS}
+
+
+def _is_airflows(cls: type) -> bool:
+    return cls.__module__.startswith(("airflow.", "dagcheck."))
+
+
+def _attributes(task: BaseOperator) -> dict[str, Any]:
+    """Those that can hold a template."""
+    held = vars(task).items()
+    return _arguments({name: value for name, value in held if isinstance(value, str | list | tuple | dict)})
 
 
 def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -160,6 +172,7 @@ def _functions(given: Mapping[str, Any]) -> dict[str, list[Function]]:
 def user_functions(value: Any) -> Iterator[Function]:
     """The user's own functions in an argument, which may be a list of them."""
     for item in value if isinstance(value, list | tuple) else [value]:
+        given = item
         while isinstance(item, partial):
             item = item.func
         code = (
@@ -168,7 +181,8 @@ def user_functions(value: Any) -> Iterator[Function]:
             else getattr(inspect.unwrap(item), "__code__", None)
         )
         if code and code.co_filename in current().user_code:
-            yield Function(code.co_name, Location(code.co_filename, code.co_firstlineno))
+            wrapped = not inspect.isfunction(given) or given.__code__ is not code
+            yield Function(code.co_name, Location(code.co_filename, code.co_firstlineno), wrapped)
 
 
 def _seconds(duration: object) -> float | None:

@@ -57,7 +57,7 @@ class Bash(BaseOperator):
         last_line = "".join(result.output.splitlines()[-1:]).rstrip()
         return self.dagcheck_origin.arguments.get("output_processor", str)(last_line)
 
-    def _skip_codes(self) -> Container[int]:
+    def _skip_codes(self) -> Container[Any]:
         given = {**vars(self), **self.dagcheck_origin.arguments}
         codes = given.get("skip_exit_code") or given.get(
             "skip_on_exit_code", versions.BASH_SKIP_CODE[current().airflow]

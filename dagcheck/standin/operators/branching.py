@@ -42,6 +42,8 @@ class SkipMixin(LoggingMixin):
     def skip_all_except(self, ti: Any, branch_task_ids: Any) -> None:
         task = ti.task
         chosen = _names(task, branch_task_ids)
+        if not task.downstream_task_ids and not versions.BRANCH_CHECKS_WITHOUT_CHILDREN[current().airflow]:
+            return
         for name in chosen:
             if name not in task.dag.task_dict:
                 raise _no_such_task(task, name)

@@ -109,7 +109,7 @@ def operator_class_for(name: str) -> type[BaseOperator]:
     if airflow < AirflowVersion.parse(kind.since):
         error = AttributeError(f"Airflow {airflow} has no @task.{name}")
         raise mistake(error, "removed-name", f"it was added in {kind.since}")
-    operator = airflow_class(kind.operator) if kind.operator else BaseOperator
+    operator: Any = airflow_class(kind.operator) if kind.operator else BaseOperator
     namespace = {
         "__module__": "airflow.decorators",
         "custom_operator_name": "@task" if name == "python" else f"@task.{name}",

@@ -25,7 +25,9 @@ class CallsFunction(BaseOperator):
 
     def configure(self) -> None:
         if not callable(self.python_callable):
-            message = f"python_callable of task {self.task_id!r} must be callable, but is {self.python_callable!r:.60}"
+            message = (
+                f"python_callable of task {self.task_id!r} is not callable: {self.python_callable!r:.60}"
+            )
             hint = "pass the function itself, without parentheses; its arguments go in op_kwargs"
             raise mistake(AirflowException(message), "invalid-argument", hint, subject="python_callable")
         self.op_args, self.op_kwargs = self.op_args or [], self.op_kwargs or {}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from dagcheck.fakes.files import excuse_native_error
+from dagcheck.fakes.mail import record_email
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
@@ -26,6 +28,7 @@ def run_callbacks(owner: Any, name: str, context: Context, location: Location) -
         except UsageError:
             raise
         except (Exception, NotModelled, SystemExit) as error:
+            excuse_native_error(error)
             vars(error)["dagcheck_subject"] = name
             excuses = [*sandbox.journal.unknowns.values(), *outer.unknowns.values()]
             if not isinstance(error, NotModelled):
@@ -37,7 +40,4 @@ def run_callbacks(owner: Any, name: str, context: Context, location: Location) -
 
 def send_alert(task: Any, flag: str, context: Context) -> None:
     if task.email and getattr(task, flag):
-        subject = f"Airflow alert: {context['ti']!r}"
-        current().record(
-            "email", subject, to=as_list(task.email), subject=subject, body=str(context["exception"])
-        )
+        record_email(task.email, f"Airflow alert: {context['ti']!r}", str(context["exception"]))

@@ -50,7 +50,7 @@ class DagRun(Internal):
         self.dag_id = run.dag.dag_id
         self.run_id = run.run_id
         self.start_date = airflow_date(sandbox.clock.now, airflow)
-        self.end_date = None
+        self.end_date: Any = None
         self.state = airflow_state("DagRunState", "running")
         self.conf = conf if conf is not None else _default_conf(slot.run_type)
         values = {

@@ -8,6 +8,7 @@ from typing import Any
 
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.masking import is_sensitive, secrets_in
+from dagcheck.standin import versions
 from dagcheck.standin.exceptions import mistake
 from dagcheck.templates import LiteralValue
 
@@ -23,8 +24,9 @@ def determine_kwargs(
 ) -> dict[str, Any]:
     """Those of `kwargs` that the function asks for."""
     declared = inspect.signature(func).parameters
+    counts_any = versions.RESERVES_KEYWORD_ONLY_NAMES[current().airflow]
     for name in list(declared)[: len(args)]:
-        if name in kwargs:
+        if name in kwargs and (counts_any or declared[name].kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD):
             message = f"{name!r} is passed by position, but the name is reserved for the context or op_kwargs"
             raise mistake(ValueError(message), "call-mismatch", "rename the parameter, or pass it by keyword")
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared.values()):

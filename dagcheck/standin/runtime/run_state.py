@@ -32,6 +32,7 @@ from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_instance import TaskInstance
 from dagcheck.standin.runtime.xcoms import XComs
 from dagcheck.standin.supervisor import Supervisor
+from dagcheck.standin.timing.macros import provider_macros
 from dagcheck.templates import PreviousSuccess, RunContext, build_context, run_context
 
 Trigger = Callable[[str, When], Run | None]
@@ -175,11 +176,14 @@ class RunState:
             connection=Connection.get,
             not_found=AirflowNotFoundException,
             previous=self._previous_success(),
-            plugin_macros=importing.plugin_macros(),
+            plugin_macros=provider_macros() | importing.plugin_macros(),
         )
 
     def _previous_success(self) -> PreviousSuccess | None:
         if self.history.states is not None or current().is_closed:
             return self.history.success
         before = self.loaded.timeline.previous(self.slot)
-        return before and PreviousSuccess(before, clock_start(before, When()), clock_start(before, When()))
+        if before is None:
+            return None
+        started = clock_start(before, When())
+        return PreviousSuccess(before, started, started)

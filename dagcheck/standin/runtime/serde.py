@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import json
 import pickle
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum
@@ -22,14 +23,20 @@ from dagcheck.standin.runtime.configuration import is_true, setting
 SERIALISED_PACKAGES = frozenset({"airflow", "dagcheck", "deltalake", "kubernetes", "pendulum", "pyiceberg"})
 
 
-class LazyXComSequence(tuple[Any, ...]):
+class LazyXComSequence(Sequence[Any]):
     """The values of several task instances. As Airflow's, it is a sequence but not a list."""
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, list | tuple) and list(self) == list(other)
+    def __init__(self, values: Iterable[Any]) -> None:
+        self._values = list(values)
+
+    def __len__(self) -> int:
+        return len(self._values)
 
     def __getitem__(self, index: Any) -> Any:
-        return list(self)[index] if isinstance(index, slice) else super().__getitem__(index)
+        return self._values[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._values == list(other)
 
     def __repr__(self) -> str:
         return f"LazySelectSequence([{len(self)} item{'s' * (len(self) != 1)}])"
@@ -39,7 +46,8 @@ def stored(value: Any) -> Any:
     """The value as a reader would get it back. Raises where Airflow cannot store it."""
     if unknown_of(value) or type(value) in (str, int, bool, type(None)):
         return value
-    value = list(value) if isinstance(value, LazyXComSequence) else value
+    if isinstance(value, LazyXComSequence) and versions.XCOM_TAKES_LAZY_SEQUENCES[current().airflow]:
+        value = list(value)
     style = versions.XCOM_FORMAT[current().airflow]
     try:
         if setting("core", "xcom_backend") not in (None, "airflow.models.xcom.BaseXCom"):
@@ -110,7 +118,7 @@ def _typed(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _typed(item) for key, item in value.items()}
     if isinstance(value, LazyXComSequence):
-        value = list(value)
+        raise TypeError("the results of a mapped task are a lazy sequence; wrap them in list()")
     for kind in (list, tuple, frozenset, set):
         if isinstance(value, kind):
             return kind(map(_typed, value))

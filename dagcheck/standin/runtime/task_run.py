@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from dagcheck.engine import Attempt, Ending, Outcome
+from dagcheck.fakes.files import excuse_native_error
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.dag import Role
 from dagcheck.model.errors import UsageError
@@ -94,6 +97,7 @@ class TaskRun:
         except UsageError:
             raise
         except BaseException as error:
+            excuse_native_error(error)
             return error
         return None
 
@@ -129,6 +133,7 @@ class TaskRun:
         if wake := _wake_time(error, clock.now):
             self.result.how = How.RAN if runs_user_code(self.model) else How.FAKED
             return Outcome(Ending.WAITING, wake)
+        _address_remedies(journal, ti.task_id)
         verdict = judge(error, ti, self.model, list(journal.unknowns.values()))
         self._record(verdict, journal)
         if verdict.failure and not verdict.failure.excused_by and isinstance(error, BaseException):
@@ -165,6 +170,8 @@ class TaskRun:
             ti.dagcheck_context["exception"] = error
             send_alert(ti.task, alert, ti.dagcheck_context)
         self._call_back(callback)
+        if state == "skipped" and versions.SUCCESS_CALLBACK_FOLLOWS_A_SKIP[current().airflow]:
+            self._call_back("on_success_callback")
 
     def _call_back(self, name: str) -> None:
         if getattr(self.ti.task, name):
@@ -182,6 +189,13 @@ class TaskRun:
             result.log += log
         result.unknowns = list(dict.fromkeys([*result.unknowns, *journal.unknowns.values()]))
         result.observations = list(dict.fromkeys([*result.observations, *journal.observations]))
+
+
+def _address_remedies(journal: Journal, task_id: str) -> None:
+    """A fake does not know which task called it."""
+    for key, unknown in journal.unknowns.items():
+        if unknown.remedy and "TASK_ID" in unknown.remedy:
+            journal.unknowns[key] = replace(unknown, remedy=unknown.remedy.replace("TASK_ID", task_id))
 
 
 def _wake_time(error: object, now: datetime) -> datetime | None:

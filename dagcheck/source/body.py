@@ -1,0 +1,123 @@
+"""One function of the user's, walked once."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Iterator
+from functools import cached_property
+
+from dagcheck.model.location import Location
+from dagcheck.source.module import Source, bound_name
+from dagcheck.source.syntax import FunctionNode, walk
+
+BUILTINS = frozenset(vars(builtins))
+
+
+class Body:
+    """The functions nested in it count as part of it."""
+
+    def __init__(self, source: Source, node: FunctionNode) -> None:
+        self.source = source
+        self.node = node
+        self.name: str = getattr(node, "name", "<lambda>")
+
+    @property
+    def location(self) -> Location:
+        return self.source.at(self.node)
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Without its own decorators, defaults and annotations."""
+        return walk(*([self.node.body] if isinstance(self.node, ast.Lambda) else self.node.body))
+
+    @cached_property
+    def calls(self) -> list[ast.Call]:
+        return [node for node in self.nodes if isinstance(node, ast.Call)]
+
+    @cached_property
+    def reads(self) -> list[ast.Name]:
+        return [node for node in self.nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+
+    @cached_property
+    def positional(self) -> list[str]:
+        return [each.arg for each in (*self.node.args.posonlyargs, *self.node.args.args)]
+
+    @cached_property
+    def parameters(self) -> dict[str, bool]:
+        """The named ones, each with whether it is required."""
+        declared = self.node.args
+        first_default = len(self.positional) - len(declared.defaults)
+        keywords = zip(declared.kwonlyargs, declared.kw_defaults, strict=True)
+        return {
+            **{name: position < first_default for position, name in enumerate(self.positional)},
+            **{each.arg: default is None for each, default in keywords},
+        }
+
+    @cached_property
+    def free(self) -> list[ast.Name]:
+        """Its reads of names that it does not bind itself. Built-in functions that it calls are left out."""
+        if not self.reads:
+            return []
+        declared = self.node.args
+        own = {*self.parameters, *(each.arg for each in (declared.vararg, declared.kwarg) if each)}
+        reads = [name for name in self.reads if name.id not in own]
+        if not reads:
+            return []
+        own.update(filter(None, map(bound_name, self.nodes)))
+        for node in self.nodes:
+            if isinstance(node, ast.Global | ast.Nonlocal):
+                own.difference_update(node.names)
+        called = {call.func for call in self.calls}
+        return [name for name in reads if not (name.id in own or (name.id in BUILTINS and name in called))]
+
+    @cached_property
+    def results(self) -> list[ast.expr]:
+        """Every expression that it can return. A bare `return` counts as None."""
+        return list(results_of(self.node))
+
+    def calls_of(self, *names: str) -> list[ast.Call]:
+        """The calls of a function or method with one of these names."""
+        return [call for call in self.calls if last_name(call.func) in names]
+
+    def is_guarded(self, node: ast.AST) -> bool:
+        """Whether the function catches what the node may raise."""
+        attempts = (each for each in self.nodes if isinstance(each, ast.Try) and each.handlers)
+        return any(node in walk(*attempt.body) for attempt in attempts)
+
+
+def results_of(function: FunctionNode) -> Iterator[ast.expr]:
+    if isinstance(function, ast.Lambda):
+        yield from ways_of(function.body)
+    for statement in _returns(function):
+        yield from ways_of(statement.value or ast.copy_location(ast.Constant(None), statement))
+
+
+def ways_of(expression: ast.expr) -> list[ast.expr]:
+    if isinstance(expression, ast.IfExp):
+        return ways_of(expression.body) + ways_of(expression.orelse)
+    return [expression]
+
+
+def last_name(node: ast.AST) -> str | None:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+
+
+def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr | None:
+    """What a call passes for a parameter."""
+    if position is not None and position < len(call.args):
+        return call.args[position]
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+
+
+def text_of(node: ast.AST | None) -> str | None:
+    """The value of a string literal."""
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def _returns(node: ast.AST) -> Iterator[ast.Return]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Return):
+            yield child
+        elif not isinstance(child, FunctionNode | ast.ClassDef | ast.expr):
+            yield from _returns(child)

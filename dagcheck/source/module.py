@@ -1,0 +1,179 @@
+"""One Python file, indexed as far as its readers ask."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from dagcheck.model.location import Location
+from dagcheck.source.syntax import FunctionNode, first_line, parse, source_of, statements_at, walk
+
+N = TypeVar("N", bound=ast.AST)
+
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+SCOPES = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
+
+
+class Source:
+    """Looking at `text` is far cheaper than anything else here, so it makes a good first guard."""
+
+    def __init__(self, file: str, content: bytes) -> None:
+        self.file = file
+        self.content = content
+        self.text = content.decode(errors="replace")
+
+    @staticmethod
+    def of(file: str) -> Source:
+        """It is empty for a file that cannot be read."""
+        try:
+            return _shared(file, source_of(file))
+        except OSError:
+            return Source(file, b"")
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return parse(self.content)
+
+    def all(self, kind: type[N]) -> list[N]:
+        """Every node of exactly this class."""
+        return self._by_kind.get(kind, [])  # type: ignore[return-value]
+
+    def at(self, node: ast.AST) -> Location:
+        return Location(self.file, getattr(node, "lineno", 1))
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self._parents.get(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """Innermost first."""
+        while parent := self._parents.get(node):
+            yield (node := parent)
+
+    def calls_at(self, line: int) -> list[ast.Call]:
+        """The calls that Python attributes to a line, outermost first. A method's is that of its name."""
+        statements = statements_at(self.tree, line)
+        calls = (node for node in (walk(statements[-1]) if statements else ()) if isinstance(node, ast.Call))
+        return [call for call in calls if line in (call.lineno, call.func.end_lineno)]
+
+    def function_at(self, line: int) -> FunctionNode | None:
+        """The function that starts on a line. None if there is none, or several."""
+        statements = statements_at(self.tree, line)
+        if not statements:
+            return None
+        if isinstance(statements[-1], FunctionNode) and first_line(statements[-1]) == line:
+            return statements[-1]
+        found = [
+            node for node in walk(statements[-1]) if isinstance(node, ast.Lambda) and node.lineno == line
+        ]
+        return found[0] if len(found) == 1 else None
+
+    def dotted(self, node: ast.AST) -> str:
+        """`dt.now()` as `datetime.datetime.now`: a name or a call's target, with its import spelt out."""
+        match node:
+            case ast.Name(name):
+                return self.imports.get(name, name)
+            case ast.Attribute(owner, name):
+                return f"{self.dotted(owner)}.{name}"
+            case ast.Call(target):
+                return self.dotted(target)
+        return ""
+
+    @cached_property
+    def imports(self) -> dict[str, str]:
+        """The dotted path behind each imported name. A relative import loses its leading dots."""
+        paths = {
+            alias.asname: alias.name for node in self.all(ast.Import) for alias in node.names if alias.asname
+        }
+        for node in self.all(ast.ImportFrom):
+            for alias in node.names:
+                paths[alias.asname or alias.name] = ".".join(filter(None, (node.module, alias.name)))
+        return paths
+
+    def scopes_of(self, node: ast.AST) -> Iterator[ast.AST]:
+        """Where a name in this place is looked up, innermost first."""
+        for outer in self.ancestors(node):
+            if isinstance(outer, SCOPES) and _is_inside(node, outer):
+                yield outer
+            # A default belongs to the scope around its function, unlike the parameter beside it.
+            if not isinstance(outer, ast.arguments):
+                node = outer
+
+    def bindings(self, name: ast.Name) -> list[ast.AST]:
+        """What gives a name its value: targets, parameters, imports and definitions, in the order of the file."""
+        for depth, scope in enumerate(self.scopes_of(name)):
+            is_visible = not (depth and isinstance(scope, ast.ClassDef))
+            if is_visible and (found := self._bound.get((scope, name.id))):
+                return found
+        return []
+
+    def values(self, name: ast.Name) -> list[ast.expr]:
+        """The expressions that are assigned to a name. Empty if it can get a value in any other way."""
+        assignments = [self.parent(binding) for binding in self.bindings(name)]
+        values = [
+            node.value for node in assignments if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+        ]
+        return values if len(values) == len(assignments) else []
+
+    def resolved(self, node: ast.expr) -> ast.expr:
+        """What a name stands for, if it is assigned just once."""
+        values = self.values(node) if isinstance(node, ast.Name) else []
+        return values[0] if len(values) == 1 else node
+
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return walk(self.tree)
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[ast.AST]]:
+        index: dict[type, list[ast.AST]] = {}
+        for node in self._nodes:
+            index.setdefault(type(node), []).append(node)
+        return index
+
+    @cached_property
+    def _parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def _bound(self) -> dict[tuple[ast.AST, str], list[ast.AST]]:
+        declared = {
+            (next(self.scopes_of(node)), name): node
+            for node in (*self.all(ast.Global), *self.all(ast.Nonlocal))
+            for name in node.names  # type: ignore[attr-defined]
+        }
+        bound: dict[tuple[ast.AST, str], list[ast.AST]] = {}
+        for node in self._nodes:
+            if name := bound_name(node):
+                scopes = list(self.scopes_of(node))
+                if isinstance(self.parent(node), ast.NamedExpr):
+                    scopes = [scope for scope in scopes if not isinstance(scope, COMPREHENSIONS)]
+                declaration = declared.get((scopes[0], name))
+                depth = -1 if isinstance(declaration, ast.Global) or len(scopes) == 1 else bool(declaration)
+                bound.setdefault((scopes[depth], name), []).append(node)
+        return {key: sorted(nodes, key=first_line) for key, nodes in bound.items()}
+
+
+_shared = lru_cache(maxsize=64)(Source)
+
+
+def bound_name(node: ast.AST) -> str | None:
+    """The name that a node gives a value to."""
+    if isinstance(node, ast.Name):
+        return node.id if isinstance(node.ctx, ast.Store) else None
+    if isinstance(node, ast.arg):
+        return node.arg
+    if isinstance(node, ast.alias):
+        return node.asname or node.name.partition(".")[0]
+    name = getattr(node, "name", None) or getattr(node, "rest", None)  # definitions, handlers and patterns
+    return name if isinstance(name, str) else None
+
+
+def _is_inside(child: ast.AST, scope: ast.AST) -> bool:
+    """Decorators, defaults and base classes are evaluated outside the definition that they belong to."""
+    if isinstance(scope, ast.Lambda):
+        return child is scope.body or isinstance(child, ast.arg)
+    if isinstance(scope, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return not isinstance(child, ast.expr | ast.keyword)
+    return True
