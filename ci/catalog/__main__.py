@@ -29,13 +29,19 @@ def main(update: bool, names: tuple[str, ...]) -> None:
 
 
 def _update(locked: dict[str, list[str]], names: tuple[str, ...]) -> None:
-    if not names or CORE in names:
-        locked[CORE] = releases.newest_core_releases()
-    for name in names or releases.provider_names(locked[CORE]):
+    """With no names, follow the providers that Airflow names, and those that they name in turn."""
+    waiting, seen = set(names or [CORE]), set()
+    while waiting:
+        name = waiting.pop()
+        seen.add(name)
         try:
-            locked[name] = locked[CORE] if name == CORE else releases.sampled_releases(name)
+            locked[name] = (
+                releases.newest_core_releases() if name == CORE else releases.sampled_releases(name)
+            )
         except subprocess.CalledProcessError:
             click.echo(f"{name}: left as it was, since the index lacks one of its wheels", err=True)
+        if not names:
+            waiting |= releases.providers_named_by(name, locked.get(name, [])) - seen
     rows = (f"  {json.dumps(name)}: {json.dumps(locked[name])}" for name in sorted(locked))
     LOCK.write_text("{\n" + ",\n".join(rows) + "\n}\n")
 

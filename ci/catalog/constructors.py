@@ -167,7 +167,8 @@ def _settled(name: str, values: list[Value], always: bool) -> Value:
     """One value for an attribute that may be assigned on several paths."""
     if len(values) == 1 and always:
         return values[0]
-    if Argument(name.lstrip("_")) in values:
+    if len(values) > 1 and Argument(name.lstrip("_")) in values:
         return Argument(name.lstrip("_"))
-    arguments = tuple(value for value in values if isinstance(value, Argument | FirstOf))
-    return FirstOf(arguments) if arguments else Computed()
+    arguments = [value for value in values if isinstance(value, Argument | FirstOf)]
+    others = [value for value in values if value not in arguments]
+    return FirstOf((*arguments, others[-1] if others else Computed()), "none") if arguments else Computed()

@@ -55,7 +55,7 @@ def download(python: Path, folder: Path) -> None:
     for tests_folder in sdists.glob("*/tests"):
         shutil.copytree(tests_folder, folder / "project", dirs_exist_ok=True)
     shutil.copytree(HERE / "system_support", folder / "project", dirs_exist_ok=True)
-    (folder / "project/pyproject.toml").write_text('[tool.dagcheck]\ndags = "system"\n')
+    (folder / "project/pyproject.toml").write_text('[tool.dagcheck]\ndags = "."\n')
 
 
 @main.command()
@@ -98,7 +98,7 @@ def _ask_airflow(python: Path, folder: Path) -> Any:
 
 def _differences(loaded: LoadedFile, real: dict[str, dict[str, Any]]) -> Iterator[str]:
     if loaded.failure:
-        yield f"does not load: {loaded.failure}"
+        yield f"does not load: {loaded.failure.type}: {loaded.failure.message}"
         return
     dags = {dag.dag_id: dag for dag in loaded.dags}
     if dags.keys() != real.keys():

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from ci.catalog.constructors import is_field, read_constructor, read_fields
 from ci.catalog.deprecations import decorated, warning_in
-from ci.catalog.moves import lazy_members, literal_tables, moved_modules
+from ci.catalog.moves import delegates, lazy_members, literal_tables, moved_modules
 from ci.catalog.values import Scope, last_name, names_in, read_value
 from dagcheck.catalog.records import (
     Alias,
@@ -89,6 +89,7 @@ class _Reader:
                 self._add(name, member, optional)
                 if name == "__getattr__":
                     lazy = list(lazy_members(statement, tables, self.package))
+                    self.stars += delegates(statement)
                     opaque = not lazy
                     for lazy_name, candidate in lazy:
                         self.members[lazy_name].append(candidate)
@@ -125,6 +126,8 @@ class _Reader:
                 yield name, _read_class(statement, self.scope)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 yield name, _read_function(statement)
+            case ast.AnnAssign(ast.Name(name), _, None):  # a function sets it
+                yield name, Constant(Computed())
             case _:
                 for name, value in _assigned(statement, self.scope):
                     yield name, Alias(value.path) if isinstance(value, Reference) else Constant(value)

@@ -23,6 +23,8 @@ def literal_tables(statements: list[ast.stmt]) -> Tables:
             case ast.Assign([ast.Name(name)], given) | ast.AnnAssign(ast.Name(name), _, ast.expr() as given):
                 if table := _table(given):
                     tables[name] = table
+            case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(key))], given) if name in tables:
+                tables[name][key] = _table(given)
     return tables
 
 
@@ -65,6 +67,13 @@ def lazy_members(hook: ast.stmt, tables: Tables, package: str) -> Iterator[tuple
     for name in _compared_names(nodes, tables):
         yield from ((name, Alias(target, warns)) for target in _targets_in(nodes, name))
         yield name, Constant(Computed())
+
+
+def delegates(hook: ast.stmt) -> Iterator[str]:
+    """The modules that `hook` imports in order to look any name up in them."""
+    for node in ast.walk(hook):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names if each.asname and each.name.startswith("airflow."))
 
 
 def _candidates(title: str, name: str, entry: object, package: str) -> list[Member]:

@@ -6,6 +6,7 @@ import inspect
 import json
 import sys
 import warnings
+from importlib.metadata import distributions
 from pathlib import Path
 
 import airflow
@@ -46,7 +47,8 @@ def describe_module(name):
             value = getattr(module, member)
         except Exception:
             continue
-        if not member.startswith("_") and not inspect.ismodule(value):
+        is_feature = type(value).__module__ == "__future__"
+        if member.isidentifier() and not (member.startswith("_") or inspect.ismodule(value) or is_feature):
             is_own = inspect.isclass(value) and value.__module__ == name and value.__name__ == member
             members[member] = describe_class(value) if is_own else None
     return members
@@ -84,7 +86,9 @@ def main(output, *providers):
         name for name, module in sys.modules.items() if name.startswith("airflow.") and not module.__spec__
     ]
     modules.update({name: describe_module(name) for name in made_up})
-    Path(output).write_text(json.dumps({"airflow": airflow.__version__, "modules": modules}))
+    installed = {each.metadata["Name"].replace("_", "-"): each.version for each in distributions()}
+    pins = {name: f"=={version}" for name, version in installed.items() if name.startswith("apache-airflow")}
+    Path(output).write_text(json.dumps({"airflow": airflow.__version__, "pins": pins, "modules": modules}))
 
 
 main(*sys.argv[1:])

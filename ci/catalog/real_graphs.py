@@ -17,7 +17,7 @@ def graph(dag):
 def main(root, output):
     sys.path.append(root)
     files = {}
-    for file in sorted(Path(root).glob("system/**/example_*.py")):
+    for file in sorted(Path(root).rglob("example_*.py")):
         bag = DagBag(str(file), collect_dags=False)
         dags = bag.process_file(str(file))
         if dags and not bag.import_errors:

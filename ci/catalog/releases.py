@@ -96,12 +96,10 @@ def newest_core_releases() -> list[str]:
     return [str(_unpack(CORE, f"=={version}.*")) for version in SUPPORTED]
 
 
-def provider_names(core_releases: list[str]) -> list[str]:
-    """Every provider that a release of Airflow names among its requirements and extras."""
-    named = {
-        name for version in core_releases for folder in folders(CORE, version) for name in _bounds(folder)
-    }
-    return sorted(name for name in named if name.startswith(PROVIDER_PREFIX))
+def providers_named_by(name: str, versions: list[str]) -> set[str]:
+    """The providers among the requirements and extras of these releases."""
+    named = {part for version in versions for folder in folders(name, version) for part in _bounds(folder)}
+    return {part for part in named if part.startswith(PROVIDER_PREFIX)}
 
 
 def sampled_releases(name: str) -> list[str]:

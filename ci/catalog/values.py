@@ -137,6 +137,8 @@ def _call(call: ast.Call, scope: Scope) -> Value:
         if given and isinstance(given[0], Items):
             return structs.replace(given[0], kind=CONVERSIONS[name])
         return Items(CONVERSIONS[name], tuple(map(Spread, given)))
+    if name == "union" and isinstance(call.func, ast.Attribute):
+        return Items("set", tuple(map(Spread, (read_value(call.func.value, scope), *given))))
     if name == "aws_template_fields":
         return Items("tuple", (*AWS_TEMPLATE_FIELDS, *given))
     if name == "cast" and len(given) == 2:

@@ -15,6 +15,7 @@ from typing import Any
 
 import click
 
+from dagcheck.catalog.archives import owners, read_archive
 from dagcheck.fakes.clock import Clock
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.setup import Setup
@@ -37,7 +38,7 @@ def main(python: str, keep: Path | None) -> None:
     """PYTHON is an interpreter with Airflow and the providers to compare."""
     with tempfile.TemporaryDirectory() as scratch:
         real = _ask_airflow(python, keep or Path(scratch, "real.json"), scratch)
-        setup = Setup(scratch, scratch, AirflowVersion.parse(real["airflow"]))
+        setup = Setup(scratch, scratch, AirflowVersion.parse(real["airflow"]), pins=real["pins"])
         importing.install(setup)
         counts: Counter[str] = Counter()
         with Sandbox(setup, World(), Clock(datetime.now(UTC))).activate():
@@ -84,8 +85,18 @@ def _class_differences(path: str, built: type, real: dict[str, Any]) -> Iterator
     if demanded := {name for name in optional if name in parameters and parameters[name].required}:
         yield f"requires {sorted(demanded)}"
     for name in ("template_fields", "template_ext"):
-        if name in real and (different := set(real[name]) ^ set(getattr(built, name, ()))):
-            yield f"differs in {name} by {sorted(different)}"
+        ours, theirs = set(getattr(built, name, ())), set(real.get(name, ()))
+        if lacking := theirs - ours:
+            yield f"lacks {sorted(lacking)} in {name}"
+        if name in real and ours - theirs and _is_listed(path):
+            yield f"adds {sorted(ours - theirs)} to {name}"
+
+
+def _is_listed(path: str) -> bool:
+    """A release that the catalog skips is described by the next that it lists, which may have more."""
+    distribution = owners(path)[0]
+    listed = (release.version for release in read_archive(distribution).releases)
+    return importing.catalog().release(distribution) in listed
 
 
 main()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import TypeVar
@@ -67,8 +68,11 @@ class Catalog:
         return route
 
     def release(self, distribution: str = CORE) -> str:
-        """The likeliest release."""
-        return read_archive(distribution).releases[self._positions(distribution)[0]].version
+        """The pinned release, or else the likeliest."""
+        likeliest = read_archive(distribution).releases[self._positions(distribution)[0]].version
+        pinned = re.fullmatch(r"==\s*(\d+\.\d+\.\d+)", self.pins.get(distribution, ""))
+        is_overruled = pinned and distribution == CORE and not pinned[1].startswith(f"{self.airflow}.")
+        return pinned[1] if pinned and not is_overruled else likeliest
 
     def names(self, module: str) -> list[str]:
         """What a module defines or imports. Its submodules are not among them."""
@@ -136,6 +140,8 @@ class Catalog:
 
     def _member(self, module: ModuleFacts, name: str) -> Route | None:
         path = f"{module.path}.{name}"
+        if name == "__version__" or path == "airflow.version.version":
+            return Route((path,), ConstantFacts(path, self.release(module.distribution)))
         history = read_module(module.distribution, module.path)
         held = history.members.get(name, []) if history else []
         route = self._defined(module.distribution, path, held) or self._submodule(path)

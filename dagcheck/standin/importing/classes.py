@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import namedtuple
 from collections.abc import Iterator
-from enum import Enum
+from enum import Enum, auto
 from inspect import getattr_static
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from dagcheck.catalog import ClassFacts, Parameter
 from dagcheck.catalog.merging import INHERITED
-from dagcheck.catalog.records import Computed, Constructor, Handover
+from dagcheck.catalog.records import Constructor, Handover
 from dagcheck.standin.importing.constructors import Initialiser
 from dagcheck.standin.importing.unmodelled import (
     TASK_BODIES,
@@ -56,7 +56,7 @@ class _Builder:
 
     def enum(self) -> type:
         value_or = self.namespace.evaluator.value_or
-        members = {name: value_or(name.lower(), value) for name, value in self.facts.attributes.items()}
+        members = {name: value_or(auto(), value) for name, value in self.facts.attributes.items()}
         public = {name: value for name, value in members.items() if not name.startswith("_")}
         behaviour = {name: self._unmodelled(name) for name in (*self.facts.methods, *self.facts.properties)}
         if "__str__" in behaviour:
@@ -147,31 +147,26 @@ class _Builder:
             constructor = TAKES_ANYTHING
         if constructor is None and configure is None:
             return None
+        bases = filter(None, map(self.namespace.catalog.find_class, reversed(self.facts.bases)))
+        inherited = {name: parameter for base in bases for name, parameter in base.parameters.items()}
         constructor = constructor or INHERITED
-        constructor = replace(constructor, handovers=tuple(self._handovers(constructor)))
-        return Initialiser(self.name, constructor, self.namespace.evaluator, self.named_bases, configure)
+        constructor = replace(constructor, handovers=self._handovers(constructor, inherited))
+        evaluator = self.namespace.evaluator
+        return Initialiser(self.name, constructor, evaluator, self.named_bases, inherited, configure)
 
-    def _handovers(self, constructor: Constructor) -> Iterator[Handover]:
+    def _handovers(self, constructor: Constructor, inherited: dict[str, Parameter]) -> tuple[Handover, ...]:
         if self.model and "__init__" in vars(self.model):
-            yield from INHERITED.handovers  # the model takes whatever is left
-            return
-        if any(issubclass(base, BaseException) for base in self.bases):
-            return  # an exception keeps its arguments without help
-        inherited: dict[str, Parameter] = {}
-        for path in reversed(self.facts.bases):
-            if base := self.namespace.catalog.find_class(path):
-                inherited |= base.parameters
-        for handover in constructor.handovers:
-            if inherited or not self.has_unknown_base:
-                yield replace(handover, keywords=tuple(_supplied(handover, inherited)))
-
-
-def _supplied(handover: Handover, inherited: dict[str, Parameter]) -> Iterator[tuple[str, Any]]:
-    """A base from another provider's release may not take every keyword, and a default beats a guess."""
-    for name, value in handover.keywords:
-        is_refused = name not in inherited and "task_id" in inherited
-        if not is_refused and (value != Computed() or (name in inherited and inherited[name].required)):
-            yield name, value
+            return INHERITED.handovers  # the model takes whatever is left
+        is_exception = any(issubclass(base, BaseException) for base in self.bases)
+        if is_exception or (self.has_unknown_base and not inherited):
+            return ()
+        if "task_id" not in inherited:
+            return constructor.handovers
+        # An operator's base may come from a release of another provider that does not take every keyword.
+        return tuple(
+            replace(handover, keywords=tuple(each for each in handover.keywords if each[0] in inherited))
+            for handover in constructor.handovers
+        )
 
 
 def _consistent(bases: list[type]) -> tuple[type, ...]:

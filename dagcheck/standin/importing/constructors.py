@@ -8,9 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from dagcheck.catalog.records import Argument, Computed, Constructor, Handover, Parameter
+from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.model.spelling import did_you_mean, nearest
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing.deprecations import report_deprecated
+from dagcheck.standin.importing.unmodelled import unmodelled_value
 from dagcheck.standin.importing.values import OUT_OF_REACH, Evaluator
 
 Arguments = dict[str, Any]
@@ -25,12 +27,14 @@ class Initialiser:
         constructor: Constructor,
         evaluator: Evaluator,
         named_bases: dict[str, Any],
+        inherited: dict[str, Parameter],
         configure: Callable[[Any], None] | None,
     ) -> None:
         self._name = name
         self._constructor = constructor
         self._evaluator = evaluator
         self._named_bases = named_bases
+        self._required_by_bases = {name for name, parameter in inherited.items() if parameter.required}
         self._configure = configure
         parameters = constructor.parameters
         self._positional = [each.name for each in parameters if each.positional]
@@ -103,7 +107,11 @@ class Initialiser:
             return
         evaluate = self._evaluator.value_or
         positional = [evaluate(None, value, arguments) for value in handover.arguments]
-        keywords = {name: evaluate(None, value, arguments) for name, value in handover.keywords}
+        keywords = {name: evaluate(OUT_OF_REACH, value, arguments) for name, value in handover.keywords}
+        for name in [name for name, value in keywords.items() if value is OUT_OF_REACH]:
+            del keywords[name]  # the base's default beats a guess
+            if name in self._required_by_bases:
+                keywords[name] = unmodelled_value(f"{self._name}.{name}")
         if handover.passes_keywords:
             keywords |= kwargs
         initialise(*positional, *(args if handover.passes_arguments else ()), **keywords)
@@ -116,7 +124,9 @@ class Initialiser:
                 _assign(instance, name, found)
         # Models read each argument under its own name, wherever the real class keeps it.
         for name in self._unstored:
-            if not inspect.isfunction(getattr(self.owner, name, None)):
+            declared = getattr(self.owner, name, None)
+            has_class_value = declared is not None and unknown_of(declared) is None
+            if not (inspect.isfunction(declared) or (has_class_value and arguments[name] is None)):
                 vars(instance).setdefault(name, arguments[name])
 
     def _signature(self) -> inspect.Signature:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from dagcheck.catalog.archives import owners
 from dagcheck.catalog.catalog import is_airflow
+from dagcheck.fakes.placeholder import made_up_text
 from dagcheck.fakes.sandbox import active
+from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import frames
 from dagcheck.standin.importing.deprecations import report_deprecated
@@ -29,6 +33,8 @@ class AirflowFinder:
         if self._namespace.catalog.module(name):
             # As packages with no folders, they keep the path finder away from a real Airflow.
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        if spec := _other_provider(name):
+            return spec
         importer = frames.importing_frame()
         if frames.is_probe(importer):
             return None
@@ -51,7 +57,7 @@ class AirflowModule(ModuleType):
         super().__setattr__("_namespace", namespace)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("__") and name != "__version__":
             return self._special(name)
         path = f"{self.__name__}.{name}"
         caller = sys._getframe(1)
@@ -84,9 +90,21 @@ class AirflowModule(ModuleType):
         if facts and name == "__all__":
             public = facts.exports or [each for each in dir(self) if not each.startswith("_")]
             return [each for each in public if each in dir(self)]
-        if facts and name == "__version__":
-            return self._namespace.version(facts.distribution)
+        if (
+            name == "__file__"
+            and (sandbox := active())
+            and sys._getframe(2).f_code.co_filename in sandbox.user_code
+        ):
+            return made_up_text(UnknownKind.UNMODELLED, f"{self.__name__}.__file__")
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+
+def _other_provider(name: str) -> ModuleSpec | None:
+    """Others than Apache may install a provider under `airflow.providers`, and it runs on the stand-in."""
+    parts = name.split(".")
+    if parts[1:2] != ["providers"] or owners(name):
+        return None
+    return PathFinder.find_spec(name, [os.path.join(entry, *parts[:-1]) for entry in sys.path])
 
 
 def _explained(

@@ -27,7 +27,7 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
     for folder in _folders_above(sandbox, importer):
         if name in _modules_in(folder, importer):
             place = os.path.relpath(folder, sandbox.setup.root)
-            return f"it is in {place}, which is not on Airflow's path; import it by its full name, or set `pythonpath`"
+            return f"it is in {place}, which is not on Airflow's path; use its full name, or set `pythonpath`"
     folders = (*sandbox.setup.pythonpath, os.path.dirname(importer))
     local = sorted({"airflow", *(module for folder in folders for module in _modules_in(folder, importer))})
     return next((f"did you mean {module!r}?" for module in local if _is_slip(name, module)), None)
@@ -44,9 +44,12 @@ def _modules_in(folder: str, importer: str) -> Iterator[str]:
         path = os.path.join(folder, entry)
         if entry.endswith(".py") and path != importer:
             yield entry.removesuffix(".py")
-        elif entry.isidentifier() and os.path.isdir(path) and not importer.startswith(os.path.join(path, "")):
-            if any(name.endswith(".py") for name in os.listdir(path)):
-                yield entry
+        elif entry.isidentifier() and not importer.startswith(os.path.join(path, "")) and _holds_python(path):
+            yield entry
+
+
+def _holds_python(folder: str) -> bool:
+    return os.path.isdir(folder) and any(name.endswith(".py") for name in os.listdir(folder))
 
 
 def _is_slip(name: str, other: str) -> bool:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import pkgutil
-import re
 import sys
 from importlib import import_module
 from typing import Any
 
 from dagcheck.catalog import Catalog, ClassFacts, ConstantFacts, Facts, FunctionFacts, ModuleFacts, Route
-from dagcheck.catalog.archives import CORE
 from dagcheck.catalog.facts import AttributeFacts, ForeignFacts
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.model.errors import InternalError
@@ -38,7 +36,7 @@ class Namespace:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.evaluator = Evaluator(self._known)
-        self._objects: dict[str, Any] = {"airflow.version.version": self.version(CORE)}
+        self._objects: dict[str, Any] = {}
         self._framework: set[type] = set()
 
     def get(self, path: str) -> Any:
@@ -48,13 +46,6 @@ class Namespace:
                 raise InternalError(f"Airflow {self.catalog.airflow} has no {path}")
             self._objects[path] = self._at_end_of(route)
         return self._objects[path]
-
-    def version(self, distribution: str) -> str:
-        pinned = re.fullmatch(r"==\s*(\d+\.\d+\.\d+)", self.catalog.pins.get(distribution, ""))
-        is_overruled = (
-            pinned and distribution == CORE and not pinned[1].startswith(f"{self.catalog.airflow}.")
-        )
-        return pinned[1] if pinned and not is_overruled else self.catalog.release(distribution)
 
     def base(self, path: str) -> type | None:
         """The class to inherit from, unless it belongs to a package that may not be installed."""

@@ -53,12 +53,11 @@ class NamesakeFinder:
     ) -> ModuleSpec | None:
         sandbox = active()
         spec = PathFinder.find_spec(name) if sandbox and name in WELL_KNOWN else None
-        if (
-            sandbox is None
-            or spec is None
-            or spec.origin
-            or not _is_projects(sandbox, spec.submodule_search_locations)
-        ):
+        if sandbox is None or spec is None:
+            return None
+        if spec.origin == frames.importing_frame().f_code.co_filename:  # a DAG file named after the package
+            return ModuleSpec(name, PlaceholderFinder(), is_package=True)  # type: ignore[arg-type]
+        if spec.origin or not _is_projects(sandbox, spec.submodule_search_locations):
             return None
         spec.loader = self  # type: ignore[assignment]
         return spec

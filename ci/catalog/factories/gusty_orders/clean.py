@@ -1,0 +1,8 @@
+# ---
+# python_callable: main
+# dependencies: [extract]
+# ---
+
+
+def main():
+    return 1

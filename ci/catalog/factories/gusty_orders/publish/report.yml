@@ -1,0 +1,4 @@
+operator: airflow.operators.empty.EmptyOperator
+dependencies: [clean]
+external_dependencies:
+  - factory_orders: extract

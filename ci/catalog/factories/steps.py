@@ -1,0 +1,6 @@
+def count(table):
+    return len(table)
+
+
+def tables():
+    return [["orders"], ["refunds"]]
