@@ -51,6 +51,7 @@ class DecoratedOperator(BaseOperator):
     """The part that every `@task...` operator shares. The next class in line runs the function."""
 
     template_fields: Any = ("op_args", "op_kwargs")
+    dagcheck_injects: frozenset[str] = frozenset()  # arguments that the operator supplies, beside the context
 
     def __init__(
         self,
@@ -66,16 +67,18 @@ class DecoratedOperator(BaseOperator):
         defaults = self.dagcheck_origin.defaults
         filled = {name: defaults[name] for name in signature.parameters if name in defaults}
         op_args, op_kwargs = op_args or [], {**filled, **(op_kwargs or {})}
-        _check_call(python_callable.__name__, signature, op_args, op_kwargs)
+        _check_call(python_callable.__name__, signature, op_args, op_kwargs, self.dagcheck_injects)
         task_id = get_unique_task_id(task_id, kwargs.get("dag"), kwargs.get("task_group"))
         super().__init__(task_id=task_id, **(kwargs_to_upstream or {}), **kwargs)
         self.python_callable, self.op_args, self.op_kwargs = python_callable, op_args, op_kwargs
 
 
-def _check_call(name: str, signature: inspect.Signature, args: Any, kwargs: dict[str, Any]) -> None:
+def _check_call(
+    name: str, signature: inspect.Signature, args: Any, kwargs: dict[str, Any], injected: frozenset[str]
+) -> None:
     """The call must fit the function, except for what the context will supply."""
     airflow = current().airflow
-    supplied = context_keys(airflow).intersection(signature.parameters)
+    supplied = (context_keys(airflow) | injected).intersection(signature.parameters)
     for parameter in map(signature.parameters.__getitem__, sorted(supplied)):
         has_default = parameter.default is not None and parameter.default is not parameter.empty
         if has_default and versions.RESERVES_CONTEXT_PARAMETERS[airflow]:

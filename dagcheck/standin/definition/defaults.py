@@ -99,7 +99,7 @@ def apply_defaults(init: Init, catalog_class: str | None = None) -> Init:
     declared = Declared(init, catalog_class)
 
     @wraps(init)
-    def with_defaults(task: BaseOperator, *args: Any, **kwargs: Any) -> None:
+    def with_defaults(task: BaseOperator, /, *args: Any, **kwargs: Any) -> None:
         if args:
             message = f"{type(task).__name__} takes only keyword arguments, not {args[0]!r:.60}"
             raise mistake(AirflowException(message), "invalid-argument", "name each one, as in task_id=...")

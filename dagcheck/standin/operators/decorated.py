@@ -58,6 +58,8 @@ class RunsInContainer(DecoratedOperator):
 class RunsOutside(RunsInContainer):
     """The function needs what only its provider can give it, such as a Spark session."""
 
+    dagcheck_injects = frozenset({"sc", "session", "spark"})
+
     def execute(self, context: Context) -> Any:
         raise NotModelled(f"dagcheck has no model of {self.operator_name}")
 

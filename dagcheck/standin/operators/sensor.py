@@ -66,7 +66,9 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         }
         super().__init__(**arguments)
         self.timeout = float(setting("sensors", "default_timeout") or WEEK)
-        vars(self).update({name: value for name, value in own.items() if not unknown_of(value)})
+        for name, value in own.items():
+            if not unknown_of(value):
+                setattr(self, name, value)
         self.poke_interval, self.timeout = self._seconds("poke_interval"), self._seconds("timeout")
         self.max_wait = self.max_wait and timedelta(seconds=self._seconds("max_wait"))
         if self.mode not in self.valid_modes:

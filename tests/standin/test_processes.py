@@ -1,0 +1,72 @@
+"""Airflow runs each task in a process of its own."""
+
+import pytest
+
+TOP = """
+    import functools
+    rows = []
+    settings = {"limits": {"rows": 1}}
+    calls = 0
+
+    class Cache:
+        size = 0
+
+    @functools.cache
+    def today():
+        return datetime.now().date().isoformat()
+
+    def touch():
+        global calls
+        seen = [len(rows), settings["limits"]["rows"], calls, Cache.size, "LEAK" in dict(os.environ)]
+        rows.append(1)
+        settings["limits"]["rows"] += 1
+        calls += 1
+        Cache.size += 1
+        os.environ["LEAK"] = "1"
+        return seen
+"""
+
+
+def test_what_one_task_changes_in_memory_is_unchanged_for_the_next(simulate):
+    run = simulate('task(touch, task_id="first")() >> task(touch, task_id="second")()', TOP)
+    assert run["first"].xcom == run["second"].xcom == {"return_value": [0, 1, 0, 0, False]}
+
+
+def test_nor_does_it_reach_the_next_run(with_dag):
+    body = """
+        @task.short_circuit
+        def is_second():
+            return today() == "2024-03-07"
+        is_second() >> EmptyOperator(task_id="t")
+    """
+    assert with_dag(body, TOP).dag("d").calendar("2024-03-05", "2024-03-07").days("t") == ["2024-03-06"]
+
+
+@pytest.mark.parametrize(("mode", "state"), [("poke", "success"), ("reschedule", "failed")])
+def test_a_sensor_keeps_its_globals_only_while_it_keeps_its_process(simulate, mode, state):
+    run = simulate(
+        f"""
+        PythonSensor(task_id="t", python_callable=lambda: touch()[2] == 2, mode="{mode}", timeout=600)
+        BashOperator(task_id="nap", bash_command="sleep 90") >> task(touch)()
+        """,
+        TOP,
+    )
+    assert run["t"].state == state
+
+
+def test_a_function_meant_for_a_virtual_environment_runs_in_place_and_says_so(simulate):
+    result = simulate('task.virtualenv(lambda n: n + 1, task_id="t", requirements=["tabulate"])(1)')["t"]
+    assert result.xcom == {"return_value": 2}
+    assert "in place" in result.reason
+
+
+def test_the_dags_own_callback_runs_when_the_run_ends(with_dag):
+    arguments = (
+        'schedule="@daily", on_failure_callback=lambda context: Variable.set("why", context["reason"])'
+    )
+    run = (
+        with_dag('BashOperator(task_id="t", bash_command="exit 1")', "", arguments)
+        .dag("d")
+        .simulate("2024-03-05")
+    )
+    assert run.effects[-1].details == {"key": "why", "value": "task_failure"}

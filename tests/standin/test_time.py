@@ -1,0 +1,82 @@
+"""Time-outs, sensors and deferral on the virtual clock."""
+
+from datetime import timedelta
+
+import pytest
+
+DEFERS = """
+    from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+    class Nap(BaseTrigger):
+        async def run(self):
+            await asyncio.sleep(3600)
+            yield TriggerEvent({"slept": 3600})
+
+    class Defers(BaseSensorOperator):
+        def execute(self, context):
+            self.lost = True
+            limit = timedelta(seconds=self.timeout)
+            self.defer(trigger=Nap(), method_name="resume", kwargs={"n": 1}, timeout=limit)
+
+        def resume(self, context, event, n):
+            return [event, n, hasattr(self, "lost")]
+"""
+
+
+def duration(result):
+    return result.ended - result.started
+
+
+def test_a_sleep_past_the_execution_timeout_fails_each_try(simulate):
+    run = simulate("""
+        @task(execution_timeout=timedelta(minutes=10), retries=1, retry_delay=timedelta(minutes=1))
+        def slow():
+            try:
+                time.sleep(3600)
+            except Exception:
+                pass
+        slow()
+    """)
+    assert (run["slow"].state, run["slow"].tries, duration(run["slow"])) == (
+        "failed",
+        2,
+        timedelta(minutes=21),
+    )
+
+
+@pytest.mark.parametrize(("mode", "minutes"), [("poke", 5), ("reschedule", 60)])
+def test_the_execution_timeout_cuts_only_a_sensor_that_keeps_its_process(simulate, mode, minutes):
+    run = simulate(f"""
+        limits = dict(timeout=3600, execution_timeout=timedelta(minutes=5))
+        PythonSensor(task_id="t", python_callable=lambda: False, mode="{mode}", **limits)
+    """)
+    assert (run["t"].state, duration(run["t"])) == ("failed", timedelta(minutes=minutes))
+
+
+def test_a_week_of_one_second_pokes_times_out_after_a_week(simulate):
+    run = simulate('PythonSensor(task_id="t", python_callable=lambda: False, poke_interval=1)')
+    assert (run["t"].state, duration(run["t"])) == ("failed", timedelta(weeks=1))
+
+
+def test_a_sensor_sees_what_a_task_beside_it_writes_later(simulate):
+    run = simulate(
+        """
+        PythonSensor(task_id="wait", python_callable=lambda: os.path.exists("ready"), timeout=3600)
+        write = task(lambda: open("ready", "w").close(), task_id="write")()
+        BashOperator(task_id="nap", bash_command="sleep 570") >> write
+        """,
+        complete=True,
+    )
+    assert (run["wait"].state, duration(run["wait"])) == ("success", timedelta(minutes=10))
+
+
+def test_a_deferred_task_resumes_as_a_new_operator_with_its_event(simulate):
+    result = simulate('Defers(task_id="t")', DEFERS)["t"]
+    assert result.xcom == {"return_value": [{"slept": 3600}, 1, False]}
+    assert (result.tries, duration(result)) == (1, timedelta(hours=1))
+
+
+@pytest.mark.parametrize(("airflow", "tries"), [("2.11", 2), ("3.3", 1)])
+def test_a_deferral_that_times_out_is_retried_only_before_airflow_3(simulate, airflow, tries):
+    result = simulate('Defers(task_id="t", timeout=60, retries=1)', DEFERS, airflow)["t"]
+    assert (result.state, result.tries) == ("failed", tries)

@@ -1,0 +1,109 @@
+"""What dagcheck makes up is labelled, and is never the ground for an error."""
+
+import pytest
+
+BRANCH = """
+    @task.branch
+    def pick():
+        return "a" if {condition} else "b"
+
+    end = EmptyOperator(task_id="end", trigger_rule="none_failed")
+    pick() >> [EmptyOperator(task_id=name) for name in "abc"] >> end
+"""
+RATIO = """
+    @task
+    def ratio():
+        return 1 / len(Variable.get("rows").partition(",")[2])
+    ratio()
+"""
+
+
+def test_a_task_that_raises_over_a_missing_variable_is_assumed(simulate):
+    result = simulate(RATIO)["ratio"]
+    assert (result.state, result.how) == ("success", "assumed")
+    assert "variables: {rows: ...}" in result.reason
+
+
+@pytest.mark.parametrize("world", [{"variables": {"rows": "1"}}, {"complete": ["variables"]}])
+def test_the_same_task_fails_once_the_world_speaks(simulate, world):
+    assert simulate(RATIO, **world).failed == {"ratio"}
+
+
+def test_a_name_error_is_never_excused(simulate):
+    run = simulate('PythonOperator(task_id="t", python_callable=lambda: Variable.get("x") + sufix)')
+    assert run.failed == {"t"}
+
+
+def test_only_the_tasks_that_differ_below_an_undecided_branch_are_unknown(simulate):
+    run = simulate(BRANCH.format(condition='Variable.get("mode") == "full"'))
+    assert run.states == {"pick": "success", "a": "unknown", "b": "unknown", "c": "skipped", "end": "success"}
+
+
+def test_a_value_made_up_during_the_load_leaves_the_branch_that_reads_it_undecided(simulate):
+    top = 'LIMIT = int(Variable.get("limit"))\nIS_LARGE = LIMIT > 5'
+    assert simulate(BRANCH.format(condition="IS_LARGE"), top).unknown == {"a", "b"}
+
+
+def test_but_not_a_branch_that_reads_something_else(simulate):
+    top = 'LIMIT = int(Variable.get("limit"))\nIS_LARGE = True'
+    assert simulate(BRANCH.format(condition="IS_LARGE"), top).skipped == {"b", "c"}
+
+
+def test_the_output_of_a_command_that_was_not_run_marks_its_reader(simulate):
+    run = simulate("""
+        @task
+        def parse(text):
+            raise ValueError(f"cannot parse {text}")
+        parse(BashOperator(task_id="count", bash_command="wc -l rows.csv").output)
+    """)
+    assert (run["count"].how, run["parse"].how) == ("faked", "assumed")
+
+
+def test_a_task_mapped_over_an_unknown_output_gets_one_instance(simulate):
+    run = simulate("""
+        @task
+        def load(name):
+            return name
+        load.expand(name=task(lambda: Variable.get("names", deserialize_json=True), task_id="names")())
+    """)
+    assert [(result.map_index, result.state) for result in run.instances("load")] == [(0, "unknown")]
+
+
+def test_absent_conf_is_unknown_in_a_triggered_run_but_a_fact_in_a_scheduled_one(with_dag):
+    dag = with_dag('PythonOperator(task_id="t", python_callable=lambda dag_run: dag_run.conf["day"])').dag(
+        "d"
+    )
+    assert dag.simulate("2024-03-05", manual=True)["t"].unknowns[0].name == "day"
+    assert dag.simulate("2024-03-05").failed == {"t"}
+
+
+def test_polling_for_something_unknown_ends(simulate):
+    run = simulate("""
+        @task
+        def wait():
+            while not os.path.exists("/srv/ready"):
+                time.sleep(5)
+        wait()
+    """)
+    assert run.assumed == {"wait"}
+
+
+@pytest.mark.parametrize(
+    ("top", "is_error"),
+    [
+        ('host, port = Variable.get("address").split(":")', False),
+        ('address = Variable.get("address")\nhost, port = "localhost".split(":")', True),
+        ("import missing_package\nrows = [1][2]", True),
+    ],
+)
+def test_a_failed_load_is_an_error_unless_an_unknown_can_have_caused_it(with_dag, top, is_error):
+    findings = with_dag("pass", top).check(static=True).findings
+    assert any(finding.severity == "error" for finding in findings) is is_error
+
+
+@pytest.mark.parametrize(
+    ("condition", "certain"), [('Variable.get("stage") == "prod"', False), ("True", True)]
+)
+def test_a_graph_that_branched_on_an_unknown_is_not_certain(with_dag, condition, certain):
+    project = with_dag(f'if {condition}:\n    EmptyOperator(task_id="t")', 'owner = Variable.get("owner")')
+    assert project.dag("d").model.certain is certain
