@@ -10,6 +10,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from datetime import date, datetime, tzinfo
+from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 from dagcheck.fakes.user_code import STANDARD_LIBRARY
@@ -64,20 +65,20 @@ class _Unpacker(pickle.Unpickler):
 
 
 def _can_be_copied(value: object) -> bool:
-    named = isinstance(value, type) or type(value) in (type(dumps), type(len))
-    module = getattr(value if named else type(value), "__module__", None) or "builtins"
-    if module.partition(".")[0] in NOT_COPIED or not _is_library(module):
-        return False
     try:
-        pickle.Pickler(_Discard(), PROTOCOL).dump(value)
-    except Exception:  # a connection, a generator, a lock
+        _Trial(io.BytesIO(), PROTOCOL).dump(value)
+    except Exception:  # also a connection, a generator, a lock
         return False
     return True
 
 
-class _Discard:
-    def write(self, data: object, /) -> None:
-        pass
+class _Trial(pickle.Pickler):
+    def persistent_id(self, value: object) -> None:
+        if type(value) not in DATA:
+            is_named = issubclass(type(value), type | FunctionType | BuiltinFunctionType)
+            module = getattr(value if is_named else type(value), "__module__", None) or "builtins"
+            if module.partition(".")[0] in NOT_COPIED or not _is_library(module):
+                raise pickle.PicklingError(module)
 
 
 def _is_library(module: str) -> bool:

@@ -13,7 +13,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from dagcheck.fakes.user_code import UserCode
-from dagcheck.standin.importing import hide_placeholders
+from dagcheck.standin import importing
+from dagcheck.standin.importing.finder import AirflowModule
 
 ASSIGNMENTS = (opmap["STORE_ATTR"], opmap["DELETE_ATTR"])
 ASSIGNS_ANY_NAME = frozenset({"setattr", "delattr", "__setattr__", "__dict__", "vars"})
@@ -57,8 +58,8 @@ class _Watch:
         elif (namespace := _namespace(value)) is not None:
             if id(value) not in self._namespaces:
                 self._namespaces[id(value)] = value, namespace.copy()
-            for name in self._mentioned.intersection(namespace):
-                self.reach(namespace[name], seen)
+            for member in _members(value, self._mentioned):
+                self.reach(member, seen)
         if issubclass(type(value), type):
             for base in value.__bases__:
                 self.reach(base, seen)
@@ -118,17 +119,29 @@ def about_to_run(code: CodeType) -> None:
         _watches[-1].read(code)
 
 
-def _watched_import(name: str, *arguments: Any, **keywords: Any) -> ModuleType:
+def _watched_import(
+    name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+) -> ModuleType:
     caller = sys._getframe().f_back
     if not (_watches and caller and caller.f_code.co_filename in _watches[-1].user_code):
-        return _import(name, *arguments, **keywords)
+        return _import(name, globals, locals, fromlist, level)
     try:
-        module = _import(name, *arguments, **keywords)
+        module = _import(name, globals, locals, fromlist, level)
     finally:
-        hide_placeholders()
-    _watches[-1].read(caller.f_code)
-    _watches[-1].reach(module, set())
+        importing.hide_placeholders()
+    watch = _watches[-1]
+    watch.read(caller.f_code)
+    for imported in _members(module, set(fromlist)) if fromlist and "*" not in fromlist else [module]:
+        watch.reach(imported, set())
     return module
+
+
+def _members(owner: object, names: set[str]) -> Iterator[object]:
+    namespace = _namespace(owner) or {}
+    yield from [namespace[name] for name in names.intersection(namespace)]
+    if type(owner) is AirflowModule:  # it holds nothing, and looks each name up when asked
+        paths = (f"{namespace['__name__']}.{name}" for name in sorted(names) if name.isidentifier())
+        yield from map(importing.airflow_object, filter(importing.catalog().route, paths))
 
 
 def _assigned_attributes(code: CodeType) -> Iterator[str]:

@@ -107,12 +107,12 @@ def test_a_new_package_misses(bench, folder, tmp_path, monkeypatch):
 
 def test_a_member_of_an_archive_follows_the_archive(bench, folder):
     job, seen = Load(str(bench.dags / "packed.zip" / "member.py"), World()), []
-    for text in ("raise KeyError", "raise TabError"):
+    for text in ("raise KeyError", "raise OSError"):
         with zipfile.ZipFile(bench.dags / "packed.zip", "w") as archive:
             archive.writestr("member.py", text)
         seen.append(CachedPool(bench.pool, folder).run(job).failure.type)
 
-    assert seen == ["KeyError", "TabError"]
+    assert seen == ["KeyError", "OSError"]
 
 
 def test_a_lost_worker_is_not_remembered(bench, folder):
@@ -129,14 +129,14 @@ def test_an_edit_during_the_job_is_not_missed(bench, folder, monkeypatch):
 
     def wait_then_edit(ticket):
         answer = wait(ticket)
-        bench.write("edited.py", "raise TabError")
+        bench.write("edited.py", "raise OSError")
         return answer
 
     with monkeypatch.context() as patched:
         patched.setattr(bench.pool, "wait", wait_then_edit)
         assert CachedPool(bench.pool, folder).run(job).failure.type == "KeyError"
 
-    assert CachedPool(bench.pool, folder).run(job).failure.type == "TabError"
+    assert CachedPool(bench.pool, folder).run(job).failure.type == "OSError"
 
 
 def entries(folder):

@@ -118,10 +118,12 @@ def test_a_loop_that_hangs_on_an_unknown_is_not_a_failure(new_bench):
 
 
 def test_polling_for_an_unknown_ends_without_the_time_limit(bench):
+    process = bench.value("import os; return os.getpid()")
+
     task = bench.task("import os, time\nwhile not os.getenv('READY'): time.sleep(5)")
 
     assert task.how == "assumed"
-    assert "keeps waiting" in task.reason
+    assert bench.value("import os; return os.getpid()") == process
 
 
 def test_a_flood_of_output_keeps_its_beginning_and_end(bench):
@@ -152,5 +154,5 @@ def test_a_thread_left_running_does_not_reach_the_next_file(bench):
 def test_a_broken_builtin_does_not_break_dagcheck(bench, name):
     loaded = bench.pool.run(Load(bench.write_dag(f"import builtins\nbuiltins.{name} = None"), World()))
 
-    assert loaded.dags or f"replaced builtins.{name}" in loaded.failure.message
+    assert loaded.dags or loaded.failure.location.file == loaded.file
     assert bench.value("return len(sorted('ab'))") == 2

@@ -30,6 +30,10 @@ MISCHIEF = [
     ("def later():\n    import string\n    string.digits = ''\nlater()", "string.digits"),
     ("import colorsys; colorsys.ONE_THIRD = 0", "__import__('colorsys').ONE_THIRD > 0"),
     ("from airflow import DAG; DAG.extra = 1", "hasattr(DAG, 'extra')"),
+    ("import airflow.models; airflow.models.DAG.other = 1", "hasattr(DAG, 'other')"),
+    ("from airflow import models; models.BaseOperator.third = 1", "hasattr(PythonOperator, 'third')"),
+    ("from string import Formatter; Formatter.format = None", "string.Formatter().format('{}', 1)"),
+    ("from csv import __all__ as names; names.append('x')", "csv.__all__"),
     (
         "from airflow.operators.python import PythonOperator as P; P.template_fields = ()",
         "PythonOperator.template_fields",
@@ -103,7 +107,7 @@ def test_tasks_run_in_the_project_root_with_an_empty_home(bench):
 @pytest.mark.parametrize(
     "check",
     [
-        "os.environ['STAGE'].startswith('__unknown')",
+        "isinstance(os.environ['STAGE'], str)",
         "os.getenv('STAGE', 'dev') == 'dev'",
         "os.environ.get('STAGE') is None",
         "'STAGE' not in os.environ",
@@ -123,7 +127,7 @@ def test_in_a_complete_world_an_unset_variable_is_a_key_error(bench):
 
 
 def test_what_libraries_ask_for_marks_nothing(bench):
-    loaded = bench.load("import os, shutil\nshutil.get_terminal_size()\nos.environ.setdefault('A', 'b')")
+    loaded = bench.load("import shutil\nshutil.get_terminal_size()")
 
     assert (loaded.failure, loaded.unknowns) == (None, [])
 

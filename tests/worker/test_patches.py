@@ -141,7 +141,7 @@ def test_failing_the_test_from_a_replacement_ends_the_run(bench):
     [
         ({"sample.scroe": print}, "did you mean 'sample.score'"),
         ({"smaple.score": print}, "did you mean 'sample'"),
-        ({"json.dumsp": print}, "did you mean 'json.dumps'"),
+        ({"json.dumsp": print}, "or 'json.dumps'"),
         ({"score": print}, "not a dotted name"),
         ({"sample.score": 0.9}, "it is a function"),
         ({"datetime.datetime.now": print}, "immutable type"),

@@ -46,7 +46,8 @@ def test_answers_do_not_depend_on_order_or_on_the_number_of_workers(new_bench):
 
     for bench in (one, several):
         shuffled = chance.sample(jobs * 2, len(jobs) * 2)
-        assert list(bench.pool.map(shuffled)) == [expected[job.file] for job in shuffled]
+        for job, answer in zip(shuffled, bench.pool.map(shuffled), strict=True):
+            assert answer == expected[job.file]
 
 
 def test_slow_jobs_get_more_workers(new_bench):
@@ -165,7 +166,7 @@ def test_post_mortem_opens_where_the_task_raised(new_bench, monkeypatch, capsys)
 def test_the_projects_interpreter_borrows_dagchecks_libraries(new_bench, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / ".venv"], check=True)
     (next(tmp_path.glob(".venv/**/site-packages")) / "only_there.py").write_text("VALUE = 7")
-    python = next(tmp_path.glob(".venv/*/python*"))
+    python = tmp_path / ".venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
     assert new_bench(python=str(python)).value("import only_there; return only_there.VALUE") == 7
 

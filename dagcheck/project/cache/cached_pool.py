@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -143,7 +143,7 @@ class _Batch:
             if self._running:  # another process has this one, and meanwhile there is other work
                 self._finish_ahead(self._running[0])
             elif item.answer is None:
-                threading.Event().wait(POLL)
+                time.sleep(POLL)
                 item.polls += 1
                 self._start(item, by_force=item.polls * POLL > self._pool.setup.limits.timeout)
         return decode_answer(item.job, item.answer)

@@ -7,6 +7,7 @@ keyed hash, under a key that stays in the user's home. A damaged or planted entr
 import hmac
 import os
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkstemp
@@ -18,6 +19,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from dagcheck.worker.launcher import user_cache
 
 KEY_SIZE, NONCE_SIZE = 32, 12
+MOMENT = 0.02  # seconds
 GENERATIONS_KEPT = 8  # each Airflow version or choice of rules is one
 MARKERS = {
     ".gitignore": "*\n",
@@ -105,14 +107,14 @@ class Store:
 
 
 def _is_abandoned(draft: str) -> bool:
-    """While a claim is being made or fulfilled it holds no process id, and then counts as alive."""
     import psutil
 
-    try:
-        pid = int(Path(draft).read_bytes()[:20])
-        return pid == os.getpid() or not psutil.pid_exists(pid)
-    except (OSError, ValueError, OverflowError):
-        return False
+    for _ in range(2):
+        with suppress(OSError, ValueError, OverflowError):
+            pid = int(Path(draft).read_bytes()[:20])
+            return pid == os.getpid() or not psutil.pid_exists(pid)
+        time.sleep(MOMENT)  # a claim holds no process id while it is being made or fulfilled
+    return os.path.lexists(draft)
 
 
 def _users_key() -> bytes:
