@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from math import prod
 from typing import Any
@@ -50,6 +50,8 @@ class Cron:
         self.expression = PRESETS.get(expression, expression)
         self.zone = zone
         self._airflow = airflow
+        # Aligning to a tick steps there and back, so most steps are asked for several times.
+        self._remembered_step = lru_cache(maxsize=64)(self._step)
 
     @cached_property
     def _ticks(self) -> croniter:
@@ -63,7 +65,7 @@ class Cron:
         return {i: TIME_FIELDS[i] if values == ["*"] else len(values) for i, values in allowed.items()}
 
     @cached_property
-    def _on_wall_clock(self) -> bool:
+    def on_wall_clock(self) -> bool:
         if WALL_CLOCK[self._airflow] is WallClock.ONE_TIME_OF_DAY:
             return self._choices[HOUR_FIELD] == self._choices[MINUTE_FIELD] == 1
         return self._choices[HOUR_FIELD] < TIME_FIELDS[HOUR_FIELD]
@@ -73,22 +75,24 @@ class Cron:
         _ = self._ticks
 
     def after(self, moment: datetime) -> DateTime:
-        return self._step(moment, self._ticks.get_next)
+        return self._remembered_step(plain_utc(moment), forward=True)
 
     def before(self, moment: datetime) -> DateTime:
-        return self._step(moment, self._ticks.get_prev)
+        return self._remembered_step(plain_utc(moment), forward=False)
 
-    def _step(self, moment: datetime, find_tick: Any) -> DateTime:
+    def _step(self, moment: datetime, forward: bool) -> DateTime:
         wall = wall_time(moment, self.zone)
         self._ticks.set_current(wall, force=True)
-        tick = find_tick(datetime)
-        if self._on_wall_clock or (LONG_STEPS_BACK_ON_WALL_CLOCK[self._airflow] and wall - tick >= DAY):
+        tick = self._ticks.get_next(datetime) if forward else self._ticks.get_prev(datetime)
+        if self.on_wall_clock or (LONG_STEPS_BACK_ON_WALL_CLOCK[self._airflow] and wall - tick >= DAY):
             return in_utc(instant_of(tick, self.zone))
-        return in_utc(plain_utc(moment) + (tick - wall))
+        return in_utc(moment + (tick - wall))
 
     def skip_ahead(self, start: datetime | None, moment: datetime) -> datetime:
         """A start a few ticks before `moment` that leads to the same ticks as `start` does."""
         for _ in range(RUN_UP):
+            if start and moment <= start:
+                break
             moment = self.before(moment)
         return max(start or moment, moment)
 
@@ -147,7 +151,8 @@ def span_of(duration: Duration) -> Span:
     relative = [(name, getattr(duration, name)) for name in RELATIVE_FIELDS if getattr(duration, name)]
     absolute = [(name, getattr(duration, name)) for name in ABSOLUTE_FIELDS]
     fields = (*relative, *((name, value) for name, value in absolute if value is not None))
-    return Span(fields=fields, weekday=duration.weekday and (duration.weekday.weekday, duration.weekday.n))
+    weekday = duration.weekday
+    return Span(fields=fields, weekday=(weekday.weekday, weekday.n) if weekday else None)
 
 
 def duration_of(span: Span) -> Duration:

@@ -31,6 +31,8 @@ def zone_name(zone: tzinfo) -> str:
 
 def plain_utc(moment: datetime) -> datetime:
     """A datetime of the standard library's own class, which is what messages can carry."""
+    if type(moment) is datetime:
+        return moment.astimezone(UTC)
     return datetime.combine(moment, datetime.timetz(moment)).astimezone(UTC)
 
 

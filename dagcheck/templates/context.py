@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from lazy_object_proxy import Proxy
+from lazy_object_proxy import Proxy  # type: ignore[import-untyped]
 
 from dagcheck.model.schedule import RunType, Slot
 from dagcheck.model.versions import AirflowVersion

@@ -12,6 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment, is_internal_attribute
 
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.templates.macros import DATE_FILTERS
+from dagcheck.templates.made_up import is_made_up
 from dagcheck.templates.options import TemplateOptions
 from dagcheck.templates.versions import HAS_DATE_FILTERS, IS_SANDBOXED, UNDEFINED_IS_AN_ERROR
 
@@ -20,6 +21,10 @@ class _Sandboxed(SandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         """Unlike Jinja, Airflow allows names with one leading underscore."""
         return not is_internal_attribute(obj, attr)
+
+    def is_safe_callable(self, obj: Any) -> bool:
+        """A placeholder has every attribute, those that mark a callable as unsafe among them."""
+        return is_made_up(obj) or super().is_safe_callable(obj)
 
 
 class UndefinedMessage(str):

@@ -10,6 +10,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.model.versions import AirflowVersion
+from dagcheck.templates.made_up import is_made_up
 from dagcheck.templates.options import TemplateOptions
 from dagcheck.templates.problems import attach, name_field
 from dagcheck.templates.shortcut import render_simply
@@ -154,7 +155,7 @@ class _Walk:
                     f"{name!r} is configured as a template field but {owner} does not have this attribute."
                 )
             value = getattr(parent, name)
-            if _is_made_up(value) or _is_empty(value):
+            if is_made_up(value) or _is_empty(value):
                 continue
             try:
                 setattr(parent, name, self._field(value))
@@ -168,7 +169,7 @@ class _Walk:
         return self.value(value)
 
     def value(self, value: Any) -> Any:
-        if _is_made_up(value):
+        if is_made_up(value):
             return value
         if isinstance(value, str):
             is_file = value.endswith(self.extensions)
@@ -192,11 +193,6 @@ class _Walk:
             self.seen.add(id(value))
             self.fields(value, value.template_fields)
         return value
-
-
-def _is_made_up(value: object) -> bool:
-    """A placeholder has every attribute, and looking at one would count as using it."""
-    return hasattr(value, "_dagcheck_unknown")
 
 
 def _is_empty(value: object) -> bool:

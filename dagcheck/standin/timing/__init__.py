@@ -11,14 +11,7 @@ _TIMEZONE_NAMES = (
     *("make_aware", "make_naive", "parse", "parse_timezone", "utc", "utc_epoch", "utcnow"),
 )
 _MACRO_MODULES = ("airflow.macros", "airflow.sdk.execution_time.macros")
-_MACRO_NAMES = (
-    "datetime",
-    "timedelta",
-    "datetime_diff_for_humans",
-    "ds_add",
-    "ds_format",
-    "ds_format_locale",
-)
+_MACRO_NAMES = ("datetime_diff_for_humans", "ds_add", "ds_format", "ds_format_locale")
 _TIMETABLES = (
     *("CronMixin", "CronDataIntervalTimetable", "DeltaDataIntervalTimetable", "CronTriggerTimetable"),
     *("DeltaTriggerTimetable", "MultipleCronTriggerTimetable", "CronPartitionTimetable", "EventsTimetable"),
@@ -32,6 +25,8 @@ OBJECTS = {
     **{name: f"timetables.{name}" for name in _TIMETABLES},
     "airflow.sdk.definitions.timetables.interval.CronDataIntervalTimetable": "timetables.SdkCronDataInterval",
     "airflow.sdk.definitions.timetables.trigger.CronTriggerTimetable": "timetables.SdkCronTrigger",
+    "airflow.sdk.CronDataIntervalTimetable": "timetables.SdkCronDataInterval",
+    "airflow.sdk.CronTriggerTimetable": "timetables.SdkCronTrigger",
     "BaseTimetable": "timetables.Timetable",
     "PartitionedAtRuntime": "timetables.NullTimetable",
     "AssetOrTimeSchedule": "asset_timetables.AssetOrTimeSchedule",

@@ -9,14 +9,15 @@ from typing import Any
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Role
+from dagcheck.model.schedule import RunType
 from dagcheck.schedule.protocol import DataInterval
 from dagcheck.schedule.timeline import UNRESTRICTED
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.operators.branching import BaseBranchOperator
 from dagcheck.standin.timing import versions
-from dagcheck.standin.timing.run_dates import logical_date_if_asked, run_date
-from dagcheck.standin.timing.timezone import coerce_datetime, convert_to_utc, make_naive, utcnow
+from dagcheck.standin.timing.run_dates import interval_end, logical_date_if_asked, run_date
+from dagcheck.standin.timing.timezone import coerce_datetime, make_naive, utcnow
 from dagcheck.standin.timing.weekday import WeekDay
 
 Choice = str | Iterable[str]
@@ -84,15 +85,14 @@ class LatestOnlyOperator(BaseBranchOperator):
         return sorted(self.downstream_task_ids) if self.dagcheck_is_latest(context) else []
 
     def dagcheck_is_latest(self, context: Context) -> bool:
-        run = context["dag_run"]
-        if run.run_type == "manual":
+        if context["ti"].dagcheck_run.slot.run_type is RunType.MANUAL:
             return True
-        ends = (run.data_interval_start, run.data_interval_end)
-        own = DataInterval(*(convert_to_utc(each or run_date(context)) for each in ends))
+        date = run_date(context)
+        own = DataInterval(context.get("data_interval_start", date), interval_end(context) or date)
         following = self.dag.timetable.next_dagrun_info(
             last_automated_data_interval=own, restriction=UNRESTRICTED
         )
-        if following is None:
+        if following is None or following.data_interval is None:
             return True
         from_own = versions.LATEST_FROM_OWN_INTERVAL[current().airflow]
         opens = (own if from_own else following.data_interval).start

@@ -10,10 +10,12 @@ from pendulum import DateTime
 
 from dagcheck.fakes.sandbox import current
 from dagcheck.schedule import Timeline
-from dagcheck.schedule.cadences import PRESETS
+from dagcheck.schedule.cadences import PRESETS, Cron
 from dagcheck.schedule.protocol import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from dagcheck.schedule.timeline import UNRESTRICTED
 from dagcheck.schedule.timetables import Intervals
+from dagcheck.schedule.versions import HAS_TIMETABLES
+from dagcheck.schedule.zones import plain_utc
 from dagcheck.standin.timing import dates
 from dagcheck.standin.timing.timezone import convert_to_utc, utcnow
 from dagcheck.standin.timing.versions import HAS_SCHEDULE_INTERVAL
@@ -22,6 +24,12 @@ from dagcheck.standin.timing.versions import HAS_SCHEDULE_INTERVAL
 def _require_airflow_2(method: str) -> None:
     if not HAS_SCHEDULE_INTERVAL[current().airflow]:
         raise AttributeError(f"'DAG' object has no attribute {method!r}")
+
+
+def _as_returned(tick: DateTime, timetable: Intervals) -> datetime:
+    """Before timetables, a tick at a fixed time of day was a plain datetime, which prints differently."""
+    is_fixed = isinstance(timetable.cadence, Cron) and timetable.cadence.on_wall_clock
+    return plain_utc(tick) if is_fixed and not HAS_TIMETABLES[current().airflow] else convert_to_utc(tick)
 
 
 class DagDates:
@@ -36,17 +44,17 @@ class DagDates:
     def normalized_schedule_interval(self) -> Any:
         return {**PRESETS, "@once": None}.get(self.schedule_interval, self.schedule_interval)
 
-    def following_schedule(self, dttm: datetime) -> DateTime | None:
+    def following_schedule(self, dttm: datetime) -> datetime | None:
         _require_airflow_2("following_schedule")
         if not isinstance(self.timetable, Intervals):
             return None
-        return convert_to_utc(self.timetable._get_next(convert_to_utc(dttm)))
+        return _as_returned(self.timetable._get_next(convert_to_utc(dttm)), self.timetable)
 
-    def previous_schedule(self, dttm: datetime) -> DateTime | None:
+    def previous_schedule(self, dttm: datetime) -> datetime | None:
         _require_airflow_2("previous_schedule")
         if not isinstance(self.timetable, Intervals):
             return None
-        return convert_to_utc(self.timetable._get_prev(convert_to_utc(dttm)))
+        return _as_returned(self.timetable._get_prev(convert_to_utc(dttm)), self.timetable)
 
     def normalize_schedule(self, dttm: datetime) -> datetime:
         following = self.following_schedule(dttm)
@@ -65,7 +73,7 @@ class DagDates:
 
     def infer_automated_data_interval(self, logical_date: datetime) -> DataInterval:
         start = convert_to_utc(logical_date)
-        return DataInterval(start, self.following_schedule(start) or start)
+        return DataInterval(start, convert_to_utc(self.following_schedule(start) or start))
 
     def get_run_data_interval(self, run: Any) -> DataInterval:
         return DataInterval(convert_to_utc(run.data_interval_start), convert_to_utc(run.data_interval_end))

@@ -44,7 +44,8 @@ def _dates_from(start: datetime, delta: str | Duration, backwards: bool) -> Iter
             ticks = croniter(PRESETS.get(delta, delta), make_naive(moment, start.tzinfo))
             moment = make_aware((ticks.get_prev if backwards else ticks.get_next)(datetime), start.tzinfo)
         else:
-            moment += -abs(delta) if backwards else abs(delta)
+            step = abs(delta) if isinstance(delta, timedelta) else delta
+            moment = moment - step if backwards else moment + step
 
 
 def _aware(moment: datetime) -> datetime:

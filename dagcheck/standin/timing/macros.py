@@ -1,7 +1,14 @@
-"""`airflow.macros`, as DAG files import it."""
+"""`airflow.macros`, as DAG files import it, and what providers add to it."""
 
-from datetime import datetime, timedelta
-
+from dagcheck.fakes.placeholder import Placeholder
+from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.templates.macros import datetime_diff_for_humans, ds_add, ds_format, ds_format_locale
 
-__all__ = ["datetime", "datetime_diff_for_humans", "ds_add", "ds_format", "ds_format_locale", "timedelta"]
+__all__ = ["datetime_diff_for_humans", "ds_add", "ds_format", "ds_format_locale"]
+
+PROVIDER_PLUGINS = ("hive", "OpenLineageProviderPlugin")
+
+
+def provider_macros() -> dict[str, object]:
+    """They ask a metastore or describe the deployment, so what they give is unknown."""
+    return {name: Placeholder(Unknown(UnknownKind.UNMODELLED, f"macros.{name}")) for name in PROVIDER_PLUGINS}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,7 +10,7 @@ import pendulum
 from dateutil.relativedelta import relativedelta
 
 from dagcheck.fakes.sandbox import current
-from dagcheck.model.schedule import Recurrence, Schedule, ScheduleKind
+from dagcheck.model.schedule import Schedule, ScheduleKind
 from dagcheck.schedule import Timeline
 from dagcheck.schedule.cadences import span_of
 from dagcheck.schedule.protocol import Timetable
@@ -21,7 +21,7 @@ from dagcheck.standin.timing.arguments import invalid
 from dagcheck.standin.timing.asset_timetables import AssetOrTimeSchedule, AssetTriggeredTimetable
 from dagcheck.standin.timing.dag_dates import DagDates
 from dagcheck.standin.timing.settings import scheduler_flag
-from dagcheck.standin.timing.timetables import recurrence_of
+from dagcheck.standin.timing.timetables import NullTimetable, as_scheduler_sees, recurrence_of
 from dagcheck.standin.timing.timezone import convert_to_utc
 from dagcheck.standin.timing.versions import NeedsStartDate
 
@@ -63,30 +63,36 @@ class Scheduled(DagDates):
                 error.args = (f"invalid schedule {self._dagcheck_schedule!r}: {error}",)
             invalid(error, arguments.advice_on(self._dagcheck_schedule))
             raise
+        try:
+            as_scheduler_sees(self._time_based())
+        except Exception as error:
+            invalid(error, "the scheduler rebuilds a timetable with its serialize() and deserialize()")
+            raise
 
     def dagcheck_timeline(self) -> Timeline:
         """The DAG's runs, once it has all its tasks."""
-        timetable, assets = self.timetable, ()
-        if isinstance(timetable, AssetTriggeredTimetable):
-            assets = timetable.dagcheck_assets()
-        if isinstance(timetable, AssetOrTimeSchedule):
-            timetable = timetable.timetable
-        only_assets = isinstance(timetable, AssetTriggeredTimetable)
-        recurrence = Recurrence() if only_assets else recurrence_of(timetable)
-        starts = [plain_utc(convert_to_utc(task.start_date)) for task in self.tasks if task.start_date]
+        timetable, by_assets = self._time_based(), self.timetable
+        assets = by_assets.dagcheck_assets() if isinstance(by_assets, AssetTriggeredTimetable) else ()
+        recurrence = recurrence_of(timetable)
+        starts = _moments(task.start_date for task in self.tasks)
         start_date = self._earliest(starts)
         schedule = Schedule(
             _summary(self._dagcheck_schedule, timetable, assets),
             zone_name(self.timezone),
             start_date,
-            self._latest([plain_utc(convert_to_utc(task.end_date)) for task in self.tasks if task.end_date]),
+            self._latest([task.end_date for task in self.tasks]),
             bool(self.catchup),
             assets,
             recurrence,
             max(starts) if starts and max(starts) != start_date else None,
         )
         is_custom = recurrence.kind is ScheduleKind.CUSTOM
-        return Timeline(schedule, current().airflow, timetable if is_custom else None)
+        return Timeline(schedule, current().airflow, as_scheduler_sees(timetable) if is_custom else None)
+
+    def _time_based(self) -> Timetable:
+        if isinstance(self.timetable, AssetOrTimeSchedule):
+            return self.timetable.timetable
+        return NullTimetable() if isinstance(self.timetable, AssetTriggeredTimetable) else self.timetable
 
     def _set_dates(self, given: Mapping[str, Any]) -> None:
         start_date = arguments.date_argument("start_date", given.get("start_date"))
@@ -121,15 +127,18 @@ class Scheduled(DagDates):
     def _earliest(self, task_starts: list[datetime]) -> datetime | None:
         """Before timetables, a DAG waited for its first task's start date as well as its own."""
         bounds = [min(task_starts)] if task_starts else []
-        bounds += [plain_utc(convert_to_utc(self.start_date))] if self.start_date else []
+        bounds += _moments([self.start_date])
         return (min if HAS_TIMETABLES[current().airflow] else max)(bounds, default=None)
 
-    def _latest(self, task_ends: list[datetime]) -> datetime | None:
+    def _latest(self, task_ends: list[datetime | None]) -> datetime | None:
         """Before timetables, the first task to end ended the DAG. Since then it takes all of them."""
-        own = [plain_utc(convert_to_utc(self.end_date))] if self.end_date else []
         if not HAS_TIMETABLES[current().airflow]:
-            return min(own + task_ends, default=None)
-        return max(own + task_ends if len(task_ends) == len(self.tasks) else own, default=None)
+            return min(_moments([self.end_date, *task_ends]), default=None)
+        return max(_moments([self.end_date, *(task_ends if all(task_ends) else ())]), default=None)
+
+
+def _moments(dates: Iterable[datetime | None]) -> list[datetime]:
+    return [plain_utc(convert_to_utc(date)) for date in set(dates) if date]
 
 
 def _summary(schedule: Any, timetable: Timetable, assets: tuple[str, ...]) -> str:
@@ -142,6 +151,6 @@ def _summary(schedule: Any, timetable: Timetable, assets: tuple[str, ...]) -> st
     if isinstance(schedule, relativedelta):
         return "every " + ", ".join(f"{name}={value:g}" for name, value in span_of(schedule).fields)
     parts = [", ".join(assets)] if assets else []
-    if timetable.can_be_scheduled and not isinstance(timetable, AssetTriggeredTimetable):
+    if timetable.can_be_scheduled:
         parts.append(str(timetable.summary))
     return " or ".join(parts) or "none"

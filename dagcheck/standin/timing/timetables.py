@@ -36,6 +36,11 @@ def recurrence_of(timetable: Timetable) -> Recurrence:
     return Recurrence(ScheduleKind.CUSTOM)
 
 
+def as_scheduler_sees(timetable: Timetable) -> Timetable:
+    """The scheduler gets only what `serialize` keeps. Airflow's own classes keep everything."""
+    return timetable if isinstance(timetable, _Described) else timetable.deserialize(timetable.serialize())
+
+
 class _Described(Timetable):
     dagcheck_kind: ClassVar[ScheduleKind] = ScheduleKind.CUSTOM
 

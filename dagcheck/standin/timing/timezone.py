@@ -75,4 +75,4 @@ def parse_timezone(name: str | int) -> Zone:
 
 
 def from_timestamp(timestamp: float, tz: str | Zone = utc) -> DateTime:
-    return pendulum.from_timestamp(timestamp, utc if tz == "local" else tz)
+    return pendulum.from_timestamp(timestamp).in_timezone(utc if tz == "local" else tz)
