@@ -22,7 +22,7 @@ from dagcheck.project.baseline import Baseline
 from dagcheck.project.config import parse_when, read_scenarios
 from dagcheck.project.names import counted, place
 from dagcheck.project.scenarios import ScenarioResult, run_scenario
-from dagcheck.rules import check_project
+from dagcheck.rules import check_project, validate
 
 if TYPE_CHECKING:
     from dagcheck.project.dag import Day
@@ -45,6 +45,7 @@ class CheckReport:
     when: When
     files: list[CheckedFile]  # those that the given paths affect
     findings_by_file: dict[str, list[Finding]]  # by the DAG file that they stem from
+    project_crashes: list[str]  # of the rules that compare files
     accepted: int = 0  # findings that the baseline holds
     scenarios: list[ScenarioResult] = field(default_factory=list)
 
@@ -83,7 +84,7 @@ class CheckReport:
     @property
     def crashes(self) -> list[str]:
         """The tracebacks of rules that crashed, which are dagcheck's own bugs."""
-        return [crash for checked in self.files for crash in checked.rule_crashes]
+        return [crash for checked in self.files for crash in checked.rule_crashes] + self.project_crashes
 
     @property
     def passed(self) -> bool:
@@ -111,12 +112,15 @@ def check(
     update_baseline: bool = False,
 ) -> CheckReport:
     configuration, when = project.configuration, parse_when(date)
+    validate(project.setup.rules)
     scenario_files = configuration.scenario_files()
     entries = [s for file in scenario_files if scenarios for s in read_scenarios(file, configuration)]
     everything = list(_check_files(project, static, when))
     scope = Scope(configuration)
     files = [checked for checked in everything if scope.affects(checked.loaded)]
-    report = CheckReport(project, static, when, files, _findings_by_file(project, everything, files, scope))
+    across = check_project(everything, project.setup, configuration.passed_over_files())
+    by_file = _findings_by_file(project, everything, files, across.findings, scope)
+    report = CheckReport(project, static, when, files, by_file, across.crashes)
 
     # A pre-commit hook is given files that bear on no DAG, and must let them pass.
     in_view = everything if static or scenario_files else files
@@ -141,7 +145,11 @@ def _check_files(project: Project, static: bool, when: When) -> Iterator[Checked
 
 
 def _findings_by_file(
-    project: Project, everything: list[CheckedFile], files: list[CheckedFile], scope: Scope
+    project: Project,
+    everything: list[CheckedFile],
+    files: list[CheckedFile],
+    across: list[Finding],
+    scope: Scope,
 ) -> dict[str, list[Finding]]:
     by_file = {checked.loaded.file: list(checked.findings) for checked in files}
     if project.configuration.strict:
@@ -150,7 +158,7 @@ def _findings_by_file(
     dag_files = set(project.dag_files)
     homes = {dag.dag_id: dag.file for checked in everything for dag in checked.loaded.dags}
     in_scope = [repr(dag.dag_id) for checked in files for dag in checked.loaded.dags]
-    for finding in check_project(everything, project.setup, project.world):
+    for finding in across:
         file = finding.location.file
         home = file if file in dag_files else homes.get(finding.dag_id or "", file)
         # Renaming a task breaks the sensor of another file, whose finding then names this DAG.

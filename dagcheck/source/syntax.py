@@ -5,8 +5,6 @@ import os
 import zipfile
 from functools import lru_cache
 
-from dagcheck.model.location import Location
-
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
@@ -67,14 +65,3 @@ def statements_at(tree: ast.AST, line: int) -> list[ast.stmt]:
         elif isinstance(child, ast.ExceptHandler | ast.match_case) and (inner := statements_at(child, line)):
             return inner
     return []
-
-
-def function_at(location: Location) -> FunctionNode | None:
-    """The function that starts on a line. None if there is none, or several."""
-    statements = statements_at(tree_of(location.file), location.line)
-    found = [
-        node
-        for node in (ast.walk(statements[-1]) if statements else ())
-        if isinstance(node, FunctionNode) and first_line(node) == location.line
-    ]
-    return found[0] if len(found) == 1 else None

@@ -5,8 +5,8 @@ from typing import Any
 
 from dagcheck.engine import Steering, one_child_at_a_time, short_circuit
 from dagcheck.model.dag import Dag, Role
+from dagcheck.source.module import Source
 from dagcheck.source.returns import returns_of
-from dagcheck.source.syntax import function_at
 from dagcheck.standin.definition.task_settings import as_list
 
 
@@ -30,7 +30,7 @@ def alternatives(dag: Dag, task: Any) -> tuple[Steering, ...]:
 def _literal_returns(dag: Dag, task_id: str) -> list[Any] | None:
     functions = dag.tasks[task_id].functions
     function = next(iter(functions.get("choose_branch") or functions.get("python_callable") or ()), None)
-    node = function_at(function.location) if function else None
+    node = Source.of(function.location.file).function_at(function.location.line) if function else None
     returns = returns_of(node) if node else None
     return [value for value, _ in returns.literals] if returns and returns.complete else None
 

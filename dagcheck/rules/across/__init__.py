@@ -1,0 +1,1 @@
+"""What only shows when DAG files are compared."""

@@ -1,0 +1,121 @@
+"""The exceptions of the load, the previews and the dry runs, each given to the one rule that reports it."""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.location import Location
+from dagcheck.model.run import Failure, State
+from dagcheck.rules.analysis.places import argument_place, is_decorated, place_of
+from dagcheck.rules.evidence import Evidence
+from dagcheck.rules.registry import ACROSS, built_in
+
+# Python's own errors that stand for a mistake with a rule of its own: part of the message -> rule, hint.
+SYMPTOMS = {
+    "for >>: '": ("invalid-dependency", None),
+    "for <<: '": ("invalid-dependency", None),
+    "is configured as a template field but": ("template-fields", "store it under that name in __init__"),
+}
+
+
+class Stage(Enum):
+    """When it was raised, with the rule for an exception that no other rule names."""
+
+    LOAD = "import-error"
+    RENDER = "template-error"
+    RUN = "task-failure"
+    CALLBACK = "callback-failure"
+
+
+class Incident(NamedTuple):
+    failure: Failure
+    stage: Stage
+    dag: Dag | None = None
+    task: Task | None = None
+
+
+def failures(file: Evidence, rule: str, foreseen: Iterable[Finding] = ()) -> Iterable[Finding]:
+    """A rule's exceptions, and what it found without running anything. An exception only confirms the latter."""
+    raised = file.shared(incidents).get(rule)
+    return _confirmed([_finding(file, each) for each in raised], list(foreseen)) if raised else foreseen
+
+
+def incidents(file: Evidence) -> dict[str, list[Incident]]:
+    by_rule: dict[str, list[Incident]] = {}
+    for incident in _incidents(file):
+        if not incident.failure.excused_by:
+            incident = incident._replace(failure=_recognised(incident.failure))
+            cause = incident.failure.cause or ""
+            has_rule = built_in().get(cause, ACROSS) != ACROSS
+            by_rule.setdefault(cause if has_rule else incident.stage.value, []).append(incident)
+    return by_rule
+
+
+def load_failures(file: Evidence) -> list[Failure]:
+    return [file.loaded.failure, *file.loaded.further_failures] if file.loaded.failure else []
+
+
+def _incidents(file: Evidence) -> Iterator[Incident]:
+    yield from (Incident(failure, Stage.LOAD) for failure in load_failures(file))
+    broken: set[tuple[str, str]] = set()  # what fails below these is a consequence
+    for dag, task, preview in file.rendered:
+        if preview.failure and not preview.failure.excused_by:
+            broken.add((dag.dag_id, task.task_id))
+            yield Incident(preview.failure, Stage.RENDER, dag, task)
+    for dag, task, result in file.ran:
+        yield from (Incident(failure, Stage.CALLBACK, dag, task) for failure in result.callback_failures)
+        if broken and any((dag.dag_id, each) in broken for each in (task.task_id, *task.upstream)):
+            broken.add((dag.dag_id, task.task_id))
+        elif result.failure and result.state is State.FAILED:
+            broken.add((dag.dag_id, task.task_id))
+            yield Incident(result.failure, Stage.RUN, dag, task)
+    dags = {dag.dag_id: dag for dag in file.dags}
+    for run in file.dry_runs:
+        yield from (Incident(failure, Stage.CALLBACK, dags[run.dag_id]) for failure in run.callback_failures)
+
+
+def _recognised(failure: Failure) -> Failure:
+    for symptom, (cause, hint) in () if failure.cause else SYMPTOMS.items():
+        if symptom in failure.message:
+            return replace(failure, cause=cause, hint=hint)
+    return failure
+
+
+def _confirmed(raised: list[Finding], foreseen: list[Finding]) -> Iterator[Finding]:
+    failed = {(each.dag_id, each.task_id) for each in raised}
+    for each in foreseen:
+        yield replace(each, severity=Severity.ERROR) if (each.dag_id, each.task_id) in failed else each
+    told = {(each.dag_id, each.task_id) for each in foreseen}
+    yield from (each for each in raised if not each.dag_id or (each.dag_id, each.task_id) not in told)
+
+
+def _finding(file: Evidence, incident: Incident) -> Finding:
+    failure, _, dag, task = incident
+    location = _place(incident, failure.location or Location(file.loaded.file))
+    return Finding(location, _message(incident), failure.hint, dag and dag.dag_id, task and task.task_id)
+
+
+def _place(incident: Incident, location: Location) -> Location:
+    """An exception from outside the user's code comes with the line of the task or DAG."""
+    failure, stage, dag, task = incident
+    if dag and location == (task or dag).location:
+        is_about_the_call = task and is_decorated(task) and stage is Stage.RENDER
+        return location if is_about_the_call else place_of(dag, task, failure.subject)
+    return argument_place(location, failure.subject) if stage is Stage.LOAD else location
+
+
+def _message(incident: Incident) -> str:
+    failure, stage, dag, task = incident
+    what = failure.message if failure.cause else f"{failure.type}: {failure.message}".removesuffix(": ")
+    if dag is None:
+        return what if failure.cause not in (None, stage.value) else f"the file does not import: {what}"
+    owner = f"task {task.task_id!r}" if task else f"DAG {dag.dag_id!r}"
+    if stage is Stage.CALLBACK:
+        return f"{failure.subject} of {owner} fails: {what}"
+    if task and (stage is Stage.RENDER or failure.subject in task.template_fields):
+        return f"{failure.subject or 'a template'} of {owner} cannot be rendered: {what}"
+    return what if task and failure.cause and repr(task.task_id) in what else f"{owner} fails: {what}"

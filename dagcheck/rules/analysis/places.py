@@ -1,0 +1,83 @@
+"""The line on which something is written. Only findings ask, so nothing here needs to be fast."""
+
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.model.location import Location
+from dagcheck.source.body import argument, text_of
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import walk
+
+Written = tuple[Source, ast.expr]
+
+
+def place_of(dag: Dag, task: Task | None, name: str | None = None) -> Location:
+    """The line of an argument, or else of the task or DAG itself."""
+    if name and (found := written(dag, task, name)):
+        source, value = found
+        parent = source.parent(value)
+        return source.at(parent if isinstance(parent, ast.keyword) else value)
+    if task and is_decorated(task) and "python_callable" in task.functions:
+        return task.functions["python_callable"][0].location
+    return (task or dag).location
+
+
+def is_decorated(task: Task) -> bool:
+    return "DecoratedOperator" in task.ancestry
+
+
+def written(dag: Dag, task: Task | None, name: str) -> Written | None:
+    """The expression that is passed for an argument, where the task or DAG is made."""
+    places = [(task or dag).location]
+    if task and is_decorated(task):
+        places += [function.location for function in task.functions.get("python_callable", ())]
+    return next(filter(None, (passed_at(place, name) for place in places)), None)
+
+
+def passed_at(location: Location, name: str) -> Written | None:
+    source = Source.of(location.file)
+    values = (argument(call, name) for call in source.calls_at(location.line))
+    return next(((source, value) for value in values if value), None)
+
+
+def argument_place(location: Location, name: str | None) -> Location:
+    """The line of a keyword in the call that starts at `location`."""
+    found = passed_at(location, name) if name else None
+    return found[0].at(found[0].parent(found[1]) or found[1]) if found else location
+
+
+def default_arg(dag: Dag, key: str) -> Written | None:
+    """The expression of one of the DAG's `default_args`."""
+    found = written(dag, None, "default_args")
+    return next(entries(*found, key), None) if found else None
+
+
+def entries(source: Source, mapping: ast.expr, key: str) -> Iterator[Written]:
+    """The values that a dict display or a `dict(...)` call has for a key."""
+    mapping = source.resolved(mapping)
+    if isinstance(mapping, ast.Call) and (value := argument(mapping, key)):
+        yield source, value
+    elif isinstance(mapping, ast.Dict):
+        for name, value in zip(mapping.keys, mapping.values, strict=True):
+            if text_of(name) == key:
+                yield source, value
+            elif name is None and isinstance(value, ast.Name) and source.resolved(value) is not mapping:
+                yield from entries(source, value, key)
+
+
+def default_arg_place(dag: Dag, key: str) -> Location:
+    found = default_arg(dag, key)
+    return found[0].at(found[1]) if found else place_of(dag, None, "default_args")
+
+
+def text_place(dag: Dag, task: Task, name: str, fragment: str) -> Location:
+    """The line, within an argument that spans several, that holds a piece of its text."""
+    if found := written(dag, task, name):
+        source, value = found
+        lines = source.content.splitlines()
+        for part in (node for node in walk(value) if text_of(node) and fragment in (text_of(node) or "")):
+            for line in range(part.lineno, (part.end_lineno or 0) + 1):  # type: ignore[attr-defined]
+                if fragment.encode() in lines[line - 1]:
+                    return Location(source.file, line)
+    return task.location if is_decorated(task) and not found else place_of(dag, task, name)

@@ -1,0 +1,1 @@
+"""A task's code, and the values that pass from one task to the next."""

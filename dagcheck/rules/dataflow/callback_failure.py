@@ -1,0 +1,23 @@
+from collections.abc import Iterable
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+
+
+@rule(
+    "callback-failure",
+    "error",
+    explained_by=("invalid-callback", "context-key", "undefined-name", "uncalled-function"),
+)
+def callback_failure(file: Evidence) -> Iterable[Finding]:
+    """A callback raises an exception in the dry run.
+
+    Airflow logs the exception and goes on, so the alert or the clean-up silently does not happen.
+
+    Bad:
+        EmptyOperator(task_id="done", on_success_callback=lambda context: print(context["ti"].taskid))
+
+    Good:
+        EmptyOperator(task_id="done", on_success_callback=lambda context: print(context["ti"].task_id))
+    """
+    return failures(file, "callback-failure")

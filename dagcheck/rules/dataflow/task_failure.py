@@ -1,0 +1,37 @@
+from collections.abc import Iterable
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+
+# The rules that can name the reason for an exception, where Python's message only shows the symptom.
+EXPLANATIONS = (
+    *("call-mismatch", "context-key", "undefined-name", "uncalled-function", "unknown-param"),
+    *("xcom-source", "xcom-not-pushed", "xcom-pull-without-task-ids", "shared-state"),
+    *("sql-syntax", "sql-placeholder", "unrendered-template", "single-braces", "template-fields"),
+    *("task-inside-task", "database-access", "stray-tuple", "branch-target"),
+)
+
+
+@rule("task-failure", "error", explained_by=EXPLANATIONS)
+def task_failure(file: Evidence) -> Iterable[Finding]:
+    """A task fails in the dry run, on values that dagcheck did not make up.
+
+    The same run fails on Airflow. A task that had to use something made up is assumed to succeed, and is not reported.
+
+    Bad:
+        @task
+        def next_day(ds=None):
+            return ds + timedelta(days=1)
+
+        next_day()
+
+    Good:
+        @task
+        def next_day(logical_date=None):
+            return logical_date + timedelta(days=1)
+
+        next_day()
+
+    False alarms: a task that is meant to fail on the checked date. `--date` checks another.
+    """
+    return failures(file, "task-failure")

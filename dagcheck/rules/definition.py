@@ -1,0 +1,76 @@
+"""What a rule is, and how it states a finding."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.location import Location
+
+Check = Callable[..., Iterable[Finding]]
+
+NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
+SUBJECTS = frozenset({"project", "file", "dag", "task"})
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    check: Check
+    explained_by: tuple[str, ...]
+
+    @cached_property
+    def subjects(self) -> tuple[str, ...]:
+        code = self.check.__code__
+        return code.co_varnames[: code.co_argcount]
+
+    @property
+    def options(self) -> dict[str, object]:
+        """Its keyword-only parameters, with their defaults."""
+        return self.check.__kwdefaults__ or {}
+
+
+def rule(
+    name: str, severity: str = "warning", *, explained_by: tuple[str, ...] = ()
+) -> Callable[[Check], Rule]:
+    """Make a rule of a function that yields findings. Its docstring is the rule's manual.
+
+    Its parameters say what it is given: with `task` it is called for each task, with `dag` for each DAG, and
+    with only `file` once for each DAG file. Keyword-only parameters are its options.
+    `severity` is the gravest that its findings can have. A finding is dropped where one of the rules in
+    `explained_by` names the same mistake better.
+    """
+    if not isinstance(name, str) or not NAME.fullmatch(name):
+        raise ValueError(f'a rule needs a name such as "needs-runbook", not {name!r}')
+
+    def define(check: Check) -> Rule:
+        defined = Rule(name, Severity(severity), check, explained_by)
+        if not defined.subjects or not SUBJECTS.issuperset(defined.subjects):
+            raise ValueError(f"rule {name!r} must take `file`, `dag` or `task`, and its options after a `*`")
+        if len(defined.options) != check.__code__.co_kwonlyargcount:
+            raise ValueError(f"each option of rule {name!r} needs a default")
+        return defined
+
+    return define
+
+
+def finding(
+    dag: Dag,
+    task: Task | None,
+    message: str,
+    hint: str | None = None,
+    *,
+    at: Location | str | None = None,
+    severity: Severity = Severity.ERROR,
+    witness: dict[str, dict[str, object]] | None = None,
+) -> Finding:
+    """A finding about a task, or about a whole DAG. `at` is a place, or the name of the argument at fault."""
+    from dagcheck.rules.analysis.places import place_of
+
+    location = at if isinstance(at, Location) else place_of(dag, task, at)
+    return Finding(location, message, hint, dag.dag_id, task.task_id if task else None, witness, "", severity)

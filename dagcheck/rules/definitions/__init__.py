@@ -1,0 +1,1 @@
+"""Definitions that load without complaint, and then do nothing or do harm."""

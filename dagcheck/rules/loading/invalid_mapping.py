@@ -1,0 +1,19 @@
+from collections.abc import Iterable
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+
+
+@rule("invalid-mapping", "error")
+def invalid_mapping(file: Evidence) -> Iterable[Finding]:
+    """`expand` or `partial` is given something that Airflow cannot map.
+
+    The file does not import.
+
+    Bad:
+        BashOperator.partial(task_id="greet").expand(bash_command="echo hello")
+
+    Good:
+        BashOperator.partial(task_id="greet").expand(bash_command=["echo hello"])
+    """
+    return failures(file, "invalid-mapping")

@@ -1,0 +1,52 @@
+"""One mistake gives one finding."""
+
+from collections.abc import Hashable, Mapping
+
+from msgspec.structs import replace
+
+from dagcheck.model.finding import Finding, Severity
+
+GRAVEST_FIRST = list(Severity)
+
+
+def mildest(*severities: Severity) -> Severity:
+    return max(severities, key=GRAVEST_FIRST.index)
+
+
+def gravest(*severities: Severity) -> Severity:
+    return min(severities, key=GRAVEST_FIRST.index)
+
+
+def merged(findings: list[Finding], explained_by: Mapping[str, tuple[str, ...]]) -> list[Finding]:
+    return _once_a_line(_unexplained(findings, explained_by))
+
+
+def _unexplained(findings: list[Finding], explained_by: Mapping[str, tuple[str, ...]]) -> list[Finding]:
+    """The explanation takes on the severity of what it explains, so that no error turns into a warning."""
+    at_hand: dict[Hashable, int] = {}
+    for position, found in enumerate(findings):
+        for subject in _subjects(found) if found.severity is not Severity.NOTE else ():
+            at_hand.setdefault((found.rule, subject), position)
+    kept = dict(enumerate(findings))
+    for position, found in enumerate(findings):
+        keys = ((rule, subject) for rule in explained_by[found.rule] for subject in _subjects(found))
+        better = next((at_hand[key] for key in keys if at_hand.get(key) in kept), None)
+        if better is not None:
+            severity = gravest(kept[better].severity, kept.pop(position).severity)
+            kept[better] = replace(kept[better], severity=severity)
+    return list(kept.values())
+
+
+def _subjects(found: Finding) -> list[Hashable]:
+    return [found.location, (found.dag_id, found.task_id)] if found.task_id else [found.location]
+
+
+def _once_a_line(findings: list[Finding]) -> list[Finding]:
+    """A line in a loop or in a shared function is reported for one of the tasks that it affects."""
+    owners: dict[Hashable, Hashable] = {}
+    kept: dict[Hashable, Finding] = {}
+    for found in sorted(findings, key=lambda found: GRAVEST_FIRST.index(found.severity)):
+        line, owner = (found.rule, found.location), (found.dag_id, found.task_id)
+        if owners.setdefault(line, owner) == owner:
+            kept.setdefault((line, found.message), found)
+    return list(kept.values())

@@ -1,0 +1,1 @@
+"""A team's conventions. These rules apply only if they are selected."""

@@ -1,0 +1,86 @@
+"""Applies the selected rules. Whatever one of them does, the others go on."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from dagcheck.model.errors import UsageError
+from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.loaded import CheckedFile
+from dagcheck.model.setup import Setup
+from dagcheck.rules.evidence import Evidence
+from dagcheck.rules.merging import merged, mildest
+from dagcheck.rules.registry import CUSTOM
+from dagcheck.rules.selection import Configured, file_rules, project_rules
+from dagcheck.rules.suppression import is_suppressed
+
+
+class Outcome(NamedTuple):
+    findings: list[Finding]
+    crashes: list[str]  # each with its traceback
+
+
+_prepared: list[tuple[Setup, list[Configured]]] = []  # a worker has one setup for its whole life
+
+
+def check_file(file: Evidence) -> Outcome:
+    """Apply the rules that need only one DAG file. This runs in a worker."""
+    if not _prepared or _prepared[0][0] != file.setup:
+        _prepared[:] = [(file.setup, file_rules(file.setup.rules))]
+    return _apply(_prepared[0][1], {"file": file}, file.setup, file.loaded.file)
+
+
+def check_project(checked: Sequence[CheckedFile], setup: Setup, passed_over: Sequence[str] = ()) -> Outcome:
+    """Apply the rules that compare DAG files. `passed_over` are the files that Airflow does not parse."""
+    from dagcheck.rules.analysis.project import Project
+
+    project = Project([each.loaded for each in checked], setup, passed_over)
+    return _apply(project_rules(setup.rules), {"project": project}, setup, setup.dag_folder)
+
+
+def _apply(rules: list[Configured], subjects: dict[str, Any], setup: Setup, place: str) -> Outcome:
+    findings: list[Finding] = []
+    crashes = []
+    for each in rules:
+        try:
+            for found in _findings(each, subjects):
+                findings.append(_signed(found, each))
+        except UsageError:
+            raise
+        except Exception:
+            whose = "your rule" if each.group == CUSTOM else "dagcheck's rule"
+            crashes.append(f"{whose} {each.rule.name!r} crashed on {place}:\n{traceback.format_exc()}")
+    if not findings:
+        return Outcome([], crashes)
+    by_name = {each.rule.name: each for each in rules}
+    kept = [
+        replace(found, severity=by_name[found.rule].severity or found.severity)
+        for found in merged(findings, {name: each.rule.explained_by for name, each in by_name.items()})
+        if not is_suppressed(found, by_name[found.rule].group, setup)
+    ]
+    return Outcome(sorted(kept, key=lambda found: (found.location, found.rule, found.message)), crashes)
+
+
+def _findings(configured: Configured, subjects: dict[str, Any]) -> Iterable[Finding]:
+    rule = configured.rule
+    if "dag" in rule.subjects or "task" in rule.subjects:
+        return _for_each(configured, subjects["file"])
+    return rule.check(**subjects, **configured.options) or ()
+
+
+def _for_each(configured: Configured, file: Evidence) -> Iterator[Finding]:
+    rule = configured.rule
+    for dag, task in file.tasks if "task" in rule.subjects else [(dag, None) for dag in file.dags]:
+        given = {"file": file, "dag": dag, "task": task}
+        for found in rule.check(*[given[name] for name in rule.subjects], **configured.options) or ():
+            task_id = found.task_id or (task.task_id if task else None)
+            yield replace(found, dag_id=found.dag_id or dag.dag_id, task_id=task_id)
+
+
+def _signed(found: Finding, configured: Configured) -> Finding:
+    rule = configured.rule
+    return replace(found, rule=rule.name, severity=mildest(rule.severity, Severity(found.severity)))

@@ -1,0 +1,19 @@
+from collections.abc import Iterable
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+
+
+@rule("template-error", "error", explained_by=("template-fields", "xcom-source"))
+def template_error(file: Evidence) -> Iterable[Finding]:
+    """Something that a template calls raises an exception.
+
+    The task fails when it starts.
+
+    Bad:
+        BashOperator(task_id="export", bash_command="export {{ ds - macros.timedelta(days=1) }}")
+
+    Good:
+        BashOperator(task_id="export", bash_command="export {{ macros.ds_add(ds, -1) }}")
+    """
+    return failures(file, "template-error")
