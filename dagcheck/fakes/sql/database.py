@@ -1,0 +1,192 @@
+"""One connection's database as the world describes it, and what is not known about its tables."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from dagcheck.fakes.sandbox import Sandbox, current
+from dagcheck.fakes.sql.dialects import POSTGRES, REDSHIFT, Dialect, dialect_of
+from dagcheck.fakes.sql.lexer import code_of, without_comments
+from dagcheck.fakes.sql.outcomes import Description, Footprint, Guessed, Rejected, Result, Unsupported
+from dagcheck.model import world
+from dagcheck.model.unknown import Unknown, UnknownKind
+
+GIVES_ROWS = re.compile(r"^\W*(select|with|values|table|show|desc|describe|explain)\b|\breturning\b", re.I)
+LONGEST_SUMMARY = 160
+
+
+class Doubt(NamedTuple):
+    """Why a table's rows may differ from the real ones."""
+
+    unknown: Unknown
+    lost: bool = False  # a change to it was not carried out
+
+
+class Database:
+    def __init__(self, sandbox: Sandbox, conn_id: str, dialect: Dialect) -> None:
+        self.sandbox = sandbox
+        self.conn_id = conn_id
+        self.dialect = dialect
+        self.connection = sandbox.world.connections.get(conn_id)
+        self.spec = sandbox.world.sql.get(conn_id, world.Database())
+        self.complete = sandbox.is_complete("sql") or self.spec.real is not None
+        self.described = self.complete or conn_id in sandbox.world.sql
+        self._doubts: dict[str, Doubt | None] = {}
+        self._general_doubt: Doubt | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self.connection is not None or self.conn_id in self.sandbox.world.sql
+
+    def record(self, statement: str, count: int = -1, **details: object) -> None:
+        summary = " ".join(statement.split())
+        if len(summary) > LONGEST_SUMMARY:  # cut between words, so that no secret is left half shown
+            summary = summary[:LONGEST_SUMMARY].rpartition(" ")[0] + " ..."
+        details = {"conn_id": self.conn_id, "sql": statement, "rows": None if count < 0 else count, **details}
+        self.sandbox.record("sql", f"{self.conn_id}: {summary}", **details)
+
+    def answer(self, statement: str) -> Result | None:
+        """What the first of the world's `answers` that matches says."""
+        text = self._comparable(statement) if self.spec.answers else ""
+        for answer in self.spec.answers:
+            if fnmatchcase(text, self._comparable(answer.match).replace("[", "[[]")):
+                if answer.error is not None:
+                    raise Rejected("58000", answer.error)
+                return _answered(answer) if answer.rows or self.gives_rows(statement) else Result()
+        return None
+
+    def gives_rows(self, statement: str) -> bool:
+        return bool(GIVES_ROWS.search(code_of(statement, self.dialect)))
+
+    def doubt_about(self, table: str) -> Doubt | None:
+        return self._doubts.get(table, self._general_doubt)
+
+    def missing_table(self, table: str) -> Unknown | None:
+        """Mark the attempt, unless it is a fact that there is no such table."""
+        doubt = self.doubt_about(table)
+        if doubt and doubt.lost:
+            return self._mark(doubt.unknown)
+        if self.complete and not self.sandbox.journal.opaque_upstream:
+            return None
+        return self._mark(self._undefined(table))
+
+    def unsupported(self, statement: str, obstacle: Unsupported) -> Unknown:
+        opening = re.match(r"(\w+\s*){0,6}", " ".join(without_comments(statement, self.dialect).split()))
+        start = opening[0].strip() if opening else ""
+        remedy = f"answers: [{{match: {json.dumps(start + '*')}, rows: []}}]"
+        if isinstance(obstacle, Guessed):
+            remedy = "setup: [a file with the table's CREATE TABLE]"
+        name = f"{self.conn_id}: {start} ... ({obstacle})"
+        return self.sandbox.mark(UnknownKind.SQL, name, f"sql: {{{self.conn_id}: {{{remedy}}}}}")
+
+    def succeeded(self, footprint: Footprint, finds_nothing: Callable[[], bool]) -> None:
+        """Mark the attempt if what it read is in doubt, and put in doubt what a marked attempt wrote."""
+        self.mark_doubts(footprint.reads)
+        if footprint.reads and self.sandbox.journal.opaque_upstream and not self.complete and finds_nothing():
+            self._mark(self._undefined(min(footprint.reads)))
+        self._doubts |= dict.fromkeys(footprint.emptied)
+        if not self.described:
+            self._doubts |= {table: Doubt(self._undefined(table)) for table in footprint.presumed_new}
+        marks = list(self.sandbox.journal.unknowns.values())
+        for table in footprint.writes if marks else ():
+            self._doubts[table] = self.doubt_about(table) or Doubt(marks[-1])
+
+    def refused(self, footprint: Footprint) -> None:
+        """An error in a marked attempt is not the user's, so the real statement may have worked."""
+        self.mark_doubts(footprint.reads | footprint.writes)
+        if marks := list(self.sandbox.journal.unknowns.values()):
+            self.skipped(footprint, marks[-1])
+
+    def skipped(self, footprint: Footprint, cause: Unknown) -> None:
+        doubt = Doubt(cause, lost=True)
+        if footprint.unbounded:
+            self._doubts, self._general_doubt = {}, doubt
+        self._doubts |= dict.fromkeys(footprint.writes | footprint.emptied, doubt)
+
+    def mark_doubts(self, tables: Iterable[str]) -> None:
+        for table in sorted(tables):
+            if doubt := self.doubt_about(table):
+                self._mark(doubt.unknown)
+
+    def _mark(self, unknown: Unknown) -> Unknown:
+        return self.sandbox.mark(unknown.kind, unknown.name, unknown.remedy)
+
+    def _undefined(self, table: str) -> Unknown:
+        remedy = f"sql: {{{self.conn_id}: {{tables: {{{table}: [...]}}}}}}"
+        return Unknown(UnknownKind.TABLE, f"{self.conn_id}.{table}", remedy)
+
+    def _comparable(self, text: str) -> str:
+        if "/*" in text or "--" in text:
+            text = without_comments(text, self.dialect)
+        return " ".join(text.split()).rstrip("; ").casefold()
+
+
+def _answered(answer: world.SqlAnswer) -> Result:
+    names = list(dict.fromkeys(name for row in answer.rows if isinstance(row, dict) for name in row))
+    rows = [tuple(map(row.get, names)) if isinstance(row, dict) else tuple(row) for row in answer.rows]
+    width = max(map(len, rows), default=1)
+    names += [f"column{number + 1}" for number in range(len(names), width)]
+    return Result([Description(name) for name in names], rows, len(rows))
+
+
+def _databases(sandbox: Sandbox) -> dict[str, Database]:
+    return {}
+
+
+def database(conn_id: str, dialect: Dialect | None = None) -> Database:
+    """The first to ask settles the dialect: that of the hook or driver, or else of the connection's type."""
+    sandbox = current()
+    known, conn_id = sandbox.service(_databases), _principal(str(conn_id), sandbox.world)
+    if conn_id not in known:
+        connection = sandbox.world.connections.get(conn_id, world.Connection())
+        usual = POSTGRES.name if conn_id in sandbox.world.sql else None
+        dialect = dialect or dialect_of(connection.conn_type or usual)
+        if dialect is POSTGRES and "redshift" in (connection.host or ""):
+            dialect = REDSHIFT
+        known[conn_id] = Database(sandbox, conn_id, dialect)
+    return known[conn_id]
+
+
+def database_at(dialect: Dialect, host: object, port: object, name: object) -> Database:
+    """The database that a driver reaches by address: that of the world's connection which has it."""
+    address = f"{dialect.name}://{host or 'localhost'}/{name or ''}"
+    given = {"host": host, "port": port, "schema": name}
+    matches = {
+        _principal(conn_id, current().world)
+        for conn_id, connection in current().world.connections.items()
+        if _same_family(dialect_of(connection.conn_type), dialect) and _has_address(connection, given)
+    }
+    if len(matches) == 1:
+        return database(matches.pop(), dialect)
+    remedy = f"connections: {{NAME: {{conn_type: {dialect.name}, host: {host}, schema: {name}}}}}"
+    current().mark(UnknownKind.CONNECTION, address, remedy)
+    return database(address, dialect)
+
+
+def _same_family(one: Dialect, other: Dialect) -> bool:
+    return one is other or {one, other} == {POSTGRES, REDSHIFT}
+
+
+def _has_address(connection: world.Connection, given: dict[str, object]) -> bool:
+    stated = {part: getattr(connection, part) for part in given}
+    agrees = all(str(stated[part]) == str(value) for part, value in given.items() if value and stated[part])
+    return agrees and bool(stated["host"]) == bool(given["host"])
+
+
+def _principal(conn_id: str, known: world.World) -> str:
+    """Connections with one address, such as a reader and a writer, share a database."""
+    if conn_id.lower() in known.connections and conn_id not in known.connections:
+        conn_id = conn_id.lower()  # as AIRFLOW_CONN_* gives it
+    own = known.connections.get(conn_id)
+    if own is None or not own.host or own.host == ":memory:" or conn_id in known.sql:
+        return conn_id
+    twins = [name for name, other in known.connections.items() if _address(other) == _address(own)]
+    return min(twins, key=lambda name: (name not in known.sql, name))
+
+
+def _address(connection: world.Connection) -> tuple[object, ...]:
+    return connection.conn_type, connection.host, connection.port, connection.schema

@@ -1,0 +1,274 @@
+"""The DB-API's connection and cursor, with what psycopg 2 and 3 add to them."""
+
+from __future__ import annotations
+
+import io
+from collections import deque, namedtuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any, Self
+
+from dagcheck.fakes.placeholder import Placeholder, made_up
+from dagcheck.fakes.sql import copying, errors
+from dagcheck.fakes.sql.database import Database
+from dagcheck.fakes.sql.dialects import POSTGRES
+from dagcheck.fakes.sql.literals import quote, quote_name
+from dagcheck.fakes.sql.outcomes import Description, Result
+from dagcheck.fakes.sql.parameters import bind
+from dagcheck.fakes.sql.session import Session
+from dagcheck.model.unknown import UnknownKind
+
+RowMaker = Callable[[Sequence[Any]], Any]
+
+
+class Unmodelled:
+    """What the real driver offers beyond the fake is an unknown, not an `AttributeError`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return made_up(UnknownKind.UNMODELLED, f"{type(self).__name__.lower()}.{name}")
+
+
+class Cursor(Unmodelled):
+    arraysize = 1
+
+    def __init__(
+        self, connection: Connection, row_factory: Callable[[Cursor], RowMaker] | None = None
+    ) -> None:
+        self.connection = connection
+        self.row_factory = row_factory
+        self.description: list[Description] | None = None
+        self.rowcount = -1
+        self.query: bytes | None = None
+        self.closed = False
+        self._rows: deque[Any] = deque()
+
+    def execute(self, query: Any, vars: Any = None, *, params: Any = None, **options: Any) -> Self:
+        self.query = (text := text_of(query)).encode(errors="replace")
+        return self._show(self._session().execute(text, params if vars is None else vars))
+
+    def executemany(self, query: Any, vars_list: Iterable[Any], **options: Any) -> Self:
+        return self._show(self._session().execute_many(text_of(query), vars_list))
+
+    def callproc(self, name: str, parameters: Sequence[Any] = ()) -> Sequence[Any]:
+        verb = "SELECT * FROM" if self.connection.dialect is POSTGRES else "CALL"
+        self.execute(f"{verb} {name}({', '.join(['%s'] * len(parameters))})", parameters)
+        return parameters
+
+    def mogrify(self, query: Any, vars: Any = None) -> bytes:
+        return bind(text_of(query), vars, self.connection.dialect).encode()
+
+    def fetchone(self) -> Any:
+        return next(iter(self.fetchmany(1)), None)
+
+    def fetchmany(self, size: int | None = None) -> list[Any]:
+        if self.description is None and self.connection.dialect is POSTGRES:
+            raise errors.ProgrammingError("no results to fetch")
+        count = min(self.arraysize if size is None else size, len(self._rows))
+        return [self._rows.popleft() for _ in range(count)]
+
+    def fetchall(self) -> list[Any]:
+        return self.fetchmany(len(self._rows))
+
+    def copy_expert(self, sql: Any, file: IO[Any], size: int = 0) -> None:
+        result = self._session().execute(text_of(sql), stdin=lambda: text_of(file.read()))
+        if result.copied:
+            is_binary = isinstance(file, io.BufferedIOBase | io.RawIOBase) or "b" in str(
+                getattr(file, "mode", "")
+            )
+            file.write(result.copied.encode() if is_binary else result.copied)
+        self._show(result)
+
+    def copy_from(
+        self,
+        file: IO[Any],
+        table: str,
+        sep: str = "\t",
+        null: str = "\\N",
+        size: int = 0,
+        columns: Any = None,
+    ) -> None:
+        self.copy_expert(_copy_statement(table, columns, "FROM stdin", sep, null), file)
+
+    def copy_to(
+        self, file: IO[Any], table: str, sep: str = "\t", null: str = "\\N", columns: Any = None
+    ) -> None:
+        self.copy_expert(_copy_statement(table, columns, "TO stdout", sep, null), file)
+
+    @contextmanager
+    def copy(self, statement: Any, params: Any = None) -> Iterator[copying.Stream]:
+        sql, stream = self.mogrify(statement, params).decode(), copying.Stream()
+        if "stdout" in sql.lower():
+            self.copy_expert(sql, stream.buffer)
+            stream.buffer.seek(0)
+            yield stream
+        else:
+            yield stream
+            stream.buffer.seek(0)
+            self.copy_expert(sql, stream.buffer)
+
+    def nextset(self) -> None:
+        return None
+
+    def close(self) -> None:
+        self.closed = True
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        if not self._rows:
+            raise StopIteration
+        return self._rows.popleft()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _session(self) -> Session:
+        if self.closed or self.connection.closed:
+            raise errors.InterfaceError(f"{'cursor' if self.closed else 'connection'} already closed")
+        return self.connection.session
+
+    def _show(self, result: Result) -> Self:
+        self.description, self.rowcount = result.columns, result.count
+        self._rows = deque(result.rows)
+        if self.row_factory and self._rows and not isinstance(self._rows[0], Placeholder):
+            self._rows = deque(map(self.row_factory(self), result.rows))
+        return self
+
+
+def column_names(cursor: Cursor) -> list[str]:
+    return [column.name for column in cursor.description or ()]
+
+
+def tuple_row(cursor: Cursor) -> RowMaker:
+    return tuple
+
+
+def dict_row(cursor: Cursor) -> RowMaker:
+    names = column_names(cursor)
+    return lambda row: dict(zip(names, row, strict=False))
+
+
+def namedtuple_row(cursor: Cursor) -> RowMaker:
+    record: Any = namedtuple("Record", column_names(cursor), rename=True)  # type: ignore[misc]
+    return lambda row: record(*row)
+
+
+class DictRow(list[Any]):
+    """A row that is indexed by position or by name."""
+
+    def __init__(self, names: list[str], values: Sequence[Any]) -> None:
+        super().__init__(values)
+        self._by_name = dict(zip(names, values, strict=False))
+        self.keys, self.values = self._by_name.keys, self._by_name.values
+        self.items, self.get = self._by_name.items, self._by_name.get
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
+
+
+class RealDictCursor(Cursor):
+    def __init__(self, connection: Connection, row_factory: object = None) -> None:
+        super().__init__(connection, dict_row)
+
+
+class DictCursor(Cursor):
+    def __init__(self, connection: Connection, row_factory: object = None) -> None:
+        super().__init__(connection, lambda cursor: lambda row: DictRow(column_names(cursor), row))
+
+
+class NamedTupleCursor(Cursor):
+    def __init__(self, connection: Connection, row_factory: object = None) -> None:
+        super().__init__(connection, namedtuple_row)
+
+
+class Connection(Unmodelled):
+    encoding = "UTF8"
+
+    def __init__(self, database: Database, **options: Any) -> None:
+        self.session = Session(database)
+        self.dialect = database.dialect
+        self.cursor_factory = options.get("cursor_factory") or options.get("cursorclass") or Cursor
+        self.row_factory = options.get("row_factory")
+        self.session.autocommit = bool(options.get("autocommit", self.session.autocommit))
+        self.closes_on_exit = bool(options.get("closes_on_exit"))  # psycopg2's connection alone stays open
+        self.closed = 0
+        self.notices: list[str] = []
+
+    @property
+    def autocommit(self) -> bool:
+        return self.session.autocommit
+
+    @autocommit.setter
+    def autocommit(self, value: bool) -> None:
+        self.session.autocommit = bool(value)
+
+    def set_session(self, *, autocommit: bool | None = None, **settings: object) -> None:
+        self.autocommit = self.autocommit if autocommit is None else autocommit
+
+    def set_isolation_level(self, level: int | None) -> None:
+        self.autocommit = level == 0
+
+    def cursor(self, name: Any = None, cursor_factory: Any = None, **options: Any) -> Cursor:
+        """psycopg's first argument names a cursor on the server; other drivers take a class there."""
+        if self.closed:
+            raise errors.InterfaceError("connection already closed")
+        if options.get("dictionary") or options.get("as_dict"):
+            cursor_factory = RealDictCursor
+        factory = cursor_factory or (name if isinstance(name, type) else self.cursor_factory)
+        cursor: Cursor = factory(self, options.get("row_factory", self.row_factory))
+        return cursor
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Cursor:
+        return self.cursor().execute(query, params)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        autocommit, self.autocommit = self.autocommit, False
+        try:
+            yield
+        except BaseException:
+            self.rollback()
+            raise
+        else:
+            self.commit()
+        finally:
+            self.autocommit = autocommit
+
+    def commit(self) -> None:
+        if self.closed:
+            raise errors.InterfaceError("connection already closed")
+        self.session.commit()
+
+    def rollback(self) -> None:
+        self.session.rollback()
+
+    def close(self) -> None:
+        self.session.close()
+        self.closed = 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if not self.closed:
+            self.rollback() if error else self.commit()
+        if self.closes_on_exit:
+            self.close()
+
+
+def text_of(query: Any) -> str:
+    if isinstance(query, bytes | bytearray | memoryview):
+        return bytes(query).decode()
+    return str(query.as_string(None) if hasattr(type(query), "as_string") else query)
+
+
+def _copy_statement(table: str, columns: Any, direction: str, separator: str, null: str) -> str:
+    listed = f"({', '.join(map(quote_name, columns))})" if columns else ""
+    options = f"DELIMITER AS {quote(separator)} NULL AS {quote(null)}"
+    return f"COPY {quote_name(table)}{listed} {direction} WITH {options}"

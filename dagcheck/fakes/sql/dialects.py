@@ -1,0 +1,85 @@
+"""What differs between the databases that a connection can name."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Dialect(NamedTuple):
+    name: str  # sqlglot's
+    fold: Callable[[str], str] = str  # what becomes of a name that is not quoted
+    default_schema: str | None = None
+    backslash_escapes: bool = False  # in string literals
+    enforces_keys: bool = True
+    ignores_case: bool = False  # when it compares text
+    transactional_ddl: bool = False
+    errors_abort: bool = False  # an error spoils the whole transaction
+    autocommits: bool = False  # its driver's default
+    wide_numbers: bool = False  # INT and FLOAT have 64 bits
+    quotient_digits: int | None = None  # the decimals that `/` adds to those of the dividend
+    float_average: bool = False
+    unnamed_column: str = "{sql}"
+
+
+POSTGRES = Dialect("postgres", str.lower, "public", transactional_ddl=True, errors_abort=True)
+SQLITE = Dialect("sqlite")
+MYSQL = Dialect("mysql", backslash_escapes=True, ignores_case=True, quotient_digits=4)
+MSSQL = Dialect("tsql", default_schema="dbo", ignores_case=True, transactional_ddl=True, unnamed_column="")
+REDSHIFT = Dialect(
+    "redshift",
+    str.lower,
+    "public",
+    backslash_escapes=True,
+    enforces_keys=False,
+    transactional_ddl=True,
+    errors_abort=True,
+)
+SNOWFLAKE = Dialect(
+    "snowflake",
+    str.upper,
+    "public",
+    backslash_escapes=True,
+    enforces_keys=False,
+    autocommits=True,
+    wide_numbers=True,
+    quotient_digits=6,
+)
+TRINO = Dialect(
+    "trino",
+    str.lower,
+    enforces_keys=False,
+    autocommits=True,
+    float_average=True,
+    unnamed_column="_col{index}",
+)
+BIGQUERY = Dialect(
+    "bigquery",
+    backslash_escapes=True,
+    enforces_keys=False,
+    autocommits=True,
+    wide_numbers=True,
+    float_average=True,
+    unnamed_column="f{unnamed}_",
+)
+OTHER = Dialect("")  # nothing runs on it; only the world's `answers` apply
+
+# By Airflow's connection type, SQLAlchemy's scheme or sqlglot's name.
+DIALECTS = {
+    "postgres": POSTGRES,
+    "postgresql": POSTGRES,
+    "sqlite": SQLITE,
+    "mysql": MYSQL,
+    "mariadb": MYSQL,
+    "mssql": MSSQL,
+    "tsql": MSSQL,
+    "redshift": REDSHIFT,
+    "snowflake": SNOWFLAKE,
+    "trino": TRINO,
+    "presto": TRINO,
+    "bigquery": BIGQUERY,
+    "gcpbigquery": BIGQUERY,
+    "google_cloud_platform": BIGQUERY,
+}
+
+
+def dialect_of(conn_type: str | None) -> Dialect:
+    return DIALECTS.get((conn_type or "").lower(), OTHER)

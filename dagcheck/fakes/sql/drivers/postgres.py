@@ -1,0 +1,121 @@
+"""psycopg2 and psycopg."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from dagcheck.fakes.sandbox import current
+from dagcheck.fakes.sql import dbapi, errors
+from dagcheck.fakes.sql.dialects import POSTGRES
+from dagcheck.fakes.sql.drivers import composing
+from dagcheck.fakes.sql.drivers.common import DBAPI, ERRORS_MODULE, connect
+from dagcheck.fakes.sql.literals import AsIs, Json, adapters, literal, quote_name
+
+ISOLATION_LEVELS = ("AUTOCOMMIT", "READ_COMMITTED", "REPEATABLE_READ", "SERIALIZABLE", "READ_UNCOMMITTED")
+
+
+def execute_values(
+    cur: dbapi.Cursor,
+    sql: Any,
+    argslist: Iterable[Any],
+    template: str | None = None,
+    page_size: int = 100,
+    fetch: bool = False,
+) -> list[Any] | None:
+    parts = [part.replace("\0", "%") for part in dbapi.text_of(sql).replace("%%", "\0").split("%s")]
+    if len(parts) != 2:
+        amount = "doesn't contain any" if len(parts) < 2 else "contains more than one"
+        raise ValueError(f"the query {amount} '%s' placeholder")
+    rows, fetched = list(argslist), []
+    for start in range(0, len(rows), page_size):
+        page = rows[start : start + page_size]
+        values = (cur.mogrify(template or f"({','.join(['%s'] * len(row))})", row).decode() for row in page)
+        cur.execute(",".join(values).join(parts))
+        fetched += cur.fetchall() if fetch else []
+    return fetched if fetch else None
+
+
+def execute_batch(cur: dbapi.Cursor, sql: Any, argslist: Iterable[Any], page_size: int = 100) -> None:
+    cur.executemany(sql, argslist)
+
+
+def register_adapter(kind: type, adapter: Callable[[Any], Any]) -> None:
+    current().service(adapters)[kind] = adapter
+
+
+def adapt(value: object) -> AsIs:
+    return AsIs(literal(value, POSTGRES))
+
+
+class Pool:
+    def __init__(self, minconn: int, maxconn: int, *args: Any, **kwargs: Any) -> None:
+        self._connect = partial(connect, POSTGRES, *args, **kwargs)
+
+    def getconn(self, key: object = None) -> dbapi.Connection:
+        return self._connect()
+
+    def putconn(self, conn: dbapi.Connection, key: object = None, close: bool = False) -> None:
+        conn.close()
+
+    def closeall(self) -> None:
+        return None
+
+
+class Connection3(dbapi.Connection):
+    connect = staticmethod(partial(connect, POSTGRES, closes_on_exit=True))
+
+    def __class_getitem__(cls, row_type: object) -> type:
+        return cls
+
+
+def class_row(kind: Callable[..., Any]) -> Callable[[dbapi.Cursor], dbapi.RowMaker]:
+    return lambda cursor: lambda row: kind(**dbapi.dict_row(cursor)(row))
+
+
+def _members(module: object, names: str) -> dict[str, Any]:
+    return {name: getattr(module, name) for name in names.split()}
+
+
+SQL = _members(composing, "SQL Composable Composed Identifier Literal Placeholder NULL DEFAULT")
+MODULES: dict[str, Mapping[str, Any]] = {
+    "psycopg2": {**DBAPI, "connect": partial(connect, POSTGRES), "__version__": "2.9.10"},
+    "psycopg2.errorcodes": {
+        re.sub(r"\B([A-Z])", r"_\1", name).upper(): sqlstate for sqlstate, name in errors.CONDITIONS.items()
+    },
+    "psycopg2.errors": ERRORS_MODULE,
+    "psycopg2.extensions": {
+        **{f"ISOLATION_LEVEL_{name}": level for level, name in enumerate(ISOLATION_LEVELS)},
+        "connection": dbapi.Connection,
+        "cursor": dbapi.Cursor,
+        "AsIs": AsIs,
+        "adapt": adapt,
+        "QuotedString": adapt,
+        "register_adapter": register_adapter,
+        "quote_ident": lambda name, scope: quote_name(name),
+        "QueryCanceledError": errors.named("QueryCanceled"),
+        "TransactionRollbackError": errors.named("TransactionRollback"),
+    },
+    "psycopg2.extras": {
+        **_members(dbapi, "DictCursor DictRow NamedTupleCursor RealDictCursor"),
+        "RealDictRow": dict,
+        "Json": Json,
+        "execute_batch": execute_batch,
+        "execute_values": execute_values,
+        "register_uuid": lambda *scope, **options: None,
+    },
+    "psycopg2.pool": {"SimpleConnectionPool": Pool, "ThreadedConnectionPool": Pool},
+    "psycopg2.sql": SQL,
+    "psycopg": {
+        **DBAPI,
+        "connect": Connection3.connect,
+        "Connection": Connection3,
+        "Cursor": dbapi.Cursor,
+        "ClientCursor": dbapi.Cursor,
+        "__version__": "3.2.0",
+    },
+    "psycopg.errors": ERRORS_MODULE,
+    "psycopg.rows": {**_members(dbapi, "dict_row namedtuple_row tuple_row"), "class_row": class_row},
+    "psycopg.sql": SQL,
+    "psycopg.types.json": {"Json": Json, "Jsonb": Json},
+}

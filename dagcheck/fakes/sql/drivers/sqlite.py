@@ -1,0 +1,39 @@
+"""Puts the user's own `sqlite3.connect` on the run's clock, and records its statements."""
+
+import os
+from functools import wraps
+from types import ModuleType
+from typing import Any
+
+from dagcheck.fakes.asker import is_user
+from dagcheck.fakes.sandbox import Sandbox, active
+from dagcheck.fakes.sql.dialects import SQLITE, dialect_of
+
+
+def patch(sqlite3: ModuleType) -> None:
+    connect = sqlite3.connect
+
+    @wraps(connect)
+    def watched(database: Any, *args: Any, **options: Any) -> Any:
+        sandbox = active()
+        if sandbox is None or args or "factory" in options or not is_user(sandbox):
+            return connect(database, *args, **options)
+        from dagcheck.fakes.sql import database as databases
+        from dagcheck.fakes.sql import sqlite
+
+        path = os.fsdecode(database)
+        if conn_id := _connection_to(path, sandbox):
+            return sqlite.connect(databases.database(conn_id), **options)
+        own = databases.Database(sandbox, path, SQLITE)
+        own.complete = own.described = True  # the overlay marks the attempt if the file is in doubt
+        return connect(database, **{**options, "factory": sqlite.Connection}).watch(own)
+
+    vars(sqlite3)["connect"] = vars(sqlite3.dbapi2)["connect"] = watched
+
+
+def _connection_to(path: str, sandbox: Sandbox) -> str | None:
+    for conn_id, connection in sandbox.world.connections.items():
+        is_file = dialect_of(connection.conn_type) is SQLITE and connection.host not in (None, ":memory:")
+        if is_file and os.path.abspath(connection.host or "") == os.path.abspath(path):
+            return conn_id
+    return None

@@ -1,0 +1,211 @@
+"""One embedded database, and the connections to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from typing import Any
+from weakref import WeakSet
+
+from dagcheck.fakes.sql import pg_parser
+from dagcheck.fakes.sql.database import Database
+from dagcheck.fakes.sql.dialects import POSTGRES
+from dagcheck.fakes.sql.embedded import bulk, queries, statements, storage
+from dagcheck.fakes.sql.embedded.catalog import Catalog, Table
+from dagcheck.fakes.sql.embedded.results import describe
+from dagcheck.fakes.sql.embedded.scope import Context
+from dagcheck.fakes.sql.lexer import without_comments
+from dagcheck.fakes.sql.outcomes import Footprint, Guessed, MissingTable, Rejected, Result, Shape, Unsupported
+from dagcheck.fakes.sql.table_data import TableData
+
+TARGET = re.compile(
+    r"""(?:copy(?:\s+into)?|(?:insert|replace|merge)(?:\s+ignore|\s+overwrite)?(?:\s+into)?|update|delete(?:\s+from)?
+    |(?:create|alter|drop|truncate)(?:\s+(?:or|replace|temp\w*|transient))*\s+(?:table|view)(?:\s+if\s+(?:not\s+)?exists)?
+    )\s+(?P<table>[\w.`"\[\]-]+)""",
+    re.I | re.X,
+)
+READ_ONLY = re.compile(
+    r"\(*\s*(select|show|desc|describe|explain|unload|grant|analyze|vacuum|comment)\b", re.I
+)
+# The errors that mean the same in every dialect, by the start of their SQLSTATE.
+UNIVERSAL_ERRORS = ("23", "42P07", "22012")
+_serial = count(1)
+
+
+class Engine:
+    """DuckDB is not imported until a statement gets as far as needing it."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.name = f"db{next(_serial)}"
+        self.tables: dict[str, Table | None] = {}
+        self.links: WeakSet[EmbeddedLink] = WeakSet()
+        self._names = count(1)
+        self._attached = False
+
+    def link(self) -> EmbeddedLink:
+        link = EmbeddedLink(self)
+        self.links.add(link)
+        return link
+
+    def new_name(self, kind: str) -> str:
+        return f"{self.name}.main.{kind}_{next(self._names)}_"
+
+    def connect(self) -> Any:
+        from dagcheck.fakes.sql.embedded import duck
+
+        connection = duck.connect()
+        if not self._attached:
+            connection.execute(f"ATTACH ':memory:' AS {self.name}")
+            self._attached = True
+            self.database.sandbox.cleanup.callback(self._detach)
+        return connection
+
+    def _detach(self) -> None:
+        for link in list(self.links):
+            link.close()
+        with self.connect() as connection:
+            connection.execute(f"DETACH {self.name}")
+
+
+class EmbeddedLink:
+    """DuckDB's transaction starts with the first write, so that reads see what others have committed."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._database = engine.database
+        self._catalog = Catalog(engine.tables)
+        self._connection: Any = None
+        self._writing = False
+        self._started: datetime | None = None  # `now()` is the start of the transaction
+        self._writes = 0
+        self._changed: set[str] = set()
+        self._stale: set[str] = set()  # committed by others since, and hidden by DuckDB's snapshot
+
+    def execute(self, statement: str, footprint: Footprint, stdin: Callable[[], str] | None) -> Result:
+        context, writes = self._context(footprint, stdin), self._writes
+        was_writing = self._writing
+        try:
+            result = Result()
+            for tree in self._parse(statement, context):
+                result = statements.run(tree, context)
+            if self._stale & (footprint.reads | footprint.writes):
+                raise Unsupported("a table that another connection changed during this transaction")
+        except (Rejected, Unsupported, MissingTable, RecursionError) as failure:
+            if self._writes != writes or self._writing != was_writing:  # DuckDB cannot undo one statement
+                footprint.lost_transaction = True
+                self.rollback()
+            raise _verdict(failure, context) from None
+        self._changed |= footprint.writes | footprint.emptied
+        return result
+
+    def load(self, table: str, data: TableData) -> None:
+        self._changed.add(bulk.load(table, data, self._context(Footprint(), None)))
+
+    def shape(self, table: str) -> Shape | None:
+        found = self._catalog.get(self._context(Footprint(), None).qualified([table]))
+        if found is None:
+            return None
+        key = next((key.columns for key in found.keys if key.primary), ())
+        columns = [describe(column.name, column.type) for column in found.columns]
+        return Shape(
+            found.name, columns, [each.name for each in found.columns if each.stored in key], found.guessed
+        )
+
+    def table_names(self) -> list[str]:
+        return [table.name for table in self._catalog if table.stored]
+
+    def is_empty(self, table: str) -> bool:
+        found = self._catalog.get(table)
+        return bool(found and not found.is_view and not self._read(f"SELECT 1 FROM {found.stored} LIMIT 1"))
+
+    def commit(self) -> None:
+        for table in self._catalog if self._writing else ():
+            if table.until_commit:
+                storage.drop(table, self._context(Footprint(), None))
+        if self._writing:
+            try:
+                self._read("COMMIT")
+            except Unsupported as obstacle:
+                cause = self._database.unsupported("COMMIT", obstacle)
+                self._database.skipped(Footprint(writes=self._changed), cause)
+        for link in self._engine.links:
+            link._stale |= self._changed if link._writing else set()
+        self._end(keep=True)
+
+    def rollback(self) -> None:
+        if self._writing:
+            self._connection.rollback()
+        self._end(keep=False)
+
+    def close(self) -> None:
+        self.rollback()
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _end(self, *, keep: bool) -> None:
+        self._catalog.end_transaction(keep=keep)
+        self._writing, self._started = False, None
+        self._changed, self._stale = set(), set()
+
+    def _context(self, footprint: Footprint, stdin: Callable[[], str] | None) -> Context:
+        now = self._database.sandbox.clock.now
+        self._started = (self._started if self._database.dialect is POSTGRES else None) or now
+        access = (self._read, self._write, self._engine.new_name, queries.query, stdin)
+        return Context(self._database, self._catalog, footprint, self._started, *access)
+
+    def _parse(self, statement: str, context: Context) -> list[pg_parser.Node]:
+        dialect = self._database.dialect
+        try:
+            if dialect is POSTGRES:
+                return [parsed.tree for parsed in pg_parser.parse(statement)]
+            from dagcheck.fakes.sql.embedded.transpiling import as_postgres
+
+            return [parsed.tree for parsed in pg_parser.parse(as_postgres(statement, dialect))]
+        except (Rejected, Unsupported, RecursionError):
+            text = without_comments(statement, dialect)
+            if target := TARGET.match(text):
+                context.footprint.writes.add(context.qualified([re.sub(r'[`"\[\]]', "", target["table"])]))
+            else:
+                context.footprint.unbounded = not READ_ONLY.match(text)
+            raise
+
+    def _read(self, sql: str, parameters: list[Any] | None = None) -> list[tuple[Any, ...]]:
+        from dagcheck.fakes.sql.embedded import duck
+
+        self._connection = self._connection or self._engine.connect()
+        try:
+            rows: list[tuple[Any, ...]] = self._connection.execute(sql, parameters).fetchall()
+        except (duck.Error, OverflowError) as error:
+            if self._writing and duck.spoils_transaction(error):
+                with suppress(duck.Error):  # a failed COMMIT has ended it already
+                    self._connection.rollback()
+                self._writes += 1
+                self._writing = False
+            raise duck.meaning(error) from None
+        return rows
+
+    def _write(self, sql: str, parameters: list[Any] | None = None) -> list[tuple[Any, ...]]:
+        if not self._writing:
+            self._read("BEGIN")
+            self._writing = True
+        rows = self._read(sql, parameters)
+        self._writes += 1
+        return rows
+
+
+def _verdict(failure: Exception, context: Context) -> Exception:
+    """An error is the user's only if the real database is sure to raise it."""
+    if isinstance(failure, RecursionError):
+        return Unsupported("a statement that is nested this deeply")
+    if not isinstance(failure, Rejected) or failure.sqlstate.startswith(UNIVERSAL_ERRORS):
+        return failure
+    if context.guessed:
+        return Guessed(f"{failure}, but the table's columns and types are guessed from its rows")
+    if not context.is_postgres or (failure.sqlstate == "42803" and context.loose_grouping):
+        return Unsupported(f"Postgres would say: {failure}")
+    return failure

@@ -1,0 +1,93 @@
+-- What the translated statements call. `fail` is an error that Postgres raises too; `give_up` is an unknown.
+CREATE MACRO fail(sqlstate, message) AS error('SQLSTATE ' || sqlstate || ' ' || message);
+CREATE MACRO give_up(obstacle) AS error('UNSUPPORTED ' || obstacle);
+
+CREATE MACRO valid_input(x, valid, doubtful, sqlstate, title) AS CASE
+    WHEN x IS NULL OR regexp_full_match(x, valid) THEN x
+    WHEN regexp_full_match(x, doubtful) THEN give_up('this way to write a ' || title || ': ' || x)
+    ELSE fail(sqlstate, 'invalid input syntax for type ' || title || ': "' || x || '"') END;
+CREATE MACRO text_to_bool(x) AS lower(trim(x)) IN ('t', 'true', 'y', 'yes', 'on', '1');
+CREATE MACRO iso_moment(x) AS regexp_replace(
+    regexp_replace(upper(trim(x)), '^(\d{4})(\d\d)(\d\d)', '\1-\2-\3'), 'T(\d\d)(\d\d)(\d\d)$', ' \1:\2:\3');
+CREATE MACRO round_moment(x, step) AS make_timestamp((epoch_us(x) + step // 2) // step * step);
+CREATE MACRO float_text(x) AS CASE WHEN abs(x) >= 1e15 THEN give_up('a large float as text')
+    ELSE regexp_replace(CAST(x AS VARCHAR), '\.0$', '') END;
+
+CREATE MACRO text_within(x, size, title) AS CASE
+    WHEN length(rtrim(x, ' ')) > size THEN fail('22001', 'value too long for type ' || title)
+    ELSE left(x, size) END;
+CREATE MACRO unpadded(x, size) AS CASE
+    WHEN length(rtrim(x, ' ')) < size THEN give_up('a char(n) value that needs padding') ELSE x END;
+-- DuckDB counts a start below 1 from the end.
+CREATE MACRO substring_from(x, start) AS substr(x, CASE WHEN start < 1 THEN 1 ELSE start END);
+CREATE MACRO substring_for(x, start, size) AS CASE
+    WHEN size < 0 THEN give_up('a negative length')
+    WHEN start < 1 AND size IS NOT NULL THEN left(x, greatest(start + size - 1, 0))
+    ELSE substr(x, start, size) END;
+CREATE MACRO first_match(x, pattern, part) AS
+    CASE WHEN regexp_matches(x, pattern, 's') THEN regexp_extract(x, pattern, part, 's') END;
+CREATE MACRO capitalized(x) AS array_to_string(list_transform(
+    regexp_extract_all(x, '[\pL\d]+|[^\pL\d]+'), lambda word: upper(word[1]) || lower(word[2:])), '');
+
+-- DuckDB rewrites 1.50 and 1e2 when it takes JSON apart, and accepts NaN and trailing commas.
+CREATE MACRO text_to_json(x) AS CASE
+    WHEN NOT json_valid(x) THEN fail('22P02', 'invalid input syntax for type json')
+    WHEN regexp_matches(regexp_replace(x, '"(\\.|[^"\\])*"', '""', 'g'), '(?i)nan|inf|,\s*[}\]]')
+        THEN fail('22P02', 'invalid input syntax for type json')
+    WHEN regexp_matches(regexp_replace(x, '"(\\.|[^"\\])*"', '""', 'g'), '\.\d+0\b|\d[eE]|\.\d{18}')
+        THEN give_up('a JSON number with trailing zeros, an exponent or many digits')
+    ELSE x END;
+CREATE MACRO json_kind(x) AS CASE json_type(x)
+    WHEN 'VARCHAR' THEN 'string' WHEN 'BIGINT' THEN 'number' WHEN 'UBIGINT' THEN 'number'
+    WHEN 'DOUBLE' THEN 'number' ELSE lower(json_type(x)) END;
+CREATE MACRO json_field(x, key) AS CASE WHEN json_type(x) = 'OBJECT'
+    THEN json_extract(x, '/' || replace(replace(key, '~', '~0'), '/', '~1')) END;
+CREATE MACRO json_item(x, position) AS CASE WHEN json_type(x) = 'ARRAY'
+    THEN json_extract(x, '$[' || CASE WHEN position < 0 THEN '#' ELSE '' END || position || ']') END;
+CREATE MACRO json_at(x, path) AS CASE
+    WHEN regexp_matches(array_to_string(path, '/'), '~|(^|/)-') THEN give_up('this JSON path')
+    ELSE json_extract(x, '/' || array_to_string(list_transform(path, lambda key: replace(key, '/', '~1')), '/')) END;
+CREATE MACRO json_text(x) AS list_transform([x], lambda item: CASE
+    WHEN json_type(item) IN ('OBJECT', 'ARRAY') THEN give_up('a JSON object or array as text')
+    ELSE json_extract_string(item, '$') END)[1];
+CREATE MACRO json_scalar(x, kind) AS CASE WHEN json_kind(x) <> kind THEN give_up('a cast of this JSON value')
+    ELSE json_extract_string(x, '$') END;
+CREATE MACRO json_of(x, kind) AS CASE WHEN json_kind(x) <> kind THEN give_up('JSON that is no ' || kind) ELSE x END;
+CREATE MACRO json_has(x, key) AS CASE WHEN key IS NOT NULL AND x IS NOT NULL THEN CASE json_kind(x)
+    WHEN 'object' THEN list_contains(json_keys(x), key)
+    WHEN 'array' THEN list_contains(CAST(json_extract(x, '$[*]') AS VARCHAR[]), CAST(to_json(key) AS VARCHAR))
+    ELSE json_kind(x) = 'string' AND json_extract_string(x, '$') = key END END;
+
+-- A numeric of varying scale is stored with 24 decimals.
+CREATE MACRO numeric_text(x) AS regexp_replace(CAST(x AS VARCHAR),
+    CASE WHEN length(split_part(CAST(x AS VARCHAR), '.', 2)) = 24 THEN '\.?0*$' ELSE '^$' END, '');
+CREATE MACRO exactly(x, scale) AS CASE WHEN round(x, scale) <> x THEN give_up('a numeric with this many digits')
+    ELSE round(x, scale) END;
+CREATE MACRO varying_product(a, b) AS list_transform([{'a': a, 'b': b}], lambda p: CASE
+    WHEN round(p.a, 4) = p.a THEN round(p.a, 4) * exactly(p.b, 20)
+    WHEN round(p.b, 4) = p.b THEN round(p.b, 4) * exactly(p.a, 20)
+    ELSE exactly(p.a, 12) * exactly(p.b, 12) END)[1];
+
+-- Postgres divides to at least 16 significant digits, judging the size of the quotient by the
+-- leading base-10,000 digits of both operands. This is its rule, in 128-bit integers.
+CREATE MACRO ten_to(n) AS CAST(rpad('1', CAST(n + 1 AS INTEGER), '0') AS HUGEINT);
+CREATE MACRO digits_of(text) AS
+    {'digits': abs(CAST(replace(text, '.', '') AS HUGEINT)), 'scale': length(split_part(text, '.', 2))};
+CREATE MACRO magnitude(n) AS CASE WHEN n.digits = 0 THEN 0 ELSE length(CAST(n.digits AS VARCHAR)) - 1 - n.scale END;
+CREATE MACRO weight(n) AS (magnitude(n) + 400) // 4 - 100;
+CREATE MACRO leading_digit(n) AS
+    CAST(rpad(CAST(n.digits AS VARCHAR), CAST((magnitude(n) + 400) % 4 + 1 AS INTEGER), '0') AS INTEGER);
+CREATE MACRO quotient_scale(a, b) AS greatest(a.scale, b.scale,
+    16 - 4 * (weight(a) - weight(b) - CAST(leading_digit(a) <= leading_digit(b) AS INTEGER)));
+CREATE MACRO long_division(a, b, scale) AS CASE WHEN scale > 24 THEN give_up('a quotient this small')
+    ELSE (a // b * ten_to(scale) + (a % b * ten_to(scale) * 2 + b) // (b * 2)) * ten_to(24 - scale) END;
+CREATE MACRO numeric_quotient(a, b) AS list_transform(list_transform(list_transform(list_transform(
+    [{'a': a, 'b': b}],
+    lambda given: {'a': numeric_text(given.a), 'b': numeric_text(given.b), 'sign': sign(given.a) * sign(given.b)}),
+    lambda texts: {'a': digits_of(texts.a), 'b': digits_of(texts.b), 'sign': texts.sign}),
+    lambda parts: {
+        'a': parts.a.digits * ten_to(greatest(parts.b.scale - parts.a.scale, 0)),
+        'b': parts.b.digits * ten_to(greatest(parts.a.scale - parts.b.scale, 0)),
+        'scale': quotient_scale(parts.a, parts.b), 'sign': parts.sign}),
+    lambda whole: CAST(whole.sign * long_division(whole.a, whole.b, whole.scale) AS DECIMAL(38, 0))
+        * CAST('0.000000000000000000000001' AS DECIMAL(38, 24)))[1];

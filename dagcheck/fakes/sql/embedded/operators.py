@@ -1,0 +1,104 @@
+"""Operators whose result depends on the types of both sides: arithmetic, comparison and `||`."""
+
+from dagcheck.fakes.sql.embedded import signatures
+from dagcheck.fakes.sql.embedded.conversions import as_numeric, as_text, cast, common_type, convert, unify
+from dagcheck.fakes.sql.embedded.types import (
+    BOOL,
+    FLOAT8,
+    INTEGERS,
+    JSONS,
+    NUMBERS,
+    NUMERIC,
+    TEXT,
+    UNKNOWN,
+    VARYING_SCALE,
+    Expr,
+    Type,
+)
+from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
+
+COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM")
+ARITHMETIC = ("+", "-", "*", "/", "%")
+
+
+def binary(operator: str, left: Expr, right: Expr) -> Expr:
+    if operator in COMPARISONS:
+        first, second = comparable([left, right], operator)
+        return Expr(f"({first.sql} {operator} {second.sql})", BOOL)
+    if operator == "||":
+        return _concatenation(left, right)
+    kinds = {left.type.kind, right.type.kind} - {"unknown"}
+    if operator in ARITHMETIC and kinds and kinds <= {*NUMBERS}:
+        return _arithmetic(operator, left, right)
+    if operator in ARITHMETIC and UNKNOWN in (left.type, right.type):
+        return _with_literal(operator, left, right)
+    return signatures.call(operator, [left, right])
+
+
+def unary(operator: str, value: Expr) -> Expr:
+    if operator in ("+", "-") and value.type.kind in NUMBERS:
+        return Expr(f"({operator} {value.sql})", value.type._replace(limit=None))
+    return signatures.call(operator, [value])
+
+
+def comparable(values: list[Expr], operator: str) -> list[Expr]:
+    for value in values:
+        require_order(value)
+    to = common_type(values)
+    if to is None and "time" in {value.type.name for value in values}:
+        raise Unsupported("a comparison with a time of day")
+    if to is None:
+        titles = dict.fromkeys(value.type.title for value in values if value.type != UNKNOWN)
+        raise Rejected("42883", f"operator does not exist: {f' {operator} '.join(titles)}")
+    if to.kind == "float4" and any(value.type.kind not in ("float4", "unknown") for value in values):
+        to = FLOAT8
+    return [convert(value, to) for value in values]
+
+
+def require_order(value: Expr) -> Expr:
+    """DuckDB would compare JSON as text."""
+    if value.type.name in (*JSONS, "record"):
+        raise Unsupported(f"comparing, sorting or grouping {value.type.title}")
+    return value
+
+
+def _with_literal(operator: str, left: Expr, right: Expr) -> Expr:
+    """Postgres first takes the literal to be of the other side's type."""
+    known = right if left.type == UNKNOWN else left
+    if known.type != UNKNOWN and signatures.resolve(operator, [known, known]):
+        return signatures.call(operator, [convert(left, known.type), convert(right, known.type)])
+    if operator == "+" and left.type.kind in ("timestamp", "timestamptz"):
+        return signatures.call(operator, [left, convert(right, Type("interval"))])
+    raise Unsupported(f"{known.type.title} {operator} a literal without a type")
+
+
+def _arithmetic(operator: str, left: Expr, right: Expr) -> Expr:
+    to = common_type([left, right]) or NUMERIC
+    if to.name == "numeric":
+        return _numeric(operator, as_numeric(left), as_numeric(right))
+    if operator == "%" and to.name not in INTEGERS:
+        raise Rejected("42883", f"operator does not exist: {left.type.title} % {right.type.title}")
+    first, second = comparable([left, right], operator)
+    operator = "//" if operator == "/" and to.name in INTEGERS else operator
+    return cast(f"{first.sql} {operator} {second.sql}", first.type)
+
+
+def _numeric(operator: str, left: Expr, right: Expr) -> Expr:
+    if operator == "/":
+        return cast(f"numeric_quotient({left.sql}, {right.sql})", NUMERIC)
+    scales = [scale for scale in (left.type.scale, right.type.scale) if scale is not None]
+    if operator != "*":
+        to = Type("numeric", max(scales)) if len(scales) == 2 else NUMERIC
+        return cast(f"{convert(left, to).sql} {operator} {convert(right, to).sql}", to)
+    if len(scales) == 2 and sum(scales) < VARYING_SCALE:
+        return cast(f"{left.sql} * {right.sql}", Type("numeric", sum(scales)))
+    return cast(f"varying_product({convert(left, NUMERIC).sql}, {convert(right, NUMERIC).sql})", NUMERIC)
+
+
+def _concatenation(left: Expr, right: Expr) -> Expr:
+    if left.type.array and right.type.array:
+        first, second = unify([left, right], "||")
+        return cast(f"coalesce({first.sql} || {second.sql}, {first.sql}, {second.sql})", first.type)
+    if {left.type.kind, right.type.kind}.isdisjoint({"text", "unknown"}):
+        raise Unsupported(f"{left.type.title} || {right.type.title}")
+    return Expr(f"({as_text(left)} || {as_text(right)})", TEXT)

@@ -1,0 +1,143 @@
+"""Resolves a call against `signatures.txt`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from dagcheck.fakes.sql.embedded.conversions import as_json, as_numeric, cast, convert
+from dagcheck.fakes.sql.embedded.types import INTEGERS, JSONS, TEXT, UNKNOWN, Expr, Type
+from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
+
+ROW = re.compile(r"(?P<name>[^(]+)\((?P<parameters>.*?)\) -> (?P<result>\S+)(?: = (?P<template>.*))?")
+FAMILIES = {"INT": INTEGERS, "MOMENT": ("timestamptz", "timestamp"), "JSON": JSONS}
+
+# The parts of Postgres's regular expressions that RE2 reads alike. Postgres takes the longest of several
+# alternatives and has its own rule for lazy repeats, which matters only where the match itself is used.
+_ATOM = r"(?:\\[dDsSwWnt]|\\[^\w]|\[\^?(?:\\[dswnt]|\\[^\w]|\[:\w+:\]|[^\\\[\]])+\]|[^\\\[()|*+?{])"
+_REPEAT = r"(?:[*+?]|\{\d+(?:,\d*)?\})?"
+_PLAIN = f"(?:{_ATOM}{_REPEAT})*"
+LITERALS = {
+    "<pattern>": rf"(?:{_ATOM}|\((?:\?:|(?!\?))|[)|]|(?<=.)[*+?{{])*",
+    "<greedy>": rf"(?:{_ATOM}{_REPEAT}|\({_PLAIN}\))*",
+    "<ungrouped>": _PLAIN,
+    "<one_group>": rf"{_PLAIN}\({_PLAIN}\){_PLAIN}",
+    "<separator>": rf"{_PLAIN}(?![$^]){_ATOM}\+?{_PLAIN}",
+    "<replacement>": r"(?:[^\\]|\\[1-9])*",
+    "<zone>": r"UTC|(?!Etc)[a-z]+(?:/[a-z_]+)+",
+}
+
+
+class Signature(NamedTuple):
+    parameters: list[str]
+    result: str
+    template: str
+
+
+class Clauses(NamedTuple):
+    """What an aggregate or a window function has besides its arguments."""
+
+    distinct: str = ""
+    order: str = ""
+    over: str = ""  # with FILTER
+
+
+NO_CLAUSES = Clauses()
+
+
+def call(name: str, arguments: Sequence[Expr], clauses: Clauses = NO_CLAUSES) -> Expr:
+    signature = resolve(name, arguments)
+    shown = ", ".join(argument.type.title for argument in arguments)
+    if signature is None or signature.result == "unsupported":
+        raise Unsupported(f"{name}({shown})")
+    if signature.result == "absent":
+        what = f"function {name}({shown}) does not exist"
+        raise Rejected("42883", what if name[0].isalpha() else f"operator does not exist: {name} of {shown}")
+    if any(text and f"{{{clause}}}" not in signature.template for clause, text in clauses._asdict().items()):
+        raise Unsupported(f"this clause on {name}")
+    values = [
+        _passed(argument, parameter)
+        for argument, parameter in zip(arguments, signature.parameters, strict=True)
+    ]
+    sql = signature.template.format(*(value.sql for value in values), **clauses._asdict())
+    return cast(sql, _result_type(signature.result, values))
+
+
+def resolve(name: str, arguments: Sequence[Expr]) -> Signature | None:
+    fitting = []
+    for signature in _table().get(name, ()):
+        if len(signature.parameters) == len(arguments):
+            costs = list(map(_cost, arguments, signature.parameters))
+            is_certain = signature.result != "absent" or arguments[0].type != UNKNOWN
+            if None not in costs and is_certain:
+                fitting.append((sum(filter(None, costs)), signature))
+    return min(fitting, key=lambda fit: fit[0])[1] if fitting else None
+
+
+def is_known(name: str) -> bool:
+    return name in _table()
+
+
+def _cost(argument: Expr, parameter: str) -> int | None:
+    """None if the argument does not fit, 1 if it has to be converted."""
+    given = argument.type
+    if parameter[0] in "'<":
+        pattern = LITERALS.get(parameter, parameter.strip("'"))
+        is_number = given != UNKNOWN
+        fits = argument.text is not None and re.fullmatch(
+            pattern, argument.text, re.S | re.I * (not is_number)
+        )
+        return 0 if fits and (not is_number or parameter[0] == "'") else None
+    if parameter in ("any", "jsonable"):
+        return 0
+    if parameter in ("T", "T[]"):
+        return 0 if given.array == (parameter == "T[]") and given.name not in (*JSONS, "record") else None
+    wanted = _type(parameter)
+    return 0 if given.kind == wanted.kind else 1 if given.widens_to(wanted) else None
+
+
+def _passed(argument: Expr, parameter: str) -> Expr:
+    if parameter[0] in "'<":
+        return argument
+    if parameter == "jsonable":
+        return argument._replace(sql=as_json(argument))
+    if parameter in ("any", "T", "T[]"):
+        return convert(argument, TEXT) if argument.type == UNKNOWN else argument
+    return as_numeric(argument) if parameter == "numeric" else convert(argument, _type(parameter))
+
+
+def _result_type(result: str, values: list[Expr]) -> Type:
+    if result not in ("first", "first[]", "element"):
+        return _type(result)
+    first = values[0].type
+    return Type(first.name, first.scale, array=first.array if result == "first" else result == "first[]")
+
+
+@cache
+def _type(name: str) -> Type:
+    base, _, scale = name.removesuffix("[]").rstrip(")").partition("(")
+    return Type(base, int(scale) if scale else None, array=name.endswith("[]"))
+
+
+@cache
+def _table() -> dict[str, list[Signature]]:
+    table: dict[str, list[Signature]] = {}
+    for line in files(__package__).joinpath("signatures.txt").read_text().splitlines():
+        row = None if line.startswith("#") else ROW.fullmatch(line.strip())
+        for name, parameters, result in _instances(row) if row else ():
+            listed = parameters.split(", ") if parameters else []
+            same_call = f"{name}({', '.join(f'{{{index}}}' for index in range(len(listed)))})"
+            table.setdefault(name, []).append(
+                Signature(listed, result, (row and row["template"]) or same_call)
+            )
+    return table
+
+
+def _instances(row: re.Match[str]) -> Iterator[list[str]]:
+    head = row.group("name", "parameters", "result")
+    family = next((family for family in FAMILIES if family in "".join(head)), "INT")
+    for member in FAMILIES[family] if family in "".join(head) else FAMILIES[family][:1]:
+        yield [part.replace(family, member) for part in head]

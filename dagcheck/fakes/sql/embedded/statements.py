@@ -1,0 +1,105 @@
+"""Which statements the embedded database runs, and which it can pass over."""
+
+from collections.abc import Callable
+
+from dagcheck.fakes.sql.embedded import alterations, bulk, changes, definitions, queries
+from dagcheck.fakes.sql.embedded.results import exported, result_of
+from dagcheck.fakes.sql.embedded.scope import Context, Scope
+from dagcheck.fakes.sql.outcomes import Result, Unsupported
+from dagcheck.fakes.sql.pg_parser import Node, unwrap
+
+# None of these changes what a later query gives. A function or a type matters only once it is used.
+WITHOUT_EFFECT = frozenset(
+    {"AlterDefaultPrivilegesStmt", "AlterOwnerStmt", "CommentStmt", "GrantRoleStmt", "GrantStmt", "LockStmt"}
+    | {"CompositeTypeStmt", "CreateEnumStmt", "CreateExtensionStmt", "CreateFunctionStmt", "CreateRoleStmt"}
+    | {"CheckPointStmt", "NotifyStmt", "ReindexStmt", "VacuumStmt"}
+)
+HARMLESS_SETTINGS = (
+    *("application_name", "check_function_bodies", "client_min_messages", "default_table", "enable_"),
+    *("idle_in_transaction_session_timeout", "lock_timeout", "maintenance_work_mem", "max_parallel"),
+    *("query_group", "row_security", "statement_timeout", "synchronous_commit", "work_mem", "xmloption"),
+)
+USUAL_SETTINGS = {
+    "client_encoding": "utf8",
+    "search_path": "public",
+    "standard_conforming_strings": "on",
+    "timezone": "utc",
+}
+READ_ONLY = ("ExplainStmt", "VariableShowStmt")
+
+
+def run(statement: Node, context: Context) -> Result:
+    kind, node = unwrap(statement)
+    if kind in WITHOUT_EFFECT:
+        return Result()
+    if kind not in RUNNERS:
+        context.footprint.unbounded = kind not in READ_ONLY
+        raise Unsupported(f"the statement {kind.removesuffix('Stmt')}")
+    return RUNNERS[kind](node, context)
+
+
+def _select(node: Node, context: Context) -> Result:
+    if "intoClause" in node:
+        select = {key: value for key, value in node.items() if key != "intoClause"}
+        return definitions.create_table_as(
+            {"into": node["intoClause"], "query": {"SelectStmt": select}}, context
+        )
+    found = queries.query(node, Scope(context))
+    columns = found.values("found")
+    sql = found.sql
+    if exported(columns) != columns:
+        sql = f"SELECT {queries.select_list(exported(columns))} FROM ({sql}) AS found"
+    return result_of(context.read(sql), columns, context)
+
+
+def _set(node: Node, context: Context) -> Result:
+    name = node.get("name", "").lower()
+    values = [
+        str(argument.get("A_Const", {}).get("sval", {}).get("sval")) for argument in node.get("args", [])
+    ]
+    if name.startswith(HARMLESS_SETTINGS) or ",".join(values).lower() == USUAL_SETTINGS.get(name):
+        return Result()
+    context.footprint.unbounded = True
+    raise Unsupported(f"the setting {name}")
+
+
+def _savepoint(node: Node, context: Context) -> Result:
+    if node["kind"] in ("TRANS_STMT_SAVEPOINT", "TRANS_STMT_RELEASE"):
+        return Result()
+    context.footprint.lost_transaction = True
+    raise Unsupported("going back to a savepoint")
+
+
+def _sequence(node: Node, context: Context) -> Result:
+    """A default that names a sequence counts from 1 by 1."""
+    for option in (item["DefElem"] for item in node.get("options", [])):
+        if option["defname"] in ("start", "restart", "increment") and option.get("arg") != {
+            "Integer": {"ival": 1}
+        }:
+            context.footprint.unbounded = True
+            raise Unsupported("these options of a sequence")
+    return Result()
+
+
+RUNNERS: dict[str, Callable[[Node, Context], Result]] = {
+    "AlterSeqStmt": _sequence,
+    "AlterTableStmt": alterations.alter_table,
+    "CopyStmt": bulk.copy,
+    "CreateSchemaStmt": definitions.create_schema,
+    "CreateSeqStmt": _sequence,
+    "CreateStmt": definitions.create_table,
+    "CreateTableAsStmt": definitions.create_table_as,
+    "DeleteStmt": changes.delete,
+    "DropStmt": definitions.drop,
+    "IndexStmt": definitions.create_index,
+    "InsertStmt": changes.insert,
+    "MergeStmt": changes.merge,
+    "RefreshMatViewStmt": definitions.refresh,
+    "RenameStmt": alterations.rename,
+    "SelectStmt": _select,
+    "TransactionStmt": _savepoint,
+    "TruncateStmt": definitions.truncate,
+    "UpdateStmt": changes.update,
+    "VariableSetStmt": _set,
+    "ViewStmt": definitions.create_view,
+}

@@ -1,0 +1,100 @@
+"""Python values as SQL, the way a driver writes them into a statement."""
+
+import json
+import math
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Integral
+from typing import Any
+from uuid import UUID
+
+from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.sandbox import Sandbox, current
+from dagcheck.fakes.sql.dialects import POSTGRES, Dialect
+from dagcheck.fakes.sql.errors import ProgrammingError
+from dagcheck.fakes.sql.outcomes import Unsupported
+
+
+class AsIs:
+    """psycopg2's wrapper for text that is SQL already."""
+
+    def __init__(self, adapted: object) -> None:
+        self.adapted = adapted
+
+    def getquoted(self) -> bytes:
+        return b"NULL" if self.adapted is None else str(self.adapted).encode()
+
+
+class Json:
+    def __init__(self, adapted: object, dumps: Callable[[Any], str] | None = None) -> None:
+        self.adapted = self.obj = adapted
+        self.dumps = dumps or json.dumps
+
+    def getquoted(self) -> bytes:
+        return quote(self.dumps(self.adapted)).encode()
+
+    def __str__(self) -> str:
+        return self.getquoted().decode()
+
+
+def adapters(sandbox: Sandbox) -> dict[type, Callable[[Any], Any]]:
+    """The service that holds what `register_adapter` was given."""
+    return {}
+
+
+def quote(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: Any, dialect: Dialect) -> str:
+    if adapter := current().service(adapters).get(type(value)):
+        value = adapter(value)
+    if unknown_of(value):
+        return quote(str(value))
+    if isinstance(value, str):
+        return quote(value.replace("\\", "\\\\") if dialect.backslash_escapes else value)
+    if value is None or isinstance(value, bool):
+        return "NULL" if value is None else str(value).lower()
+    if isinstance(value, Integral | float | Decimal):
+        return _number(value)
+    if isinstance(value, list | tuple):
+        return _collection(value, dialect)
+    if hasattr(value, "getquoted"):
+        return str(value.getquoted().decode())
+    text, type_name = _typed_text(value, dialect)
+    return f"{quote(text)}::{type_name}" if dialect is POSTGRES else quote(text)
+
+
+def _number(value: Any) -> str:
+    if not isinstance(value, Integral) and not math.isfinite(value):
+        return f"'{Decimal(value)}'::float"
+    return f" {value}" if value < 0 else str(value)  # `1-%s` must not become a comment
+
+
+def _collection(values: list[Any] | tuple[Any, ...], dialect: Dialect) -> str:
+    items = ", ".join(literal(value, dialect) for value in values)
+    if isinstance(values, tuple) or dialect is not POSTGRES:
+        return f"({items})"
+    return f"ARRAY[{items}]" if values else "'{}'"
+
+
+def _typed_text(value: object, dialect: Dialect) -> tuple[str, str]:
+    match value:
+        case datetime():
+            return value.isoformat(), "timestamptz" if value.tzinfo else "timestamp"
+        case date() | time():
+            return value.isoformat(), "date" if isinstance(value, date) else "time"
+        case timedelta():
+            return f"{value.days} days {value.seconds}.{value.microseconds:06} seconds", "interval"
+        case UUID():
+            return str(value), "uuid"
+        case bytes() | bytearray() | memoryview() if dialect is POSTGRES:
+            return "\\x" + value.hex(), "bytea"
+        case dict() | set() if dialect is POSTGRES:
+            raise ProgrammingError(f"can't adapt type {type(value).__name__!r}")
+    raise Unsupported(f"a parameter of type {type(value).__name__}")

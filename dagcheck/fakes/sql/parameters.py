@@ -1,0 +1,67 @@
+"""Fills a statement's placeholders, in each of the DB-API's styles."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from dagcheck.fakes.sql.dialects import POSTGRES, Dialect
+from dagcheck.fakes.sql.errors import ProgrammingError
+from dagcheck.fakes.sql.lexer import code_of
+from dagcheck.fakes.sql.literals import literal
+
+# Like the drivers, this pays no heed to quotes and comments.
+PERCENT = re.compile(r"%(?:\((?P<name>[^)]*)\))?(?P<format>.?)", re.S)
+LENIENT_PERCENT = re.compile(r"%(?:\((?P<name>[^)]*)\))?(?P<format>s|%|d\b(?![-/ :]*%|'))")
+MARKER = re.compile(r"\?|(?<![:\w\])@])[:@](?P<name>\w+)")
+
+
+def bind(sql: str, parameters: Any, dialect: Dialect) -> str:
+    if not parameters:
+        return sql
+    return fill(sql, parameters, dialect, lambda value: literal(value, dialect))
+
+
+def fill(sql: str, parameters: Any, dialect: Dialect, write: Callable[[Any], str]) -> str:
+    """Raises what psycopg2 does. The other drivers differ among themselves, so a stray `%` passes."""
+    if dialect is POSTGRES:
+        return _fill_percents(sql, PERCENT, parameters, write)
+    code = code_of(sql, dialect)
+    if re.search(r"%[(sd]", code) or not MARKER.search(code):
+        return _fill_percents(sql, LENIENT_PERCENT, parameters, write)
+    return _fill_markers(sql, code, parameters, write)
+
+
+def _fill_percents(sql: str, pattern: re.Pattern[str], parameters: Any, write: Callable[[Any], str]) -> str:
+    slots = [slot for slot in pattern.finditer(sql) if slot[0] != "%%"]
+    named = {slot["name"] is not None for slot in slots}
+    if len(named) > 1:
+        raise ProgrammingError("argument formats can't be mixed")
+    if pattern is LENIENT_PERCENT and not isinstance(parameters, Mapping | list | tuple):
+        parameters = [parameters]
+    if False in named and isinstance(parameters, Mapping):
+        raise TypeError("dict is not a sequence")
+    values = [parameters[slot["name"] or index] for index, slot in enumerate(slots)]
+    if pattern is PERCENT and (bad := [slot["format"] for slot in slots if slot["format"] != "s"]):
+        raise ValueError(f"unsupported format character {bad[0]!r}" if bad[0] else "incomplete format")
+    if False in named and len(parameters) > len(slots):
+        raise TypeError("not all arguments converted during string formatting")
+    written = map(write, values)
+    return pattern.sub(lambda slot: "%" if slot[0] == "%%" else next(written), sql)
+
+
+def _fill_markers(sql: str, code: str, parameters: Any, write: Callable[[Any], str]) -> str:
+    """`?`, `:1`, `:name` and `@name`. A name that is no parameter is one of the database's variables."""
+    pieces, position, taken = [], 0, 0
+    for marker in MARKER.finditer(code):
+        name = marker["name"]
+        if name is None:
+            value, taken = parameters[taken], taken + 1
+        elif isinstance(parameters, Mapping) and name in parameters:
+            value = parameters[name]
+        elif name.isdigit():
+            value = parameters[int(name) - 1]
+        else:
+            continue
+        pieces += [sql[position : marker.start()], write(value)]
+        position = marker.end()
+    return "".join(pieces) + sql[position:]

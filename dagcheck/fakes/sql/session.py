@@ -1,0 +1,295 @@
+"""One client's conversation with a database: transactions, and what becomes of each statement."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+from weakref import WeakSet
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT, Placeholder
+from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.fakes.sql import errors
+from dagcheck.fakes.sql.database import Database
+from dagcheck.fakes.sql.dialects import OTHER, POSTGRES
+from dagcheck.fakes.sql.lexer import code_of, split
+from dagcheck.fakes.sql.outcomes import (
+    Description,
+    Footprint,
+    Link,
+    MissingTable,
+    Rejected,
+    Result,
+    Shape,
+    Unsupported,
+)
+from dagcheck.fakes.sql.parameters import bind
+from dagcheck.fakes.sql.pg_parser import OUTSIDE_TRANSACTIONS
+from dagcheck.fakes.sql.table_data import TableData
+from dagcheck.model.errors import UsageError
+from dagcheck.model.unknown import Unknown, UnknownKind
+
+Work = Callable[[Footprint], Result]
+
+TRANSACTION_CONTROL = re.compile(
+    r"""\s*(?:(?P<begin>begin|start\s+transaction) | (?P<commit>commit|end) | (?P<rollback>rollback|abort))
+    (?:\s+(?:work|tran|transaction))? (?:\s+isolation\s+level[\w\s]+)? \s*""",
+    re.I | re.X,
+)
+BACK_TO_SAVEPOINT = re.compile(r"\s*rollback\s+to\b", re.I)
+DDL = re.compile(r"\s*(create|alter|drop|truncate)\s+(?!temp)", re.I)
+PLAIN_INSERT = re.compile(
+    r"(?P<head>\s*insert\s[^%]*\svalues\s*)(?P<row>\([^()]*(\(\w+\)s[^()]*)*\))[\s;]*", re.I
+)
+# A loop that pages through a table would never see the end of rows that are made up.
+MOST_MADE_UP_RESULTS = 200
+
+
+class Shared:
+    """What all sessions of a run have in common."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.links: dict[str, Callable[[], Link]] = {}
+        self.sessions: WeakSet[Session] = WeakSet()
+        self.made_up = (sandbox.journal, 0)
+
+
+class Session:
+    def __init__(self, database: Database, *, recorded: bool = True) -> None:
+        self.database = database
+        self.autocommit = database.dialect.autocommits
+        self._recorded = recorded
+        self._shared = database.sandbox.service(Shared)
+        self._shared.sessions.add(self)
+        self._journal = database.sandbox.journal
+        self._link: Link | None = None
+        self._begun = self._aborted = False
+        self._uncommitted: set[str] = set()
+        self.footprint = Footprint()  # of the last statement
+        self.skipped: Unknown | None = None  # why a statement was last left out
+
+    def execute(self, sql: str, parameters: Any = None, stdin: Callable[[], str] | None = None) -> Result:
+        """Run a script, and give what its last statement gave."""
+        try:
+            script = bind(sql, parameters, self.database.dialect)
+        except Unsupported as obstacle:
+            self.database.record(sql, parameters=parameters)
+            return self._made_up(sql, Footprint(unbounded=True), self.database.unsupported(sql, obstacle))
+        return self.execute_script(script, stdin)
+
+    def execute_many(self, sql: str, batch: Iterable[Any]) -> Result:
+        """Plain inserts become one statement, which is many times faster."""
+        dialect, rows = self.database.dialect, list(batch)
+        if rows and (insert := PLAIN_INSERT.fullmatch(sql)):
+            try:
+                values = ", ".join(bind(insert["row"], row, dialect) for row in rows)
+            except Unsupported:
+                pass
+            else:
+                return self.execute_script(insert["head"] + values)
+        return Result(count=sum(max(self.execute(sql, row).count, 0) for row in rows))
+
+    def execute_script(self, script: str, stdin: Callable[[], str] | None = None) -> Result:
+        self._end_abandoned_transactions()
+        dialect = self.database.dialect
+        statements = split(script, dialect) if self.database.is_known else [script.strip()]
+        if not statements and dialect is POSTGRES and self._recorded:
+            raise errors.ProgrammingError("can't execute an empty query")
+        result = Result()
+        for statement in statements:
+            alone = self.autocommit and not self._begun and len(statements) == 1
+            result = self._recording(statement, partial(self._translate, statement, stdin), alone=alone)
+            # Postgres runs a whole script as one transaction even with autocommit.
+            ends_transaction = not dialect.transactional_ddl and DDL.match(code_of(statement, dialect))
+            if ends_transaction or (self.autocommit and not self._begun and dialect is not POSTGRES):
+                self.commit()
+        if self.autocommit and not self._begun:
+            self.commit()
+        return result
+
+    def shape(self, table: str) -> Shape | None:
+        """None if there is no such table, or none that is known."""
+        return (
+            self.link.shape(table) if self.database.is_known and self.database.dialect is not OTHER else None
+        )
+
+    def load(self, statement: str, table: str, data: TableData) -> None:
+        """Bulk-load rows, and make the table if it is missing. `statement` is what the effect shows."""
+
+        def insert(footprint: Footprint) -> Result:
+            existing = self.link.shape(table)
+            footprint.writes.add(existing.name if existing else table.casefold())
+            try:
+                self.link.load(table, data)
+            except (Rejected, Unsupported, UsageError) as problem:
+                self.link.rollback()
+                footprint.lost_transaction = True
+                raise Unsupported(str(problem)) from None
+            if existing is None:
+                footprint.presumed_new.add(table.casefold())
+            return Result(count=len(data.rows))
+
+        self._end_abandoned_transactions()
+        self._recording(statement, insert, alone=False)
+        if self.autocommit and not self._begun:
+            self.commit()
+
+    def leave_out(self, statement: str, table: str, obstacle: str, *, must_exist: bool = True) -> None:
+        """Record a change that cannot be carried out, and put the table in doubt."""
+
+        def give_up(footprint: Footprint) -> Result:
+            existing = self.link.shape(table)
+            footprint.writes.add(existing.name if existing else table.casefold())
+            raise MissingTable(table) if must_exist and not existing else Unsupported(obstacle)
+
+        self._recording(statement, give_up, alone=False)
+
+    def commit(self) -> None:
+        self._end(keep=not self._aborted)
+
+    def rollback(self) -> None:
+        self._end(keep=False)
+
+    def close(self) -> None:
+        self.rollback()
+        if self._link:
+            self._link.close()
+            self._link = None
+
+    @property
+    def link(self) -> Link:
+        if self._link is None:
+            conn_id, links = self.database.conn_id, self._shared.links
+            if conn_id not in links:
+                self._open_database()
+            self._link = links[conn_id]()
+        return self._link
+
+    def _open_database(self) -> None:
+        from dagcheck.fakes.sql import relay, seeding
+        from dagcheck.fakes.sql.embedded import Engine
+
+        database, links = self.database, self._shared.links
+        links[database.conn_id] = (relay.Server if database.spec.real else Engine)(database).link
+        try:
+            seeding.seed(Session(database, recorded=False))
+        except BaseException:
+            del links[database.conn_id]
+            raise
+
+    def _recording(self, statement: str, work: Work, *, alone: bool) -> Result:
+        result = Result()
+        try:
+            result = self._run(statement, work, alone=alone)
+        except Rejected as refusal:
+            self._after_refusal()
+            raise errors.lookup(refusal.sqlstate)(str(refusal)) from None
+        finally:
+            if self._recorded:
+                self.database.record(statement, result.count)
+        return result
+
+    def _run(self, statement: str, work: Work, *, alone: bool) -> Result:
+        self.footprint = Footprint()
+        code = code_of(statement[:500], self.database.dialect)
+        if control := TRANSACTION_CONTROL.fullmatch(code):
+            self._control_transaction(control.lastgroup)
+            return Result()
+        if self._aborted and not BACK_TO_SAVEPOINT.match(code):
+            message = "current transaction is aborted, commands ignored until end of transaction block"
+            raise Rejected("25P02", message)
+        self._aborted = False
+        if answer := self.database.answer(statement):
+            return answer
+        if not self.database.is_known:
+            return self._made_up(statement, self.footprint, self._unknown_connection())
+        if self.database.dialect is POSTGRES and not alone and (found := OUTSIDE_TRANSACTIONS.match(code)):
+            raise Rejected(
+                "25001", f"{' '.join(found[1].upper().split())} cannot run inside a transaction block"
+            )
+        return self._run_on_engine(statement, work)
+
+    def _translate(self, statement: str, stdin: Callable[[], str] | None, footprint: Footprint) -> Result:
+        return self.link.execute(statement, footprint, stdin)
+
+    def _run_on_engine(self, statement: str, work: Work) -> Result:
+        database, footprint = self.database, self.footprint
+        if "__unknown_" in statement and (made_up := UNKNOWN_TEXT.search(statement)):
+            self._mark_made_up_text(made_up[1])
+        try:
+            if database.dialect is OTHER:
+                raise Unsupported("no engine for this type of connection")
+            result = work(footprint)
+        except MissingTable as table:
+            if unknown := database.missing_table(str(table)):
+                return self._made_up(statement, footprint, unknown)
+            raise Rejected("42P01", f'relation "{table}" does not exist') from None
+        except Unsupported as obstacle:
+            return self._made_up(statement, footprint, database.unsupported(statement, obstacle))
+        self._uncommitted |= footprint.writes | footprint.emptied
+        database.succeeded(footprint, lambda: self._finds_nothing(result))
+        return result
+
+    def _finds_nothing(self, result: Result) -> bool:
+        if result.columns is None:
+            return result.count == 0
+        return (
+            not result.rows or not all(result.rows[0]) or any(map(self.link.is_empty, self.footprint.reads))
+        )
+
+    def _made_up(self, statement: str, footprint: Footprint, cause: Unknown) -> Result:
+        if footprint.lost_transaction:
+            footprint.writes |= self._uncommitted
+        self.database.skipped(footprint, cause)
+        self.skipped = cause
+        if not self.database.gives_rows(statement):
+            return Result()
+        journal, count = self._shared.made_up
+        self._shared.made_up = (self._journal, count + 1 if journal is self._journal else 1)
+        if self._shared.made_up[1] > MOST_MADE_UP_RESULTS:
+            raise errors.OperationalError(f"too many queries hang on the {cause}")
+        return Result([Description("unknown")], [Placeholder(cause)])
+
+    def _after_refusal(self) -> None:
+        self.database.refused(self.footprint)
+        if self.autocommit and not self._begun:
+            self.rollback()
+        elif self.database.dialect.errors_abort:
+            self._aborted = True
+        elif self.footprint.lost_transaction and self._uncommitted:
+            cause = Unknown(UnknownKind.SQL, f"{self.database.conn_id}: a transaction that outlived an error")
+            self.database.skipped(Footprint(writes=self._uncommitted), cause)
+
+    def _control_transaction(self, command: str | None) -> None:
+        if command == "begin":
+            self._begun = True
+        else:
+            self._end(keep=command == "commit" and not self._aborted)
+
+    def _end(self, *, keep: bool) -> None:
+        self._begun = self._aborted = False
+        self._uncommitted = set()
+        try:
+            if self._link:
+                self._link.commit() if keep else self._link.rollback()
+        except Rejected as refusal:
+            raise errors.lookup(refusal.sqlstate)(str(refusal)) from None
+
+    def _end_abandoned_transactions(self) -> None:
+        """Each attempt is a process of its own in Airflow, so what it did not commit is gone."""
+        journal = self.database.sandbox.journal
+        for session in self._shared.sessions:
+            if session._journal is not journal and self._recorded:
+                session._journal = journal
+                session.rollback()
+
+    def _unknown_connection(self) -> Unknown:
+        conn_id = self.database.conn_id
+        remedy = f"connections: {{{conn_id}: {{conn_type: {self.database.dialect.name or '...'}}}}}"
+        return self.database.sandbox.mark(UnknownKind.CONNECTION, conn_id, remedy)
+
+    def _mark_made_up_text(self, name: str) -> None:
+        """It may have been made up while the file loaded, which does not mark the attempt."""
+        if not self._journal.unknowns:
+            self.database.sandbox.mark(UnknownKind.SQL, f"{self.database.conn_id}: SQL built from {name}")

@@ -1,0 +1,102 @@
+"""Rows that the world gives for a table, as text, and the column types that they suggest."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, time
+from typing import Any
+
+from dagcheck.model.errors import UsageError
+from dagcheck.model.location import Location
+
+Row = Sequence[str | None]
+
+DAY = r"\d{4}-\d\d-\d\d"
+MOMENT = DAY + r"(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+WHOLE = r"[-+]?(?:0|[1-9]\d{0,%d})"  # `007` is a code, not a number
+# A column has the first type that all its cells fit.
+DATES = {"date": DAY, "timestamp": MOMENT, "timestamptz": MOMENT + r" ?(?:Z|[-+]\d\d(?::?\d\d)?)?"}
+VALUES = {
+    "int4": WHOLE % 8,
+    "int8": WHOLE % 17,
+    "numeric": WHOLE % 11 + r"(?:\.\d{1,10})?",
+    "float8": WHOLE % 14 + r"(?:\.\d+)?(?:e[-+]?\d+)?",
+    "bool": "true|false",
+}
+AMBIGUOUS = {
+    r"\d{1,2}[./-]\d{1,2}[./-]\d{4}(?: .*)?|\d\d?/\d\d?/\d\d(?: .*)?|\d{4}[./]\d\d?[./]\d\d?(?: .*)?": (
+        "write dates as 2027-01-31"
+    ),
+    r"[-+]?(?:\d+|\d{1,3}(?:[,.' \xa0\u202f]\d{3})+)(?:[.,]\d+)?": "write numbers as 1234.5",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TableData:
+    columns: list[str]
+    rows: list[Row]
+    file: str | None = None
+    lines: Sequence[int] = ()  # of each row, where the file has lines
+    kinds: Sequence[set[type]] = ()  # of each column's values, where they were not all text to begin with
+
+    @classmethod
+    def of_records(cls, records: Sequence[Mapping[str, Any]], file: str | None = None) -> TableData:
+        columns = list(dict.fromkeys(name for record in records for name in record))
+        return cls.of_values(columns, [[record.get(name) for name in columns] for record in records], file)
+
+    @classmethod
+    def of_values(cls, columns: list[str], rows: Sequence[Sequence[Any]], file: str | None) -> TableData:
+        kinds = [{type(row[index]) for row in rows} - {type(None)} for index in range(len(columns))]
+        return cls(columns, [[_text(value) for value in row] for row in rows], file, kinds=kinds)
+
+    def first(self, count: int) -> TableData:
+        return replace(self, rows=self.rows[:count])
+
+    def location(self, row: int) -> Location | None:
+        return Location(self.file, self.lines[row] if self.lines else 1) if self.file else None
+
+    def guess_types(self, *, strict: bool = True) -> list[str]:
+        """Postgres's names for the types. Unless `strict`, dates and numbers in other forms pass as text."""
+        return [self._guess_type(index, strict) for index in range(len(self.columns))]
+
+    def _guess_type(self, index: int, strict: bool) -> str:
+        cells = {cell for row in self.rows if (cell := row[index]) is not None}
+        kinds = self.kinds[index] if self.kinds else set()
+        if not cells:
+            return "text"
+        if kinds and kinds <= {dict, list}:
+            return "jsonb"
+        candidates = DATES if str in kinds else VALUES | DATES
+        if fitting := next((name for name, form in candidates.items() if _all_fit(form, cells)), None):
+            return fitting
+        if strict and not kinds:
+            self._refuse_ambiguous(index, cells)
+        return "text"
+
+    def _refuse_ambiguous(self, index: int, cells: set[str]) -> None:
+        odd = {cell for cell in cells if not _all_fit(rf"\d+|{VALUES['float8']}|{MOMENT}", [cell])}
+        for form, advice in AMBIGUOUS.items():
+            if odd and _all_fit(form, odd):
+                row = next(number for number, row in enumerate(self.rows) if row[index] in odd)
+                message = (
+                    f"cannot tell what {self.rows[row][index]!r} in column {self.columns[index]!r} means"
+                )
+                hint = f"{advice}, or create the table in `setup` with a text column"
+                raise UsageError(message, self.location(row), hint)
+
+
+def _all_fit(form: str, cells: Iterable[str]) -> bool:
+    return all(map(re.compile(rf"\s*(?:{form})\s*", re.I).fullmatch, cells))
+
+
+def _text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | dict | list):
+        return json.dumps(value, default=str)
+    if isinstance(value, bytes):
+        return "\\x" + value.hex()
+    return value.isoformat() if isinstance(value, date | time) else str(value)

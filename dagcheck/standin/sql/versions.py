@@ -1,0 +1,9 @@
+"""How the SQL hooks and operators differ between Airflow's versions."""
+
+from dagcheck.model.versions import ByVersion
+
+# Before common-sql, fetching from a statement without rows was left to the driver, which may raise.
+FETCHES_THROUGH_RUN = ByVersion({"1.10": False, "2.4": True})
+REFUSES_EMPTY_SQL = ByVersion({"1.10": False, "2.4": True})
+# psycopg 3, which the Postgres hook prefers beside SQLAlchemy 2, is given dicts and lists as JSON.
+POSTGRES_INSERTS_JSON = ByVersion({"1.10": False, "3.2": True})
