@@ -43,6 +43,8 @@ class Overlay:
         name = self.tree.canonical(path)
         node = self.tree.find(name) if path else None
         if node is None:
+            if self._is_below_a_file(name):
+                raise failure(errno.ENOTDIR, path)
             if path and not self.tree.is_described(name) and self._host.zone(name) is not Zone.LIBRARY:
                 self._doubt(path, only_testing=only_testing)
             raise failure(errno.ENOENT, path)
@@ -174,20 +176,27 @@ class Overlay:
         self._prepare_for(path)
 
     def _prepare_for(self, path: str) -> None:
-        """See that a new file's folder exists. One that the world may merely have left out is taken to."""
+        """See that a new file's folder exists."""
         folder = os.path.dirname(self.tree.absolute(path))
-        name = self.tree.canonical(folder)
-        if node := self.tree.find(name):
-            if not node.is_folder:
-                raise failure(errno.ENOTDIR, path)
-        elif asker.is_making_folders() or not self._is_in_doubt(name):
-            raise failure(errno.ENOENT, path)
-        else:
-            self._doubt(os.path.join(folder, ""))
-            for above in lineage(name):
-                self.tree.put(above, self.tree.find(above) or self.tree.new_node(above, is_folder=True))
+        if self._is_below_a_file(self.tree.canonical(path)):
+            raise failure(errno.ENOTDIR, path)
+        if not self.tree.find(self.tree.canonical(folder)):
+            self._assume_folder(folder, path)
         if not asker.is_user(self._sandbox):
             self._private.add(self.tree.canonical(path))
+
+    def _assume_folder(self, folder: str, path: str) -> None:
+        """One that the world may merely have left out is taken to exist."""
+        name = self.tree.canonical(folder)
+        if asker.is_making_folders() or not self._is_in_doubt(name):
+            raise failure(errno.ENOENT, path)
+        self._doubt(os.path.join(folder, ""))
+        for above in lineage(name):
+            self.tree.put(above, self.tree.find(above) or self.tree.new_node(above, is_folder=True))
+
+    def _is_below_a_file(self, name: str) -> bool:
+        nearest = next(filter(None, map(self.tree.find, lineage(os.path.dirname(name)))), None)
+        return nearest is not None and not nearest.is_folder
 
     def _is_in_doubt(self, name: str) -> bool:
         if self._sandbox.journal.opaque_upstream:

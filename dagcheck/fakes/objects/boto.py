@@ -59,7 +59,8 @@ def _leave_the_rest_unknown(module: ModuleType, submodule: str) -> None:
 
 
 class BotoCoreError(Exception):
-    pass
+    def __init__(self, **details: object) -> None:
+        super().__init__(*details.values())
 
 
 class ClientError(Exception):

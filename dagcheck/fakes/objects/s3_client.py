@@ -64,10 +64,12 @@ def _entry(bucket: str, key: str) -> Answer:
 
 
 def _bytes_of(body: Any) -> bytes:
-    content = body.read() if hasattr(body, "read") else body
-    if not isinstance(content, str | bytes | bytearray):
-        raise TypeError(f"Invalid type for parameter Body: {type(body)}; use bytes, text or a file")
-    return content.encode() if isinstance(content, str) else bytes(content)
+    if hasattr(body, "read"):
+        return bytes(memoryview(body.read()))  # a file in text mode is a `TypeError`, as in boto3
+    if not isinstance(body, str | bytes | bytearray):
+        invalid = import_module("botocore.exceptions").ParamValidationError
+        raise invalid(report=f"Invalid type for parameter Body: {type(body)}")
+    return body.encode() if isinstance(body, str) else bytes(body)
 
 
 class Client(PartialFake):
@@ -111,7 +113,7 @@ class Client(PartialFake):
         self.put_object(Bucket=Bucket, Key=Key, Body=Path(Filename).read_bytes())
 
     def upload_fileobj(self, Fileobj: IO[bytes], Bucket: str, Key: str, *_: object, **__: object) -> None:
-        self.put_object(Bucket=Bucket, Key=Key, Body=Fileobj.read())
+        self.put_object(Bucket=Bucket, Key=Key, Body=Fileobj)
 
     def download_file(self, Bucket: str, Key: str, Filename: str, *_: object, **__: object) -> None:
         Path(Filename).write_bytes(_existing(Bucket, Key, "HeadObject").data)

@@ -6,6 +6,7 @@ OBJECTS = {
 }
 
 MODELS = {
+    "DatabricksWorkflowTaskGroup": "databricks.WorkflowTaskGroup",
     "DockerOperator": "jobs.Container",
     "DockerSwarmOperator": "jobs.Container",
     "KubernetesPodOperator": "jobs.Pod",

@@ -46,7 +46,8 @@ class ObjectStoragePath:
 
     def __str__(self) -> str:
         user = f"{self.conn_id}@" if self.conn_id else ""
-        return f"{self.protocol}://{user}{self.path}" if self.protocol else self.path
+        root = "/" if self.bucket and not self.key else ""
+        return f"{self.protocol}://{user}{self.path}{root}" if self.protocol else self.path
 
     __fspath__ = as_uri = as_posix = __str__
 
@@ -66,7 +67,11 @@ class ObjectStoragePath:
         return self.joinpath(other)
 
     def joinpath(self, *others: object) -> ObjectStoragePath:
-        return self._at(self._pure.joinpath(*map(str, others)))
+        parts = [str(other) for other in others]
+        if not self._is_local and any(part.startswith("/") for part in parts):
+            unmodelled("a key with two slashes in a row")
+            parts = [part.lstrip("/") for part in parts]
+        return self._at(self._pure.joinpath(*parts))
 
     def with_name(self, name: str) -> ObjectStoragePath:
         return self._at(self._pure.with_name(name))
