@@ -11,6 +11,7 @@ from dagcheck.engine.contract import (
     Simulation,
     Steering,
 )
+from dagcheck.engine.explorer.exploration import Exploration, Skip, Witness, explore
 from dagcheck.engine.mapping import why_unmappable
 from dagcheck.engine.simulation import simulate
 from dagcheck.engine.steering import one_child_at_a_time, short_circuit
@@ -19,12 +20,16 @@ __all__ = [
     "Attempt",
     "Ending",
     "Executor",
+    "Exploration",
     "Fate",
     "Length",
     "Outcome",
     "RunView",
     "Simulation",
+    "Skip",
     "Steering",
+    "Witness",
+    "explore",
     "one_child_at_a_time",
     "short_circuit",
     "simulate",

@@ -4,6 +4,7 @@ Such an instance waits until all its upstream instances have ended, and is then 
 the choices can go. If it runs on any of them it is attempted, once.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 
 from dagcheck.engine import reasons
@@ -24,14 +25,14 @@ def prospects_of(entry: Entry) -> Prospects:
 
 
 def ways_it_runs(entry: Entry) -> Ways:
-    return entry.prospects[RUN] if entry.prospects else EVERY
+    return entry.prospects.get(RUN, NEVER) if entry.prospects else EVERY
 
 
 class Doubts:
     """If `rough`, it forgets how states go together. That is cheap, but leaves more of them unknown."""
 
     def __init__(self, rough: bool) -> None:
-        self.choices = Choices(budget=None if rough else BUDGET)
+        self.choices = Choices(budget=math.inf if rough else BUDGET)
         self.any = False
         self._rough = rough
         self._options: dict[str, list[Ways]] = {}
@@ -54,7 +55,7 @@ class Doubts:
     def weigh(self, entry: Entry, upstream: Sequence[Iterable[Entry]]) -> Prospects:
         """`upstream` holds the instances that each of the entry's gates looks at."""
         choices = self.choices
-        seen = [merged(choices, map(prospects_of, entries)) for entries in upstream]
+        seen = [merged(choices, [*map(prospects_of, entries)]) for entries in upstream]
         prospects, contested = weigh(choices, entry.node.gates, seen)
         if contested:
             skip_is_first, _ = self.choose(f"which task upstream of {entry.node.task_id!r} ends first", 2)

@@ -73,6 +73,7 @@ class Plan:
         position = {task_id: n for n, task_id in enumerate(dag.tasks)}
         self.nodes = {name: self._node(dag.tasks[name], position[name]) for name in self.graph.order}
         self.leaves = [self.nodes[leaf] for leaf in setups.deciding_leaves(dag)]
+        self._children: dict[Node, int] = {}
         self._rules = TRIGGER_RULES[dag.airflow]
         self._indirect_setups = setups.indirect_setups(dag, self.graph)
         for node in self.nodes.values():
@@ -96,6 +97,12 @@ class Plan:
     def is_delicate(self) -> bool:
         """Whether the order of tasks can matter even where no failure meets a skip."""
         return self.dag.fail_fast or any(len(n.gates) > 1 or n.starts_early for n in self.nodes.values())
+
+    def children(self, node: Node) -> int:
+        """As a set of the graph's."""
+        if node not in self._children:
+            self._children[node] = self.graph.bits(node.task.downstream)
+        return self._children[node]
 
     def _node(self, task: Task, position: int) -> Node:
         mapped_groups = []

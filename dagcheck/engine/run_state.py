@@ -38,7 +38,7 @@ def _undecided(
     entries: list[Entry], leaves: list[Entry], doubts: Doubts, held: frozenset[str]
 ) -> tuple[State, str]:
     choices = doubts.choices
-    of_leaves = merged(choices, map(prospects_of, leaves))
+    of_leaves = merged(choices, [*map(prospects_of, leaves)])
     prospects: Prospects = {State.SUCCESS: EVERY}
     prospects = overruled(
         choices, prospects, State.FAILED, choices.any_of(of_leaves.get(s, NEVER) for s in FAILURES)

@@ -2,13 +2,16 @@
 
 from dagcheck.engine import reasons, steering, versions
 from dagcheck.engine.board import Board, Entry
-from dagcheck.engine.contract import Outcome, Steering
+from dagcheck.engine.contract import Outcome
 from dagcheck.engine.doubts import Doubts, Target, ways_it_runs
 from dagcheck.engine.judge import Verdict
 from dagcheck.engine.plan import Node, Plan
-from dagcheck.engine.trigger_rules import FAILED, SKIPPED, SUCCESS, WAIT
+from dagcheck.engine.steering import Skipped
+from dagcheck.engine.trigger_rules import FAILED, RUN, SKIPPED, SUCCESS, WAIT
 from dagcheck.engine.versions import Reach
 from dagcheck.engine.ways import EVERY, Ways
+from dagcheck.engine.weighing import overruled
+from dagcheck.model.run import State
 
 
 class Skipping:
@@ -30,36 +33,35 @@ class Skipping:
             taken = self._doubts.choose(f"what {str(entry.instance)!r} decides", len(options))
         elif options[0].follow is not None:
             entry.followed = steering.followed_children(self._plan, entry.node, options[0].follow)
-        for option, ways in zip(options, taken, strict=True):
-            self._steer_one_way(entry, option, self._doubts.choices.both(ways, ways_it_runs(entry)))
+        verdict = Verdict(SKIPPED, reasons.steered(entry.node, entry.followed), (entry.node.task_id,))
+        ways_of_options = list(zip(options, taken, strict=True))
+        for skip in steering.skips(
+            self._plan, self._doubts.choices, entry.node, ways_of_options, ways_it_runs(entry)
+        ):
+            self.has_steered = True
+            self._carry_out(skip, entry, verdict)
 
     def stop_all_others(self, failed: Entry) -> None:
         """Teardowns and the other instances of the failed task are spared."""
         cause = failed.node.task_id
-        reason = f"the DAG stops at its first failure, and {cause!r} failed"
+        verdict = Verdict(SKIPPED, f"the DAG stops at its first failure, and {cause!r} failed", (cause,))
         for entry in self._board.all_entries():
             if entry.node is failed.node or entry.node.task.is_teardown or entry.state in (SUCCESS, FAILED):
                 continue
             if failed.prospects:
                 self._doubts.override((entry.node, entry.index), SKIPPED, ways_it_runs(failed))
+                self._skip_at_once(entry, verdict, ways_it_runs(failed))
             elif entry.state is not SKIPPED:
-                self._force(entry, Verdict(FAILED if entry.running else SKIPPED, reason, (cause,)))
+                self._force(entry, verdict._replace(state=FAILED) if entry.running else verdict)
 
-    def _steer_one_way(self, entry: Entry, option: Steering, ways: Ways) -> None:
-        node = entry.node
-        at_once, remembered = steering.reach(self._plan, node, option)
-        verdict = Verdict(SKIPPED, reasons.steered(node, entry.followed), (node.task_id,))
-        children = set(node.task.downstream)
-        for other in steering.skipped_tasks(self._plan, node, option):
-            self.has_steered = True
-            later = remembered if other.task_id in children else Reach.NONE
-            if ways != EVERY:
-                for reach in {at_once, later} - {Reach.NONE}:
-                    self._doubts.override(_target(other, reach, entry), SKIPPED, ways)
-                continue
-            self._skip_at_once(other, at_once, entry, verdict)
-            if later is not Reach.NONE:
-                self._remember(other, later, entry, verdict)
+    def _carry_out(self, skip: Skipped, by: Entry, verdict: Verdict) -> None:
+        for entry in self._reached(skip.node, skip.at_once, by):
+            self._skip_at_once(entry, verdict, skip.ways)
+        if skip.ways != EVERY:
+            for reach in {skip.at_once, skip.remembered} - {Reach.NONE}:
+                self._doubts.override(_target(skip.node, reach, by), SKIPPED, skip.ways)
+        elif skip.remembered is not Reach.NONE:
+            self._remember(skip.node, skip.remembered, by, verdict)
 
     def _remember(self, node: Node, reach: Reach, by: Entry, verdict: Verdict) -> None:
         self.remembered[_target(node, reach, by)] = verdict
@@ -76,12 +78,26 @@ class Skipping:
             return [entries[by.index]] if by.index in entries else []
         return list(entries.values()) if reach is Reach.ALL else []
 
-    def _skip_at_once(self, node: Node, reach: Reach, by: Entry, verdict: Verdict) -> None:
+    def _skip_at_once(self, entry: Entry, verdict: Verdict, ways: Ways) -> None:
+        """Before 3.2 a skip overwrites even the state of a task that has run."""
         spares_started = versions.SKIP_SPARES_STARTED_TASKS[self._plan.dag.airflow]
-        for entry in self._reached(node, reach, by):
-            has_started = entry.running or entry.state in (SUCCESS, FAILED)
-            if entry.state is not SKIPPED and not (spares_started and has_started):
-                self._force(entry, verdict)
+        if entry.state is SKIPPED or (spares_started and (entry.running or entry.state in (SUCCESS, FAILED))):
+            return
+        if ways == EVERY:
+            self._force(entry, verdict)
+        elif entry.admitted:
+            self._skip_on_some_ways(entry, ways)
+
+    def _skip_on_some_ways(self, entry: Entry, ways: Ways) -> None:
+        """For an instance that has been weighed already."""
+        has_ended = entry.state is not WAIT
+        before = entry.prospects or {entry.state if has_ended else RUN: EVERY}
+        entry.prospects = overruled(self._doubts.choices, before, SKIPPED, ways)
+        if len(entry.prospects) == 1:
+            self._force(entry, Verdict(SKIPPED, reasons.WHATEVER_IS_CHOSEN))
+        elif has_ended:
+            entry.reason = self._doubts.explain(entry.prospects)
+            self._board.settle(entry, State.UNKNOWN)
 
     def _force(self, entry: Entry, verdict: Verdict) -> None:
         entry.admitted, entry.prospects = True, None

@@ -1,10 +1,21 @@
 """Whom a branch or a short circuit skips."""
 
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 from dagcheck.engine import versions
 from dagcheck.engine.contract import Steering
 from dagcheck.engine.plan import Node, Plan
-from dagcheck.engine.versions import Reach
+from dagcheck.engine.versions import Reach, SkipReach
+from dagcheck.engine.ways import NEVER, Choices, Ways
 from dagcheck.model.dag import Dag
+
+
+class Skipped(NamedTuple):
+    node: Node
+    ways: Ways
+    at_once: Reach
+    remembered: Reach  # the instances that are skipped when the scheduler comes to them
 
 
 def short_circuit(dag: Dag, task_id: str, ignore_trigger_rules: bool = True) -> Steering:
@@ -27,20 +38,36 @@ def followed_children(plan: Plan, branch: Node, follow: frozenset[str]) -> list[
     reached = graph.bits(chosen)
     for task_id in chosen:
         reached |= graph.below[task_id]
-    return list(graph.ids(reached & graph.bits(branch.task.downstream)))
+    return list(graph.ids(reached & plan.children(branch)))
 
 
-def skipped_tasks(plan: Plan, node: Node, steering: Steering) -> list[Node]:
-    skipped = set(steering.skip & plan.nodes.keys())
-    if steering.follow is not None:
-        skipped |= set(node.task.downstream).difference(followed_children(plan, node, steering.follow))
-    return [plan.nodes[task_id] for task_id in sorted(skipped)]
+def skips(
+    plan: Plan, choices: Choices, node: Node, options: Sequence[tuple[Steering, Ways]], runs: Ways
+) -> Iterator[Skipped]:
+    """Whom a task skips, given the ways on which it runs and on which it takes each option."""
+    branching = NEVER
+    followed: dict[str, Ways] = {}  # a wide branch skips nearly all on each way, so count whom it spares
+    stopped: dict[str, Ways] = {}
+    for option, taken in options:
+        choices.spend(len(option.skip))
+        for task_id in sorted(option.skip & plan.nodes.keys()):
+            stopped[task_id] = choices.either(stopped.get(task_id, NEVER), taken)
+        if option.follow is not None:
+            branching = choices.either(branching, taken)
+            for child in followed_children(plan, node, option.follow):
+                followed[child] = choices.either(followed.get(child, NEVER), taken)
+
+    reach, children = _reach(plan, node), set(node.task.downstream)
+    left_out = {c: choices.without(branching, followed.get(c, NEVER)) for c in node.task.downstream}
+    for at_once, skipped in (reach.branch, left_out), (reach.skip, stopped):
+        for task_id, taken in skipped.items():
+            if ways := choices.both(taken, runs):
+                remembered = reach.remembered if task_id in children else Reach.NONE
+                yield Skipped(plan.nodes[task_id], ways, at_once, remembered)
 
 
-def reach(plan: Plan, node: Node, steering: Steering) -> tuple[Reach, Reach]:
-    """Which instances are skipped at once, and which when the scheduler comes to them."""
+def _reach(plan: Plan, node: Node) -> SkipReach:
     reaches = versions.SKIP_REACH[plan.dag.airflow]
-    own = (
+    return (
         reaches.mapped if node.task.expansion else reaches.in_mapped_group if node.expands else reaches.plain
     )
-    return own.skip if steering.follow is None else own.branch, own.remembered

@@ -5,7 +5,7 @@ one option of each choice. Listing the ways would double the work with every bra
 independent choices only add up, and equal sets are the same integer.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NewType
 
 Ways = NewType("Ways", int)
@@ -19,7 +19,7 @@ class TooManyWays(Exception):
 
 
 class Choices:
-    def __init__(self, budget: int | None) -> None:
+    def __init__(self, budget: float) -> None:
         self._budget = budget
         # A node is (bit, the ways if it is off, the ways if it is on). Later bits lie nearer the root.
         self._nodes: list[tuple[int, Ways, Ways]] = [(-1, NEVER, NEVER), (-1, EVERY, EVERY)]
@@ -66,6 +66,19 @@ class Choices:
             ways = off or on
         return options
 
+    def includes(self, ways: Ways, way: Mapping[Hashable, int]) -> bool:
+        """The choices that `way` leaves out take their first option."""
+        while ways > EVERY:
+            bit, off, on = self._nodes[ways]
+            name, value, _ = self._bits[bit]
+            ways = on if way.get(name, 0) & value else off
+        return ways == EVERY
+
+    def spend(self, steps: int) -> None:
+        self._budget -= steps
+        if self._budget < 0:
+            raise TooManyWays
+
     def latest_choice(self, sets: Iterable[Ways]) -> Hashable:
         """The last choice added of those that any of the sets depends on."""
         return self._bits[max(self._nodes[ways][0] for ways in sets)][0]
@@ -110,7 +123,6 @@ class Choices:
             else:
                 result = self._results[operation, a, b] = self._node(bit, off, on)
                 stack.pop()
-                if self._budget and len(self._results) > self._budget:
-                    raise TooManyWays
+                self.spend(1)
         assert result is not None
         return result

@@ -1,6 +1,6 @@
 """The trigger-rule table applied to every way at once, where upstream states depend on choices."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dagcheck.engine.plan import Gate
@@ -22,8 +22,10 @@ def add(choices: Choices, prospects: Prospects, state: State, ways: Ways) -> Non
         prospects[state] = choices.either(prospects[state], ways) if state in prospects else ways
 
 
-def merged(choices: Choices, several: Iterable[Prospects]) -> Prospects:
+def merged(choices: Choices, several: Sequence[Prospects]) -> Prospects:
     """The ways on which each state occurs in at least one of several instances."""
+    if len(several) == 1:
+        return several[0]
     union: Prospects = {}
     for prospects in several:
         for state, ways in prospects.items():

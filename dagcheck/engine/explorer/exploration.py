@@ -1,0 +1,217 @@
+"""The questions that rules put to the explorer. Each is worked out only when it is asked."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property, reduce
+from itertools import chain
+from typing import TypeVar
+
+from dagcheck.engine.explorer.options import (
+    ALWAYS_FAIL,
+    FAIL,
+    SUCCEED,
+    Branches,
+    Option,
+    Rehearsal,
+    options_of,
+)
+from dagcheck.engine.explorer.survey import Survey
+from dagcheck.engine.plan import Node, Plan
+from dagcheck.engine.simulation import simulate
+from dagcheck.engine.trigger_rules import ALL_SUCCESS, FAILED, FAILURES, SKIPPED, SUCCESS, WAIT
+from dagcheck.engine.ways import EVERY, NEVER, TooManyWays, Ways
+from dagcheck.model.dag import Dag
+from dagcheck.model.run import Race, State
+from dagcheck.model.world import TaskStub
+
+T = TypeVar("T")
+Witness = dict[str, TaskStub]  # entries for the world's `tasks`, upstream first; other choices do not matter
+
+REHEARSED_TASKS = 20_000  # how many tasks in all are played to confirm races
+ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Skip:
+    """One way on which a task is skipped although nothing fails. If it can, it has a parent succeed."""
+
+    always: bool  # the task is skipped on every way on which nothing fails
+    origin: str  # the branch or short circuit behind it, or else the first task that was skipped
+    directly: bool  # `origin` skips it outright, whatever its trigger rule
+    through: list[str]  # its parents that are skipped on this way
+    beside: list[str]  # its parents that succeed on this way
+    witness: Witness
+
+
+def explore(
+    dag: Dag, branches: Branches | None = None, can_skip: Iterable[str] = (), always_fail: Iterable[str] = ()
+) -> "Exploration":
+    """Look at every way that a run of the DAG can go.
+
+    `branches` gives, by task id, the lists of task or group ids that a branch may return. Any other branch
+    follows one child at a time, and a short circuit or latest-only task goes either way. The tasks in
+    `can_skip` may skip themselves. Those in `always_fail`, such as a watcher, fail whenever they run, and do
+    not count as a failure in the answers' terms. A mapped task counts as one task, and dates are ignored.
+    """
+    options = options_of(dag, branches or {}, frozenset(can_skip))
+    return Exploration(Plan.of(dag), options | {task_id: [ALWAYS_FAIL] for task_id in always_fail})
+
+
+class Exploration:
+    """Answers hold whichever task ends first. A search that is given up sets `cut_short`."""
+
+    def __init__(self, plan: Plan, options: dict[str, list[Option]]) -> None:
+        self.cut_short = False
+        self._plan = plan
+        self._options = options
+
+    def witness(self, states: Mapping[str, State]) -> Witness | None:
+        """A way on which nothing fails and these tasks end in these states."""
+
+        def search(survey: Survey) -> Witness | None:
+            ways = EVERY
+            for task_id, state in states.items():
+                ways = survey.choices.both(ways, survey.surely(task_id, state))
+            return _witness(survey, ways) if ways else None
+
+        return self._within_budget(lambda: search(self._calm), None) if self._is_surveyed else None
+
+    def skip(self, task_id: str) -> Skip | None:
+        """How the task comes to be skipped while nothing fails, if it can be."""
+        if not self._is_surveyed or SKIPPED not in self._calm.tasks[task_id].states:
+            return None
+        return self._within_budget(lambda: _skip(self._calm, self._plan, task_id), None)
+
+    def never_run(self) -> list[str]:
+        """The tasks that no mix of choices, skips and any number of failures lets run. Upstream first."""
+        idle = [t for t, found in self._calm.tasks.items() if not found.runs] if self._is_surveyed else []
+        return self._within_budget(lambda: self._never_run(idle), []) if idle else []
+
+    def hidden_failures(self) -> dict[str, Witness]:
+        """The tasks, other than teardowns, that can be the one failure of a run that still succeeds."""
+        fatal = self._fatal_tasks()
+        nodes = self._plan.nodes.values()
+        suspects = [n.task_id for n in nodes if n.can_fail and n not in fatal and not n.task.is_teardown]
+        return self._within_budget(lambda: self._hidden_failures(suspects), {}) if suspects else {}
+
+    def races(self) -> list[tuple[Race, Witness]]:
+        """Where races begin, given at most one failure. Each is confirmed by playing a few examples."""
+        return self._within_budget(self._races, []) if self._may_race() else []
+
+    @cached_property
+    def _calm(self) -> Survey:
+        """The ways on which nothing fails."""
+        return Survey(self._plan, self._options, self._plan.nodes.values())
+
+    @cached_property
+    def _is_surveyed(self) -> bool:
+        return self._within_budget(lambda: self._calm, None) is not None
+
+    def _within_budget(self, search: Callable[[], T], otherwise: T) -> T:
+        try:
+            return search()
+        except TooManyWays:
+            self.cut_short = True
+            return otherwise
+
+    def _never_run(self, idle: list[str]) -> list[str]:
+        graph = self._plan.graph
+        concerned = graph.bits(idle)
+        for task_id in idle:
+            concerned |= graph.above[task_id]
+        nodes = [self._plan.nodes[task_id] for task_id in graph.ids(concerned)]
+        failing = {n.task_id: [*self._options.get(n.task_id, [SUCCEED]), FAIL] for n in nodes if n.can_fail}
+        survey = Survey(self._plan, self._options | failing, nodes, either_wins=True)
+        return [task_id for task_id in idle if not survey.tasks[task_id].runs]
+
+    def _fatal_tasks(self) -> set[Node]:
+        """Those whose failure is handed on all the way to a leaf. They need no search."""
+        fatal = set(self._plan.leaves)
+        for node in reversed(self._plan.nodes.values()):
+            if node in fatal and node.trigger and node.trigger.rule.rows[0] == ALL_SUCCESS.rows[0]:
+                fatal.update(node.trigger.members)
+        return fatal
+
+    def _hidden_failures(self, suspects: list[str]) -> dict[str, Witness]:
+        survey = Survey(self._plan, self._options, self._plan.nodes.values(), suspects)
+        choices = survey.choices
+        stuck = choices.any_of(found.states.get(WAIT, NEVER) for found in survey.tasks.values())
+        leaves = [survey.tasks[leaf.task_id] for leaf in self._plan.leaves]
+        red = choices.any_of(leaf.states.get(state, NEVER) for leaf in leaves for state in FAILURES)
+        not_green = choices.any_of([red, stuck, *(leaf.unsettled for leaf in leaves)])
+        hidden = {task_id: choices.without(survey.surely(task_id, FAILED), not_green) for task_id in suspects}
+        return {task_id: _witness(survey, ways) for task_id, ways in hidden.items() if ways}
+
+    def _may_race(self) -> bool:
+        """Races begin where paths meet and a skip is involved, or where a task starts early."""
+        if not self._is_surveyed:
+            return False
+        nodes = self._plan.nodes.values()
+        hands_on_failure = all(not n.trigger or n.trigger.rule.rows[0] == ALL_SUCCESS.rows[0] for n in nodes)
+        joins = (node for node in nodes if len(node.task.upstream) > 1)
+        may_skip = (not hands_on_failure or SKIPPED in self._calm.tasks[n.task_id].states for n in joins)
+        return self._plan.is_delicate or any(may_skip)
+
+    def _races(self) -> list[tuple[Race, Witness]]:
+        graph, nodes = self._plan.graph, self._plan.nodes.values()
+        survey = Survey(self._plan, self._options, nodes, [node.task_id for node in nodes if node.can_fail])
+        plays = iter(range(max(REHEARSED_TASKS // len(nodes), 1)))
+        found: dict[str, tuple[Race, Witness]] = {}
+        for task_id, task in survey.tasks.items():
+            for way in chain(survey.examples(task.contested), survey.examples(task.overtaken)):
+                if next(plays, None) is None:
+                    self.cut_short = True
+                    return list(found.values())
+                races, witness = self._rehearse(survey, way)
+                # The contested task may always end up skipped, and only those below it have seen otherwise.
+                concerned = graph.below[task_id] | graph.bit[task_id]
+                if race := next((race for race in races if graph.bit[race.task_id] & concerned), None):
+                    found.setdefault(race.task_id, (race, witness))
+                    break
+        return list(found.values())
+
+    def _rehearse(self, survey: Survey, way: Mapping[Hashable, int]) -> tuple[list[Race], Witness]:
+        """The witness pins every choice, because any of them may shift the order."""
+        taken = {other: options[0] for other, options in self._options.items()} | survey.options_taken(way)
+        races = simulate(self._plan.dag, Rehearsal(taken), ANY_TIME, None).races
+        return races, {other: option.stub for other, option in taken.items() if option.stub}
+
+
+def _witness(survey: Survey, ways: Ways) -> Witness:
+    taken = survey.options_taken(survey.choices.example(ways))
+    return {task_id: option.stub for task_id, option in taken.items() if option.stub}
+
+
+def _skip(survey: Survey, plan: Plan, task_id: str) -> Skip | None:
+    choices, parents = survey.choices, plan.nodes[task_id].task.upstream
+    if not (skipped := survey.surely(task_id, SKIPPED)):
+        return None
+    telling = choices.both(skipped, choices.any_of(survey.surely(parent, SUCCESS) for parent in parents))
+    way = choices.example(telling or skipped)
+
+    def among(task_ids: list[str], state: State) -> list[str]:
+        return [t for t in task_ids if choices.includes(survey.tasks[t].states.get(state, NEVER), way)]
+
+    def skipper(of: str) -> str | None:
+        return next(
+            (by for by, ways in survey.skips.get(of, {}).items() if choices.includes(ways, way)), None
+        )
+
+    first = task_id
+    while not skipper(first) and not choices.includes(survey.tasks[first].runs, way):
+        if not (above := among(plan.nodes[first].task.upstream, SKIPPED)):
+            break
+        first = above[0]
+    through, beside = among(parents, SKIPPED), among(parents, SUCCESS)
+    as_told = [survey.surely(t, SKIPPED) for t in (first, *through)] + [
+        survey.surely(t, SUCCESS) for t in beside
+    ]
+    return Skip(
+        always=skipped == EVERY,
+        origin=skipper(first) or first,
+        directly=skipper(task_id) is not None,
+        through=through,
+        beside=beside,
+        witness=_witness(survey, reduce(choices.both, as_told, skipped)),
+    )
