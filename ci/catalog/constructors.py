@@ -12,6 +12,8 @@ from ci.catalog.deprecations import deprecated_parameters
 from ci.catalog.values import Scope, keyword, last_name, names_in, read_value
 from dagcheck.catalog.records import Argument, Computed, Constructor, FirstOf, Handover, Parameter, Value
 
+Keywords = tuple[tuple[str, Value], ...]
+
 
 def read_constructor(function: ast.FunctionDef, scope: Scope) -> Constructor:
     nodes = [node for statement in function.body for node in ast.walk(statement)]
@@ -122,29 +124,39 @@ def _handovers(nodes: list[ast.AST], rest: str | None, scope: Scope) -> tuple[Ha
     handovers: dict[str | None, Handover] = {}
     for node in nodes:
         match node:
-            case ast.Call(ast.Attribute(owner, "__init__"), arguments):
+            case ast.Call(ast.Attribute(owner, "__init__")):
                 base = None if last_name(owner) == "super" else scope.path(owner)
-                plain = [each for each in arguments[bool(base) :] if not isinstance(each, ast.Starred)]
-                keywords = dict(_injected(nodes, rest)) | {each.arg: each.value for each in node.keywords}
-                handover = Handover(
-                    tuple(read_value(argument, scope) for argument in plain),
-                    tuple((name, _derived(name, given, scope)) for name, given in keywords.items() if name),
-                    passes_arguments=any(isinstance(argument, ast.Starred) for argument in arguments),
-                    passes_keywords=None in keywords,
-                    base=base,
+                handovers.setdefault(
+                    base, _handover(node, base, tuple(_injected(nodes, rest, scope)), rest, scope)
                 )
-                handovers.setdefault(base, handover)
     return tuple(handovers.values())
 
 
-def _injected(nodes: list[ast.AST], rest: str | None) -> Iterator[tuple[str | None, ast.expr]]:
-    """Keywords that are put into `**kwargs` before it is passed on."""
+def _handover(
+    call: ast.Call, base: str | None, injected: Keywords, rest: str | None, scope: Scope
+) -> Handover:
+    plain = [each for each in call.args[bool(base) :] if not isinstance(each, ast.Starred)]
+    written = tuple((each.arg, _derived(each.arg, each.value, scope)) for each in call.keywords if each.arg)
+    spread = [ast.unparse(each.value) for each in call.keywords if each.arg is None]
+    is_filtered = spread not in ([], [rest])  # so which of the caller's keywords get through is unknown
+    return Handover(
+        tuple(read_value(argument, scope) for argument in plain),
+        keywords=() if is_filtered else written,
+        defaults=injected + written if is_filtered else injected,
+        passes_arguments=len(plain) < len(call.args[bool(base) :]),
+        passes_keywords=bool(spread),
+        base=base,
+    )
+
+
+def _injected(nodes: list[ast.AST], rest: str | None, scope: Scope) -> Iterator[tuple[str, Value]]:
+    """Keywords that are put into `**kwargs` before it is passed on, as a rule only if they were given."""
     for node in nodes:
         match node:
             case ast.Assign([ast.Subscript(ast.Name(owner), ast.Constant(str(name)))], given) | ast.Call(
                 ast.Attribute(ast.Name(owner), "setdefault"), [ast.Constant(str(name)), given]
             ) if owner == rest:
-                yield name, given
+                yield name, FirstOf((_derived(name, given, scope), Computed()), "none")
 
 
 def _attributes(

@@ -71,11 +71,13 @@ def compare(python: Path, folder: Path) -> None:
             name = os.path.relpath(loaded.file, root)
             differences = list(_differences(loaded, real[name]))
             counts.update(files=1, loaded=not loaded.failure, equal=not differences)
+            is_uncertain = any(not dag.certain for dag in loaded.dags)
+            counts["different but marked uncertain"] += bool(differences) and is_uncertain
             counts.update(tasks=sum(map(len, real[name].values())))
             for difference in differences[:3]:
                 click.echo(f"{name}: {difference}")
     click.echo(", ".join(f"{count} {what}" for what, count in counts.items()))
-    sys.exit(counts["equal"] < counts["files"])
+    sys.exit(counts["equal"] + counts["different but marked uncertain"] < counts["files"])
 
 
 def _installed(python: Path, distribution: str) -> str:

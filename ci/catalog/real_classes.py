@@ -56,7 +56,9 @@ def describe_module(name):
 
 def describe_class(cls):
     if issubclass(cls, enum.Enum):
-        return {"members": {name: str(member.value) for name, member in cls.__members__.items()}}
+        values = {name: member.value for name, member in cls.__members__.items()}
+        is_plain = all(isinstance(value, (str, int)) for value in values.values())
+        return {"members": {name: str(value) for name, value in values.items()}} if is_plain else None
     ancestors = [base.__name__ for base in cls.__mro__]
     if not {"BaseOperator", "BaseHook", "DAG", "TaskGroup"} & set(ancestors):
         return None

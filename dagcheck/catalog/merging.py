@@ -59,12 +59,12 @@ def _accepted(constructor: Constructor | None, bases: list[ClassFacts]) -> dict[
     constructor = constructor or INHERITED
     accepted = {parameter.name: parameter for parameter in constructor.parameters}
     for handover in constructor.handovers:
-        if handover.passes_keywords:
-            supplied = dict(handover.keywords)
-            for base in bases:
-                for name, parameter in list(base.parameters.items())[len(handover.arguments) :]:
+        taken, defaulted = dict(handover.keywords), dict(handover.defaults)
+        for base in bases if handover.passes_keywords else ():
+            for name, parameter in list(base.parameters.items())[len(handover.arguments) :]:
+                if name not in taken:
                     accepted.setdefault(
-                        name, replace(parameter, required=False) if name in supplied else parameter
+                        name, replace(parameter, required=False) if name in defaulted else parameter
                     )
     return accepted
 

@@ -90,6 +90,7 @@ class Handover(Record):
     passes_arguments: bool = False
     passes_keywords: bool = False
     base: str | None = None  # None for `super()`
+    defaults: tuple[tuple[str, Value], ...] = ()  # keywords that, unlike the others, the caller may give too
 
 
 class Constructor(Record):

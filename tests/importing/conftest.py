@@ -3,7 +3,11 @@ from textwrap import dedent
 
 import pytest
 
-HEADER = "from datetime import datetime\nfrom airflow import DAG\ndag = DAG('d', start_date=datetime(2024, 1, 1))\n"
+HEADER = """
+from datetime import datetime
+from airflow import DAG
+dag = DAG("d", start_date=datetime(2024, 1, 1))
+"""
 
 
 @pytest.fixture

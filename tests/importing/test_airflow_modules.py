@@ -67,6 +67,10 @@ def test_what_no_release_accepts_fails_with_advice(load):
             from airflow.providers.docker.operators.docker import DockerOperator
             DockerOperator(task_id="a", image="i", comand="c", dag=dag)
         """,
+        renamed="""
+            from airflow.providers.postgres.operators.postgres import PostgresOperator
+            PostgresOperator(task_id="a", sql="select 1", conn_id="warehouse", dag=dag)
+        """,
         hook="""
             from airflow.providers.ssh.hooks.ssh import SSHHook
             SSHHook(ssh_con_id="x")
@@ -80,6 +84,7 @@ def test_what_no_release_accepts_fails_with_advice(load):
         "did you mean 'TaskGroup'?",
     )
     assert "'command'" in failures["argument"].message
+    assert failures["renamed"].hint == "write postgres_conn_id="
     assert failures["hook"].hint == "did you mean 'ssh_conn_id'?"
 
 
@@ -113,8 +118,28 @@ def test_provide_session_supplies_a_session_unless_given_one(loads):
 
 
 def test_a_patch_does_not_reach_the_next_file(load):
-    source = "import airflow.utils.helpers as h\nassert not hasattr(h, 'extra')\nh.extra = 1\nassert h.extra"
+    source = """
+        from airflow.operators.bash import BashOperator
+        from airflow.utils import helpers
+
+        assert not hasattr(helpers, "extra") and "queue" not in BashOperator.template_fields
+        helpers.extra = 1
+        BashOperator.template_fields += ("queue",)
+        assert helpers.extra
+    """
     assert [each.failure for each in load(a=source, b=source).values()] == [None, None]
+
+
+@pytest.mark.parametrize("airflow", ["1.10", "2.11", "3.3"])
+def test_settings_lead_to_the_projects_folders(loads, airflow):
+    source = """
+        import os
+        from airflow import settings
+
+        assert settings.DAGS_FOLDER == os.path.dirname(__file__) == os.path.join(settings.AIRFLOW_HOME, "dags")
+        assert settings.TIMEZONE.name == "UTC"
+    """
+    assert loads(source, airflow=airflow).unknowns == []
 
 
 def test_the_stand_in_wins_over_an_airflow_on_the_path_but_others_providers_load(loads):

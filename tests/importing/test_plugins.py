@@ -44,10 +44,9 @@ def test_a_plugins_macros_reach_templates(project):
     assert run.states == {"t": "success"}
 
 
-def test_a_broken_plugin_is_noted_and_the_file_still_loads(loads):
-    loaded = loads(
-        "", files={"plugins/broken.py": "from airflow.plugins_manager import AirflowPlugin\n1 / 0"}
-    )
+def test_a_broken_plugin_is_noted_and_the_others_still_load(loads):
+    broken = {"plugins/broken.py": "from airflow.plugins_manager import AirflowPlugin\n1 / 0"}
+    loaded = loads("from airflow.macros.tools import shout", files=FILES | broken)
     assert [(each.kind, each.detail) for each in loaded.observations] == [
         ("broken-plugin", "ZeroDivisionError: division by zero")
     ]

@@ -13,12 +13,15 @@ from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.errors import InternalError
 from dagcheck.model.setup import Setup
 from dagcheck.standin.importing import parsers
-from dagcheck.standin.importing.finder import AirflowFinder
+from dagcheck.standin.importing.finder import WATCHERS, AirflowFinder
 from dagcheck.standin.importing.namespace import Namespace
 from dagcheck.standin.importing.packages import NamesakeFinder, PlaceholderFinder, hide_placeholders
-from dagcheck.standin.importing.plugins import cluster_policies, plugin_macros, start_plugins
+from dagcheck.standin.importing.plugins import plugin_macros
+from dagcheck.standin.importing.policies import cluster_policies, load_policies
+from dagcheck.standin.timing import old_pendulum
 
 __all__ = [
+    "WATCHERS",
     "airflow_class",
     "airflow_object",
     "begin_job",
@@ -41,10 +44,12 @@ def install(setup: Setup) -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), NamesakeFinder())
     sys.meta_path.append(PlaceholderFinder())
     parsers.install()
+    old_pendulum.install(setup.airflow)
 
 
 def begin_job(sandbox: Sandbox) -> None:
-    start_plugins(sandbox)
+    """As in Airflow, `airflow_local_settings` runs before any DAG file."""
+    sandbox.service(load_policies)
 
 
 def catalog() -> Catalog:

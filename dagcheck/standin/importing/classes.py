@@ -163,10 +163,15 @@ class _Builder:
         if "task_id" not in inherited:
             return constructor.handovers
         # An operator's base may come from a release of another provider that does not take every keyword.
-        return tuple(
-            replace(handover, keywords=tuple(each for each in handover.keywords if each[0] in inherited))
-            for handover in constructor.handovers
-        )
+        return tuple(_limited_to(inherited, handover) for handover in constructor.handovers)
+
+
+def _limited_to(accepted: dict[str, Parameter], handover: Handover) -> Handover:
+    return replace(
+        handover,
+        keywords=tuple(each for each in handover.keywords if each[0] in accepted),
+        defaults=tuple(each for each in handover.defaults if each[0] in accepted),
+    )
 
 
 def _consistent(bases: list[type]) -> tuple[type, ...]:

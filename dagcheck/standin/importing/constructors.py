@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from dagcheck.catalog.records import Argument, Computed, Constructor, Handover, Parameter
+from dagcheck.catalog.records import Argument, Computed, Constructor, Handover, Parameter, Value
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.model.spelling import did_you_mean, nearest
 from dagcheck.standin.exceptions import mistake
@@ -93,6 +93,11 @@ class Initialiser:
         error = TypeError(f"{self._name}() got an unexpected keyword argument {name!r}")
         return mistake(error, "unknown-argument", did_you_mean(name, self._defaults))
 
+    def _clashing(self, name: str, value: Value) -> Exception:
+        error = TypeError(f"{self._name} has no argument {name!r}: it sets that itself")
+        hint = f"write {value.name}=" if isinstance(value, Argument) else "remove it"
+        return mistake(error, "unknown-argument", hint, subject=name)
+
     def _hand_over(
         self,
         instance: object,
@@ -107,7 +112,11 @@ class Initialiser:
             return
         evaluate = self._evaluator.value_or
         positional = [evaluate(None, value, arguments) for value in handover.arguments]
-        keywords = {name: evaluate(OUT_OF_REACH, value, arguments) for name, value in handover.keywords}
+        for name, value in handover.keywords if handover.passes_keywords else ():
+            if name in kwargs:
+                raise self._clashing(name, value)
+        supplied = (*handover.defaults, *handover.keywords)
+        keywords = {name: evaluate(OUT_OF_REACH, value, arguments) for name, value in supplied}
         for name in [name for name, value in keywords.items() if value is OUT_OF_REACH]:
             del keywords[name]  # the base's default beats a guess
             if name in self._required_by_bases:

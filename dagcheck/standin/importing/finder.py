@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -12,13 +12,17 @@ from typing import Any
 from dagcheck.catalog.archives import owners
 from dagcheck.catalog.catalog import is_airflow
 from dagcheck.fakes.placeholder import made_up_text
-from dagcheck.fakes.sandbox import active
+from dagcheck.fakes.sandbox import active, current
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import frames
 from dagcheck.standin.importing.deprecations import report_deprecated
 from dagcheck.standin.importing.namespace import Namespace
 from dagcheck.standin.importing.plugins import plugin_member
+from dagcheck.standin.importing.settings import SETTINGS
+
+# Each is told of every object that a module hands out, since the module's own namespace does not show it.
+WATCHERS: list[Callable[[object], None]] = []
 
 
 class AirflowFinder:
@@ -33,6 +37,9 @@ class AirflowFinder:
         if self._namespace.catalog.module(name):
             # As packages with no folders, they keep the path finder away from a real Airflow.
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        if isinstance(added := plugin_member(name), ModuleType):
+            current().cleanup.callback(sys.modules.pop, name, None)
+            return ModuleSpec(name, self, loader_state=added)  # type: ignore[arg-type]
         if spec := _other_provider(name):
             return spec
         importer = frames.importing_frame()
@@ -42,7 +49,7 @@ class AirflowFinder:
         raise _explained(error, self._namespace, name, frames.names_wanted(importer))
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return AirflowModule(spec.name, self._namespace)
+        return spec.loader_state or AirflowModule(spec.name, self._namespace)
 
     def exec_module(self, module: ModuleType) -> None:
         """There is nothing to run."""
@@ -64,7 +71,12 @@ class AirflowModule(ModuleType):
         if route := self._namespace.catalog.route(path):
             if route.deprecation and not frames.is_machinery(caller):
                 report_deprecated(path, route.deprecation)
-            return self._namespace.get(path)
+            if setting := SETTINGS.get(route.facts.path):
+                return setting()
+            found = self._namespace.get(path)
+            for watcher in WATCHERS:
+                watcher(found)
+            return found
         if (added := plugin_member(path)) is not None:
             return added
         if frames.is_from_import(caller):

@@ -29,6 +29,7 @@ EXCEPTIONS = {
     for name, value in vars(exceptions).items()
     if isinstance(value, type) and issubclass(value, BaseException)
 }
+YAML_WRAPPERS = ("airflow.utils.yaml.", "airflow.sdk.yaml.")
 BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session}
 
 
@@ -70,6 +71,8 @@ class Namespace:
 
     def _at_end_of(self, route: Route) -> Any:
         path, *further = route.steps
+        if path.startswith(YAML_WRAPPERS):
+            return getattr(import_module("yaml"), path.rpartition(".")[2], unmodelled_value(path))
         if not isinstance(route.facts, ModuleFacts | ForeignFacts | AttributeFacts):
             written = lookup("OBJECTS", path)
             if written is not None:

@@ -1,80 +1,67 @@
-"""The project's plugins and cluster policies, loaded afresh for each job."""
+"""What the project's plugins add under `airflow`. They are loaded when a job first needs one."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from importlib import import_module
-from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import Any
 
 from dagcheck.fakes.sandbox import Sandbox, active, current
-from dagcheck.model.versions import ByVersion
-
-LOCAL_SETTINGS = "airflow_local_settings"
-# The policy's name today -> its name in `airflow_local_settings`.
-POLICIES = ByVersion(
-    {
-        "1.10": {"task_policy": "policy", "dag_policy": "dag_policy"},
-        "2.0": {"task_policy": "task_policy", "dag_policy": "dag_policy"},
-    }
-)
-# What a plugin lists under these names can be imported from `airflow.<kind>.<plugin's name>`.
-IMPORTABLE_KINDS = ByVersion({"1.10": ("operators", "sensors", "hooks", "macros"), "2.0": ("macros",)})
-FLAT_KINDS = ByVersion({"1.10": ("operators", "sensors", "hooks", "macros"), "2.0": ()})
+from dagcheck.standin.importing.versions import PLUGIN_MODULES, PLUGIN_NAMES
 
 
-@dataclass
-class _Additions:
-    members: dict[str, object] = field(default_factory=dict)  # by dotted path
-    policies: dict[str, Callable[[Any], None]] = field(default_factory=dict)
+class _Plugins:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._members: dict[str, object] | None = None
 
-
-def _additions(sandbox: Sandbox) -> _Additions:
-    return _Additions()
-
-
-def start_plugins(sandbox: Sandbox) -> None:
-    _load_policies(sandbox)
-    for plugin in _plugins(sandbox):
-        for kind in IMPORTABLE_KINDS[sandbox.airflow]:
-            _publish(sandbox, kind, plugin)
+    def members(self) -> dict[str, object]:
+        """By dotted path."""
+        if self._members is None:
+            self._members = {}  # a plugin may import from one that was loaded before it
+            for plugin in _plugins(self._sandbox):
+                self._members.update(_published(self._sandbox, plugin))
+        return self._members
 
 
 def plugin_member(path: str) -> object | None:
     sandbox = active()
-    return sandbox.service(_additions).members.get(path) if sandbox else None
+    if sandbox is None or path.split(".")[1] not in PLUGIN_MODULES[sandbox.airflow]:
+        return None
+    return sandbox.service(_Plugins).members().get(path)
 
 
 def plugin_macros() -> dict[str, object]:
     """What plugins add to `macros` in templates, by attribute name."""
-    members = current().service(_additions).members
     prefix = "airflow.macros."
+    members = current().service(_Plugins).members()
     return {path.removeprefix(prefix): value for path, value in members.items() if path.startswith(prefix)}
-
-
-def cluster_policies() -> dict[str, Callable[[Any], None]]:
-    """`task_policy` and `dag_policy`, if the project has them."""
-    return current().service(_additions).policies
-
-
-def _load_policies(sandbox: Sandbox) -> None:
-    if find_spec(LOCAL_SETTINGS):
-        settings = import_module(LOCAL_SETTINGS)
-        for name, spelling in POLICIES[sandbox.airflow].items():
-            if policy := getattr(settings, name, None) or getattr(settings, spelling, None):
-                sandbox.service(_additions).policies[name] = policy
 
 
 def _plugins(sandbox: Sandbox) -> Iterator[Any]:
     for file in _plugin_files(sandbox):
         base = import_module("airflow.plugins_manager").AirflowPlugin
-        for member in list(vars(_load(sandbox, file)).values()):
-            if isinstance(member, type) and issubclass(member, base) and getattr(member, "name", None):
-                yield member
+        try:
+            names = _run(file)
+        except Exception as error:  # Airflow, too, carries on without a broken plugin
+            sandbox.observe("broken-plugin", file, f"{type(error).__name__}: {error}")
+            continue
+        classes = (member for member in names.values() if isinstance(member, type))
+        yield from (each for each in classes if issubclass(each, base) and getattr(each, "name", None))
+
+
+def _run(file: str) -> dict[str, Any]:
+    module = ModuleType(re.sub(r"\W", "_", file))
+    module.__file__ = file
+    sys.modules[module.__name__] = module  # dataclasses look for it there
+    loader = SourceFileLoader(module.__name__, file)
+    exec(loader.source_to_code(loader.get_data(file), file), vars(module))
+    return vars(module)
 
 
 def _plugin_files(sandbox: Sandbox) -> Iterator[str]:
@@ -87,32 +74,12 @@ def _plugin_files(sandbox: Sandbox) -> Iterator[str]:
                     yield file
 
 
-def _load(sandbox: Sandbox, file: str) -> ModuleType:
-    name = "_plugin_" + os.path.relpath(file, sandbox.setup.plugins_folder).removesuffix(".py").replace(
-        os.sep, "_"
-    )
-    spec = spec_from_file_location(name, file)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[name] = module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:  # Airflow, too, carries on without a broken plugin
-        sandbox.observe("broken-plugin", file, f"{type(error).__name__}: {error}")
-        return ModuleType(name)
-    return module
-
-
-def _publish(sandbox: Sandbox, kind: str, plugin: Any) -> None:
-    listed = getattr(plugin, kind, None)
-    if not isinstance(listed, list | tuple) or not listed:
-        return
-    members = {each.__name__: each for each in listed}
-    module = ModuleType(f"airflow.{kind}.{plugin.name}".lower())
-    vars(module).update(members)
-    sys.modules[module.__name__] = module
-    sandbox.cleanup.callback(sys.modules.pop, module.__name__, None)
-    added = {plugin.name: module} | (members if kind in FLAT_KINDS[sandbox.airflow] else {})
-    sandbox.service(_additions).members.update(
-        {f"airflow.{kind}.{name}": each for name, each in added.items()}
-    )
+def _published(sandbox: Sandbox, plugin: Any) -> Iterator[tuple[str, object]]:
+    for kind in PLUGIN_MODULES[sandbox.airflow]:
+        if listed := {each.__name__: each for each in getattr(plugin, kind, ())}:
+            module = ModuleType(f"airflow.{kind}.{plugin.name}".lower())
+            vars(module).update(listed)
+            yield module.__name__, module
+            yield f"airflow.{kind}.{plugin.name}", module
+            if kind in PLUGIN_NAMES[sandbox.airflow]:
+                yield from ((f"airflow.{kind}.{name}", each) for name, each in listed.items())

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from dagcheck.fakes.placeholder import Placeholder, used
+from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown
 from dagcheck.standin.definition.mapped import OperatorPartial
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -33,7 +35,7 @@ class UnknownOperator(BaseOperator):
         self.set_upstream([output.operator for output in outputs_in(list(own.values()))])
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith(("_", "dagcheck_")) or name == "custom_operator_name":
+        if name.startswith("__") or sys._getframe(1).f_code.co_filename not in current().user_code:
             raise AttributeError(name)
         return Placeholder(self.dagcheck_package)
 
