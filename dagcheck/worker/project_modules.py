@@ -8,6 +8,7 @@ from functools import lru_cache
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from types import CodeType, FrameType, ModuleType
+from typing import Any
 
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.user_code import UserCode
@@ -43,10 +44,6 @@ def _compiled(source: bytes, file: str) -> CodeType:
 
 class _Finder(FileFinder):
     """Searches one of the project's folders."""
-
-    def __init__(self, folder: str) -> None:
-        extensions = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES)
-        super().__init__(folder, extensions, (SourceFileLoader, machinery.SOURCE_SUFFIXES))
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = super().find_spec(fullname, target)
@@ -90,11 +87,16 @@ def _report_shadowed(sandbox: Sandbox, module: str, chosen: str) -> None:
 def install(setup: Setup) -> None:
     user_code = UserCode.of(setup)
 
-    def finder_for(entry: str) -> _Finder:
+    make_finder = _Finder.path_hook(
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (SourceFileLoader, machinery.SOURCE_SUFFIXES),
+    )
+
+    def finder_for(entry: str) -> Any:
         folder = os.path.abspath(entry)
-        if os.path.join(folder, "") not in user_code or not os.path.isdir(folder):
+        if os.path.join(folder, "") not in user_code:
             raise ImportError(entry)
-        return _Finder(folder)
+        return make_finder(folder)
 
     SourceFileLoader.get_code = _get_code_from_source  # type: ignore[method-assign,assignment]
     sys.path_hooks.insert(0, finder_for)
@@ -116,6 +118,8 @@ def importable(sandbox: Sandbox, file: str) -> Iterator[None]:
         sandbox.inputs.files.update(_loose_files)
         for entry in set(sys.path).difference(before, sandbox.setup.pythonpath):
             sys.path_importer_cache.pop(entry, None)  # it may be relative, or exist only in the overlay
+            if os.path.join(folder := os.path.abspath(entry), "") in sandbox.user_code:
+                sandbox.inputs.files.add(folder)  # if it does not exist, no finder has noted it
         sys.path = path
         path[:] = before
 

@@ -14,7 +14,6 @@ from typing import Any
 
 from dagcheck.fakes.user_code import UserCode
 from dagcheck.standin import importing
-from dagcheck.standin.importing.finder import AirflowModule
 
 ASSIGNMENTS = (opmap["STORE_ATTR"], opmap["DELETE_ATTR"])
 ASSIGNS_ANY_NAME = frozenset({"setattr", "delattr", "__setattr__", "__dict__", "vars"})
@@ -80,6 +79,7 @@ _replaced: set[str] = set()
 
 def install() -> None:
     builtins.__import__ = _watched_import
+    importing.WATCHERS.append(_handed_out)
     _builtins.update(vars(builtins))
 
 
@@ -136,12 +136,15 @@ def _watched_import(
     return module
 
 
-def _members(owner: object, names: set[str]) -> Iterator[object]:
+def _members(owner: object, names: set[str]) -> list[object]:
     namespace = _namespace(owner) or {}
-    yield from [namespace[name] for name in names.intersection(namespace)]
-    if type(owner) is AirflowModule:  # it holds nothing, and looks each name up when asked
-        paths = (f"{namespace['__name__']}.{name}" for name in sorted(names) if name.isidentifier())
-        yield from map(importing.airflow_object, filter(importing.catalog().route, paths))
+    return [namespace[name] for name in names.intersection(namespace)]
+
+
+def _handed_out(value: object) -> None:
+    """Airflow's modules hold nothing: they look each name up when user code asks for it."""
+    if _watches:
+        _watches[-1].reach(value, set())
 
 
 def _assigned_attributes(code: CodeType) -> Iterator[str]:
