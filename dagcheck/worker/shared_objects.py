@@ -17,6 +17,12 @@ from dagcheck.standin import importing
 
 ASSIGNMENTS = (opmap["STORE_ATTR"], opmap["DELETE_ATTR"])
 ASSIGNS_ANY_NAME = frozenset({"setattr", "delattr", "__setattr__", "__dict__", "vars"})
+CHANGING_NAMES = ASSIGNS_ANY_NAME | {
+    *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse"),
+    *("update", "setdefault", "popitem", "add", "discard"),
+}
+CHANGING_OPERATIONS = frozenset({*ASSIGNMENTS, opmap["STORE_SUBSCR"], opmap["DELETE_SUBSCR"]})
+IN_PLACE = (bytes([opmap["BINARY_OP"], 13]), bytes([opmap["BINARY_OP"], 20]))  # += and |=
 IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 ABSENT = object()
 
@@ -28,6 +34,8 @@ class _Watch:
         self.user_code = user_code
         self._mentioned: set[str] = set()
         self._assigned: set[str] = set()
+        self._may_change = False  # most DAG files cannot, and then nothing needs copying
+        self._held: list[object] = []
         self._read: dict[int, CodeType] = {}
         self._namespaces: dict[int, tuple[Any, dict[str, object]]] = {}
         self._collections: dict[int, tuple[Any, Any]] = {}
@@ -35,20 +43,30 @@ class _Watch:
         self._exempt = {id(sys.modules), id(sys.path), id(sys.path_importer_cache)}
 
     def read(self, code: CodeType) -> None:
-        if id(code) in self._read:
-            return
+        if id(code) not in self._read:
+            self._take_in(code)
+            self.hold()
+
+    def _take_in(self, code: CodeType) -> None:
         self._read[id(code)] = code
         self._mentioned.update(code.co_names)
         self._assigned.update(_assigned_attributes(code))
+        self._may_change = self._may_change or _may_change_objects(code)
         for constant in code.co_consts:
             if type(constant) is CodeType:
-                self.read(constant)
+                self._take_in(constant)
         if "modules" in code.co_names or "import_module" in code.co_names:
             for constant in code.co_consts:
                 if type(constant) is str and constant in sys.modules:
-                    self.reach(sys.modules[constant], set())
+                    self._held.append(sys.modules[constant])
 
-    def reach(self, value: Any, seen: set[int]) -> None:
+    def hold(self, *values: object) -> None:
+        """User code has got hold of these."""
+        self._held += values
+        while self._may_change and self._held:
+            self._reach(self._held.pop(), set())
+
+    def _reach(self, value: Any, seen: set[int]) -> None:
         if id(value) in seen or id(value) in self._exempt:
             return
         seen.add(id(value))
@@ -58,10 +76,10 @@ class _Watch:
             if id(value) not in self._namespaces:
                 self._namespaces[id(value)] = value, namespace.copy()
             for member in _members(value, self._mentioned):
-                self.reach(member, seen)
+                self._reach(member, seen)
         if issubclass(type(value), type):
             for base in value.__bases__:
-                self.reach(base, seen)
+                self._reach(base, seen)
 
     def undo(self) -> None:
         assigns_any_name = not ASSIGNS_ANY_NAME.isdisjoint(self._mentioned)
@@ -105,6 +123,8 @@ def casualties() -> list[str]:
 def _restore_builtins() -> None:
     """It uses no builtin itself."""
     now = builtins.__dict__
+    if now == _builtins:
+        return
     _replaced.update(
         f"builtins.{name}" for name, old in _builtins.items() if now.get(name, ABSENT) is not old
     )
@@ -131,8 +151,7 @@ def _watched_import(
         importing.hide_placeholders()
     watch = _watches[-1]
     watch.read(caller.f_code)
-    for imported in _members(module, set(fromlist)) if fromlist and "*" not in fromlist else [module]:
-        watch.reach(imported, set())
+    watch.hold(*(_members(module, set(fromlist)) if fromlist and "*" not in fromlist else [module]))
     return module
 
 
@@ -144,7 +163,16 @@ def _members(owner: object, names: set[str]) -> list[object]:
 def _handed_out(value: object) -> None:
     """Airflow's modules hold nothing: they look each name up when user code asks for it."""
     if _watches:
-        _watches[-1].reach(value, set())
+        _watches[-1].hold(value)
+
+
+def _may_change_objects(code: CodeType) -> bool:
+    instructions = code.co_code
+    return (
+        not CHANGING_NAMES.isdisjoint(code.co_names)
+        or not CHANGING_OPERATIONS.isdisjoint(instructions[::2])
+        or any(operation in instructions for operation in IN_PLACE)
+    )
 
 
 def _assigned_attributes(code: CodeType) -> Iterator[str]:

@@ -33,6 +33,8 @@ MISCHIEF = [
     ("import airflow.models; airflow.models.DAG.other = 1", "hasattr(DAG, 'other')"),
     ("from airflow import models; models.BaseOperator.third = 1", "hasattr(PythonOperator, 'third')"),
     ("from string import Formatter; Formatter.format = None", "string.Formatter().format('{}', 1)"),
+    ("from csv import __all__ as names; names += ['x']", "csv.__all__"),
+    ("import csv; csv.__all__[0] = 'x'", "csv.__all__"),
     ("from csv import __all__ as names; names.append('x')", "csv.__all__"),
     (
         "from airflow.operators.python import PythonOperator as P; P.template_fields = ()",
