@@ -36,8 +36,10 @@ DAY = parsed(parse_day, {"type": ["string", "integer"], "examples": ["2027-01-05
 
 
 def file_key(path: str, node: Node) -> str:
-    """A deployment's path and a URL stay as they are."""
-    return path if "://" in path or path.startswith("/") or os.path.isabs(path) else str(node.resolve(path))
+    """A deployment's path, a path in its home and a URL stay as they are. A folder keeps its slash."""
+    if "://" in path or path.startswith(("/", "~/")) or os.path.isabs(path):
+        return path
+    return f"{node.resolve(path)}{'/' if path.endswith('/') else ''}"
 
 
 def _complete(node: Node) -> Any:
