@@ -25,10 +25,12 @@ SELF_SERVING = frozenset(
     | {"gettext", "inspect", "linecache", "mimetypes", "netrc", "platform", "sysconfig", "uuid"}
     | {"dateutil", "pendulum", "pytz", "zoneinfo"}
 )
-# Library functions that test a path on their way and do the right thing whether it exists or not.
+# Library functions and packages that test a path on their way and do
+# the right thing whether it exists or not.
 INDIFFERENT = frozenset(
     {"makedirs", "mkdir", "touch", "realpath", "resolve", "get_netrc_auth"}
     | {"copy", "copy2", "copyfile", "move", "make_archive", "extractall", "extract"}
+    | {"botocore", "dotenv", "google", "matplotlib"}
 )
 
 
@@ -40,9 +42,8 @@ def is_user(sandbox: Sandbox, *, only_testing: bool = False) -> bool:
         if not module.startswith(INTERCEPTING):
             if module.startswith(ACTING_FOR_THE_USER):
                 return True
-            if module.partition(".")[0] in SELF_SERVING:
-                return False
-            if only_testing and frame.f_code.co_name in INDIFFERENT:
+            package = module.partition(".")[0]
+            if package in SELF_SERVING or (only_testing and INDIFFERENT & {package, frame.f_code.co_name}):
                 return False
         frame = frame.f_back
     return True

@@ -5,10 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from importlib.abc import Loader
+else:
+    Loader = object  # importing the real one would slow every worker's start
 
 Patch = Callable[[ModuleType], None]
 
@@ -71,6 +75,9 @@ def _installed(name: str, path: Sequence[str] | None, target: ModuleType | None)
 class _Supplier(Loader):
     def __init__(self, fill: Patch) -> None:
         self._fill = fill
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return ModuleType(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         self._fill(module)

@@ -104,6 +104,16 @@ def test_a_project_folder_with_nothing_in_it_yet_is_an_unknown(guarded):
     assert guarded(task, **COMPLETE).unknowns == []
 
 
+def test_the_home_folder_is_named_by_its_tilde(guarded):
+    def task():
+        from pathlib import Path
+
+        (Path.home() / "out").write_text((Path.home() / "in").read_text())
+
+    assert [unknown["name"] for unknown in guarded(task).unknowns] == ["~/in"]
+    assert guarded.certain(task, files={"~/in": {}}).effects[0]["path"] == "~/out"
+
+
 def test_an_append_shows_only_what_it_added(guarded):
     def task():
         with open("data/kept.txt", "a") as file:

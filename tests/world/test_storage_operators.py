@@ -178,3 +178,15 @@ def test_an_object_missing_below_a_recorded_job_is_an_unknown_even_in_a_complete
     """)
     run = dag.simulate(DAY, complete=True)
     assert (run.assumed, run.failed) == ({"below"}, {"apart"})
+
+
+def test_the_world_can_name_a_folder_of_the_project_and_a_file_in_the_home(dag_of):
+    dag = dag_of("""
+        @task
+        def t():
+            import os, shutil
+            shutil.copy(os.path.expanduser("~/a"), "out/")
+            return os.listdir("out")
+        t()
+    """)
+    assert certain(dag.simulate(DAY, files={"out/": {}, "~/a": "x"}))["t"].xcom == {"return_value": ["a"]}

@@ -53,7 +53,8 @@ class Host:
 
     def __init__(self, setup: Setup, scratch: str) -> None:
         self.scratch = scratch
-        self.own_folders = (os.path.expanduser("~"), os.environ.get("TMPDIR", TEMPORARY), TEMPORARY)
+        self.home = os.path.expanduser("~")
+        self.own_folders = (self.home, os.environ.get("TMPDIR", TEMPORARY), TEMPORARY)
         self.zones = {
             spelling: zone
             for zone, paths in (

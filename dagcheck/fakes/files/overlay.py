@@ -139,7 +139,7 @@ class Overlay:
             raise failure(errno.ENOTEMPTY, to)
         self._move(old, new)
         if self._private.isdisjoint(lineage(old)):
-            self._record("rename", path, to=self.tree.absolute(to))
+            self._record("rename", path, to=self._shown(self.tree.absolute(to)))
         else:
             self._record("write", to)
 
@@ -207,13 +207,17 @@ class Overlay:
     def _doubt(self, path: str, *, only_testing: bool = False) -> None:
         in_doubt = self._is_in_doubt(self.tree.canonical(path))
         if in_doubt and asker.is_user(self._sandbox, only_testing=only_testing):
-            self._sandbox.mark(UnknownKind.FILE, path, remedy(path))
+            self._sandbox.mark(UnknownKind.FILE, self._shown(path), remedy(self._shown(path)))
+
+    def _shown(self, path: str) -> str:
+        """The home folder's real name differs from worker to worker."""
+        return f"~{path.removeprefix(self._host.home)}" if self._host.home in lineage(path) else path
 
     def _record(self, action: str, path: str, **details: str) -> Effect | None:
         private = not self._private.isdisjoint(lineage(self.tree.canonical(path, follow=False)))
         if private or not asker.is_user(self._sandbox):
             return None
-        path = self.tree.absolute(path)
+        path = self._shown(self.tree.absolute(path))
         summary = " ".join((action, path, *details.values()))
         self._sandbox.record("file", summary, action=action, path=path, **details)
         return self._sandbox.journal.effects[-1]

@@ -39,7 +39,9 @@ class Tree:
         self.working_folder: str | None = None
         self.links: dict[str, str] = {}
         self._mounts = {os.path.abspath(path): folder for path, folder in sandbox.world.mounts.items()}
-        listed = {path: file for path, file in sandbox.world.files.items() if "://" not in path}
+        listed = {
+            os.path.expanduser(path): file for path, file in sandbox.world.files.items() if "://" not in path
+        }
         self._listed = {self.canonical(path): file for path, file in listed.items() if path[-1] != "/"}
         self._described = {folder for path in listed for folder in lineage(self.canonical(path))}
         landmarks = (*host.own_folders, sandbox.setup.root, sandbox.setup.dag_folder, *self._mounts)

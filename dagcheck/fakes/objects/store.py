@@ -6,7 +6,6 @@ import errno
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from hashlib import md5
 
 from dagcheck.fakes.content import described
 from dagcheck.fakes.files import source_path
@@ -30,6 +29,8 @@ class StoredObject:
 
     @property
     def etag(self) -> str:
+        from hashlib import md5
+
         return md5(self.data, usedforsecurity=False).hexdigest()
 
 
