@@ -1,5 +1,6 @@
 """The `dagcheck` command: a thin caller of `dagcheck.project` and `dagcheck.reports`."""
 
+import gc
 import io
 import sys
 
@@ -7,6 +8,7 @@ WITHOUT_WORKERS = {"--help", "-h", "--version", "rules"}
 
 
 def main() -> None:
+    gc.disable()  # this process keeps nearly all that it allocates, so collecting only costs time
     from dagcheck.worker.launcher import Launcher
 
     launcher = None
@@ -19,4 +21,7 @@ def main() -> None:
 
     from dagcheck.cli.app import app
 
-    app.main(prog_name="dagcheck", obj=launcher)
+    try:
+        app.main(prog_name="dagcheck", obj=launcher)
+    finally:
+        gc.freeze()  # spares the interpreter a last collection as it exits

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dagcheck import __version__
-from dagcheck.cli import calendar, check, diff, inventory, runs
+from dagcheck.cli import calendar, check, diff, inventory, rules, runs
 from dagcheck.cli.output import Status, complain
 from dagcheck.model.errors import InternalError, UsageError
 
@@ -62,4 +62,5 @@ app.add_command(runs.render)
 app.add_command(calendar.calendar)
 app.add_command(diff.diff)
 app.add_command(inventory.list_dags)
+app.add_command(rules.rules)
 app.add_command(inventory.init)

@@ -61,24 +61,29 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def dagcheck(pytestconfig: pytest.Config) -> Project:
     """The Airflow project that the tests belong to: `dagcheck.dag("orders").simulate("2027-01-01")`."""
-    __tracebackhide__ = True
     from dagcheck.project.frozen import thawed
 
     with thawed():
-        from dagcheck.plugin.session import project_of
+        from dagcheck.plugin.session import project_for_fixture
 
-        return project_of(pytestconfig)
+        return project_for_fixture(pytestconfig)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if call.excinfo and report.longrepr and _is_in_use():
-        from dagcheck.plugin.failures import explain
+    if not _is_in_use():
+        return (yield)
+    from dagcheck.plugin import failures
 
-        explain(item, report, call.excinfo)
+    if call.excinfo:
+        failures.shorten(call.excinfo)
+    report = yield
+    if call.excinfo and report.failed:
+        failures.explain(report, call.excinfo)
+    if report.failed or report.sections:
+        failures.mask(item.config, report, call.excinfo)
     return report
 
 

@@ -10,7 +10,16 @@ import pytest
 
 from dagcheck.model.finding import Severity
 from dagcheck.plugin.items import ASSUMED, DagFile, ScenarioFile
-from dagcheck.plugin.session import BUG, ending_the_session, for_terminal, project_of, worker_input
+from dagcheck.plugin.session import (
+    BUG,
+    ending_the_session,
+    for_terminal,
+    is_controller,
+    open_project,
+    project_of,
+    running_coverage,
+    worker_input,
+)
 from dagcheck.plugin.verdicts import Verdict, verdicts_of
 from dagcheck.project.check import CheckReport
 from dagcheck.project.names import counted
@@ -26,6 +35,7 @@ class Collection:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._static: bool = config.option.dagcheck_static
         self._report: CheckReport | None = None
         self._verdicts: dict[str, list[Verdict]] = {}
         self._scenario_files: set[str] = set()
@@ -33,18 +43,28 @@ class Collection:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_sessionstart(self) -> Generator[None, None, None]:
-        """Before xdist starts its workers, which then need not load a file to know their items."""
-        static = self._config.option.dagcheck_static
-        if (sent := worker_input(self._config)) is not None:
-            yield  # pytest-cov starts to measure in a worker only now
-            self._verdicts = {file: [Verdict(*row) for row in rows] for file, rows in sent[VERDICTS].items()}
-            self._find_scenarios(static)
-            return
+        """The check comes before xdist starts its workers, which then need no load to know their items."""
+        sent = worker_input(self._config)
         with ending_the_session():
-            self._report = project_of(self._config).check(static=static, scenarios=False)
-            self._verdicts = verdicts_of(self._report)
-            self._find_scenarios(static)
-        yield
+            if sent is None:
+                self._report = project_of(self._config).check(static=self._static, scenarios=False)
+                self._verdicts = verdicts_of(self._report)
+            else:
+                self._verdicts = {
+                    file: [Verdict(*row) for row in rows] for file, rows in sent[VERDICTS].items()
+                }
+        yield  # in a worker pytest-cov starts only now, and the project has to find it running
+        if not self._static:
+            self._scenario_files = set(map(str, project_of(self._config).configuration.scenario_files()))
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        """xdist's workers erase coverage data as they start, so the controller measures its check last."""
+        result = yield
+        if is_controller(self._config) and (coverage := running_coverage(self._config)):
+            with open_project(self._config, coverage) as project:
+                project.check(static=self._static, scenarios=False)
+        return result
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -112,10 +132,6 @@ class Collection:
         if report.accepted:
             facts.append(line(f"{counted(report.accepted, 'finding')} in the baseline"))
         return page((row for f in shown for row in finding_lines(f, replay_command(report, f))), facts)
-
-    def _find_scenarios(self, static: bool) -> None:
-        if not static:
-            self._scenario_files = set(map(str, project_of(self._config).configuration.scenario_files()))
 
     def _files(self) -> list[str]:
         return [*self._verdicts, *sorted(self._scenario_files)]

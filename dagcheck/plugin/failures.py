@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pytest
 
+from dagcheck.fakes.secrets import world_secrets
+from dagcheck.model.errors import UsageError
 from dagcheck.model.masking import Masker
 from dagcheck.model.run import State
 from dagcheck.plugin.items import Failed
@@ -16,6 +18,7 @@ from dagcheck.project.calendar import CalendarResult
 from dagcheck.project.dag import DagHandle
 from dagcheck.project.project import Project
 from dagcheck.project.run import RunResult
+from dagcheck.project.states import Undecided
 from dagcheck.reports.terminal.calendar import outcome_lines
 from dagcheck.reports.terminal.ink import colourless, page
 from dagcheck.reports.terminal.run import run_sections
@@ -25,23 +28,40 @@ Info = pytest.ExceptionInfo[BaseException]
 RUNS_SHOWN = 3
 
 
-def explain(item: pytest.Item, report: pytest.TestReport, excinfo: Info) -> None:
-    if isinstance(excinfo.value, Failed) or not report.failed:
-        return
-    held = list(_held(excinfo))
-    runs, calendars = _of_type(RunResult, held), _of_type(CalendarResult, held)
-    sections = [("dagcheck run", page(*run_sections(run.shown))) for run in runs[-RUNS_SHOWN:]]
-    sections += [("dagcheck calendar", page(outcome_lines(calendar))) for calendar in calendars]
-    for title, text in sections:
-        if hasattr(report.longrepr, "addsection"):
-            report.longrepr.addsection(title, colourless(text))  # type: ignore[union-attr]
+def shorten(excinfo: Info) -> None:
+    """A wrong id or an undecided state is the test's affair, so its traceback ends in the test."""
+    if isinstance(excinfo.value, UsageError | Undecided):
+        theirs = [entry for entry in excinfo.traceback if not _is_ours(entry.frame.f_globals)]
+        theirs[-1]._rawentry.tb_next = None  # pytest walks the raw entries again
+        excinfo.traceback = type(excinfo.traceback)(theirs)
 
-    dags = [*_of_type(DagHandle, held), *(result.dag for result in runs), *(c.dag for c in calendars)]
-    projects = [
-        *_of_type(Project, [*held, item.config.stash.get(PROJECT, None)]),
-        *(dag.project for dag in dags),
+
+def _is_ours(namespace: dict[str, Any]) -> bool:
+    return namespace.get("__name__", "").partition(".")[0] in ("dagcheck", "contextlib", "functools")
+
+
+def explain(report: pytest.TestReport, excinfo: Info) -> None:
+    """Add the runs and calendars that the test held to its failure."""
+    held = list(_held(excinfo))
+    sections = [("dagcheck run", run_sections(run.shown)) for run in _of_type(RunResult, held)[-RUNS_SHOWN:]]
+    sections += [("dagcheck calendar", [outcome_lines(each)]) for each in _of_type(CalendarResult, held)]
+    if add_section := getattr(report.longrepr, "addsection", None):
+        for title, parts in sections:
+            add_section(title, colourless(page(*parts)))
+
+
+def mask(config: pytest.Config, report: pytest.TestReport, excinfo: Info | None) -> None:
+    """In the failure, and in the captured output that goes to the terminal and to JUnit."""
+    held = [*(_held(excinfo) if excinfo else ()), config.stash.get(PROJECT, None)]
+    dags = [
+        *_of_type(DagHandle, held),
+        *(each.dag for each in held if isinstance(each, RunResult | CalendarResult)),
     ]
-    _mask(report, {secret for p in projects if not p.setup.show_secrets for secret in p.secrets})
+    projects = {*_of_type(Project, held), *(dag.project for dag in dags)}
+    masker = Masker(secret for project in projects for secret in _secrets(project))
+    report.sections = [(title, masker.text(content)) for title, content in report.sections]
+    if report.failed and (safe := masker.text(text := report.longreprtext)) != text:
+        report.longrepr = safe
 
 
 def debug(config: pytest.Config, excinfo: Info) -> None:
@@ -62,8 +82,5 @@ def _of_type(kind: type[T], values: Iterable[object]) -> list[T]:
     return list({id(value): value for value in values if isinstance(value, kind)}.values())
 
 
-def _mask(report: pytest.TestReport, secrets: set[str]) -> None:
-    masker, text = Masker(secrets), report.longreprtext
-    if (safe := masker.text(text)) != text:
-        report.longrepr = safe
-    report.sections = [(title, masker.text(content)) for title, content in report.sections]
+def _secrets(project: Project) -> set[str]:
+    return set() if project.setup.show_secrets else project.secrets | world_secrets(project.world)

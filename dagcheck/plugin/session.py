@@ -21,12 +21,25 @@ PROJECT = pytest.StashKey[Project]()
 MISUSE, BUG = 2, 3
 
 
+def project_for_fixture(config: pytest.Config) -> Project:
+    try:
+        return project_of(config)
+    except UsageError as error:
+        raise pytest.fail.Exception(colourless(error_text(error)), pytrace=False) from None
+
+
 def project_of(config: pytest.Config) -> Project:
-    __tracebackhide__ = True
     if PROJECT not in config.stash:
-        config.stash[PROJECT] = _open(config)
+        config.stash[PROJECT] = open_project(
+            config, None if is_controller(config) else running_coverage(config)
+        )
         config.add_cleanup(config.stash[PROJECT].close)
     return config.stash[PROJECT]
+
+
+def is_controller(config: pytest.Config) -> bool:
+    """Whether this process hands the tests out to xdist's workers."""
+    return config.pluginmanager.hasplugin("dsession")
 
 
 def worker_input(config: pytest.Config) -> dict[str, Any] | None:
@@ -62,11 +75,9 @@ def users_terminal(config: pytest.Config) -> Iterator[None]:
         capture.resume()
 
 
-def _open(config: pytest.Config) -> Project:
-    __tracebackhide__ = True
+def open_project(config: pytest.Config, coverage: Any) -> Project:
     names = [flag.replace("-", "_") for flag in PROJECT_FLAGS]
     options: dict[str, Any] = {name: config.getoption(f"dagcheck_{name}") for name in names}
-    coverage = _running_coverage(config)
     options["no_cache"] |= coverage is not None  # a cached answer executes no line
     configuration = configure(_paths(config), **options)
     is_worker = worker_input(config) is not None
@@ -89,6 +100,6 @@ def _paths(config: pytest.Config) -> list[Path]:
     return [here / argument.partition("::")[0] for argument in config.args]
 
 
-def _running_coverage(config: pytest.Config) -> Any:
+def running_coverage(config: pytest.Config) -> Any:
     controller = getattr(config.pluginmanager.getplugin("_cov"), "cov_controller", None)
     return controller and controller.cov

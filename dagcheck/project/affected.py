@@ -1,31 +1,37 @@
 """Which DAG files the paths given to `check` bear on."""
 
 import os
+from pathlib import Path
 
 from dagcheck.model.loaded import LoadedFile
 from dagcheck.project.config import Configuration
+
+SETTINGS = ("pyproject.toml", "airflow.cfg", ".airflowignore", "requirements*.txt", "*.lock")
 
 
 class Scope:
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
         self._folders = {str(target.parent) for target in configuration.targets}
-        settings = [*configuration.layout.world_files(), configuration.root / "pyproject.toml"]
-        named = {str(target) for target in configuration.targets}
-        self.is_whole = configuration.selects(configuration.setup.dag_folder) or not named.isdisjoint(
-            map(str, settings)
-        )
+        self._is_whole = configuration.selects(configuration.setup.dag_folder) or _bear_on_all(configuration)
 
     def names(self, file: str) -> bool:
-        return self.is_whole or self._configuration.selects(file)
+        return self._is_whole or self._configuration.selects(file)
 
     def affects(self, loaded: LoadedFile) -> bool:
-        """Whether a path is the file itself, something that it read, or new in a folder that it listed."""
-        if self.names(loaded.file) or any(map(self.names, loaded.inputs.files)):
-            return True
-        return any(self._is_listed(folder, loaded.file) for folder in loaded.inputs.folders)
+        """Whether a path is the file itself, something that it read, or in a folder that it listed."""
+        named = self.names(loaded.file) or any(map(self.names, loaded.inputs.files))
+        return named or not self._folders.isdisjoint(loaded.inputs.folders)
 
-    def _is_listed(self, folder: str, file: str) -> bool:
-        """Every import lists the folders on the import path, which says nothing about their files."""
-        searched = folder in self._configuration.setup.pythonpath or folder == os.path.dirname(file)
-        return folder in self._folders and not searched
+
+def _bear_on_all(configuration: Configuration) -> bool:
+    """Whether a path is a file of settings, a world file, or one that a world file includes."""
+    worlds = configuration.layout.world_files()
+    mentioned = b"".join(map(Path.read_bytes, worlds))
+    return any(
+        file in worlds
+        or any(map(file.match, SETTINGS))
+        or (file.suffix != ".py" and os.fsencode(file.name) in mentioned)
+        for file in configuration.targets
+        if file.is_file()
+    )

@@ -61,7 +61,6 @@ class CalendarResult:
 
     def days(self, task_id: str, state: str = "success") -> list[str]:
         """The days on which a task ends in a state."""
-        __tracebackhide__ = True
         if state not in set(State):
             raise no_such("there is no state", state, [known.value for known in State])
         self._require_answer(task_id, decided=state != State.UNKNOWN)
@@ -69,13 +68,11 @@ class CalendarResult:
 
     def always_runs(self, task_id: str) -> bool:
         """Whether a task succeeds in every run."""
-        __tracebackhide__ = True
         self._require_answer(task_id)
         return len(self.runs_where(task_id, State.SUCCESS)) == len(self)
 
     def never_runs(self, task_id: str) -> bool:
         """Whether a task starts in no run."""
-        __tracebackhide__ = True
         self._require_answer(task_id)
         return not self.runs_where(task_id, *STARTED)
 
@@ -86,7 +83,6 @@ class CalendarResult:
 
     def __getitem__(self, day: str | date) -> RunResult:
         """The first run of a day."""
-        __tracebackhide__ = True
         for run in self.runs:
             if self.day(run).isoformat() == str(day):
                 return run
@@ -103,7 +99,6 @@ class CalendarResult:
         return f"<calendar of {self.dag.dag_id!r}, {span}: {counted(len(self), 'run')}>"
 
     def _require_answer(self, task_id: str, decided: bool = True) -> None:
-        __tracebackhide__ = True
         if not self.runs:
             span = f"from {self.period.first} to {self.period.last}"
             raise UsageError(f"DAG {self.dag.dag_id!r} has no run {span}, so there is nothing to ask about")

@@ -41,7 +41,6 @@ class DagHandle:
         return self.model.graph
 
     def task(self, task_id: str) -> Task:
-        __tracebackhide__ = True
         if task_id not in self.tasks:
             raise no_such(f"DAG {self.dag_id!r} has no task", task_id, self.tasks)
         return self.tasks[task_id]
@@ -63,13 +62,11 @@ class DagHandle:
 
         `patch` replaces functions by their dotted names. `render_all` also renders tasks that do not start.
         """
-        __tracebackhide__ = True
         when = parse_when(date, on, now or frozen_now(), manual, conf)
         return self._simulator(world).run(when, patch or {}, render_all=render_all)
 
     def render(self, task_id: str, date: Day | None = None, **options: Any) -> dict[str, Any]:
         """A task's rendered fields, whether or not that run starts it. The options are `simulate`'s."""
-        __tracebackhide__ = True
         return self.simulate(date, render_all=True, **options)[task_id].rendered
 
     @thawed()
@@ -88,7 +85,6 @@ class DagHandle:
 
         `detailed` keeps rendered fields, XComs, effects and logs.
         """
-        __tracebackhide__ = True
         period = parse_period(first, last, by)
         marked = holidays_in(str(holidays), period) if holidays else {}
         simulator = self._simulator(world)
@@ -100,7 +96,6 @@ class DagHandle:
         return f"<DAG {self.dag_id!r}: {counted(len(self.tasks), 'task')}>"
 
     def _simulator(self, layer: Mapping[str, Any]) -> Simulator:
-        __tracebackhide__ = True
         world = self.project.configuration.layered(*self._layers, layer)
         if layer.keys() <= {"tasks"}:
             return Simulator(self, world)

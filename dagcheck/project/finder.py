@@ -28,7 +28,6 @@ class Finder:
         self._homes: dict[str, str] = {}  # DAG id -> the file it was last seen in
 
     def find(self, dag_id: str, world: World) -> Dag:
-        __tracebackhide__ = True
         if dag := self.look_for(dag_id, world):
             return dag
         raise self._missing(dag_id, list(self._project.load_files(self._project.dag_files, world)))

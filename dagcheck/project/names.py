@@ -13,9 +13,8 @@ LISTED = 8
 def no_such(what: str, name: str, choices: Collection[str], where: Location | None = None) -> UsageError:
     """`what` leads up to the name, as in "DAG 'orders' has no task"."""
     if near := nearest(name, choices):
-        hint = f"did you mean {' or '.join(map(repr, near))}?"
-    else:
-        hint = f"choose from {listing(map(repr, sorted(choices)))}" if choices else None
+        return UsageError(f"{what} {name!r}", where, f"did you mean {' or '.join(map(repr, near))}?")
+    hint = f"choose from {listing(map(repr, sorted(choices)))}" if choices else None
     return UsageError(f"{what} {name!r}", where, hint)
 
 

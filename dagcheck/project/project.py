@@ -53,7 +53,7 @@ class Project:
         self.secrets: set[str] = set()  # of every run so far
         pool = pool or Pool(self.setup, configuration.workers)
         self.pool = CachedPool(pool, configuration.cache_dir) if configuration.cache_dir else pool
-        weakref.finalize(self, self.pool.close)
+        weakref.finalize(self, self.pool.close).atexit = False  # the pool sees to that itself
 
     @property
     def header(self) -> Header:
@@ -77,7 +77,6 @@ class Project:
     @cached_property
     def dags(self) -> Mapping[str, DagHandle]:
         """By id. It raises if there are none, so that a loop over them cannot pass by being empty."""
-        __tracebackhide__ = True
         dags = sorted((dag for file in self.files for dag in file.dags), key=lambda dag: dag.dag_id)
         if not dags:
             raise self.nothing_found()
@@ -86,7 +85,6 @@ class Project:
     @thawed()
     def dag(self, dag_id: str, **world: Any) -> DagHandle:
         """One DAG. The keywords are the world's keys, for a DAG whose id or shape depends on them."""
-        __tracebackhide__ = True
         layers = [world] if world else []
         return DagHandle(self, self.finder.find(dag_id, self.configuration.layered(*layers)), layers)
 
@@ -100,7 +98,6 @@ class Project:
         update_baseline: bool = False,
     ) -> CheckReport:
         """Load every file, apply the rules, dry-run every DAG and run the scenario files."""
-        __tracebackhide__ = True
         from dagcheck.project.check import check
 
         return check(
@@ -122,7 +119,6 @@ class Project:
         dags: Sequence[str] = (),
     ) -> Diff:
         """How behaviour differs from a git revision's, or would differ under another Airflow version."""
-        __tracebackhide__ = True
         from dagcheck.project.diff import diff
 
         return diff(self, against, against_airflow, first, last, dags)

@@ -133,7 +133,6 @@ class RunResult:
 
     def instances(self, name: str) -> list[TaskResult]:
         """Every instance of a task, or the one that `task[0]` names."""
-        __tracebackhide__ = True
         if name in self._by_name:
             return self._by_name[name]
         if name in self.dag.tasks:
@@ -143,7 +142,6 @@ class RunResult:
         raise no_such(f"this run of {self.model.dag_id!r} has no task", name, self._by_name)
 
     def __getitem__(self, name: str) -> TaskResult:
-        __tracebackhide__ = True
         first, *others = self.instances(name)
         if others:
             hint = f'use run["{name}[0]"] or run.instances("{name}")'
@@ -152,7 +150,6 @@ class RunResult:
 
     def query(self, conn_id: str, sql: str) -> list[tuple[Any, ...]]:
         """The rows that a statement gives once the run has ended. Dates come as ISO text."""
-        __tracebackhide__ = True
         (answer,) = self._again(self.dag.project.pool, queries=[(conn_id, sql)]).answers
         if answer.error:
             raise UsageError(f"the query on {conn_id!r} has no answer: {answer.error}")
@@ -160,7 +157,6 @@ class RunResult:
 
     def read(self, path: str) -> str | None:
         """The text of a file or an object once the run has ended, or None if there is none."""
-        __tracebackhide__ = True
         return self._again(self.dag.project.pool, reads=[path]).files[path]
 
     def debug(self, terminal: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
@@ -188,7 +184,6 @@ class RunResult:
     @thawed()
     def _again(self, pool: Pool | CachedPool, **changes: Any) -> Run:
         """A run's fakes end with it, so whatever is asked later takes a second, equal run."""
-        __tracebackhide__ = True
         if self._origin is None:
             raise UsageError("only a run that `simulate` returned can be queried or debugged")
         job, patches = self._origin

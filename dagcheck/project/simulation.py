@@ -23,7 +23,6 @@ class Simulator:
     """One DAG in one world."""
 
     def __init__(self, dag: DagHandle, world: World) -> None:
-        __tracebackhide__ = True
         self.dag = dag
         self._world = world
         self._project = dag.project
@@ -40,7 +39,6 @@ class Simulator:
         queries: Sequence[tuple[str, str]] = (),
         reads: Sequence[str] = (),
     ) -> RunResult:
-        __tracebackhide__ = True
         patches = Patches(patch)
         job = Simulate(
             self.dag.file,
@@ -58,7 +56,6 @@ class Simulator:
         return RunResult(self.dag, run, (job, patches))
 
     def runs(self, period: Period, patch: Mapping[str, object], detailed: bool) -> list[Run]:
-        __tracebackhide__ = True
         job = Calendar(
             self.dag.file,
             self._world,

@@ -28,7 +28,6 @@ def task_states(run: Run) -> dict[str, State]:
 
 
 def require_decided(tasks: Iterable[TaskResult]) -> None:
-    __tracebackhide__ = True
     for task in tasks:
         if task.state is State.UNKNOWN:
             raise Undecided(f"the state of {str(task.instance)!r} is unknown: {task.reason}")
@@ -46,7 +45,6 @@ class TaskSet(frozenset[str]):
         return tasks
 
     def __contains__(self, name: object) -> bool:
-        __tracebackhide__ = True
         instances = self._run.instances(str(name))
         require_decided(instances)
         verdicts = {task.state is self._state for task in instances}
@@ -55,17 +53,14 @@ class TaskSet(frozenset[str]):
         return True in verdicts
 
     def __eq__(self, other: object) -> bool:
-        __tracebackhide__ = True
         require_decided(self._run.tasks)
         return super().__eq__(other)
 
     def __ne__(self, other: object) -> bool:
-        __tracebackhide__ = True
         require_decided(self._run.tasks)
         return super().__ne__(other)
 
     def __len__(self) -> int:
-        __tracebackhide__ = True
         require_decided(self._run.tasks)
         return super().__len__()
 

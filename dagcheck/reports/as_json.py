@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from dagcheck.project.diff import Diff
     from dagcheck.project.project import Project
     from dagcheck.project.run import Rendering, RunResult
+    from dagcheck.rules import Manual
 
 Json = dict[str, Any]
 
@@ -85,7 +86,12 @@ def calendar_json(calendar: CalendarResult) -> str:
 
 
 def diff_json(diff: Diff) -> str:
-    return _document(diff.project, against=diff.against, changes=diff.changes)
+    return _document(diff.project, against=diff.against, changes=diff.changes, unloaded=diff.unloaded)
+
+
+def rules_json(manuals: list[Manual]) -> str:
+    keys = ("name", "group", "severity", "default", "summary", "text")
+    return _text({"rules": [{key: getattr(manual, key) for key in keys} for manual in manuals]})
 
 
 def _document(project: Project, **content: object) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from dagcheck.project.diff import Diff
-from dagcheck.reports.changes import Statement, statements, tally
+from dagcheck.reports.changes import Statement, caveats, statements, tally
 from dagcheck.reports.terminal.ink import line
 from dagcheck.reports.terminal.shared import shortened
 
@@ -15,7 +15,7 @@ def diff_markdown(diff: Diff) -> str:
     )
     sections = [f"#### {_span(subject)}\n\n{_fenced(found)}" for subject, found in statements(diff)]
     period = f"{scope}, for `ds` {diff.period.first} to {diff.period.last}."
-    return "\n\n".join([f"### dagcheck: {tally(diff)}", period, *sections])
+    return "\n\n".join([f"### dagcheck: {tally(diff)}", period, *sections, *map(_span, caveats(diff))])
 
 
 def _span(text: str) -> str:

@@ -55,6 +55,14 @@ def tally(diff: Diff) -> str:
     return f"{counted(len(diff.changes), 'change')} in {changed:,} of {counted(diff.dags, 'DAG')}"
 
 
+def caveats(diff: Diff) -> Iterator[str]:
+    """What the comparison could not see."""
+    if diff.unloaded:
+        yield f"Not compared, as they load on neither side: {listing(diff.unloaded, 3)}"
+    if assumed := [f"{dag_id}.{task_id}" for dag_id, task_id in diff.assumptions.tasks]:
+        yield f"Not compared in full, as they are assumed to succeed: {listing(assumed, 3)}"
+
+
 def statements(diff: Diff) -> Iterator[tuple[str, list[Statement]]]:
     """By DAG, or by file where there is none. Tasks whose states change alike share a statement."""
     for subject, changes in groupby(diff.changes, key=lambda change: change.dag_id or str(change.field)):

@@ -63,6 +63,8 @@ def test_given_files_it_reports_on_what_they_affect(cli, write):
             "dags/lister.py": dag("lister", top="import os; os.listdir('dags/tables')"),
             "dags/tables/new.yml": "",
             "notes.yml": "",
+            "variables.json": "{}",
+            "dagcheck.yml": "include: [variables.json]",
         }
     )
 
@@ -74,6 +76,7 @@ def test_given_files_it_reports_on_what_they_affect(cli, write):
     assert affected("dags/shared.py") == (0, ["importer"])
     assert affected("dags/tables/new.yml") == (0, ["lister"])
     assert affected("notes.yml") == (0, [])
+    assert affected("variables.json") == (1, ["importer", "lister", "scripted"])
 
 
 def test_a_baseline_survives_moved_lines_and_admits_no_new_finding(cli, write):
@@ -114,6 +117,35 @@ def test_what_is_made_up_is_said_and_fails_only_when_strict(cli, write):
     assert "1 task assumed to succeed: a.use" in lenient.stdout
     assert strict.exit_code == 1
     assert "dags/a.py:6: error: task 'use' is assumed" in strict.stdout
+
+
+def test_rules_are_chosen_and_a_warning_fails_only_when_asked(cli, example, write):
+    source = (example("samples") / "dags/orders.py").read_text()
+    write({"dags/orders.py": source.replace(', trigger_rule="none_failed_min_one_success"', "")})
+
+    def outcome(flags):
+        status, report = checked(cli, f"--static dags/orders.py {flags}")
+        return status, [finding["rule"] for finding in report["findings"]]
+
+    assert outcome("") == (0, ["join-after-branch"])
+    assert outcome("--fail-on warning") == (1, ["join-after-branch"])
+    assert outcome("--fail-on warning --ignore join-after-branch") == (0, [])
+    assert "did you mean 'join-after-branch'" in cli("check --select join-after-brunch").stderr
+
+
+def test_a_finding_of_another_file_is_reported_if_it_names_an_affected_dag(cli, write):
+    sensor = """
+        from airflow import DAG
+        from airflow.sensors.external_task import ExternalTaskSensor
+
+        with DAG("waiter", schedule=None):
+            ExternalTaskSensor(task_id="wait", external_dag_id="feed", external_task_id="runs")
+    """
+    write({"dags/waiter.py": sensor, "dags/feed.py": dag("feed"), "dags/other.py": dag("other")})
+    assert {each["file"] for each in checked(cli, "--static dags/feed.py")[1]["findings"]} == {
+        "dags/waiter.py"
+    }
+    assert checked(cli, "--static dags/other.py")[1]["findings"] == []
 
 
 def test_a_world_entry_that_matches_no_task_is_an_error_at_its_line(cli, write):

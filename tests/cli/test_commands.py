@@ -43,8 +43,7 @@ def test_simulate_has_the_fixed_json_keys(samples):
 def test_a_failed_run_shows_the_users_frames_and_the_log(samples):
     result = samples("simulate --dag fan_out --date 2027-01-05")
     assert result.exit_code == 1
-    assert 'File "dags/fan_out.py", line 12, in invert' in result.stdout
-    assert result.stdout.count('File "') == 1
+    assert "invert[1] failed:\n  dags/fan_out.py:12: return 1 / number\n  ZeroDivisionError" in result.stdout
     assert "invert[1]  |  inverting 0" in result.stdout
 
 
@@ -68,6 +67,11 @@ def test_secrets_are_masked_unless_asked_for(samples, flags):
         ("calendar --dag orders --from 2027-01-02 --to 2027-01-01", 2, "before it starts"),
         ("calendar --dag orders --from 2027-01-01 --to 2999-01-01", 2, "over 100,000 runs"),
         ("calendar --dag fan_out --from 2027-01-01 --to 2027-01-02", 1, "2 runs, failed; failed: invert"),
+        ("rules", 0, "Tasks depend on each other in a circle"),
+        ("rules cycle", 0, "Good:"),
+        ("rules cycle --format json", 0, '"severity": "error"'),
+        ("rules cylce", 2, "did you mean 'cycle'"),
+        ("list", 0, "dags/fan_out.py"),
         ("diff", 2, "--against"),
         ("check --airflow 4", 2, "unknown Airflow version"),
     ],

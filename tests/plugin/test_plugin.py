@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -41,6 +42,24 @@ def test_the_example_projects_pass(session, name, files, dags, scenarios):
     )
 
 
+def test_the_manuals_examples_pass(session, pytester):
+    manual = (FIXTURES.parent / "docs" / "python.md").read_text()
+    pytester.makepyfile(test_manual=re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
+    session("current")().assert_outcomes(passed=2)
+
+
+def test_a_warning_is_listed_and_fails_only_when_asked(session):
+    pytest_ = session("samples")
+    edit("dags/orders.py", ', trigger_rule="none_failed_min_one_success"', "")
+    warning = ["dags/orders.py:*: warning: *'report'* [[]join-after-branch]", "  replay: dagcheck simulate *"]
+    lenient = pytest_("--dagcheck-static", "dags/orders.py")
+    lenient.assert_outcomes(passed=2)
+    lenient.stdout.fnmatch_lines(["*= dagcheck =*", *warning])
+    strict = pytest_("--dagcheck-static", "dags/orders.py", "--dagcheck-fail-on=warning")
+    strict.assert_outcomes(passed=1, failed=1)
+    strict.stdout.fnmatch_lines(["*_ orders.py: dag[[]orders] _*", *warning])
+
+
 def test_a_moved_holiday_fails_its_scenario_and_only_that_reruns(session):
     pytest_ = session("current")
     edit("dags/files/days_off.yml", "2027-03-01", "2027-03-02")
@@ -48,7 +67,7 @@ def test_a_moved_holiday_fails_its_scenario_and_only_that_reruns(session):
     assert result.parseoutcomes()["failed"] == 1
     result.stdout.fnmatch_lines(
         [
-            "tests/settlement.dagcheck.yml:7: on 2027-03-01, task 'stop' ends as skipped, not success: branch*",
+            "tests/settlement.dagcheck.yml:7: on 2027-03-01, task 'stop' ends as skipped, not success*",
             "settlement: ds 2027-03-01, fires Tue 2027-03-02 00:00 UTC",
         ]
     )
@@ -72,7 +91,8 @@ def test_without_the_flag_it_is_idle(session, pytester):
         import sys
 
         def test_idle():
-            assert {name for name in sys.modules if name.startswith("dagcheck")} == {"dagcheck", "dagcheck.plugin"}
+            ours = {name for name in sys.modules if name.startswith("dagcheck")}
+            assert ours == {"dagcheck", "dagcheck.plugin"}
             assert sys.modules.keys().isdisjoint({"msgspec", "click", "networkx"})
         """
     )
@@ -137,7 +157,7 @@ def test_a_failed_assertion_prints_the_run_and_no_secret(session, pytester):
     result = pytest_("--junitxml=junit.xml", "-o", "junit_logging=all", "-vv", "--showlocals")
     result.assert_outcomes(passed=1, failed=3)
     result.stdout.fnmatch_lines(
-        ["*- dagcheck run -*", '*File "dags/fan_out.py", line 12, in invert', "*invert[[]1]  |  inverting 0"]
+        ["*- dagcheck run -*", "  dags/fan_out.py:12: return 1 / number", "*invert[[]1]  |  inverting 0"]
     )
     result.stdout.fnmatch_lines(["E * hint: did you mean 'orders'?"])
     result.stdout.no_fnmatch_line("*finder.py*")
@@ -150,11 +170,8 @@ def test_coverage_of_task_code_and_of_branches(session, pytester, spread):
     pytest_ = session("samples")
     for name in ("vault", "fan_out", "ledger"):
         Path(f"dags/{name}.py").unlink()
-    edit(
-        "dags/orders.py",
-        '    return "rest" if',
-        '    if logical_date.day == 5:\n        return "export"\n    if logical_date.day == 6:\n        return "export"\n    return "rest" if',
-    )
+    special_days = "".join(f'    if logical_date.day == {n}:\n        return "export"\n' for n in (5, 6))
+    edit("dags/orders.py", '    return "rest" if', special_days + '    return "rest" if')
     Path("a.dagcheck.yml").write_text(
         "dag: orders\nscenarios:\n  a: {date: 2027-01-05, expect: {state: success}}"
     )

@@ -142,6 +142,9 @@ def test_a_file_that_breaks_is_no_removed_dag(repository):
         None,
     )
     assert "bash_com" in change.after
+    git(repository, "commit", "-am", "Break")
+    diff = compared(repository)
+    assert (diff.changes, diff.unloaded) == ([], ["dags/other.py"])
 
 
 @pytest.mark.parametrize(
@@ -166,7 +169,7 @@ def test_an_upgrade_shows_what_breaks_and_shifts(project):
                 push = PythonOperator(task_id="push", python_callable=lambda ti: ti.xcom_push("rows", 3))
                 push >> PythonOperator(task_id="pull", python_callable=lambda ti: ti.xcom_pull(key="rows"))
                 push >> BashOperator(task_id="old", bash_command="echo {{ yesterday_ds }}")
-                push >> BashOperator(task_id="rare", bash_command="echo {{ next_ds }}", trigger_rule="all_failed")
+                push >> BashOperator(task_id="rare", bash_command="{{ next_ds }}", trigger_rule="all_failed")
         """,
     }
     found = {

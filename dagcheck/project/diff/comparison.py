@@ -1,25 +1,20 @@
-"""Sets up the two sides, and compares them DAG by DAG."""
+"""Compares two sides DAG by DAG."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 from dagcheck.model.dag import Dag
-from dagcheck.model.errors import UsageError
 from dagcheck.model.schedule import Period, ScheduleKind, When
-from dagcheck.project.config import configure, is_scenario_file, parse_day, parse_period
-from dagcheck.project.dag import Day
+from dagcheck.project.config import is_scenario_file
 from dagcheck.project.diff.behaviour import VALUES, behaviour_changes, identity
 from dagcheck.project.diff.changes import Change, Kind
 from dagcheck.project.diff.definition import definition_changes
-from dagcheck.project.diff.revision import Export, exported
 from dagcheck.project.diff.sides import Side
-from dagcheck.project.names import counted, no_such, relative
+from dagcheck.project.names import no_such, relative
 from dagcheck.project.project import Project
 from dagcheck.schedule import Timeline, runs_in
 
@@ -27,83 +22,8 @@ DEFAULT_DAYS = 31
 DEFAULT_RUNS = 750  # a DAG that fires more often than hourly gets a shorter default range
 
 
-@dataclass(repr=False)
-class Diff:
-    project: Project
-    against: str  # the revision, or "Airflow 3.3"
-    is_upgrade: bool
-    period: Period
-    dags: int  # how many were compared
-    changes: list[Change]
-
-    def __bool__(self) -> bool:
-        return bool(self.changes)
-
-    def __repr__(self) -> str:
-        rows = [f"  {change}" for change in self.changes]
-        return "\n".join([f"<diff against {self.against}: {counted(len(rows), 'change')}", *rows]) + ">"
-
-
-def diff(
-    project: Project,
-    revision: str | None,
-    airflow: str | None,
-    first: Day | None,
-    last: Day | None,
-    dag_ids: Sequence[str],
-) -> Diff:
-    if (revision is None) == (airflow is None):
-        raise UsageError(
-            "say what to compare with", hint="give either --against REV or --against-airflow VERSION"
-        )
-    start = parse_day(first or date.today())
-    period = parse_period(start, last or start + timedelta(days=DEFAULT_DAYS - 1))
-    with ExitStack() as stack:
-        if revision is None:
-            other = stack.enter_context(_variant(project, project.configuration.targets, airflow=airflow))
-            comparison = _Comparison(Side(project), Side(other), period, is_default=last is None)
-            against = f"Airflow {other.setup.airflow}"
-        else:
-            export = stack.enter_context(exported(revision, project.configuration.root))
-            old = _at_revision(project, export)
-            before = Side(old and stack.enter_context(old), export)
-            comparison = _Comparison(before, Side(project), period, last is None, export.changed)
-            against = revision
-        chosen = comparison.choose(dag_ids, project)
-        changes = [] if dag_ids else list(comparison.other_files())
-        with project.progress("Comparing", len(chosen)) as advance:
-            for dag_id in chosen:
-                changes += comparison.of(dag_id)
-                advance()
-    return Diff(project, against, revision is None, period, len(chosen), changes)
-
-
-def _variant(project: Project, targets: Sequence[Path], **options: Any) -> Project:
-    return Project(
-        configure(targets, **{**project.configuration.options, **options}), progress=project.progress
-    )
-
-
-def _at_revision(project: Project, export: Export) -> Project | None:
-    """It has its own settings and world. The flags hold for both sides."""
-    configuration = project.configuration
-    targets = [copy for target in configuration.targets if (copy := export.of(target)).exists()]
-    if not targets or not export.of(configuration.root).exists():
-        return None
-    given = configuration.options
-    folders = [export.of(Path(folder).resolve()) for folder in given.get("pythonpath") or ()]
-    return _variant(
-        project,
-        targets,
-        no_cache=True,
-        dags=given.get("dags") and export.of(project.setup.dag_folder),
-        pythonpath=[folder for folder in folders if folder.is_dir()],
-        python=project.setup.python,
-    )
-
-
 @dataclass
-class _Comparison:
+class Comparison:
     before: Side
     after: Side
     period: Period

@@ -22,7 +22,8 @@ class Export(NamedTuple):
 
     def of(self, path: str | Path) -> Path:
         """The copy's counterpart of a path in the work tree."""
-        return self.copy / os.path.relpath(path, self.work_tree)
+        inside = Path(path).is_relative_to(self.work_tree)
+        return self.copy / Path(path).relative_to(self.work_tree) if inside else Path(path)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.masking import Masker, masked
 from dagcheck.model.run import Run
 from dagcheck.model.schedule import Period, When
+from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.dag import DagHandle
 from dagcheck.project.simulation import Simulator
 
@@ -26,6 +27,7 @@ class Side:
     def __init__(self, project: Project | None, export: Export | None = None) -> None:
         """`project` is None for a revision that does not have these paths yet."""
         self._export = export
+        self.assumptions = Assumptions()
         loaded = project.files if project else []
         self._handles = {dag.dag_id: DagHandle(project, dag) for f in loaded for dag in f.dags if project}
         self.files = {file.file: file for file in (self._at_home(each, LoadedFile) for each in loaded)}
@@ -33,7 +35,7 @@ class Side:
 
     def failure(self, file: str) -> str | None:
         failure = self.files[file].failure if file in self.files else None
-        return failure and f"{failure.type}: {failure.message}"
+        return f"{failure.type}: {failure.message}" if failure else None
 
     def definition(self, dag_id: str) -> Dag:
         handle, dag = self._handles[dag_id], self.dags[dag_id]
@@ -56,7 +58,10 @@ class Side:
 
     def _shown(self, dag_id: str, runs: list[Run]) -> Iterator[Run]:
         show_secrets = self._handles[dag_id].project.setup.show_secrets
-        return (self._at_home(run if show_secrets else masked(run), Run) for run in runs)
+        for run in runs:
+            shown = self._at_home(run if show_secrets else masked(run), Run)
+            self.assumptions.add_run(shown)
+            yield shown
 
     def _at_home(self, value: T, kind: type[T]) -> T:
         """As if the revision lay in the work tree, so that a path made from `__file__` is no difference."""

@@ -5,7 +5,7 @@ from datetime import date
 from string import ascii_uppercase
 
 from dagcheck.model.run import State
-from dagcheck.model.schedule import Period
+from dagcheck.model.schedule import Period, ScheduleKind
 from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.calendar import STARTED, CalendarResult, Outcome
 from dagcheck.project.names import counted, listing
@@ -22,7 +22,10 @@ DAYS_NAMED = 4
 def calendar_text(calendar: CalendarResult) -> str:
     heading = [header(calendar.dag.project), _title(calendar)]
     if not calendar.runs:
-        return page(heading)
+        is_unscheduled = calendar.dag.schedule.recurrence.kind is ScheduleKind.NONE
+        return page(
+            heading, [line("It has no schedule: `dagcheck simulate` triggers one run")] * is_unscheduled
+        )
     assumptions = Assumptions(run.shown for run in calendar if _has_doubts(run))
     return page(
         [*heading, *_lag(calendar)],

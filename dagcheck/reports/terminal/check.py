@@ -112,4 +112,6 @@ def _verdict(report: CheckReport) -> str:
     if not (report.files or report.findings or report.scenarios):
         return line(verdict, ": these files affect no DAG")
     scope = f"{counted(len(report.dags), 'DAG')} in {counted(len(report.files), 'file')}"
+    if broken := sum(checked.loaded.failure is not None for checked in report.files):
+        scope += f" ({broken:,} not loaded)"
     return line(verdict, f": {scope}, {', '.join(counts)}")

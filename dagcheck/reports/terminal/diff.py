@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dagcheck.project.diff import Diff
-from dagcheck.reports.changes import Statement, statements, tally, title
+from dagcheck.reports.changes import Statement, caveats, statements, tally, title
 from dagcheck.reports.terminal.ink import bold, diff_lines, line, page, tinted
 from dagcheck.reports.terminal.shared import header, shortened
 
@@ -12,7 +12,7 @@ def diff_text(diff: Diff) -> str:
     return page(
         [header(diff.project), line(title(diff))],
         *(_section(subject, found) for subject, found in statements(diff)),
-        [line(tally(diff))],
+        map(line, [*caveats(diff), tally(diff)]),
     )
 
 

@@ -24,7 +24,8 @@ def rendering_text(rendering: Rendering) -> str:
     assumptions.add_unknowns([*run.shown.unknowns, *(u for task, _ in worth_showing for u in task.unknowns)])
     return page(
         [header(run.dag.project), *run_title(run.shown)],
-        *(sections or [[line("No task has a templated field")]]),
+        *sections,
+        [] if sections else [line("No task has a templated field")],
         made_up(assumptions),
     )
 
