@@ -7,16 +7,17 @@ import traceback
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from dagcheck.fakes.imports import when_imported
-from dagcheck.fakes.placeholder import made_up
+from dagcheck.fakes.placeholder import Placeholder, made_up
 from dagcheck.fakes.sandbox import Sandbox, active, current
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
-from dagcheck.model.unknown import UnknownKind
+from dagcheck.model.unknown import Unknown, UnknownKind
 
 __all__ = ["fake", "record", "unknown"]
 
@@ -40,11 +41,11 @@ def fake(target: str) -> Callable[[T], T]:
 
     def register(replacement: T) -> T:
         entry = Fake(module, name, replacement, current().caller())
-        if module in sys.modules or module.startswith("airflow."):
-            _apply(entry, import_module(module))
-        else:  # importing it here would charge its unknowns to files that never use it
-            _watch(module)
+        if module not in sys.modules and _is_the_projects(module):
+            _watch(module)  # importing it here would charge its unknowns to files that never use it
             current().service(_waiting).append(entry)
+        else:
+            _apply(entry, _library(module))
         return replacement
 
     return register
@@ -77,6 +78,39 @@ def load(sandbox: Sandbox) -> None:
 @cache
 def _compiled(source: bytes, file: str) -> CodeType:
     return compile(source, file, "exec", dont_inherit=True)
+
+
+def _is_the_projects(module: str) -> bool:
+    spec = PathFinder.find_spec(module.partition(".")[0])
+    places = (spec.origin or "", *(spec.submodule_search_locations or ())) if spec else ()
+    return any(place in current().user_code for place in places)
+
+
+def _library(name: str) -> ModuleType:
+    """One that is not installed is made up for this run, with nothing known of it but the fakes."""
+    parent, _, child = name.rpartition(".")
+    package = _library(parent) if parent else None
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name or not isinstance(package, _MissingPackage | None):
+            raise
+    module = sys.modules[name] = _MissingPackage(name)
+    current().cleanup.callback(sys.modules.pop, name, None)
+    if package:
+        setattr(package, child, module)
+    return module
+
+
+class _MissingPackage(ModuleType):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.__path__ = []
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Placeholder(Unknown(UnknownKind.UNMODELLED, f"{self.__name__}.{name}"))
 
 
 def _waiting(sandbox: Sandbox) -> list[Fake]:

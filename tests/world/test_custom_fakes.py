@@ -62,6 +62,29 @@ def test_fakes_replace_methods_and_functions_afresh_in_every_run(dag_of):
         assert [(effect.kind, effect.details) for effect in task.effects] == [("crm", {"account": "a"})]
 
 
+def test_a_library_that_is_not_installed_can_be_faked(dag_of):
+    body = """
+        from vendor.api import Client
+
+        @task
+        def t():
+            return Client("key").count()
+        t()
+    """
+    fakes = """
+        from dagcheck.fakes.custom import fake
+
+        @fake("vendor.api.Client")
+        class Client:
+            def __init__(self, key): ...
+            def count(self):
+                return 3
+    """
+    dag = dag_of(body, files={"fakes.py": fakes, "pyproject.toml": '[tool.dagcheck]\nfakes = ["fakes.py"]'})
+    run = dag.simulate(DAY)
+    assert (run["t"].xcom, run["t"].unknowns, run.model.unknowns) == ({"return_value": 3}, [], [])
+
+
 @pytest.mark.parametrize(
     ("fakes", "message"),
     [

@@ -344,3 +344,18 @@ def test_harmless_things_still_work(either):
 
 def test_the_layers_in_force_are_named(portable):
     assert portable.layers == "portable"
+
+
+def test_a_device_can_be_written_to_but_is_no_part_of_scratch(portable):
+    def task():
+        import io
+        import os
+
+        from dagcheck.fakes.files import Zone, state
+
+        os.close(os.open(os.devnull, os.O_WRONLY))
+        io.FileIO(os.devnull, "w").close()
+        return os.devnull in state._host.paths(Zone.SCRATCH)
+
+    outcome = portable.certain(task)
+    assert (outcome.value, outcome.effects) == (False, [])

@@ -190,3 +190,15 @@ def test_the_world_can_name_a_folder_of_the_project_and_a_file_in_the_home(dag_o
         t()
     """)
     assert certain(dag.simulate(DAY, files={"out/": {}, "~/a": "x"}))["t"].xcom == {"return_value": ["a"]}
+
+
+def test_what_a_hooks_fake_lacks_is_an_unknown(dag_of):
+    dag = dag_of("""
+        @task
+        def t():
+            GCSHook().get_conn().bucket("lake")
+            S3Hook().generate_presigned_url("get_object")
+        t()
+    """)
+    task = dag.simulate(DAY)["t"]
+    assert (task.state, len(task.unknowns)) == ("success", 2)

@@ -13,6 +13,7 @@ from dagcheck.model.setup import Setup
 
 class Zone(Enum):
     SCRATCH = auto()  # really read and written
+    DEVICE = auto()  # really opened, but never removed or otherwise changed
     PROJECT = auto()  # read, and noted for the cache
     LIBRARY = auto()  # read
     HIDDEN = auto()  # as if it did not exist
@@ -66,7 +67,7 @@ class Host:
             for path in paths
             for spelling in (os.path.abspath(path), os.path.realpath(path))
         }
-        self.zones.update(dict.fromkeys((*DEVICES, os.path.abspath(os.devnull)), Zone.SCRATCH))
+        self.zones.update(dict.fromkeys((*DEVICES, os.path.abspath(os.devnull)), Zone.DEVICE))
         self.zones["/proc/self/environ"] = self.zones[f"/proc/{os.getpid()}/environ"] = Zone.HIDDEN
         for folder in self.own_folders:
             if self.zone(folder) is Zone.SCRATCH:  # else one run would find what another left there

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from dataclasses import replace
+from itertools import takewhile
 from os import open as open_real  # bound before they are patched
 from os import stat as stat_real
 from stat import S_IFLNK, S_IFMT, S_IMODE
@@ -80,7 +81,8 @@ class Overlay:
     def open(self, path: str, flags: int) -> int:
         if flags & NAMELESS == NAMELESS:
             return open_real(self.tree.scratch(), flags, 0o600)
-        node = self.for_writing(path, flags) if flags & WRITING else self.existing(path)
+        is_device = self._host.zone(self.tree.absolute(path)) is Zone.DEVICE
+        node = self.for_writing(path, flags) if flags & WRITING and not is_device else self.existing(path)
         descriptor = open_real(node.real, flags & ~os.O_EXCL)
         self.descriptors[descriptor] = self.tree.absolute(path)
         return descriptor
@@ -195,7 +197,8 @@ class Overlay:
             self.tree.put(above, self.tree.find(above) or self.tree.new_node(above, is_folder=True))
 
     def _is_below_a_file(self, name: str) -> bool:
-        nearest = next(filter(None, map(self.tree.find, lineage(os.path.dirname(name)))), None)
+        unsure = takewhile(lambda path: not self.tree.is_landmark(path), lineage(os.path.dirname(name)))
+        nearest = next(filter(None, map(self.tree.find, unsure)), None)
         return nearest is not None and not nearest.is_folder
 
     def _is_in_doubt(self, name: str) -> bool:

@@ -44,7 +44,8 @@ class Tree:
         }
         self._listed = {self.canonical(path): file for path, file in listed.items() if path[-1] != "/"}
         self._described = {folder for path in listed for folder in lineage(self.canonical(path))}
-        landmarks = (*host.own_folders, sandbox.setup.root, sandbox.setup.dag_folder, *self._mounts)
+        setup = sandbox.setup
+        landmarks = (*host.own_folders, setup.root, setup.dag_folder, *setup.pythonpath, *self._mounts)
         self._folders = self._described.difference(self._listed).union(*map(lineage, landmarks))
         self._given: dict[str, Node] = {}
         self._changed: dict[str, Node] = {}
@@ -101,6 +102,10 @@ class Tree:
 
     def was_removed(self, path: str) -> bool:
         return bool(self._removed) and not self._removed.isdisjoint(lineage(path))
+
+    def is_landmark(self, path: str) -> bool:
+        """Whether it is a folder that every run starts with, which takes no look at the disk to tell."""
+        return path in self._folders and path not in self._changed
 
     def is_described(self, path: str) -> bool:
         """Whether the world lists this file, or one below this folder."""

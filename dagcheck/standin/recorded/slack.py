@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from dagcheck.fakes.partial import PartialFake, unmodelled
 from dagcheck.fakes.placeholder import Placeholder
@@ -66,6 +66,12 @@ class SlackHook(BaseHook):
 
 
 class SlackWebhookHook(BaseHook):
+    def get_conn(self) -> Self:
+        """Slack's own client for webhooks has the same methods."""
+        return self
+
+    client = property(get_conn)
+
     def send_dict(self, body: Mapping[str, Any] | str, *, headers: object = None) -> Any:
         return _post(self, json.loads(body) if isinstance(body, str) else body)
 

@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from dagcheck.fakes.objects import StoredObject, store
 from dagcheck.fakes.objects.listing import glob_pattern, listing
+from dagcheck.fakes.partial import unmodelled
 from dagcheck.fakes.sandbox import current
 from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.recorded.needs import need_connection
@@ -54,7 +55,12 @@ def _aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-class GCSHook(BaseHook):
+class _WithoutClient(BaseHook):
+    def get_conn(self) -> Any:
+        return unmodelled("google.cloud.storage.Client")
+
+
+class GCSHook(_WithoutClient):
     def exists(self, bucket_name: str, object_name: str, *_: object, **__: object) -> bool:
         return store().find(f"gs://{bucket_name}/{object_name}") is not None
 
@@ -175,7 +181,7 @@ class GCSHook(BaseHook):
         )
 
 
-class GoogleCloudStorageHook(BaseHook):
+class GoogleCloudStorageHook(_WithoutClient):
     """The same store under 1.10's names for the arguments."""
 
     def exists(self, bucket: str, object: str) -> bool:

@@ -37,7 +37,7 @@ def _grants(host: Host) -> Iterator[tuple[str, int]]:
     ]
     for path in host.paths(Zone.PROJECT, Zone.LIBRARY):
         yield from _readable(path, hidden)
-    for path in (*host.paths(Zone.SCRATCH), SEMAPHORES):
+    for path in (*host.paths(Zone.SCRATCH, Zone.DEVICE), SEMAPHORES):
         if not os.path.islink(path):  # /dev/stdout may lead to any file
             yield path, ~EXECUTE
 

@@ -141,7 +141,7 @@ def _signal(process: int, number: int) -> None:
 
 
 def _open(host: Host, path: Any, mode: object, flags: int) -> None:
-    if isinstance(path, int):
+    if isinstance(path, int) or host.zones.get(os.fsdecode(path)) is Zone.DEVICE or path == os.devnull:
         return
     if flags & WRITING:
         _change(host, (0,), None, path)
