@@ -45,6 +45,9 @@ def read_fields(definition: ast.ClassDef, scope: Scope) -> Constructor:
     by_keyword = any(_option(decorator, "kw_only") for decorator in definition.decorator_list)
     parameters, attributes = [], []
     for name, given in _fields(definition):
+        if name == "_":  # `_: KW_ONLY`
+            by_keyword = True
+            continue
         default = _field_default(given, scope) or ([Computed()] if name in defaulted else [])
         if _option(given, "init") is False:
             attributes.append((name, default[0] if default else Computed()))

@@ -91,7 +91,14 @@ def _ask_airflow(python: Path, folder: Path) -> Any:
     if not output.exists():
         settings = {"AIRFLOW_HOME": str(folder / "home"), "AIRFLOW__CORE__LOAD_EXAMPLES": "False"}
         with (folder / "airflow.log").open("w") as log:
-            command = [python, "-I", "-B", HERE / "real_graphs.py", folder / "project", output]
+            command: list[str | Path] = [
+                python,
+                "-I",
+                "-B",
+                HERE / "real_graphs.py",
+                folder / "project",
+                output,
+            ]
             subprocess.run(
                 command, check=True, env=os.environ | settings | ENVIRONMENT, stdout=log, stderr=log
             )

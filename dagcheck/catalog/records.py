@@ -11,44 +11,44 @@ class Record(Struct, frozen=True, array_like=True, omit_defaults=True):
     pass
 
 
-class Reference(Record, tag="r"):
+class Reference(Record, frozen=True, tag="r"):
     """Whatever a dotted path names."""
 
     path: str
 
 
-class Argument(Record, tag="a"):
+class Argument(Record, frozen=True, tag="a"):
     """The value that the constructor was given for a parameter."""
 
     name: str
 
 
-class Spread(Record, tag="*"):
+class Spread(Record, frozen=True, tag="*"):
     value: Value
 
 
-class Items(Record, tag="i"):
+class Items(Record, frozen=True, tag="i"):
     kind: Literal["tuple", "list", "set", "frozenset"]
     items: tuple[Value, ...] = ()
     without: tuple[Value, ...] = ()
 
 
-class Pairs(Record, tag="p"):
+class Pairs(Record, frozen=True, tag="p"):
     pairs: tuple[tuple[Value, Value], ...] = ()
 
 
-class FirstOf(Record, tag="f"):
+class FirstOf(Record, frozen=True, tag="f"):
     """The first option that is true, or that is not None; failing that, the last."""
 
     options: tuple[Value, ...]
     skips: Literal["false", "none"] = "false"
 
 
-class Duration(Record, tag="d"):
+class Duration(Record, frozen=True, tag="d"):
     seconds: float
 
 
-class Computed(Record, tag="?"):
+class Computed(Record, frozen=True, tag="?"):
     """A value that only running Airflow's code would give."""
 
 
@@ -69,12 +69,12 @@ Value = (
 )
 
 
-class Deprecation(Record):
+class Deprecation(Record, frozen=True):
     replacement: str | None = None
     removed_in: str | None = None  # such as "apache-airflow-providers-postgres 6.0"
 
 
-class Parameter(Record):
+class Parameter(Record, frozen=True):
     name: str
     default: Value = None
     required: bool = False
@@ -82,7 +82,7 @@ class Parameter(Record):
     deprecation: Deprecation | None = None
 
 
-class Handover(Record):
+class Handover(Record, frozen=True):
     """A constructor's call to the constructor of a base."""
 
     arguments: tuple[Value, ...] = ()
@@ -93,7 +93,7 @@ class Handover(Record):
     defaults: tuple[tuple[str, Value], ...] = ()  # keywords that, unlike the others, the caller may give too
 
 
-class Constructor(Record):
+class Constructor(Record, frozen=True):
     parameters: tuple[Parameter, ...] = ()
     takes_arguments: bool = False
     takes_keywords: bool = False
@@ -102,7 +102,7 @@ class Constructor(Record):
     from_fields: bool = False  # written by attrs or dataclasses, so it takes its bases' fields too
 
 
-class Class(Record, tag="C"):
+class Class(Record, frozen=True, tag="C"):
     bases: tuple[str, ...] = ()
     constructor: Constructor | None = None
     attributes: tuple[tuple[str, Value], ...] = ()
@@ -111,16 +111,16 @@ class Class(Record, tag="C"):
     deprecation: Deprecation | None = None
 
 
-class Function(Record, tag="F"):
+class Function(Record, frozen=True, tag="F"):
     decorates: bool = False  # it takes a function or class and gives one back
     deprecation: Deprecation | None = None
 
 
-class Constant(Record, tag="V"):
+class Constant(Record, frozen=True, tag="V"):
     value: Value
 
 
-class Alias(Record, tag="A"):
+class Alias(Record, frozen=True, tag="A"):
     """An import, a lazy import or a move."""
 
     target: str
@@ -130,7 +130,7 @@ class Alias(Record, tag="A"):
 Member = Class | Function | Constant | Alias
 
 
-class Header(Record):
+class Header(Record, frozen=True):
     """What holds for a module as a whole."""
 
     stars: tuple[str, ...] = ()  # the modules whose names it offers too
@@ -142,7 +142,7 @@ class Header(Record):
 Releases = int  # bit n stands for the distribution's nth release
 
 
-class ModuleHistory(Record):
+class ModuleHistory(Record, frozen=True):
     """One module across the releases of its distribution."""
 
     headers: list[tuple[Releases, Header]]
@@ -150,13 +150,13 @@ class ModuleHistory(Record):
     members: dict[str, list[tuple[Releases, tuple[Member, ...]]]]
 
 
-class Release(Record):
+class Release(Record, frozen=True):
     version: str
     needs_airflow: tuple[int, int] = (0, 0)
     needs_providers: dict[str, str] = {}  # for Airflow itself: the oldest release that it takes of each
 
 
-class Archive(Record):
+class Archive(Record, frozen=True):
     """One distribution's file. Each module is compressed apart, so that reading one is cheap."""
 
     releases: list[Release]  # oldest first

@@ -16,7 +16,7 @@ def load(project):
 
     def load_sources(airflow="2.11", files=None, **sources):
         dag_files = {f"dags/{name}.py": HEADER + dedent(source) for name, source in sources.items()}
-        loaded = project(dag_files | (files or {}), airflow=airflow).files
+        loaded = project(dag_files | (files or {}), airflow=airflow, workers=1).files
         return {Path(each.file).stem: each for each in loaded}
 
     return load_sources

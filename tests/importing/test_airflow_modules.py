@@ -136,7 +136,8 @@ def test_settings_lead_to_the_projects_folders(loads, airflow):
         import os
         from airflow import settings
 
-        assert settings.DAGS_FOLDER == os.path.dirname(__file__) == os.path.join(settings.AIRFLOW_HOME, "dags")
+        assert settings.DAGS_FOLDER == os.path.dirname(__file__)
+        assert settings.DAGS_FOLDER == os.path.join(settings.AIRFLOW_HOME, "dags")
         assert settings.TIMEZONE.name == "UTC"
     """
     assert loads(source, airflow=airflow).unknowns == []
@@ -150,3 +151,17 @@ def test_the_stand_in_wins_over_an_airflow_on_the_path_but_others_providers_load
         "vendor/airflow/providers/acme/hooks.py": "NAME = 'acme'",
     }
     loads("from airflow.providers.acme.hooks import NAME\nassert NAME == 'acme'", files=files)
+
+
+@pytest.mark.parametrize(("airflow", "argument"), [("2.11", "schedule_interval"), ("3.3", "fail_fast")])
+def test_signatures_name_the_versions_arguments(loads, airflow, argument):
+    source = f"""
+        from inspect import signature
+        from airflow.models import BaseOperator
+        from airflow.operators.bash import BashOperator
+
+        assert "{argument}" in signature(DAG).parameters
+        assert {{"task_id", "dag", "retries"}} < signature(BaseOperator.__init__).parameters.keys()
+        assert signature(BashOperator).parameters["append_env"].default is False
+    """
+    loads(source, airflow=airflow)

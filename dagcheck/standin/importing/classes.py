@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import namedtuple
 from collections.abc import Iterator
-from enum import Enum, auto
-from inspect import getattr_static
+from enum import Enum, EnumType, auto
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any
 
@@ -61,11 +60,11 @@ class _Builder:
         behaviour = {name: self._unmodelled(name) for name in (*self.facts.methods, *self.facts.properties)}
         if "__str__" in behaviour:
             behaviour["__str__"] = lambda member: str(member.value)
-        body = type(Enum).__prepare__(self.name, self.bases)
+        body = EnumType.__prepare__(self.name, self.bases)
         for name, value in (public | behaviour | {"__module__": self.module}).items():
             if name in public or (value and (name.startswith("__") or not name.startswith("_"))):
                 body[name] = value
-        return type(Enum)(self.name, self.bases, body)
+        return EnumType(self.name, self.bases, body)
 
     def ordinary(self) -> type:
         body: dict[str, Any] = {"__module__": self.module, **dict(self._attributes())}
@@ -120,8 +119,8 @@ class _Builder:
         # Rendering reads every template field, and must not be marked for one that the user left out.
         fields = known.get("template_fields", ())
         for name in [fields] if isinstance(fields, str) else fields:
-            inherited = getattr_static(self._owner(name), name, None)
-            if isinstance(body.get(name, inherited), UnmodelledAttribute):
+            owner = self._owner(name)
+            if isinstance(body.get(name, owner and vars(owner)[name]), UnmodelledAttribute | None):
                 body[name] = None
         return body
 

@@ -12,6 +12,7 @@ from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.model.spelling import did_you_mean, nearest
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing.deprecations import report_deprecated
+from dagcheck.standin.importing.signatures import signature_of
 from dagcheck.standin.importing.unmodelled import unmodelled_value
 from dagcheck.standin.importing.values import OUT_OF_REACH, Evaluator
 
@@ -57,7 +58,10 @@ class Initialiser:
                 self._configure(instance)
 
         __init__.__qualname__ = f"{self._name}.__init__"
-        vars(__init__)["__signature__"] = self._signature()
+        own = self._constructor
+        vars(__init__)["__signature__"] = signature_of(
+            own.parameters, self._evaluator, own.takes_arguments, own.takes_keywords
+        )
         return __init__
 
     def _bind(self, args: tuple[object, ...], kwargs: Arguments) -> tuple[Arguments, tuple[object, ...]]:
@@ -100,7 +104,7 @@ class Initialiser:
 
     def _hand_over(
         self,
-        instance: object,
+        instance: Any,
         handover: Handover,
         arguments: Arguments,
         args: tuple[object, ...],
@@ -137,25 +141,6 @@ class Initialiser:
             has_class_value = declared is not None and unknown_of(declared) is None
             if not (inspect.isfunction(declared) or (has_class_value and arguments[name] is None)):
                 vars(instance).setdefault(name, arguments[name])
-
-    def _signature(self) -> inspect.Signature:
-        kinds = inspect.Parameter
-        declared = [kinds("self", kinds.POSITIONAL_ONLY), *map(self._declared, self._constructor.parameters)]
-        if self._constructor.takes_arguments:
-            declared.append(kinds("args_", kinds.VAR_POSITIONAL))
-        if self._constructor.takes_keywords:
-            declared.append(kinds("kwargs_", kinds.VAR_KEYWORD))
-        # Merged releases can put a required position after an optional one.
-        return inspect.Signature(sorted(declared, key=lambda each: each.kind), __validate_parameters__=False)
-
-    def _declared(self, parameter: Parameter) -> inspect.Parameter:
-        kinds = inspect.Parameter
-        kind = kinds.POSITIONAL_OR_KEYWORD if parameter.positional else kinds.KEYWORD_ONLY
-        return kinds(
-            parameter.name,
-            kind,
-            default=kinds.empty if parameter.required else self._defaults[parameter.name],
-        )
 
 
 def _assign(instance: object, name: str, value: object) -> None:

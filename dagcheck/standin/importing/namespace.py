@@ -13,6 +13,7 @@ from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.model.errors import InternalError
 from dagcheck.standin import exceptions
 from dagcheck.standin.importing.classes import build_class
+from dagcheck.standin.importing.signatures import declare_signature
 from dagcheck.standin.importing.unmodelled import (
     provide_session,
     unmodelled_decorator,
@@ -30,6 +31,7 @@ EXCEPTIONS = {
     if isinstance(value, type) and issubclass(value, BaseException)
 }
 YAML_WRAPPERS = ("airflow.utils.yaml.", "airflow.sdk.yaml.")
+INSPECTED = frozenset({"DAG", "TaskGroup", "BaseOperator", "BaseSensorOperator"})
 BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session}
 
 
@@ -76,13 +78,19 @@ class Namespace:
         if not isinstance(route.facts, ModuleFacts | ForeignFacts | AttributeFacts):
             written = lookup("OBJECTS", path)
             if written is not None:
-                self._framework.update(written.__mro__ if isinstance(written, type) else ())
+                self._adopt(written, route.facts)
                 return written
             if path.rpartition(".")[2] in BUILT_IN:
                 return BUILT_IN[path.rpartition(".")[2]]
         if further and not isinstance(route.facts, ModuleFacts):
             return self.get(further[0])
         return self._build(route.facts)
+
+    def _adopt(self, written: object, facts: Facts) -> None:
+        if isinstance(written, type):
+            self._framework.update(written.__mro__)
+            if isinstance(facts, ClassFacts) and written.__name__ in INSPECTED:
+                declare_signature(written, facts, Evaluator(_never))
 
     def _build(self, facts: Facts) -> Any:
         short_name = facts.path.removeprefix("airflow.")
@@ -101,6 +109,11 @@ class Namespace:
             case ForeignFacts(path):
                 found = _foreign(path)
         return unmodelled_value(short_name) if found is OUT_OF_REACH else found
+
+
+def _never(path: str) -> object:
+    """Defaults that name other classes are not worth building them for."""
+    raise OutOfReach
 
 
 def _attribute(owner: object, name: str) -> object:

@@ -1,4 +1,4 @@
-"""The constants that Airflow works out from its settings. They are read afresh, since the world may set them."""
+"""The constants that Airflow works out from its settings. Each job has its own world."""
 
 from __future__ import annotations
 
