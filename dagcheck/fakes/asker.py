@@ -13,20 +13,12 @@ ACTING_FOR_THE_USER = (
 )
 # Packages that look for files of their own and are content without them.
 SELF_SERVING = frozenset(
-    {
-        "dagcheck",
-        "importlib",
-        "_frozen_importlib",
-        "_frozen_importlib_external",
-        "coverage",
-        "pdb",
-        "tempfile",
-    }
+    {"dagcheck", "importlib", "_frozen_importlib", "_frozen_importlib_external"}
+    | {"coverage", "pdb", "tempfile"}
     | {"gettext", "inspect", "linecache", "mimetypes", "netrc", "platform", "sysconfig", "uuid"}
     | {"dateutil", "pendulum", "pytz", "zoneinfo"}
 )
-# Library functions and packages that test a path on their way and do
-# the right thing whether it exists or not.
+# Library functions and packages that test a path on their way, and do right whether it exists or not.
 INDIFFERENT = frozenset(
     {"makedirs", "mkdir", "touch", "realpath", "resolve", "get_netrc_auth"}
     | {"copy", "copy2", "copyfile", "move", "make_archive", "extractall", "extract"}

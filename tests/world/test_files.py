@@ -114,6 +114,16 @@ def test_the_home_folder_is_named_by_its_tilde(guarded):
     assert guarded.certain(task, files={"~/in": {}}).effects[0]["path"] == "~/out"
 
 
+def test_the_remedy_for_a_missing_folder_lists_a_folder(guarded):
+    def task():
+        import os
+
+        return os.listdir("/srv/inbox")
+
+    assert [unknown["remedy"] for unknown in guarded(task).unknowns] == ['files: {"/srv/inbox/": {}}']
+    assert guarded.certain(task, files={"/srv/inbox/": {}}).value == []
+
+
 def test_an_append_shows_only_what_it_added(guarded):
     def task():
         with open("data/kept.txt", "a") as file:

@@ -139,9 +139,7 @@ def statvfs(files: Overlay, path: Path) -> Any:
 
 def chdir(files: Overlay, path: Path) -> None:
     name = spelt(files, path)
-    node = files.existing(name)
-    if not node.is_folder:
-        raise failure(errno.ENOTDIR, name)
+    node = files.folder(name)
     files.tree.working_folder = files.tree.absolute(name)
     chdir_real(node.real)  # for imports and native code
 

@@ -40,15 +40,21 @@ class Overlay:
         self._host = host
         self._private: set[str] = set()  # made by `tempfile`: nobody else knows of them
 
-    def existing(self, path: str, *, only_testing: bool = False) -> Node:
+    def existing(self, path: str, *, only_testing: bool = False, as_folder: bool = False) -> Node:
         name = self.tree.canonical(path)
         node = self.tree.find(name) if path else None
         if node is None:
             if self._is_below_a_file(name):
                 raise failure(errno.ENOTDIR, path)
             if path and not self.tree.is_described(name) and self._host.zone(name) is not Zone.LIBRARY:
-                self._doubt(path, only_testing=only_testing)
+                self._doubt(os.path.join(path, "") if as_folder else path, only_testing=only_testing)
             raise failure(errno.ENOENT, path)
+        return node
+
+    def folder(self, path: str) -> Node:
+        node = self.existing(path, as_folder=True)
+        if not node.is_folder:
+            raise failure(errno.ENOTDIR, path)
         return node
 
     def is_folder(self, path: str) -> bool:
@@ -67,8 +73,7 @@ class Overlay:
         return _amended(status, mode, node.modified)
 
     def listdir(self, path: str) -> list[str]:
-        if not self.existing(path).is_folder:
-            raise failure(errno.ENOTDIR, path)
+        self.folder(path)
         name = self.tree.canonical(path)
         names = self.tree.names(name)
         # A folder that holds only `.gitkeep` is one that gets filled in production.
@@ -119,8 +124,7 @@ class Overlay:
         self._record("remove", path)
 
     def rmdir(self, path: str) -> None:
-        if not self.existing(path).is_folder:
-            raise failure(errno.ENOTDIR, path)
+        self.folder(path)
         if self.tree.names(self.tree.canonical(path)):
             raise failure(errno.ENOTEMPTY, path)
         self.tree.remove(self.tree.canonical(path))
