@@ -43,6 +43,7 @@ class Configuration:
     def __init__(self, targets: tuple[Path, ...], layout: Layout, options: Options) -> None:
         settings = layout.settings
         self.targets = targets
+        self._target_prefixes = tuple(os.path.join(target, "") for target in targets)
         self.options = options
         self.layout = layout
         self.root = layout.root
@@ -90,8 +91,7 @@ class Configuration:
 
     def selects(self, file: StrPath) -> bool:
         """Whether the paths that the user named cover this file."""
-        path = os.path.join(file, "")
-        return any(path.startswith(os.path.join(target, "")) for target in self.targets)
+        return os.path.join(file, "").startswith(self._target_prefixes)
 
     def scenario_files(self) -> list[Path]:
         """The project's, if the whole DAG folder is a target; otherwise those among the targets."""
