@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,9 @@ from dagcheck.plugin.session import (
     worker_input,
 )
 from dagcheck.plugin.verdicts import Verdict, verdicts_of
-from dagcheck.project.check import CheckReport
+from dagcheck.project.check import CheckReport, check
 from dagcheck.project.names import counted
+from dagcheck.project.project import Project
 from dagcheck.reports.replay import replay_command
 from dagcheck.reports.terminal.check import assumed_in_scenarios, caveats, finding_lines, heading
 from dagcheck.reports.terminal.ink import line, page
@@ -47,7 +49,7 @@ class Collection:
         sent = worker_input(self._config)
         with ending_the_session():
             if sent is None:
-                self._report = project_of(self._config).check(static=self._static, scenarios=False)
+                self._report = self._check(project_of(self._config))
                 self._verdicts = verdicts_of(self._report)
             else:
                 self._verdicts = {
@@ -63,7 +65,7 @@ class Collection:
         result = yield
         if is_controller(self._config) and (coverage := running_coverage(self._config)):
             with open_project(self._config, coverage) as project:
-                project.check(static=self._static, scenarios=False)
+                self._check(project)
         return result
 
     @pytest.hookimpl(optionalhook=True)
@@ -90,13 +92,11 @@ class Collection:
             others = [each for each in others if not isinstance(each, pytest.Module)]
         if not parent.session.isinitpath(file_path):
             return others
-        ours = [self._node(parent, file) for file in self._files() if Path(file).is_relative_to(file_path)]
-        is_helper = file_path.suffix == ".py" and not others and not ours
-        return [
-            *others,
-            *ours,
-            *([DagFile.from_parent(parent, path=file_path, verdicts=[])] if is_helper else []),
-        ]
+        inside = os.path.join(file_path, "")  # a zip archive holds several
+        ours = [self._node(parent, file) for file in self._files() if f"{file}{os.sep}".startswith(inside)]
+        if file_path.suffix == ".py" and not others and not ours:  # a helper module, which has no items
+            return [DagFile.from_parent(parent, path=file_path, verdicts=[])]
+        return others + ours
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
@@ -121,10 +121,15 @@ class Collection:
             terminalreporter.section("dagcheck")
             terminalreporter.write_line(for_terminal(self._config, text))
 
+    def _check(self, project: Project) -> CheckReport:
+        return check(project, static=self._static, scenarios=False, any_paths=True)
+
     def _summary(self, report: CheckReport) -> str:
         passing = [finding for finding in report.findings if not report.fails(finding)]
         shown = [f for f in passing if f.severity is not Severity.NOTE or self._config.option.verbose > 0]
         facts = list(caveats(report))
+        if not report.files:
+            facts.append(line("No DAG file was checked, as the given paths hold none"))
         if self._assumed:
             facts.append(assumed_in_scenarios(len(self._assumed), sum(self._assumed)))
         if notes := len(passing) - len(shown):

@@ -46,6 +46,7 @@ class CheckReport:
     files: list[CheckedFile]  # those that the given paths affect
     findings_by_file: dict[str, list[Finding]]  # by the DAG file that they stem from
     project_crashes: list[str]  # of the rules that compare files
+    has_no_dag: bool  # that is never a pass, so every finding then fails
     accepted: int = 0  # findings that the baseline holds
     scenarios: list[ScenarioResult] = field(default_factory=list)
 
@@ -91,7 +92,7 @@ class CheckReport:
         return not self.crashes and not any(map(self.fails, self.findings))
 
     def fails(self, finding: Finding) -> bool:
-        return finding.severity in FAILING[self.project.configuration.fail_on]
+        return self.has_no_dag or finding.severity in FAILING[self.project.configuration.fail_on]
 
     def __bool__(self) -> bool:
         """So that `assert project.check()` cannot pass on a broken project."""
@@ -110,24 +111,25 @@ def check(
     date: Day | None = None,
     scenarios: bool = True,
     update_baseline: bool = False,
+    any_paths: bool = False,
 ) -> CheckReport:
+    """With `any_paths`, the paths may bear on no DAG, as those of a pre-commit hook or of pytest do."""
     configuration, when = project.configuration, parse_when(date)
     validate(project.setup.rules)
-    scenario_files = configuration.scenario_files()
-    entries = [s for file in scenario_files if scenarios for s in read_scenarios(file, configuration)]
+    scenario_files = configuration.scenario_files() if scenarios and not static else []
+    entries = [scenario for file in scenario_files for scenario in read_scenarios(file, configuration)]
     everything = list(_check_files(project, static, when))
     scope = Scope(configuration)
     files = [checked for checked in everything if scope.affects(checked.loaded)]
     across = check_project(everything, project.setup, configuration.passed_over_files())
     by_file = _findings_by_file(project, everything, files, across.findings, scope)
-    report = CheckReport(project, static, when, files, by_file, across.crashes)
-
-    # A pre-commit hook is given files that bear on no DAG, and must let them pass.
-    in_view = everything if static or scenario_files else files
-    if not any(checked.loaded.dags for checked in in_view) and not any(report.findings_by_file.values()):
+    in_view = everything if any_paths or static or entries else files
+    has_no_dag = not any(checked.loaded.dags for checked in in_view)
+    report = CheckReport(project, static, when, files, by_file, across.crashes, has_no_dag)
+    _apply_baseline(report, scope, update_baseline)
+    if has_no_dag and not any(by_file.values()):
         raise project.nothing_found()
     _require_stub_targets(project, everything)
-    _apply_baseline(report, scope, update_baseline)
     with project.progress("Running scenarios", len(entries)) as advance:
         for scenario in entries:
             report.scenarios.append(run_scenario(project, scenario))

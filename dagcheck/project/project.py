@@ -104,7 +104,7 @@ class Project:
             self,
             static=static,
             date=date,
-            scenarios=scenarios and not static,
+            scenarios=scenarios,
             update_baseline=update_baseline,
         )
 

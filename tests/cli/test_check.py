@@ -53,6 +53,12 @@ def test_finding_no_dag_is_never_a_pass(cli, write, command):
     assert "found no DAG" in result.stderr
 
 
+def test_a_mere_warning_fails_if_there_is_no_dag(cli, write):
+    write({"dags/a.py": "from airflow.decorators import dag\n@dag(schedule=None)\ndef lost(): pass\n"})
+    status, report = checked(cli)
+    assert (status, [finding["severity"] for finding in report["findings"]]) == (1, ["warning"])
+
+
 def test_given_files_it_reports_on_what_they_affect(cli, write):
     write(
         {

@@ -99,6 +99,14 @@ def test_without_the_flag_it_is_idle(session, pytester):
     pytest_().assert_outcomes(passed=1)
 
 
+def test_with_the_flag_a_python_test_can_still_be_run_alone(session, pytester):
+    pytest_ = session("seoul")
+    pytester.makepyfile(**{"tests/test_ids": "def test_ids(dagcheck):\n    assert len(dagcheck.dags) == 2"})
+    result = pytest_("--dagcheck", "tests/test_ids.py")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["No DAG file was checked*"])
+
+
 def test_pytest_imports_no_dag_file_and_its_settings_hide_none(session, pytester):
     pytest_ = session("seoul")
     source = Path("dags/by_ds.py").read_text()

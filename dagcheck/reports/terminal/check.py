@@ -109,6 +109,8 @@ def _verdict(report: CheckReport) -> str:
         )
         counts.append(f"{failed} of {total} failed" if failed else f"{total} passed")
     verdict = tinted("success", "Passed") if report.passed else tinted("failed", "Failed")
+    if report.has_no_dag:
+        return line(verdict, f": no DAG was found, {', '.join(counts)}")
     if not (report.files or report.findings or report.scenarios):
         return line(verdict, ": these files affect no DAG")
     scope = f"{counted(len(report.dags), 'DAG')} in {counted(len(report.files), 'file')}"
