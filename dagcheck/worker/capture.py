@@ -55,11 +55,19 @@ class _Sink(io.RawIOBase):
     def fileno(self) -> int:
         return 1  # the null device
 
+
+class _Buffer(io.BufferedWriter):
     def close(self) -> None:
         """User code closes standard output, or wraps it in an object that does."""
 
 
-_stream = io.TextIOWrapper(_Sink(), "utf-8", "backslashreplace", newline="\n", write_through=True)
+class _Stream(io.TextIOWrapper):
+    def detach(self) -> Any:
+        """User code may wrap the buffer anew, but later jobs still need this stream."""
+        return self.buffer
+
+
+_stream = _Stream(_Buffer(_Sink()), "utf-8", "backslashreplace", newline="\n")
 
 
 def install() -> None:
@@ -69,13 +77,15 @@ def install() -> None:
 
 @contextmanager
 def captured() -> Iterator[Output]:
-    """What is printed or logged inside the block, as the result's `text`."""
+    """What is printed or logged inside the block, as the result's `text` once the block has ended."""
     output = Output(current().setup.limits.output_kb * 1024)
     streams = sys.stdout, sys.stderr
     sys.stdout = sys.stderr = _stream
+    _stream.flush()
     _outputs.append(output)
     try:
         yield output
     finally:
+        _stream.flush()
         _outputs.pop()
         sys.stdout, sys.stderr = streams

@@ -60,7 +60,7 @@ def last_resort(job: Job, failure: Failure) -> bytes | UsageError:
 
 
 def sabotage(job: Job, replaced: list[str]) -> Failure:
-    message = f"the file replaced {', '.join(replaced)}, and could not be examined after that"
+    message = f"the file's code tampered with {', '.join(replaced)}, and could not be examined after that"
     hint = "a patch to a shared module also reaches Airflow's own code: undo it, or give it another name"
     return Failure("Patched", message, Location(job.file), cause=WORKER_LOST, hint=hint)
 

@@ -13,7 +13,7 @@ from typing import Any
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.user_code import UserCode
 from dagcheck.model.setup import Setup
-from dagcheck.worker import shared_objects
+from dagcheck.worker import shared_objects, switches
 
 _loose_files: set[str] = set()  # these stay loaded, so any later job may depend on them
 _get_code = SourceFileLoader.get_code
@@ -135,6 +135,8 @@ def _search_path(setup: Setup, file: str) -> list[str]:
 def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
     """Libraries stay warm. What the project imported, replaced or planted in `sys.modules` goes."""
     added = {name: sys.modules[name] for name in sys.modules.keys() - before.keys()}
+    if not before.keys() <= sys.modules.keys():  # libraries may now hold second copies of those
+        switches.stuck.add("sys.modules")
     sys.modules.update(before)
     foreign = {name: module for name, module in added.items() if _is_foreign(module, user_code)}
     # A library may register further modules by hand while it loads, and so do Cython and mypyc.

@@ -81,7 +81,7 @@ def _outcome(setup: Setup, job: Job) -> Done | Refused | Broke:
         finally:
             replaced = shared_objects.casualties()
     except BaseException as error:
-        return _complaint(error, _is_spoiled(), replaced)
+        return _complaint(error, _is_spoiled(), [*replaced, *sorted(switches.stuck)])
     return Done(Raw(answer), retiring=_is_spoiled())
 
 

@@ -35,6 +35,7 @@ class _Watch:
         self._mentioned: set[str] = set()
         self._assigned: set[str] = set()
         self._may_change = False  # most DAG files cannot, and then nothing needs copying
+        self._finders = sys.meta_path.copy()
         self._held: list[object] = []
         self._read: dict[int, CodeType] = {}
         self._namespaces: dict[int, tuple[Any, dict[str, object]]] = {}
@@ -83,6 +84,8 @@ class _Watch:
 
     def undo(self) -> None:
         assigns_any_name = not ASSIGNS_ANY_NAME.isdisjoint(self._mentioned)
+        if not all(finder in sys.meta_path for finder in self._finders):
+            _replaced.add("sys.meta_path")
         for owner, before in self._namespaces.values():
             names = before.keys() | _namespace(owner).keys() if assigns_any_name else self._assigned
             _restore_names(owner, before, names)

@@ -26,7 +26,7 @@ def _pair(getter: str, setter: str) -> Saver:
 
 
 def _for_good(module: Any, *_: object, **__: object) -> Undo:
-    return partial(stuck.add, module.__name__)
+    return partial(stuck.add, module.__name__.partition(".")[0])
 
 
 def _decimal_context(decimal: Any, *_: object) -> Undo:

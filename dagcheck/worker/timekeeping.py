@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import islice
+from traceback import walk_stack
 from types import ModuleType
 from typing import Any
 from weakref import WeakSet
@@ -20,10 +22,15 @@ UPTIME = 100_000.0  # what `monotonic` reads when a job starts
 NAP = 0.001  # real seconds that give another thread its turn
 LOOKS_PER_SECOND = 100_000
 MICROSECOND = 1e-6  # the clock's smallest step
+WAITS = {
+    *(("threading", function) for function in ("wait", "join", "_wait_for_tstate_lock")),
+    ("selectors", "select"),
+}
 # time-machine takes these if it finds them, for features that are of no use here. They cost 0.1 s.
 OPTIONAL_IMPORTS = ("pytest", "dateutil.parser")
 
 real_sleep, real_monotonic = time.sleep, time.monotonic
+_real_wait = threading.Event.wait
 
 
 def install() -> None:
@@ -35,6 +42,7 @@ def install() -> None:
         monotonic_ns=_monotonic_ns,
         perf_counter_ns=_monotonic_ns,
     )
+    threading.Event.wait = _wait_for_event  # type: ignore[method-assign,assignment]
     when_imported("asyncio.base_events", _skip_idle_time)
 
 
@@ -113,6 +121,14 @@ def _sleep(seconds: float, /) -> None:
             real_sleep(NAP)
 
 
+def _wait_for_event(event: threading.Event, timeout: float | None = None) -> bool:
+    """With no other thread to set it, this is a sleep."""
+    if timeout and timeout > 0 and not event.is_set() and active() and threading.active_count() == 1:
+        _sleep(timeout)
+        return event.is_set()
+    return _real_wait(event, timeout)
+
+
 def _sleep_in_background(clock: Clock, seconds: float) -> None:
     """A thread moves the clock only while the task waits for it. A heartbeat must not run it forward."""
     wake = clock.now.timestamp() + seconds
@@ -123,14 +139,10 @@ def _sleep_in_background(clock: Clock, seconds: float) -> None:
 
 
 def _main_thread_waits() -> bool:
-    frame = sys._current_frames()[threading.main_thread().ident or 0]
-    if frame.f_globals.get("__name__") not in ("threading", "selectors"):
-        return False
-    callers = []
-    while frame.f_back and frame.f_globals["__name__"] == "threading":
-        callers.append(frame.f_code.co_name)
-        frame = frame.f_back
-    return "start" not in callers  # starting a thread waits too, but only for it to begin
+    innermost = sys._current_frames()[threading.main_thread().ident or 0]
+    stack = [frame.f_code for frame, _ in islice(walk_stack(innermost), 5)]
+    is_starting = threading.Thread.start.__code__ in stack  # that waits too, but only for the thread to begin
+    return (innermost.f_globals.get("__name__"), stack[0].co_name) in WAITS and not is_starting
 
 
 def _skip_idle_time(base_events: Any) -> None:
@@ -141,7 +153,8 @@ def _skip_idle_time(base_events: Any) -> None:
 
     def jump_and_run_once(loop: Any) -> None:
         sandbox = active()
-        if sandbox and not loop._ready and not loop._stopping and all(work.done() for work in in_threads):
+        is_busy = loop._ready or loop._stopping or loop._executor_shutdown_called
+        if sandbox and not is_busy and all(work.done() for work in in_threads):
             due = [timer.when() for timer in loop._scheduled if not timer.cancelled()]
             if due and min(due) > loop.time():
                 sandbox.clock.sleep(max(min(due) - loop.time(), MICROSECOND))

@@ -150,6 +150,23 @@ def test_a_thread_left_running_does_not_reach_the_next_file(bench):
     assert bench.value("import threading; return threading.active_count()") == 1
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "sys.modules.clear()",
+        "sys.meta_path.clear()",
+        "import freezegun; freezegun.freeze_time('2020-01-01').start()",
+    ],
+)
+def test_a_wrecked_interpreter_does_not_break_dagcheck(new_bench, statement):
+    bench = new_bench()
+
+    checked = bench.check(f"import sys\n{statement}")
+
+    assert checked.loaded.dags or checked.findings
+    assert bench.value("import colorsys; return 1") == 1
+
+
 @pytest.mark.parametrize("name", ["len", "isinstance", "sorted", "open", "__import__", "vars"])
 def test_a_broken_builtin_does_not_break_dagcheck(bench, name):
     loaded = bench.pool.run(Load(bench.write_dag(f"import builtins\nbuiltins.{name} = None"), World()))

@@ -16,6 +16,7 @@ MISCHIEF = [
     ("import sys; sys.argv.append('x')", "sys.argv"),
     ("import sys; sys.setrecursionlimit(200)", "sys.getrecursionlimit()"),
     ("import sys; sys.stdout = None", "sys.stdout.write('hello')"),
+    ("import io, sys; sys.stdout = io.TextIOWrapper(sys.stdout.detach())", "sys.stdout.write('hello')"),
     ("import sys; sys.stdout.close()", "sys.stdout.write('hello')"),
     ("import sys; sys.modules['json'] = None", "__import__('json').dumps(1)"),
     ("import sys, types; sys.modules['planted'] = types.ModuleType('planted')", "'planted' in sys.modules"),

@@ -53,7 +53,8 @@ def test_answers_do_not_depend_on_order_or_on_the_number_of_workers(new_bench):
 def test_slow_jobs_get_more_workers(new_bench):
     bench = new_bench(workers=2)
     file = bench.write(
-        "slow.py", "import os, threading\nthreading.Event().wait(0.2)\nraise ValueError(os.getpid())"
+        "slow.py",
+        "import os, threading\nthreading.Semaphore(0).acquire(timeout=0.2)\nraise ValueError(os.getpid())",
     )
     answers = bench.pool.map([Load(file, World())] * 200)
 

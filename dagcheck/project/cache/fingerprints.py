@@ -12,7 +12,7 @@ import msgspec
 
 from dagcheck.fakes.user_code import DAGCHECK
 from dagcheck.model.setup import Setup
-from dagcheck.worker.launcher import borrowed_folders
+from dagcheck.worker.launcher import borrowed_folders, user_cache
 
 LARGE = 4 * 1024 * 1024  # bytes. Such a file is known by its times instead, of which ctime cannot be set
 INSTALL_RECORDS = (".dist-info", ".egg-info", ".egg-link", ".pth")
@@ -59,6 +59,7 @@ def of_installation(setup: Setup) -> bytes:
     python = setup.python or sys.executable
     prefix = escape(os.path.dirname(os.path.dirname(python)))
     libraries = [*glob(f"{prefix}/lib/python*/*-packages"), *glob(f"{prefix}/Lib/site-packages")]
+    libraries += glob(f"{escape(user_cache())}/cp*") if setup.python else []
     return msgspec.json.encode(
         [
             setup,
