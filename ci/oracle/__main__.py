@@ -52,11 +52,14 @@ def main(context: click.Context, versions: tuple[str, ...], home: Path) -> None:
 @main.command("random")
 @click.option("--seeds", type=click.IntRange(min=1), default=100, help="How many DAGs for each version.")
 @click.option("--first", default=0, help="The first seed.")
+@click.option("--mapped-groups", is_flag=True, help="Put most tasks inside mapped groups.")
 @click.option("--reuse", is_flag=True, help="Store Airflow's answers, and use those stored before.")
 @click.pass_obj
-def compare_random(lab: Lab, seeds: int, first: int, reuse: bool) -> None:
+def compare_random(lab: Lab, seeds: int, first: int, mapped_groups: bool, reuse: bool) -> None:
     """Compare runs of seeded random DAGs with dagcheck's."""
-    lab.report(lambda airflow: random_runs.compare(airflow, range(first, first + seeds), reuse))
+    lab.report(
+        lambda airflow: random_runs.compare(airflow, range(first, first + seeds), mapped_groups, reuse)
+    )
 
 
 @main.command("examples")

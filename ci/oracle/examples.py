@@ -8,23 +8,32 @@ from ci.oracle.environments import example_folders
 from ci.oracle.real import Json, RealAirflow
 from dagcheck.model.dag import Dag
 
+# These tasks fail on real Airflow too.
+REAL_ERRORS = {
+    ("example_passing_params_via_test_command", "also_run_this"): "`params.foo` comes from the command line",
+    ("tutorial_taskflow_templates", "template_test"): "sql/test.sql is not in the 2.11 package",
+    ("example_failed_dag", "fail_task"): "it raises on purpose",
+}
+
 
 def compare(airflow: RealAirflow) -> Iterator[str]:
-    """Yields each graph that differs, and each error that dagcheck reports on a DAG that Airflow loads."""
-    dags = errors = 0
+    """Yields each graph that differs, and each error that Airflow would not give."""
+    dags = real_errors = 0
     for folder in example_folders(airflow.python):
         real = airflow.ask("graphs", folder)
         with dagcheck.load(folder, dags=folder, airflow=airflow.version, no_cache=True) as project:
             report = project.check()
         ours = {dag.dag_id: _graph(dag) for dag in report.dags}
-        for dag_id, graph in real.items():
+        for dag_id, graph in real["dags"].items():
             yield from (f"{dag_id}: {difference}" for difference in _differences(ours.get(dag_id), graph))
         for finding in report.errors:
-            errors += 1
-            place = f"{Path(finding.location.file).name}:{finding.location.line}"
-            yield f"{place}: {finding.message} [{finding.rule}]"
-        dags += len(real)
-    print(f"Airflow {airflow.version}, examples: {dags} DAGs, {errors} errors reported")
+            file = Path(finding.location.file).name
+            if file in real["broken"] or (finding.dag_id, finding.task_id) in REAL_ERRORS:
+                real_errors += 1
+            else:
+                yield f"{file}:{finding.location.line}: {finding.message} [{finding.rule}]"
+        dags += len(real["dags"])
+    print(f"Airflow {airflow.version}, examples: {dags} DAGs compared, {real_errors} real errors reported")
 
 
 def _graph(dag: Dag) -> Json:

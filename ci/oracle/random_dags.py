@@ -44,14 +44,15 @@ def write(blueprint: Json, folder: Path) -> None:
     (folder / "blueprint.json").write_text(json.dumps(blueprint, indent=1))
 
 
-def blueprint(version: str, seed: int) -> Json:
-    return _Generator(version, seed).blueprint()
+def blueprint(version: str, seed: int, mapped_groups: bool = False) -> Json:
+    """With `mapped_groups`, most tasks lie in a mapped group, where the scheduler has most corners."""
+    return _Generator(version, seed, mapped_groups).blueprint()
 
 
 class _Generator:
     """Each DAG mixes only some features, so that it stays small and its features meet."""
 
-    def __init__(self, version: str, seed: int) -> None:
+    def __init__(self, version: str, seed: int, mapped_groups: bool) -> None:
         self.version = version
         self.dialect = DIALECTS[version]
         self.random = Random(f"{version} {seed}")
@@ -60,6 +61,8 @@ class _Generator:
         self.groups = modern and self.chance(0.6 if self.mapping else 0.2)
         self.teardowns = modern and self.chance(0.3)
         self.fail_fast = modern and self.chance(0.05)
+        self.big_groups = modern and mapped_groups
+        self.mapping |= self.big_groups
         self.tasks: list[Json] = []
         self.sources: list[str] = []
         self.mapped_over: set[str] = set()
@@ -90,6 +93,8 @@ class _Generator:
         return {"airflow": self.version, "dag": dag, "retry_delay": retry_delay, "nodes": nodes}
 
     def node(self, prefix: str, mapped: bool) -> Json:
+        if self.big_groups and self.tasks and not prefix and self.chance(0.6):
+            return self.group(prefix, mapped)
         if self.groups and prefix.count(".") < 2 and self.chance(0.12 if prefix else 0.3):
             return self.group(prefix, mapped)
         return self.task(prefix, mapped)
@@ -99,7 +104,7 @@ class _Generator:
         if self.mapping and self.chance(0.8):
             group["over"] = self.items()
         inner = f"{prefix}{group['name']}."
-        size = self.random.randint(1, 3)
+        size = self.random.randint(3, 5) if self.big_groups and not prefix else self.random.randint(1, 3)
         return {**group, "children": [self.node(inner, mapped or "over" in group) for _ in range(size)]}
 
     def task(self, prefix: str, mapped: bool) -> Json:

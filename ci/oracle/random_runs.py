@@ -14,9 +14,11 @@ from dagcheck.model.run import State
 RUN = "(the run)"
 
 
-def compare(airflow: RealAirflow, seeds: range, reuse: bool) -> Iterator[str]:
+def compare(airflow: RealAirflow, seeds: range, mapped_groups: bool, reuse: bool) -> Iterator[str]:
     """Yields each disagreement. With `reuse`, Airflow is asked only what it has not been asked before."""
-    blueprints = {f"seed_{seed}": random_dags.blueprint(airflow.version, seed) for seed in seeds}
+    blueprints = {
+        f"seed_{seed}": random_dags.blueprint(airflow.version, seed, mapped_groups) for seed in seeds
+    }
     tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory(prefix="random-dags-") as scratch:
         for dag_id, blueprint in blueprints.items():

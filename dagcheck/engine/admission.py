@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 
-from dagcheck.engine import reasons
+from dagcheck.engine import reasons, versions
 from dagcheck.engine.board import Board, Entry
-from dagcheck.engine.doubts import Doubts
+from dagcheck.engine.doubts import Doubts, prospects_of
 from dagcheck.engine.holds import Hold
 from dagcheck.engine.judge import GO_AHEAD, KEEP_WAITING, Judge, Verdict
 from dagcheck.engine.mapping import Expansions
+from dagcheck.engine.plan import Gate
 from dagcheck.engine.recording import owner_id
 from dagcheck.engine.skipping import Skipping
 from dagcheck.engine.trigger_rules import RUN, SKIPPED, UPSTREAM_FAILED, WAIT
 from dagcheck.engine.versions import Reach
+from dagcheck.engine.ways import EVERY
+from dagcheck.engine.weighing import Prospects
 from dagcheck.model.run import State
 
 
@@ -35,6 +38,7 @@ class Admission:
         self._skipping = skipping
         self._doubts = doubts
         self._holds = holds
+        self._skip_yet_expand = versions.RULES_THAT_SKIP_YET_EXPAND[board.plan.dag.airflow]
         self._failure_wins = failure_wins
         self._lost_source: dict[Entry, Verdict] = {}
 
@@ -47,8 +51,11 @@ class Admission:
                 if entry.admitted or (verdict := self._verdict(entry)).state is WAIT:
                     continue
                 entry.admitted = True
-                if entry.index is None and entry.node.expands and verdict.state is RUN:
-                    verdict = self._expand(entry)
+                if entry.index is None and entry.node.expands:
+                    if verdict.state is SKIPPED and (instances := self._expand_though_skipped(entry)):
+                        verdicts += [(instance, verdict) for instance in instances]
+                        continue
+                    verdict = self._expand(entry) if verdict.state is RUN else verdict
                 if entry.node.mapped_over_it and verdict.state in (SKIPPED, UPSTREAM_FAILED):
                     self._tell_what_is_mapped_over(entry, verdict.state)
                 verdicts.append((entry, verdict))
@@ -60,7 +67,7 @@ class Admission:
 
     def weigh(self, entry: Entry) -> Verdict:
         """Sets the entry's prospects. It goes ahead if it runs on any way."""
-        prospects = self._doubts.weigh(entry, [self.judge.upstream(entry, gate) for gate in entry.node.gates])
+        prospects = self._doubts.weigh(entry, [self._upstream(entry, gate) for gate in entry.node.gates])
         if RUN in prospects and (hold := self._holds.get(entry.node.task_id)):
             entry.reason = hold.reason
             if hold.certain:
@@ -73,6 +80,11 @@ class Admission:
         return Verdict(
             State.UNKNOWN if entry.prospects else next(iter(prospects)), reasons.WHATEVER_IS_CHOSEN
         )
+
+    def _upstream(self, entry: Entry, gate: Gate) -> list[Prospects]:
+        """A task that has no instance in this run is waited for all the same."""
+        awaited: list[Prospects] = [{WAIT: EVERY}] if WAIT in self.judge.seen(entry, gate) else []
+        return [*map(prospects_of, self.judge.upstream(entry, gate)), *awaited]
 
     def _verdict(self, entry: Entry) -> Verdict:
         remembered = self._skipping.recall(entry) if self._skipping.remembered else None
@@ -102,6 +114,22 @@ class Admission:
                 verdict = Verdict(state, reasons.unmet(node.sources, {state: [task_id]}), (task_id,))
                 self._lost_source[entry] = verdict
                 self._board.stale[entry] = None
+
+    def _expand_though_skipped(self, entry: Entry) -> list[Entry]:
+        node = entry.node
+        if node.task.trigger_rule not in self._skip_yet_expand or entry.prospects:
+            return []
+        other_checks = [self.judge.answer(entry, gate) for gate in node.gates if gate is not node.trigger]
+        other_checks += filter(None, [self._skipping.recall(entry), self._lost_source.get(entry)])
+        if any(check is not GO_AHEAD for check in other_checks):
+            return []
+        if not (count := self._expansions.count(node.expansions())):
+            return []
+        self._board.expand(node, count)
+        instances = list(self._board.entries[node].values())
+        for instance in instances:
+            instance.admitted = True
+        return instances
 
     def _expand(self, entry: Entry) -> Verdict:
         node = entry.node

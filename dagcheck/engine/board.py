@@ -44,6 +44,7 @@ class Entry:
 
 class Board:
     def __init__(self, plan: Plan) -> None:
+        self.plan = plan
         self.entries: dict[Node, dict[int | None, Entry]] = {}
         self.stale: dict[Entry, None] = {}  # an ordered set of those whose verdict may have changed
         self.tallies: dict[Gate, Tally] = {}

@@ -33,6 +33,7 @@ class Outcome:
     steering: Steering | None = None
     # Set where the choice hung on an unknown: every way it could have gone. `steering` is then None.
     alternatives: tuple[Steering, ...] = ()
+    retry_delay: float | None = None  # seconds, where a retry policy overrides the task's own
 
 
 @dataclass(frozen=True, slots=True)

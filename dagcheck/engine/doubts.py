@@ -5,7 +5,7 @@ the choices can go. If it runs on any of them it is attempted, once.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from dagcheck.engine import reasons
 from dagcheck.engine.board import Entry
@@ -52,10 +52,10 @@ class Doubts:
     def is_overridden(self, entry: Entry) -> bool:
         return (entry.node, entry.index) in self._overrides or (entry.node, Reach.ALL) in self._overrides
 
-    def weigh(self, entry: Entry, upstream: Sequence[Iterable[Entry]]) -> Prospects:
-        """`upstream` holds the instances that each of the entry's gates looks at."""
+    def weigh(self, entry: Entry, upstream: Sequence[Sequence[Prospects]]) -> Prospects:
+        """`upstream` holds, for each of the entry's gates, the prospects of the instances it looks at."""
         choices = self.choices
-        seen = [merged(choices, [*map(prospects_of, entries)]) for entries in upstream]
+        seen = [merged(choices, several) for several in upstream]
         prospects, contested = weigh(choices, entry.node.gates, seen)
         if contested:
             skip_is_first, _ = self.choose(f"which task upstream of {entry.node.task_id!r} ends first", 2)

@@ -94,9 +94,14 @@ class Plan:
         return frozenset(source for expansion in expansions for source in expansion.sources)
 
     @cached_property
+    def has_early_starters(self) -> bool:
+        return any(node.starts_early for node in self.nodes.values())
+
+    @cached_property
     def is_delicate(self) -> bool:
         """Whether the order of tasks can matter even where no failure meets a skip."""
-        return self.dag.fail_fast or any(len(n.gates) > 1 or n.starts_early for n in self.nodes.values())
+        has_extra_checks = any(len(node.gates) > 1 for node in self.nodes.values())
+        return self.dag.fail_fast or self.has_early_starters or has_extra_checks
 
     def children(self, node: Node) -> int:
         """As a set of the graph's."""

@@ -13,9 +13,10 @@ def is_possible(plan: Plan, play: Scheduler) -> bool:
     """Whether another order could have gone differently. Most runs are spared the replays."""
     states = {entry.state for entry in play.board.all_entries()}
     has_failure = FAILED in states or UPSTREAM_FAILED in states
-    if plan.is_delicate:
-        return has_failure or SKIPPED in states or play.has_steered or bool(plan.map_sources)
-    return has_failure and (SKIPPED in states or play.has_steered)
+    has_skip = SKIPPED in states or play.has_steered
+    if plan.map_sources and plan.has_early_starters:  # a task may be expanded before its list is there
+        return True
+    return (has_failure or has_skip) if plan.is_delicate else (has_failure and has_skip)
 
 
 def between(plan: Plan, plays: Sequence[Scheduler]) -> dict[Node, Race]:

@@ -10,6 +10,10 @@ from dagcheck.model.dag import Dag, Task
 MAX_TRIES = 1000  # a task that retries without end must not hold up the simulation
 
 
+def is_last_try(task: Task, try_number: int) -> bool:
+    return try_number > task.retry.retries or try_number >= MAX_TRIES
+
+
 def retry_delay(dag: Dag, task: Task, failed_try: int, logical_date: datetime | None) -> float:
     """In seconds. Airflow's back-off has a jitter, which is a hash of the try and so can be reproduced."""
     policy = task.retry

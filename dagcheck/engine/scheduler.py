@@ -16,7 +16,7 @@ from dagcheck.engine.judge import Verdict
 from dagcheck.engine.mapping import Expansions, literal_count
 from dagcheck.engine.plan import Plan
 from dagcheck.engine.recording import Recording
-from dagcheck.engine.retries import MAX_TRIES, retry_delay
+from dagcheck.engine.retries import MAX_TRIES, is_last_try, retry_delay
 from dagcheck.engine.run_state import run_state
 from dagcheck.engine.skipping import Skipping
 from dagcheck.engine.trigger_rules import FAILED, RUN, SKIPPED, SUCCESS, WAIT
@@ -75,10 +75,8 @@ class Scheduler:
         timeout = self._plan.dag.dagrun_timeout
         deadline = self.now + timedelta(seconds=timeout) if timeout else None
         self._run_until(deadline)
-        for entry in self.board.all_entries() if self._doubts.any else ():
-            if not (entry.admitted or self._due) and self._admission.is_doubtful(entry):
-                self._carry_out(entry, self._admission.weigh(entry))  # what it still waits for will not come
-                self._run_until(deadline)
+        if self._doubts.any:
+            self._weigh_what_is_left(deadline)
         held = frozenset(self._occasion.holds)
         if not self._due:
             self.state, self.reason = run_state(self._plan, self.board, self._doubts, held)
@@ -94,6 +92,13 @@ class Scheduler:
                 self.board.leave_out(node)
             elif node.expands and (count := literal_count(node)):
                 self.board.expand(node, count)
+
+    def _weigh_what_is_left(self, deadline: datetime | None) -> None:
+        """An instance in doubt waits for all above it. Some of those may never end."""
+        for entry in self.board.all_entries():
+            if not (entry.admitted or self._due) and self._admission.is_doubtful(entry):
+                self._carry_out(entry, self._admission.weigh(entry))
+                self._run_until(deadline)
 
     def _run_until(self, deadline: datetime | None) -> None:
         board, due, in_waves = self.board, self._due, self._order is Order.WAVES
@@ -121,7 +126,7 @@ class Scheduler:
                 self._attempt(entry)
 
     def _carry_out(self, entry: Entry, verdict: Verdict) -> None:
-        if verdict.state is WAIT:
+        if verdict.state is WAIT or entry.state is not WAIT:
             return
         entry.admitted = True
         if verdict.state is not RUN:
@@ -140,7 +145,7 @@ class Scheduler:
         if not entry.running:
             entry.tries += 1
             entry.started = entry.started or self.now
-        last_try = entry.tries > entry.node.task.retry.retries or entry.tries >= MAX_TRIES
+        last_try = is_last_try(entry.node.task, entry.tries)
         attempt = Attempt(entry.instance, entry.tries, self.now, last_try, not entry.prospects, self._view)
         entry.running, took = self._recording.step(attempt, entry.steps)
         entry.steps += 1
@@ -153,9 +158,11 @@ class Scheduler:
         dag, task, ending = self._plan.dag, entry.node.task, outcome.ending
         if ending is Ending.WAITING:
             self._attempt(entry)
-        elif ending is Ending.FAILED and entry.tries <= task.retry.retries and entry.tries < MAX_TRIES:
+        elif ending is Ending.FAILED and not is_last_try(task, entry.tries):
             entry.running = None
-            delay = retry_delay(dag, task, entry.tries, self._occasion.logical_date)
+            delay = outcome.retry_delay
+            if delay is None:
+                delay = retry_delay(dag, task, entry.tries, self._occasion.logical_date)
             self._wake_at(self.now + self._recording.pause(delay), entry)
         else:
             self._finish(entry, FINAL_STATES.get(ending, FAILED), outcome)
@@ -169,7 +176,10 @@ class Scheduler:
         if state is SUCCESS and entry.node.task.role is Role.EMPTY:
             entry.tries = versions.EMPTY_TASK_TRIES[dag.airflow]
         entry.ended = self.now
-        self._end(entry, state, outcome.reason or reasons.met(entry.node))
+        reason = outcome.reason or reasons.met(entry.node)
+        if state is FAILED and entry.tries == MAX_TRIES:
+            reason += f" (no more than {MAX_TRIES} tries are simulated)"
+        self._end(entry, state, reason)
 
     def _end(self, entry: Entry, state: State, reason: str) -> None:
         entry.reason = reason
@@ -189,6 +199,6 @@ class Scheduler:
         skips = versions.TIMEOUT_SKIPS_UNFINISHED_TASKS[self._plan.dag.airflow]
         for entry in self.board.all_entries():
             if entry.state is WAIT:
-                left = FINAL_STATES.get(entry.running.ending, FAILED) if entry.running else WAIT
+                left = FINAL_STATES.get(entry.running.ending, State.RUNNING) if entry.running else WAIT
                 entry.state = State.UNKNOWN if not certain else SKIPPED if skips else left
                 entry.reason, entry.ended = self.reason, entry.started and deadline

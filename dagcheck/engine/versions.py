@@ -67,6 +67,11 @@ WHOLE_GROUP_RULES = ByVersion(
     }
 )
 
+# These rules count as met even when they skip the task, so it is expanded into instances that are all skipped.
+RULES_THAT_SKIP_YET_EXPAND = ByVersion(
+    {"1.10": frozenset({"none_failed_min_one_success", "none_failed_or_skipped"}), "3.3": frozenset[str]()}
+)
+
 # Before 2.3 a task past its end date still gets an instance, which is never scheduled.
 END_DATE_LEAVES_TASK_OUT = ByVersion({"1.10": False, "2.3": True})
 TIMEOUT_SKIPS_UNFINISHED_TASKS = ByVersion({"1.10": False, "2.0": True})

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from dagcheck.engine import doubts, simulate
+from dagcheck.model.dag import Expansion
 from dagcheck.model.errors import UsageError
 from dagcheck.model.run import Race, State
 from dagcheck.model.world import TaskStub
@@ -85,6 +86,18 @@ def test_many_undecided_branches(budget, last_join, monkeypatch):
     executor = Stubbed(dag, {f"pick{n}": UNDECIDED for n in range(40)})
     assert states(simulate(dag, executor, START, START))["join40"] == last_join
     assert len(executor.attempts) == len(dag.tasks)
+
+
+def test_a_parent_without_an_instance_is_awaited_on_every_way():
+    later = {"start_date": START.replace(year=2030)}
+    run = play(sketch("pick > a b; a later > join", pick=BRANCH, later=later), {"pick": UNDECIDED})
+    assert fate(run, "join").reason == "it ends as none or skipped, depending on what 'pick' decides"
+    assert run.state == "unknown"
+
+
+def test_checks_that_disagree_within_one_pass_are_a_race():
+    dag = sketch("list > each", each={"expansion": Expansion(["list"]), **rule("all_skipped")})
+    assert states(play(dag, {"list": FAIL}))["each"] == "unknown"
 
 
 def test_a_chain_deeper_than_the_recursion_limit():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -24,6 +25,16 @@ def test_a_task_is_retried_after_its_delay():
 def test_endless_retries_are_given_up():
     run = play(sketch("a", a={"retry": RetryPolicy(retries=10**9)}), {"a": FAIL})
     assert (run.state, fate(run, "a").tries) == ("failed", MAX_TRIES)
+    assert fate(run, "a").reason.endswith("(no more than 1000 tries are simulated)")
+
+
+def test_a_retry_policy_overrides_the_delay():
+    class Impatient(Stubbed):
+        def attempt(self, attempt):
+            return replace(super().attempt(attempt), retry_delay=60)
+
+    dag = sketch("a", a={"retry": RetryPolicy(retries=1, delay=300)})
+    assert simulate(dag, Impatient(dag, {"a": FAIL}), START, START).ended == START + MINUTE
 
 
 # What `TaskInstance.next_retry_datetime()` gives on 1.10.15, 2.11.2 and 3.3.2.

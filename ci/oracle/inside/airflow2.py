@@ -1,6 +1,7 @@
 """Airflow 2.11."""
 
 import json
+from unittest import mock
 
 from airflow.models import TaskInstance
 from airflow.models.xcom import XCom
@@ -17,6 +18,11 @@ class Airflow(Driver):
     def __init__(self):
         super().__init__(Clock(), TaskInstance)
         base.time = self.clock.as_time_module()
+
+    def graphs(self, job):
+        """Some examples leave tasks out where virtualenv is missing. A deployment is taken to have it."""
+        with mock.patch("airflow.operators.python.is_venv_installed", return_value=True):
+            return super().graphs(job)
 
     def register(self, bag, dag):
         dag.sync_to_db()

@@ -102,9 +102,13 @@ class Driver:
         return slots
 
     def graphs(self, job):
-        """The tasks of every DAG in the folder."""
+        """The tasks of every DAG in the folder but sub-DAGs, and the files that do not load."""
         bag = self.bag(job["folder"], job["folder"])
-        return {dag_id: {t.task_id: _describe(t) for t in dag.tasks} for dag_id, dag in bag.dags.items()}
+        dags = [dag for dag in bag.dags.values() if not getattr(dag, "parent_dag", None)]
+        return {
+            "dags": {dag.dag_id: {task.task_id: _describe(task) for task in dag.tasks} for dag in dags},
+            "broken": [os.path.basename(file) for file in bag.import_errors],
+        }
 
     def bag(self, path, folder):
         return models.DagBag(path, include_examples=False, safe_mode=False)
