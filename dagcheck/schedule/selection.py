@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from dagcheck.model.errors import UsageError
 from dagcheck.model.schedule import Period, RunType, ScheduleKind, Slot, When
+from dagcheck.schedule.cadences import EPOCH
 from dagcheck.schedule.protocol import DataInterval
 from dagcheck.schedule.timeline import REFERENCE_TIME, Timeline, TimetableError, date_of
 from dagcheck.schedule.versions import ASSET_RUNS_HAVE_DATES, RUN_ID_DATE, RUN_TYPE_NAMES
@@ -142,7 +143,8 @@ def _window(timeline: Timeline, when: When) -> _Window | None:
 
 def _fixed_moment(timeline: Timeline) -> datetime:
     schedule = timeline.schedule
-    moment = schedule.last_task_start or schedule.start_date or REFERENCE_TIME
+    start = schedule.last_task_start or schedule.start_date
+    moment = start if start and start > EPOCH else REFERENCE_TIME  # `datetime.min` means "always"
     return min(moment, schedule.end_date or moment)
 
 

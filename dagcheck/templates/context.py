@@ -12,6 +12,7 @@ from lazy_object_proxy import Proxy  # type: ignore[import-untyped]
 from dagcheck.model.schedule import RunType, Slot
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.schedule import Timeline
+from dagcheck.schedule.timeline import date_of
 from dagcheck.templates.accessors import Connections, Variables
 from dagcheck.templates.keys import context_keys
 from dagcheck.templates.macros import DATE_FILTERS, Macros
@@ -112,8 +113,6 @@ def _own_dates(slot: Slot, airflow: AirflowVersion) -> dict[str, Any]:
         "data_interval_start": airflow_date(slot.data_interval_start, airflow),
         "execution_date": logical_date,
         "logical_date": logical_date,
-        **_day("yesterday", slot.logical_date - DAY),
-        **_day("tomorrow", slot.logical_date + DAY),
     }
 
 
@@ -127,6 +126,8 @@ def _neighbouring_dates(timeline: Timeline, slot: Slot) -> dict[str, Any]:
         "prev_execution_date": airflow_date(before, timeline.airflow),
         **_day("next", after),
         **_day("prev", before),
+        **_day("yesterday", date_of(slot) - DAY),
+        **_day("tomorrow", date_of(slot) + DAY),
     }
 
 

@@ -86,6 +86,11 @@ def test_without_a_date_or_a_start_date_the_run_is_fixed():
     assert select_run(daily, When()).logical_date == load_time(When()) == at("2026-01-05")
 
 
+@pytest.mark.parametrize("recurrence", [cron("@daily"), every(timedelta(days=1))])
+def test_the_earliest_possible_start_date_is_not_the_run_to_check(recurrence):
+    assert select_run(timeline(recurrence, start="0001-01-01"), When()).logical_date == at("2026-01-05")
+
+
 def test_with_only_a_clock_the_run_is_the_latest_that_is_due():
     when = When(now=at("2025-06-10T12:00"))
     slot = select_run(timeline(cron("@daily")), when)
