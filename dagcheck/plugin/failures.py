@@ -53,10 +53,8 @@ def explain(report: pytest.TestReport, excinfo: Info) -> None:
 def mask(config: pytest.Config, report: pytest.TestReport, excinfo: Info | None) -> None:
     """In the failure, and in the captured output that goes to the terminal and to JUnit."""
     held = [*(_held(excinfo) if excinfo else ()), config.stash.get(PROJECT, None)]
-    dags = [
-        *_of_type(DagHandle, held),
-        *(each.dag for each in held if isinstance(each, RunResult | CalendarResult)),
-    ]
+    results: list[RunResult | CalendarResult] = [*_of_type(RunResult, held), *_of_type(CalendarResult, held)]
+    dags = [*_of_type(DagHandle, held), *(result.dag for result in results)]
     projects = {*_of_type(Project, held), *(dag.project for dag in dags)}
     masker = Masker(secret for project in projects for secret in _secrets(project))
     report.sections = [(title, masker.text(content)) for title, content in report.sections]
@@ -78,8 +76,9 @@ def _held(excinfo: Info) -> Iterator[object]:
             yield from entry.frame.f_locals.values()
 
 
-def _of_type(kind: type[T], values: Iterable[object]) -> list[T]:
-    return list({id(value): value for value in values if isinstance(value, kind)}.values())
+def _of_type(kind: type[T], values: Iterable[Any]) -> list[T]:
+    """`isinstance` would wake a lazy proxy among the test's variables."""
+    return list({id(value): value for value in values if issubclass(type(value), kind)}.values())
 
 
 def _secrets(project: Project) -> set[str]:

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 STARTED = (State.SUCCESS, State.FAILED)
 
 
+def shifted(day: date, days: int) -> date:
+    """It stops at the ends of the calendar."""
+    return date.fromordinal(min(max(day.toordinal() + days, 1), date.max.toordinal()))
+
+
 class Outcome(NamedTuple):
     """Runs that ended alike."""
 

@@ -8,7 +8,8 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.model.dag import Dag, Task
-from dagcheck.project.calendar import CalendarResult
+from dagcheck.model.schedule import Period
+from dagcheck.project.calendar import CalendarResult, shifted
 from dagcheck.project.config import holidays_in, parse_period, parse_when
 from dagcheck.project.frozen import frozen_now, thawed
 from dagcheck.project.names import counted, no_such
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from dagcheck.project.project import Project
 
 Day = str | date
+HOLIDAY_MARGIN = 366  # days; a run's `ds` or its firing day may lie outside the range
 
 
 class DagHandle:
@@ -86,7 +88,8 @@ class DagHandle:
         `detailed` keeps rendered fields, XComs, effects and logs.
         """
         period = parse_period(first, last, by)
-        marked = holidays_in(str(holidays), period) if holidays else {}
+        around = Period(shifted(period.first, -HOLIDAY_MARGIN), shifted(period.last, HOLIDAY_MARGIN))
+        marked = holidays_in(str(holidays), around) if holidays else {}
         simulator = self._simulator(world)
         with self.project.progress(f"Simulating {self.dag_id}", None):
             runs = simulator.runs(period, patch or {}, detailed)

@@ -72,6 +72,8 @@ def test_secrets_are_masked_unless_asked_for(samples, flags):
         ("rules cycle --format json", 0, '"severity": "error"'),
         ("rules cylce", 2, "did you mean 'cycle'"),
         ("list", 0, "dags/fan_out.py"),
+        ("diff --against-airflow 3 --from 9999-12-31", 2, "dates must lie between"),
+        ("calendar --dag orders --from 2026-12-31 --to 2026-12-31 --holidays KR", 0, "fires on a holiday"),
         ("diff", 2, "--against"),
         ("check --airflow 4", 2, "unknown Airflow version"),
     ],

@@ -106,8 +106,8 @@ def _value_changes(dag_id: str, old: TaskResult, new: TaskResult, same_airflow: 
     yield from rendered
     if not rendered and _effects(old) != _effects(new):
         yield Change(dag_id, new.task_id, Kind.EFFECTS, _effects(old), _effects(new))
-    # A branch's result shows as its children's states, and a fake's follows from its arguments.
-    if new.state is State.SUCCESS and new.followed is None and (new.how is How.RAN or not rendered):
+    # A fake's result follows from its arguments.
+    if new.state is State.SUCCESS and (new.how is How.RAN or not rendered):
         for key, a, b in _differing(old.xcom, new.xcom, {*old.xcom, *new.xcom} - {"skipmixin_key"}):
             yield Change(dag_id, new.task_id, Kind.XCOM, a, b, field=key)
 

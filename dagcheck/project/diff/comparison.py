@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
-from dagcheck.model.dag import Dag
+from dagcheck.model.dag import Dag, Role
 from dagcheck.model.schedule import Period, ScheduleKind, When
+from dagcheck.project.calendar import shifted
 from dagcheck.project.config import is_scenario_file
 from dagcheck.project.diff.behaviour import VALUES, behaviour_changes, identity
 from dagcheck.project.diff.changes import Change, Kind
@@ -78,7 +79,7 @@ class Comparison:
 
     def _behaviour(self, old: Dag, new: Dag) -> list[Change]:
         period = self._period_for(old, new)
-        changes = self._differences(self.before, old, new, period)
+        changes = [c for c in self._differences(self.before, old, new, period) if not _is_a_choice(c, new)]
         if any(change.kind in VALUES for change in changes):
             # What differs between two tries of the same code, such as a fresh UUID, is no change.
             noise = set(map(identity, self._differences(self.after, new, new, period)))
@@ -109,13 +110,18 @@ class Comparison:
         built_in = [dag for dag in (old, new) if dag.schedule.recurrence.kind is not ScheduleKind.CUSTOM]
         daily = [len(runs_in(Timeline(dag.schedule, dag.airflow), Period(first, first))) for dag in built_in]
         days = min(DEFAULT_DAYS, DEFAULT_RUNS // max([1, *daily]))
-        return Period(first, first + timedelta(days=max(0, days - 1)))
+        return Period(first, shifted(first, max(0, days - 1)))
+
+
+def _is_a_choice(change: Change, dag: Dag) -> bool:
+    """What a branch returns shows as the states of the tasks below it."""
+    task = dag.tasks.get(change.task_id or "")
+    steers = task is not None and task.role in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
+    return steers and change.kind is Kind.XCOM and change.field == "return_value"
 
 
 def _off_schedule(old: Dag, new: Dag, first: date) -> When:
     """A run that both sides have, where their schedules share none."""
-    starts = [
-        dag.schedule.start_date.date() + timedelta(days=1) for dag in (old, new) if dag.schedule.start_date
-    ]
+    starts = [shifted(dag.schedule.start_date.date(), 1) for dag in (old, new) if dag.schedule.start_date]
     is_scheduled = any(dag.schedule.recurrence.kind is not ScheduleKind.NONE for dag in (old, new))
     return When(day=max([first, *starts]), manual=is_scheduled)

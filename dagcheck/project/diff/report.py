@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.model.schedule import Period
 from dagcheck.project.assumptions import Assumptions
+from dagcheck.project.calendar import shifted
 from dagcheck.project.config import configure, parse_day, parse_period
 from dagcheck.project.dag import Day
 from dagcheck.project.diff.changes import Change
@@ -55,7 +56,7 @@ def diff(
             "say what to compare with", hint="give either --against REV or --against-airflow VERSION"
         )
     start = parse_day(first or date.today())
-    period = parse_period(start, last or start + timedelta(days=DEFAULT_DAYS - 1))
+    period = parse_period(start, last or shifted(start, DEFAULT_DAYS - 1))
     with ExitStack() as stack:
         if revision is None:
             other = stack.enter_context(_variant(project, project.configuration.targets, airflow=airflow))

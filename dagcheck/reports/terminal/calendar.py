@@ -151,7 +151,7 @@ def _legend(calendar: CalendarResult) -> Iterator[str]:
     ]
     if len(calendar.outcomes) > 1:
         keys.append("a letter is an outcome")
-    if calendar.holidays:
+    if any(period.first <= day <= period.last for day in calendar.holidays):
         keys.append("* is a holiday")
     if len({calendar.day(run) for run in calendar}) <= (period.last - period.first).days:
         keys.append(". has no run")
