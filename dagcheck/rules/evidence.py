@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.loaded import LoadedFile
@@ -21,8 +21,21 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class Analysed:
+    @cached_property
+    def _analyses(self) -> dict[object, Any]:
+        return {}
+
+    def shared(self, analysis: Callable[[Self], T]) -> T:
+        """The result of an analysis that several rules need, made once."""
+        if analysis not in self._analyses:
+            self._analyses[analysis] = analysis(self)
+        result: T = self._analyses[analysis]
+        return result
+
+
 @dataclass
-class Evidence:
+class Evidence(Analysed):
     loaded: LoadedFile
     modules: list[str]  # the file itself, and the project's modules that it imported
     slots: dict[str, Slot]  # by DAG id: the run that was rendered
@@ -31,7 +44,6 @@ class Evidence:
     setup: Setup
     world: World
     _sources: dict[str, Source] = field(default_factory=dict)
-    _analyses: dict[Callable[[Evidence], Any], Any] = field(default_factory=dict)
 
     @property
     def airflow(self) -> AirflowVersion:
@@ -44,6 +56,11 @@ class Evidence:
     @cached_property
     def tasks(self) -> list[tuple[Dag, Task]]:
         return [(dag, task) for dag in self.dags for task in dag.tasks.values()]
+
+    @cached_property
+    def owners(self) -> list[tuple[Dag, Task | None]]:
+        """Whatever takes arguments: each task, and then each DAG itself."""
+        return [*self.tasks, *((dag, None) for dag in self.dags)]
 
     @cached_property
     def rendered(self) -> list[tuple[Dag, Task, TaskResult]]:
@@ -73,10 +90,3 @@ class Evidence:
     def sources(self, containing: str = "") -> Iterator[Source]:
         """The file and the project's modules that it imported, if their text has this in it."""
         return (source for source in map(self.source, self.modules) if containing in source.text)
-
-    def shared(self, analysis: Callable[[Evidence], T]) -> T:
-        """The result of an analysis that several rules need, made once."""
-        if analysis not in self._analyses:
-            self._analyses[analysis] = analysis(self)
-        result: T = self._analyses[analysis]
-        return result

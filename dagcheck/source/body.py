@@ -72,9 +72,29 @@ class Body:
         return [name for name in reads if not (name.id in own or (name.id in BUILTINS and name in called))]
 
     @cached_property
+    def globals(self) -> list[ast.Name]:
+        """Its assignments to names that it declares `global` or `nonlocal`."""
+        declared = {
+            name for node in self.nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names
+        }
+        return (
+            [node for node in self.nodes if isinstance(node, ast.Name) and bound_name(node) in declared]
+            if declared
+            else []
+        )
+
+    @cached_property
     def results(self) -> list[ast.expr]:
         """Every expression that it can return. A bare `return` counts as None."""
         return list(results_of(self.node))
+
+    def default_of(self, parameter: str) -> ast.expr | None:
+        declared = self.node.args
+        names = [
+            *self.positional[len(self.positional) - len(declared.defaults) :],
+            *(a.arg for a in declared.kwonlyargs),
+        ]
+        return dict(zip(names, [*declared.defaults, *declared.kw_defaults], strict=True)).get(parameter)
 
     def calls_of(self, *names: str) -> list[ast.Call]:
         """The calls of a function or method with one of these names."""

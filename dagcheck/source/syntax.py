@@ -7,6 +7,8 @@ from functools import lru_cache
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+BLOCKS = ("body", "orelse", "handlers", "finalbody")
+
 
 def archive_of(file: str) -> str | None:
     """The zip archive that a path such as `dags/team.zip/etl.py` leads into."""
@@ -54,6 +56,15 @@ def first_line(node: ast.stmt | ast.expr) -> int:
     """Where a node starts, its decorators included, as `co_firstlineno` counts."""
     decorators: list[ast.expr] = getattr(node, "decorator_list", [])
     return (decorators[0] if decorators else node).lineno
+
+
+def statements_in(tree: ast.Module) -> list[ast.AST]:
+    """Every statement, however deeply nested. Far cheaper than a walk, since it enters no expression."""
+    found: list[ast.AST] = list(tree.body)
+    for node in found:
+        for name in BLOCKS if hasattr(node, "body") else ():
+            found += getattr(node, name, ())
+    return found
 
 
 def statements_at(tree: ast.AST, line: int) -> list[ast.stmt]:

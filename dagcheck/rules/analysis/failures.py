@@ -11,6 +11,7 @@ from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.location import Location
 from dagcheck.model.run import Failure, State
 from dagcheck.rules.analysis.places import argument_place, is_decorated, place_of
+from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.rules.evidence import Evidence
 from dagcheck.rules.registry import ACROSS, built_in
 
@@ -113,7 +114,7 @@ def _message(incident: Incident) -> str:
     what = failure.message if failure.cause else f"{failure.type}: {failure.message}".removesuffix(": ")
     if dag is None:
         return what if failure.cause not in (None, stage.value) else f"the file does not import: {what}"
-    owner = f"task {task.task_id!r}" if task else f"DAG {dag.dag_id!r}"
+    owner = owner_of(dag, task)
     if stage is Stage.CALLBACK:
         return f"{failure.subject} of {owner} fails: {what}"
     if task and (stage is Stage.RENDER or failure.subject in task.template_fields):

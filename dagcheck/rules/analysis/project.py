@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from dagcheck.model.dag import Dag, Task
+from dagcheck.model.dag import Dag
 from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.setup import Setup
+from dagcheck.rules.evidence import Analysed
 
 
 @dataclass
-class Project:
+class Project(Analysed):
     files: list[LoadedFile]
     setup: Setup
     passed_over: Sequence[str]  # Python files in the DAG folder that Airflow does not parse
@@ -37,9 +38,14 @@ class Project:
     def deployment_of(self, file: str) -> str:
         return next((folder for folder in self.setup.deployments if file.startswith(folder + os.sep)), "")
 
-    def tasks_with(self, name: str) -> Iterator[tuple[Dag, Task]]:
-        """The tasks that are given this argument."""
-        return ((dag, task) for dag in self.dags for task in dag.tasks.values() if name in task.arguments)
+    def mentions(self, file: str, name: str) -> bool:
+        """Whether a file has the name in quotes, or defines a function of that name."""
+        from dagcheck.source.module import Source
+
+        text = Source.of(file).text
+        return any(
+            spelling in text for spelling in (f'"{name}"', f"'{name}'", f"def {name}(", f"conf.{name}")
+        )
 
     def relative(self, file: str) -> str:
         return os.path.relpath(file, self.setup.dag_folder)

@@ -8,7 +8,9 @@ EXPLANATIONS = (
     *("call-mismatch", "context-key", "undefined-name", "uncalled-function", "unknown-param"),
     *("xcom-source", "xcom-not-pushed", "xcom-pull-without-task-ids", "shared-state"),
     *("sql-syntax", "sql-placeholder", "unrendered-template", "single-braces", "template-fields"),
-    *("task-inside-task", "database-access", "stray-tuple", "branch-target"),
+    *("task-inside-task", "database-access", "stray-tuple", "branch-target", "missing-return"),
+    *("stringified-xcom", "template-in-code", "unquoted-date", "conf-in-scheduled-run", "timeout-conflict"),
+    *("unknown-variable", "unknown-connection"),
 )
 
 

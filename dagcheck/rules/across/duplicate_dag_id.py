@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Finding, finding, rule
+from dagcheck.rules.analysis.links import is_fixed
+from dagcheck.rules.analysis.project import Project
+
+
+@rule("duplicate-dag-id", "error")
+def duplicate_dag_id(project: Project) -> Iterator[Finding]:
+    """Two DAGs have the same id.
+
+    The scheduler parses each file on its own, so the two overwrite each other in turn, without an error. A file that imports
+    another DAG file can register that file's DAG a second time.
+
+    Bad:
+        # dags/east.py
+        with DAG("sales_east", start_date=START, schedule=None):
+            EmptyOperator(task_id="load_east")
+
+        # dags/west.py
+        with DAG("sales_east", start_date=START, schedule=None):
+            EmptyOperator(task_id="load_west")
+
+    Good:
+        # dags/west.py
+        with DAG("sales_west", start_date=START, schedule=None):
+            EmptyOperator(task_id="load_west")
+
+    False alarms: folders that are deployed apart, but checked as one. Check each on its own.
+    """
+    for dags in (dags for dags in project.by_id.values() if dags[1:] and is_fixed(dags[0].dag_id)):
+        first, *others = sorted(dags, key=lambda dag: (dag.location.file != dag.file, dag.file))
+        for dag in others:
+            message = f"the DAG id {dag.dag_id!r} is also used in {project.relative(first.file)}"
+            if dag.location == first.location:
+                message = f"DAG {dag.dag_id!r} is registered by both {project.relative(first.file)} and {project.relative(dag.file)}"
+            is_imported = dag.location.file == first.file
+            hint = (
+                "move what the files share into a module that defines no DAG"
+                if is_imported
+                else "give each DAG its own id"
+            )
+            yield finding(dag, None, message, hint, at="dag_id")
+    for loaded in project.files:
+        for seen in loaded.observations:
+            if seen.kind == "duplicate-dag-id" and seen.location and is_fixed(seen.subject):
+                message = f"the DAG id {seen.subject!r} is already used in this file, on line {seen.detail}"
+                yield Finding(seen.location, message, "give each DAG its own id", seen.subject)

@@ -1,0 +1,102 @@
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.model.schedule import ScheduleKind
+from dagcheck.rules import Dag, Finding, finding, rule
+from dagcheck.rules.analysis.links import TRIGGER, Link, links
+from dagcheck.rules.analysis.project import Project
+from dagcheck.rules.analysis.schedules import is_periodic
+from dagcheck.rules.analysis.wording import duration
+
+
+@rule("external-dates")
+def external_dates(project: Project) -> Iterator[Finding]:
+    """An external sensor looks for a run that the other DAG never has.
+
+    The sensor waits for the run with exactly its own logical date, less `execution_delta`. If the two timetables differ by
+    as little as a minute, or only under daylight saving, it waits until it times out, although the other DAG has succeeded.
+
+    Bad:
+        # dags/orders.py
+        with DAG("orders", start_date=START, schedule="0 22 * * *", catchup=False):
+            EmptyOperator(task_id="load")
+
+        # dags/example.py
+        ExternalTaskSensor(task_id="wait", external_dag_id="orders")
+
+    Good:
+        # dags/orders.py
+        with DAG("orders", start_date=START, schedule="0 22 * * *", catchup=False):
+            EmptyOperator(task_id="load")
+
+        # dags/example.py
+        ExternalTaskSensor(task_id="wait", external_dag_id="orders", execution_delta=timedelta(hours=2))
+
+    False alarms: runs of the other DAG that something outside the project creates, with the right logical date.
+    """
+    every = project.shared(links)
+    dated = {link.dag_id for link in every if link.argument == TRIGGER and _sets_the_date(link)}
+    for link in every:
+        given = link.task.arguments
+        delta = given.get("execution_delta") or 0
+        is_plain = (
+            link.task.attributes is None
+            and not given.get("execution_date_fn")
+            and isinstance(delta, int | float)
+        )
+        if (
+            link.is_sensor
+            and link.target
+            and is_plain
+            and link.dag_id not in dated
+            and _is_predictable(link.dag)
+        ):
+            if fault := _fault(link, link.target, delta):
+                message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
+                yield finding(
+                    link.dag, link.task, message, fault[1], at="execution_delta" if delta else link.argument
+                )
+
+
+def _sets_the_date(link: Link) -> bool:
+    return any(link.task.arguments.get(name) for name in ("logical_date", "execution_date"))
+
+
+def _is_predictable(dag: Dag) -> bool:
+    return is_periodic(dag) and dag.schedule.recurrence.kind is not ScheduleKind.CUSTOM
+
+
+def _fault(link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
+    own, other = link.dag.schedule, target.schedule
+    if other.recurrence.kind is ScheduleKind.NONE and other.summary != "unknown":
+        return "it has no timetable, so none of its runs has this run's logical date", (
+            "find its run with execution_date_fn, or trigger it with wait_for_completion=True"
+        )
+    if not _is_predictable(target):
+        return None
+    from dagcheck.rules.analysis.alignment import alignment
+
+    found = alignment(own, other, delta, link.dag.airflow)
+    # A branch may keep the sensor to the right days, and soft_fail may be there for the others.
+    is_occasional = link.task.arguments.get("soft_fail") or any(
+        task.role in (Role.BRANCH, Role.SHORT_CIRCUIT) for task in link.dag.tasks.values()
+    )
+    if found.missed and not (found.matches and is_occasional):
+        often = "for some runs" if found.matches else "for every run"
+        problem = (
+            f"{often} it looks for a logical date such as {found.missed:%F %H:%M} UTC, "
+            f"which that DAG's schedule {other.summary!r} does not have"
+        )
+        fix = f"set execution_delta to {duration(found.offset)}" if found.offset else None
+        fix = "remove execution_delta" if found.offset == 0 else fix
+        return problem, fix or "give both DAGs the same schedule and time zone, or use execution_date_fn"
+    timeout = link.task.arguments.get("timeout")
+    if isinstance(timeout, int | float) and found.wait > timeout and not link.task.upstream:
+        problem = f"the run that it looks for starts {duration(found.wait)} later, past its timeout of {duration(timeout)}"
+        return problem, "check the sign of execution_delta: a positive one looks back"
+    if own.catchup and own.start_date and other.start_date and (other.start_date - own.start_date).days > 31:
+        problem = (
+            f"this DAG catches up from {own.start_date:%F}, but that one starts on {other.start_date:%F}"
+        )
+        return problem, "give this DAG a start_date that is no earlier"
+    return None

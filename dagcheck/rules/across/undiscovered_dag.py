@@ -1,0 +1,100 @@
+import os
+import re
+from collections.abc import Iterator
+
+from dagcheck.model.loaded import LoadedFile
+from dagcheck.model.location import Location
+from dagcheck.model.run import Observation
+from dagcheck.rules import Finding, rule
+from dagcheck.rules.analysis.project import Project
+
+BUILDS_A_DAG = re.compile(r"\bDAG\(|@dag\b")
+
+
+@rule("undiscovered-dag")
+def undiscovered_dag(project: Project) -> Iterator[Finding]:
+    """A file defines a DAG that Airflow will not find.
+
+    A `@dag` function must be called. A DAG made without `with`, or before Airflow 2.4, must be held by a variable at the top
+    level. And Airflow parses only the files whose text has both "airflow" and "dag" in it. In each case there is no error,
+    and no DAG.
+
+    Bad:
+        @dag(start_date=START, schedule=None)
+        def digest():
+            EmptyOperator(task_id="compose")
+
+    Good:
+        @dag(start_date=START, schedule=None)
+        def digest():
+            EmptyOperator(task_id="compose")
+
+        digest()
+    """
+    suspects = [
+        (loaded, seen) for loaded in project.files for seen in loaded.observations if seen.kind in CHECKS
+    ]
+    if not (suspects or project.passed_over):
+        return
+    imported = {file for loaded in project.files for file in loaded.inputs.files if file != loaded.file}
+    registered = {dag.dag_id for dag in project.dags}
+    for loaded, seen in suspects:
+        if seen.location and loaded.file not in imported and seen.subject not in registered:
+            yield from CHECKS[seen.kind](loaded, seen, seen.location)
+    for file in project.passed_over:
+        yield from _unparsed(project, file) if file not in imported else ()
+
+
+def _uncalled(loaded: LoadedFile, seen: Observation, location: Location) -> Iterator[Finding]:
+    import ast
+
+    from dagcheck.source.module import Source
+
+    source = Source.of(location.file)
+    for name in (name for name in source.all(ast.Name) if name.id == seen.subject):
+        tests = [ast.unparse(node.test) for node in source.ancestors(name) if isinstance(node, ast.If)]
+        is_bare = isinstance(source.parent(name), ast.Expr | ast.Assign)
+        if not is_bare and not any("__main__" in test for test in tests):  # it is called on some condition
+            return
+    if location.file == loaded.file:
+        message = f"the @dag function {seen.subject}() is never called when the file is imported, so it makes no DAG"
+        yield Finding(location, message, f"call {seen.subject}() at the top level of the file")
+
+
+def _unregistered(loaded: LoadedFile, seen: Observation, location: Location) -> Iterator[Finding]:
+    from dagcheck.source.module import Source
+
+    if "auto_register" not in Source.of(location.file).text:
+        message = f"Airflow will not find DAG {seen.subject!r}, since no top-level variable (global) holds it"
+        yield Finding(location, message, "assign it to a name of its own, as in globals()[dag_id] = dag")
+
+
+CHECKS = {"uncalled-dag-function": _uncalled, "unregistered-dag": _unregistered}
+
+
+def _unparsed(project: Project, file: str) -> Iterator[Finding]:
+    """A top-level call of a function of the project's that builds a DAG."""
+    import ast
+
+    from dagcheck.source.module import Source
+    from dagcheck.source.syntax import FunctionNode
+
+    source = Source.of(file)
+    for call in source.all(ast.Call) if "import" in source.text else ():
+        module, _, name = source.dotted(call.func).rpartition(".")
+        if not module or any(isinstance(node, FunctionNode | ast.If) for node in source.ancestors(call)):
+            continue
+        for folder in project.setup.pythonpath:
+            home = Source.of(os.path.join(folder, *module.split(".")) + ".py")
+            functions = (
+                node for node in home.tree.body if isinstance(node, ast.FunctionDef) and node.name == name
+            )
+            if BUILDS_A_DAG.search(home.text) and any(
+                BUILDS_A_DAG.search(ast.unparse(node)) for node in functions
+            ):
+                message = (
+                    f"Airflow will not find the DAG that {name}() builds: safe mode skips {os.path.basename(file)}, "
+                    'whose text lacks the word "airflow" or "dag"'
+                )
+                yield Finding(source.at(call), message, "add a comment such as # Airflow DAG")
+                return

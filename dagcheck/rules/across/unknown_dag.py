@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from dagcheck.rules import Finding, Severity, finding, rule
+from dagcheck.rules.analysis.links import links
+from dagcheck.rules.analysis.project import Project
+from dagcheck.rules.analysis.slips import Names
+
+
+@rule("unknown-dag")
+def unknown_dag(project: Project) -> Iterator[Finding]:
+    """A trigger, an external sensor or a marker names a DAG that the project does not have.
+
+    The trigger fails, and the sensor waits until it times out. The DAG may live in another repository, so this is a warning
+    only if the name is a slip for one of the project's DAGs, or the name of one's file. Otherwise it is a note.
+
+    Bad:
+        # dags/mailing.py
+        with DAG("newsletter_mailing", start_date=START, schedule=None):
+            EmptyOperator(task_id="send")
+
+        # dags/example.py
+        TriggerDagRunOperator(task_id="start_mailing", trigger_dag_id="newsletter_mailng")
+
+    Good:
+        TriggerDagRunOperator(task_id="start_mailing", trigger_dag_id="newsletter_mailing")
+    """
+    lost = [link for link in project.shared(links) if link.target is None]
+    if not lost:
+        return
+    names = Names(dag.dag_id for dag in project.dags)
+    by_file = {
+        name: dag.dag_id
+        for dag in project.dags
+        for name in (PurePath(dag.file).stem, PurePath(dag.file).name)
+    }
+    broken = [loaded.file for loaded in project.files if loaded.failure]
+    for link in lost:
+        if any(project.mentions(file, link.dag_id) for file in broken):
+            continue
+        meant = by_file.get(link.dag_id) or names.meant_by(link.dag_id)
+        meant = None if meant in (link.dag.dag_id, link.dag_id) else meant
+        message = (
+            f"task {link.task.task_id!r} {link.verb} the DAG {link.dag_id!r}, which is not in this project"
+        )
+        hint = (
+            f"that is a file's name; its DAG is {meant!r}"
+            if link.dag_id in by_file
+            else f"did you mean {meant!r}?"
+        )
+        severity = Severity.WARNING if meant else Severity.NOTE
+        yield finding(link.dag, link.task, message, meant and hint, at=link.argument, severity=severity)

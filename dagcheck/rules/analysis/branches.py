@@ -1,0 +1,85 @@
+"""What each branch can choose, on every path through its code."""
+
+import ast
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.model.dag import Dag, Role, Task
+from dagcheck.model.location import Location
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.body import Body, ways_of
+
+FOLLOW_ARGUMENTS = ("follow_task_ids_if_true", "follow_task_ids_if_false")
+
+
+class Choice(NamedTuple):
+    value: object  # a task id, a list of them, None, or whatever else is returned
+    origin: Location | str  # the `return`, or the argument
+
+    @property
+    def names(self) -> list[object]:
+        return (
+            list(self.value) if isinstance(self.value, list) else [] if self.value is None else [self.value]
+        )
+
+
+class Branch(NamedTuple):
+    dag: Dag
+    task: Task
+    choices: list[Choice]
+    complete: bool  # false if it can also choose something computed
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its choices are known, and name only what exists."""
+        names = (name for choice in self.choices for name in choice.names)
+        return self.complete and all(isinstance(name, str) and targets(self.dag, name) for name in names)
+
+
+def branches(file: Evidence) -> list[Branch]:
+    return [_branch(file, dag, task) for dag, task in file.tasks if task.role is Role.BRANCH]
+
+
+def targets(dag: Dag, name: object) -> list[str]:
+    """The tasks that a branch follows when it names a task or a group."""
+    name = str(name)
+    return [name] if name in dag.tasks else dag.groups[name].roots if name in dag.groups else []
+
+
+def _branch(file: Evidence, dag: Dag, task: Task) -> Branch:
+    if task.attributes is None and all(name in task.arguments for name in FOLLOW_ARGUMENTS):
+        given = [Choice(task.arguments[name], name) for name in FOLLOW_ARGUMENTS]
+        spelt_out = [
+            choice
+            for choice in given
+            if not UNKNOWN_TEXT.search(text := str(choice.value)) and "{{" not in text
+        ]
+        return Branch(dag, task, spelt_out, spelt_out == given)
+    body = file.shared(Code).work_of(task)
+    if body is None or ("execute" in task.functions and "choose_branch" not in task.functions):
+        return Branch(dag, task, [], False)
+    found = [(value, result) for result in body.results for value in _values(body, result)]
+    choices = [Choice(value, body.source.at(result)) for value, result in found if value is not Ellipsis]
+    return Branch(dag, task, choices, bool(choices) and len(choices) == len(found))
+
+
+def _values(body: Body, expression: ast.expr, is_nested: bool = False) -> Iterator[object]:
+    """Ellipsis stands for something computed."""
+    if isinstance(expression, ast.Constant):
+        yield expression.value
+    elif isinstance(expression, ast.Compare):
+        yield True
+    elif isinstance(expression, ast.List | ast.Tuple | ast.Set):
+        options = [list(_values(body, item, is_nested)) for item in expression.elts]
+        is_plain = all(len(values) == 1 and values[0] is not Ellipsis for values in options)
+        yield from map(list, product(*options)) if is_plain else [Ellipsis]
+    elif isinstance(expression, ast.Name) and not is_nested:
+        ways = [way for value in body.source.values(expression) for way in ways_of(value)]
+        # A list that has a name may have been added to.
+        texts = [way.value if isinstance(way, ast.Constant) else Ellipsis for way in ways]
+        yield from [text for text in texts if text not in (None, "")] or [Ellipsis]
+    else:
+        yield Ellipsis

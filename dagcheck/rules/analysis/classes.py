@@ -1,0 +1,17 @@
+"""The source of the team's own operators."""
+
+import ast
+
+from dagcheck.model.dag import Task
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.module import Source
+
+
+def class_of(file: Evidence, task: Task) -> tuple[Source, ast.ClassDef] | None:
+    found = classes_named(file, task.operator)
+    return found[0] if len(found) == 1 else None
+
+
+def classes_named(file: Evidence, name: str) -> list[tuple[Source, ast.ClassDef]]:
+    sources = file.sources(f"class {name}")
+    return [(source, node) for source in sources for node in source.all(ast.ClassDef) if node.name == name]

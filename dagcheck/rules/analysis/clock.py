@@ -1,0 +1,53 @@
+"""Expressions whose value differs each time that they are evaluated."""
+
+import ast
+import re
+
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import FunctionNode, walk
+
+READS_CLOCK = re.compile(
+    r"(datetime|pendulum|arrow|pandas|airflow|time)\b.*\.(now|utcnow|today|yesterday|tomorrow|days_ago|time_ns)$"
+    r"|time\.time$"
+)
+IS_RANDOM = re.compile(r"uuid\.uuid[147]$|(random|secrets)\.(?!seed|Random)\w+$")
+# A cheap first test, on a file's text.
+MAY_VARY = re.compile(
+    r"\b(?:now|utcnow|today|yesterday|tomorrow|days_ago|time|time_ns|uuid\d)\(|\b(?:random|secrets)\b"
+)
+
+
+def clock_reading(source: Source, expression: ast.AST) -> ast.Call | None:
+    """The call through which an expression depends on the time at which it is evaluated."""
+    return _call_behind(source, expression, READS_CLOCK)
+
+
+def random_draw(source: Source, expression: ast.AST) -> ast.Call | None:
+    return None if "seed(" in source.text else _call_behind(source, expression, IS_RANDOM)
+
+
+def _call_behind(source: Source, expression: ast.AST, pattern: re.Pattern[str]) -> ast.Call | None:
+    """This follows variables, and the results of the file's own functions where they are called."""
+    pending, seen = [expression], set()
+    for start in pending:
+        deferred = {node for each in walk(start) if isinstance(each, ast.Lambda) for node in walk(each)}
+        for node in walk(start):
+            if node in deferred or node in seen:
+                continue
+            seen.add(node)
+            if isinstance(node, ast.Call) and pattern.match(source.dotted(node.func)):
+                return node
+            pending += _origins(source, node)
+    return None
+
+
+def _origins(source: Source, node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        functions = (each for each in source.bindings(node.func) if isinstance(each, FunctionNode))
+        plain = (each for each in functions if not getattr(each, "decorator_list", None))
+        return [
+            part.value for each in plain for part in walk(each) if isinstance(part, ast.Return) and part.value
+        ]
+    if isinstance(node, ast.Name) and not isinstance(source.parent(node), ast.Subscript):
+        return list(source.values(node))
+    return []

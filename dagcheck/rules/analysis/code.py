@@ -1,0 +1,145 @@
+"""The user's functions that run inside tasks, and the helpers that they call."""
+
+import ast
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.model.location import Location
+from dagcheck.rules.analysis.wording import owner_of
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.body import Body
+from dagcheck.source.module import Source
+
+CALLABLE = "python_callable"
+METHODS = ("choose_branch", "poke", "execute")
+# Operators that run the function's source text in another interpreter.
+ISOLATING = frozenset(
+    {
+        "PythonVirtualenvOperator",
+        "ExternalPythonOperator",
+        "_DockerDecoratedOperator",
+        "_KubernetesDecoratedOperator",
+    }
+)
+
+
+class Use(NamedTuple):
+    """A function in its place in a task, or in a DAG."""
+
+    dag: Dag
+    task: Task | None
+    role: str  # the argument or the method
+    body: Body
+    wrapped: bool
+
+    @property
+    def owner(self) -> str:
+        return owner_of(self.dag, self.task)
+
+    @property
+    def is_work(self) -> bool:
+        """Whether it is what the task does, and not a callback."""
+        return self.role == CALLABLE or self.role in METHODS
+
+
+class Code:
+    def __init__(self, file: Evidence) -> None:
+        self._file = file
+        self._bodies: dict[ast.AST, Body] = {}
+        self._located: dict[Location, Body | None] = {}
+        self._reach: dict[Body, list[Body]] = {}
+        self.uses = [
+            Use(dag, task, role, body, function.wrapped)
+            for dag, task in file.owners
+            for role, functions in (task or dag).functions.items()
+            for function in functions
+            if role != "__init__" and (body := self.at(function.location))
+        ]
+
+    @cached_property
+    def running(self) -> list[Use]:
+        """Every function that runs in a task, helpers included, each with the first task that reaches it."""
+        first: dict[Body, Use] = {}
+        for use in self.uses:
+            for body in self.reach(use.body):
+                first.setdefault(body, use if body is use.body else use._replace(body=body, role="helper"))
+        return list(first.values())
+
+    @cached_property
+    def callables(self) -> list[tuple[Dag, Task, Body]]:
+        """Each task whose `python_callable` is called by Airflow's own operator, just as it is written."""
+        return [
+            (use.dag, use.task, use.body)
+            for use in self.uses
+            if use.role == CALLABLE and use.task and use.task.attributes is None and not use.wrapped
+        ]
+
+    def work_of(self, task: Task) -> Body | None:
+        """The function whose result is the task's."""
+        role = next((name for name in (*METHODS, CALLABLE) if name in task.functions), None)
+        function = task.functions[role][0] if role else None
+        return self.at(function.location) if function and not function.wrapped else None
+
+    def all_of(self, task: Task) -> list[Body]:
+        """Every function that runs as part of the task."""
+        own = (self.at(each.location) for functions in task.functions.values() for each in functions)
+        return [body for start in own if start for body in self.reach(start)]
+
+    def at(self, location: Location) -> Body | None:
+        if location not in self._located:
+            source = self._file.source(location.file)
+            node = source.function_at(location.line)
+            self._located[location] = self._body(source, node) if node else None
+        return self._located[location]
+
+    def reach(self, body: Body) -> list[Body]:
+        """A function, and those of the project's that it calls, directly or not."""
+        if body not in self._reach:
+            found = self._reach[body] = [body]
+            for caller in found:
+                found += dict.fromkeys(each for each in self._callees(caller) if each not in found)
+        return self._reach[body]
+
+    def callee(self, source: Source, call: ast.Call) -> Body | None:
+        """The function of the project's that a call runs, where its name tells."""
+        match call.func:
+            case ast.Attribute(ast.Name("self"), name):
+                owner = next(
+                    (node for node in source.ancestors(call) if isinstance(node, ast.ClassDef)), None
+                )
+                return self._defined(source, owner.body if owner else [], name)
+            case ast.Name(name) as target if name not in source.imports:
+                return self._defined(source, source.bindings(target), name)
+        module, _, name = source.dotted(call.func).rpartition(".")
+        endings = tuple(os.sep + module.replace(".", os.sep) + end for end in (".py", f"{os.sep}__init__.py"))
+        home = next((self._file.source(file) for file in self._file.modules if file.endswith(endings)), None)
+        return self._defined(home, home.tree.body, name) if home else None
+
+    def _callees(self, body: Body) -> Iterator[Body]:
+        free = {name.id for name in body.free} | {"self"}
+        for call in body.calls:
+            root = call.func.value if isinstance(call.func, ast.Attribute) else call.func
+            if isinstance(root, ast.Name) and root.id in free and (callee := self.callee(body.source, call)):
+                yield callee
+
+    def _defined(self, source: Source, nodes: list[ast.stmt] | list[ast.AST], name: str) -> Body | None:
+        found = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == name]
+        return self._body(source, found[0]) if len(found) == 1 else None
+
+    def _body(self, source: Source, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Body:
+        if node not in self._bodies:
+            self._bodies[node] = Body(source, node)
+        return self._bodies[node]
+
+
+def is_isolated(task: Task) -> bool:
+    return not ISOLATING.isdisjoint(task.ancestry)
+
+
+def decorators_of(source: Source, node: ast.AST) -> set[str]:
+    """The parts of a function's decorators' names: `task` and `branch` for `@task.branch(...)`."""
+    names = (source.dotted(each) for each in getattr(node, "decorator_list", ()))
+    return {part for name in names if name.startswith(("airflow.", "dag.")) for part in name.split(".")[1:]}

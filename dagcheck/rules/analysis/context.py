@@ -1,0 +1,118 @@
+"""What a task's code reads from its context and from `params`."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dagcheck.model.dag import Task
+from dagcheck.rules.analysis.code import CALLABLE, METHODS, Use
+from dagcheck.source.body import Body, last_name, text_of
+
+VERSION_TEST = re.compile(r"version|airflow_v", re.I)
+
+
+class Read(NamedTuple):
+    key: str
+    node: ast.expr
+    raises: bool  # false for `.get(key)`
+
+
+def context_reads(use: Use) -> list[Read]:
+    """With keys that the source spells out."""
+    holders = _holders(use)
+    return [read for owner, read in _lookups(use.body) if _is_context(owner, holders)]
+
+
+def param_reads(use: Use) -> list[Read]:
+    body, holders = use.body, _holders(use)
+    lookups = _lookups(body)
+    own = {read.node for owner, read in lookups if read.key == "params" and _is_context(owner, holders)}
+    names = {name for name, value in _assignments(body) if value in own}
+    if use.role == CALLABLE and use.task and "params" in body.parameters.keys() - given_to(use):
+        names.add("params")
+    return [
+        read for owner, read in lookups if owner in own or (isinstance(owner, ast.Name) and owner.id in names)
+    ]
+
+
+def given_to(use: Use) -> set[str]:
+    """The names that the task's own arguments fill in."""
+    arguments = use.task.arguments if use.task else {}
+    args, kwargs = arguments.get("op_args"), arguments.get("op_kwargs")
+    by_position = use.body.positional[: len(args)] if isinstance(args, list) else []
+    return {*by_position, *(kwargs if isinstance(kwargs, dict) else ())}
+
+
+def passed_arguments(task: Task) -> tuple[int, set[str]] | None:
+    """How many `op_args` a task has, and the keys of its `op_kwargs`. None if only a run can tell."""
+    args, kwargs = task.arguments.get("op_args") or [], task.arguments.get("op_kwargs") or {}
+    is_plain_text = isinstance(args, str) and not re.search(r"\{\{|^<|__unknown_", args)
+    if task.expansion or not isinstance(kwargs, dict) or not (isinstance(args, list) or is_plain_text):
+        return None
+    return len(args), set(kwargs)
+
+
+def is_provided_for(body: Body, read: Read) -> bool:
+    """Whether the function allows for the key's absence: it sets it, asks for it first, or catches the error."""
+    for node in body.nodes:
+        match node:
+            case ast.Compare(ast.Constant(read.key), [ast.In() | ast.NotIn()]):
+                return True
+            case ast.Subscript(_, ast.Constant(read.key), ast.Store()):
+                return True
+    return body.is_guarded(read.node) or depends_on_version(body, read.node)
+
+
+def depends_on_version(body: Body, node: ast.AST) -> bool:
+    conditions = (each for each in body.source.ancestors(node) if isinstance(each, ast.If | ast.IfExp))
+    return any(VERSION_TEST.search(ast.unparse(each.test)) for each in conditions)
+
+
+def is_tested(body: Body, node: ast.AST) -> bool:
+    """Whether a value's absence is noticed where it is read."""
+    parent = body.source.parent(node)
+    if isinstance(parent, ast.If | ast.IfExp | ast.Assert):
+        return node is parent.test
+    is_default = isinstance(parent, ast.Call) and last_name(parent.func) == "get"
+    is_identity = isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Is | ast.IsNot)
+    return is_default or is_identity or isinstance(parent, ast.BoolOp | ast.UnaryOp)
+
+
+def _holders(use: Use) -> set[str]:
+    """The variables that hold the context."""
+    body = use.body
+    names = {name for name, value in _assignments(body) if _is_context(value, set())}
+    if use.wrapped:
+        return names
+    if use.role == CALLABLE and body.node.args.kwarg:
+        names.add(body.node.args.kwarg.arg)
+    elif use.role in METHODS:
+        names.update(body.positional[1:2])
+    elif use.role.startswith("on_") and use.role.endswith("_callback"):
+        names.update(body.positional[:1])
+    return names
+
+
+def _is_context(node: ast.expr, holders: set[str]) -> bool:
+    if isinstance(node, ast.Name):
+        return node.id in holders
+    return isinstance(node, ast.Call) and last_name(node.func) == "get_current_context"
+
+
+def _assignments(body: Body) -> Iterator[tuple[str, ast.expr]]:
+    for node in body.nodes if body.calls or body.reads else ():
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            yield node.targets[0].id, node.value
+
+
+def _lookups(body: Body) -> list[tuple[ast.expr, Read]]:
+    found = []
+    for node in body.nodes:
+        if isinstance(node, ast.Subscript):
+            if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice)):
+                found.append((node.value, Read(key, node, True)))
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get":
+            if node.args and (key := text_of(node.args[0])):
+                found.append((node.func.value, Read(key, node, False)))
+    return found

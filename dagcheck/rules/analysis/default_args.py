@@ -1,0 +1,47 @@
+"""The keys of `default_args` that reach no task."""
+
+import ast
+from functools import cache
+
+from dagcheck.model.dag import Dag
+from dagcheck.model.versions import AirflowVersion
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.signatures import dag_arguments, operator_arguments
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.body import text_of
+
+RENAMED = (("schedule", "schedule_interval"), ("max_active_tasks", "concurrency"))  # the newer name first
+
+
+def unused_defaults(file: Evidence) -> list[tuple[Dag, str]]:
+    found = []
+    for dag in file.dags:
+        defaults = dag.arguments.get("default_args")
+        keys = defaults.keys() - operator_arguments(file.airflow) if isinstance(defaults, dict) else set()
+        if keys:
+            keys -= {name for task in dag.tasks.values() for name in task.arguments}
+            keys -= {name for use in file.shared(Code).uses if use.dag is dag for name in use.body.parameters}
+            found += [(dag, key) for key in sorted(keys) if not _is_read(file, key)]
+    return found
+
+
+@cache
+def dag_only_arguments(airflow: AirflowVersion) -> dict[str, str]:
+    """Under any version's name, each with its name in this one."""
+    accepted = dag_arguments(airflow)
+    names = {name: name for name in accepted - operator_arguments(airflow)}
+    return names | {name: next(n for n in pair if n in accepted) for pair in RENAMED for name in pair}
+
+
+def _is_read(file: Evidence, key: str) -> bool:
+    """Some teams keep settings there for their own code to read."""
+    for source in file.sources(key):
+        looked_up = [node.slice for node in source.all(ast.Subscript) if isinstance(node.ctx, ast.Load)]
+        looked_up += [
+            c.args[0]
+            for c in source.all(ast.Call)
+            if c.args and getattr(c.func, "attr", "") in ("get", "pop")
+        ]
+        if key in map(text_of, looked_up):
+            return True
+    return False

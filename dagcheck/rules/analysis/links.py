@@ -1,0 +1,50 @@
+"""Where one DAG names another."""
+
+from typing import NamedTuple
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.rules.analysis.project import Project
+
+TRIGGER, EXTERNAL = "trigger_dag_id", "external_dag_id"
+
+
+class Link(NamedTuple):
+    dag: Dag
+    task: Task
+    argument: str
+    dag_id: str
+    target: Dag | None
+
+    @property
+    def is_sensor(self) -> bool:
+        return "ExternalTaskSensor" in self.task.ancestry
+
+    @property
+    def verb(self) -> str:
+        return "triggers" if self.argument == TRIGGER else "waits for" if self.is_sensor else "points to"
+
+    @property
+    def task_ids(self) -> dict[str, str]:
+        """The other DAG's tasks that it names, each with the argument that does."""
+        named = {}
+        for name in ("external_task_id", "external_task_ids"):
+            value = self.task.arguments.get(name)
+            named |= {
+                each: name for each in (value if isinstance(value, list) else [value]) if is_fixed(each)
+            }
+        return named
+
+
+def links(project: Project) -> list[Link]:
+    return [
+        Link(dag, task, name, dag_id, project.find(dag_id, dag))
+        for dag in project.dags
+        for task in dag.tasks.values()
+        for name in (TRIGGER, EXTERNAL)
+        if name in task.arguments and is_fixed(dag_id := task.arguments[name])
+    ]
+
+
+def is_fixed(value: object) -> bool:
+    """Whether it is text that is neither a template nor made up."""
+    return isinstance(value, str) and bool(value) and "{" not in value and "__unknown_" not in value

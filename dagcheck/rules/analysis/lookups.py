@@ -1,0 +1,56 @@
+"""The variables and connections that tasks name, against those that the world lists."""
+
+import ast
+from collections.abc import Collection, Iterator
+from typing import Literal, NamedTuple
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.model.dag import Dag, Task
+from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.location import Location
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.rules.analysis.wording import owner_of
+from dagcheck.rules.definition import finding
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.body import text_of
+
+ENVIRONMENT_PREFIX = {"variables": "AIRFLOW_VAR_", "connections": "AIRFLOW_CONN_"}
+
+
+class Lookup(NamedTuple):
+    dag: Dag
+    task: Task | None
+    name: str
+    at: Location | str | None
+    has_default: bool = False
+
+
+def calls_in_tasks(file: Evidence) -> Iterator[tuple[Use, ast.Call]]:
+    return ((use, call) for use in file.shared(Code).running for call in use.body.calls)
+
+
+def spelt_out(use: Use, expression: ast.expr | None) -> str | None:
+    return expression and text_of(use.body.source.resolved(expression))
+
+
+def missing(
+    file: Evidence,
+    kind: Literal["variables", "connections"],
+    known: Collection[str],
+    lookups: Iterator[Lookup],
+) -> Iterator[Finding]:
+    """Unless the world's list is complete, only a slip for a listed name counts."""
+    is_complete = kind in file.world.complete
+    for dag, task, name, at, has_default in lookups if known or is_complete else ():
+        is_computed = "{{" in name or UNKNOWN_TEXT.search(name)
+        if name in known or is_computed or ENVIRONMENT_PREFIX[kind] + name.upper() in file.world.env:
+            continue
+        meant, fails = meant_by(name, known), is_complete and not has_default
+        if meant or fails:
+            owner = owner_of(dag, task)
+            message = f"{owner} needs the {kind.removesuffix('s')} {name!r}, which is not among those defined"
+            hint = f"did you mean {meant!r}?" if meant else f"add it to the world's `{kind}`"
+            yield finding(
+                dag, task, message, hint, at=at, severity=Severity.ERROR if fails else Severity.WARNING
+            )

@@ -1,0 +1,103 @@
+"""Sets up the path explorer for a DAG, with what the source says about its branches and skips."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+import msgspec
+
+from dagcheck.engine import Exploration, explore
+from dagcheck.engine.plan import Plan
+from dagcheck.model.dag import Dag, Role, Task
+from dagcheck.model.world import TaskStub
+from dagcheck.rules.analysis.branches import branches
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.body import last_name
+
+STEERING = (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
+# Trigger rules by what they make of their upstream tasks.
+NO_SKIP_ALLOWED = frozenset({"all_success", "none_skipped", "all_done_min_one_success"})
+ORDINARY = frozenset({"all_success", "none_failed", "none_failed_min_one_success", "none_failed_or_skipped"})
+EXIT_99 = re.compile(r"\bexit 99\b")
+
+
+class Paths:
+    def __init__(self, file: Evidence, dag: Dag) -> None:
+        self._file = file
+        self.dag = dag
+        tasks = dag.tasks.values()
+        self.strict_joins = [t for t in tasks if len(t.upstream) > 1 and t.trigger_rule in NO_SKIP_ALLOWED]
+        self.unusual = [t for t in tasks if t.trigger_rule not in ORDINARY and not t.is_teardown]
+
+    @cached_property
+    def is_intricate(self) -> bool:
+        """Whether there is anything for the explorer to find. In most DAGs there is not."""
+        return bool(self.unusual) or bool(self.strict_joins and self.has_skips)
+
+    @cached_property
+    def has_skips(self) -> bool:
+        return any(task.role in STEERING for task in self.dag.tasks.values()) or bool(self.self_skipping)
+
+    @cached_property
+    def self_skipping(self) -> set[str]:
+        return {task.task_id for task in self.dag.tasks.values() if _skips_itself(self._file, task)}
+
+    @cached_property
+    def exploration(self) -> Exploration:
+        choices: dict[str, list[list[str]]] = {}
+        for branch in self._file.shared(branches):
+            if branch.dag is self.dag and (children := branch.task.downstream):
+                spelt_out = [list(map(str, choice.names)) for choice in branch.choices]
+                choices[branch.task.task_id] = (
+                    spelt_out if branch.is_sound else [*([c] for c in children), children]
+                )
+        return explore(self.dag, choices, self.self_skipping)
+
+    @property
+    def was_cut_short(self) -> bool:
+        return "exploration" in vars(self) and self.exploration.cut_short
+
+    def above(self, task_id: str) -> set[str]:
+        graph = Plan.of(self.dag).graph
+        return set(graph.ids(graph.above[task_id]))
+
+    def below(self, task_id: str) -> set[str]:
+        graph = Plan.of(self.dag).graph
+        return set(graph.ids(graph.below[task_id]))
+
+    def leads_to(self, upstream: str, downstream: str) -> bool:
+        graph = Plan.of(self.dag).graph
+        return bool(graph.below[upstream] & graph.bit[downstream])
+
+
+def paths(file: Evidence) -> dict[str, Paths]:
+    return {dag.dag_id: Paths(file, dag) for dag in file.dags}
+
+
+def certain_paths(file: Evidence) -> list[Paths]:
+    """Of the DAGs whose shape does not hang on anything made up."""
+    return [each for each in file.shared(paths).values() if each.dag.certain]
+
+
+def as_world(witness: Mapping[str, TaskStub]) -> dict[str, dict[str, object]]:
+    entries: dict[str, dict[str, object]] = msgspec.to_builtins(witness)
+    return entries
+
+
+def _skips_itself(file: Evidence, task: Task) -> bool:
+    given = task.arguments
+    if given.get("soft_fail") or given.get("never_fail") or given.get("skipped_states"):
+        return True
+    if given.get("skip_on_exit_code") or given.get("skip_exit_code") or given.get("skip_when_already_exists"):
+        return True
+    if "_guard." in str(given.get("pre_execute", "")) or EXIT_99.search(str(given.get("bash_command", ""))):
+        return True
+    if task.expansion and task.expansion.length == 0:
+        return True
+    bodies = file.shared(Code).all_of(task) if task.functions and any(file.sources("AirflowSkip")) else []
+    raised = (node.exc for body in bodies for node in body.nodes if isinstance(node, ast.Raise) and node.exc)
+    return any(last_name(getattr(error, "func", error)) == "AirflowSkipException" for error in raised)

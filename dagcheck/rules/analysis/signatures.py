@@ -1,0 +1,23 @@
+"""The arguments that Airflow's own classes take in the checked version."""
+
+from functools import cache
+
+from dagcheck.catalog import Catalog
+from dagcheck.model.versions import AirflowVersion
+from dagcheck.rules import versions
+
+
+@cache
+def dag_arguments(airflow: AirflowVersion) -> frozenset[str]:
+    return _arguments(versions.DAG_CLASS[airflow], airflow)
+
+
+@cache
+def operator_arguments(airflow: AirflowVersion) -> frozenset[str]:
+    """Those that every operator takes."""
+    return _arguments(versions.OPERATOR_CLASS[airflow], airflow)
+
+
+def _arguments(path: str, airflow: AirflowVersion) -> frozenset[str]:
+    facts = Catalog(airflow).find_class(path)
+    return frozenset(facts.parameters if facts else ())

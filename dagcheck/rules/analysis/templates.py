@@ -1,0 +1,85 @@
+"""The templates of a file's tasks, as they were written."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from dagcheck.model.dag import Dag, Task
+from dagcheck.model.location import Location
+from dagcheck.rules.analysis.places import text_place
+from dagcheck.rules.evidence import Evidence
+from dagcheck.templates.keys import KEYS
+
+EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.S)
+VERBATIM = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{#.*?#\}", re.S)
+CONTEXT_NAME = "|".join(sorted(KEYS, key=len, reverse=True))
+# Other tools use double braces too, so only an expression that starts with one of Airflow's names counts.
+AIRFLOW_MARKUP = re.compile(rf"\{{\{{-?\s*\(?(?:{CONTEXT_NAME})\b[^{{}}]*\}}\}}")
+# How another task's output reads as text.
+OUTPUT = re.compile(
+    r"\{\{ task_instance\.xcom_pull\(task_ids='([^']*)', dag_id='[^']*', key='([^']*)'\) \}\}"
+)
+
+
+class Template(NamedTuple):
+    dag: Dag
+    task: Task
+    field: str
+    text: str
+    file: str | None = None  # None if it is written in Python
+
+    @property
+    def subject(self) -> str:
+        return f"{self.field} of task {self.task.task_id!r}"
+
+    def expressions(self) -> list[str]:
+        """What Jinja evaluates in it."""
+        return EXPRESSION.findall(VERBATIM.sub("", self.text))
+
+    def place(self, fragment: str) -> Location:
+        if self.file:
+            return Location(self.file, self.text.count("\n", 0, max(self.text.find(fragment), 0)) + 1)
+        return text_place(self.dag, self.task, self.field, fragment)
+
+
+def templates(file: Evidence) -> list[Template]:
+    """Each text in a template field that has a brace in it, and each template file."""
+    found = []
+    for dag, task in file.tasks:
+        for field in task.template_fields:
+            for text in texts_in(value) if (value := task.arguments.get(field)) else ():
+                if text.endswith(tuple(task.template_ext)) and (path := template_file(dag, text)):
+                    found.append(Template(dag, task, field, file.source(path).text, path))
+                elif "{" in text:
+                    found.append(Template(dag, task, field, text))
+    return found
+
+
+def texts_in(value: Any) -> list[str]:
+    """The strings in a value in JSON form. Like Airflow, this passes over a dict's keys."""
+    if isinstance(value, str):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [text for item in items for text in texts_in(item)]
+
+
+def keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from keys_in(item)
+
+
+def markup_in(value: Any) -> str | None:
+    """The first expression of Airflow's in a value."""
+    found = (AIRFLOW_MARKUP.search(text) for text in texts_in(value) if "{{" in text)
+    return next((match[0] for match in found if match), None)
+
+
+def template_file(dag: Dag, name: str) -> str | None:
+    folders = [os.path.dirname(dag.file), *texts_in(dag.arguments.get("template_searchpath"))]
+    paths = (os.path.abspath(os.path.join(folder, name.lstrip("/"))) for folder in folders)
+    return next(filter(os.path.isfile, paths), None) if "\n" not in name else None

@@ -1,0 +1,177 @@
+"""Every XCom pull, in code, in templates and through a task's output, and what each task can push."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.model.dag import Dag, Role, Task
+from dagcheck.model.location import Location
+from dagcheck.rules import versions
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.templates import OUTPUT, Template, templates
+from dagcheck.rules.evidence import Evidence
+from dagcheck.source.body import Body, argument, last_name, text_of
+
+RETURN_KEY = "return_value"
+PULL_IN_TEMPLATE = re.compile(r"xcom_pull\((?:[^()]|\([^()]*\))*\)")
+HOLDS_THE_INSTANCE = frozenset({"ti", "task_instance", "context", "ctx", "kwargs"})
+HARMLESS_CALLS = frozenset(
+    {"print", "pprint", "info", "debug", "warning", "error", "format", "str", "xcom_pull"}
+)
+PLAIN_OPERATORS = frozenset(
+    {"PythonOperator", "PythonSensor", "BashOperator", "EmptyOperator", "DummyOperator"}
+)
+
+
+class Pull(NamedTuple):
+    dag: Dag
+    task: Task
+    sources: list[str] | None  # None if it names no task
+    key: str | None  # None if it is computed, or if any key will do
+    origin: Location | Template
+    is_output: bool = False  # an `XComArg`
+
+    @property
+    def location(self) -> Location:
+        origin = self.origin
+        return (
+            origin
+            if isinstance(origin, Location)
+            else origin.place(next(iter(self.sources or ()), "xcom_pull"))
+        )
+
+
+def pulls(file: Evidence) -> list[Pull]:
+    """Those within one run whose task ids the source spells out."""
+    found = [pull for template in file.shared(templates) for pull in _in_template(template)]
+    code = file.shared(Code)
+    for use in code.uses if any(file.sources("xcom_pull")) else ():
+        for body in code.reach(use.body) if use.task and use.is_work else ():
+            # A shared helper may serve other DAGs on its other paths.
+            if use.task and body.source.file in (use.dag.file, use.body.source.file):
+                for call in body.calls_of("xcom_pull"):
+                    found += _read(use.dag, use.task, call, body.source.at(call), body.source.resolved)
+    return found
+
+
+def always(file: Evidence, is_wrong: Callable[[Pull], object]) -> list[Pull]:
+    """The pulls that are wrong for every task that shares their line of code."""
+    verdicts = [(pull, is_wrong(pull)) for pull in file.shared(pulls)]
+    right = {
+        (p.origin, str(p.sources), p.key) for p, wrong in verdicts if not wrong and type(p.origin) is Location
+    }
+    return [
+        pull
+        for pull, wrong in verdicts
+        if wrong
+        and not (type(pull.origin) is Location and (pull.origin, str(pull.sources), pull.key) in right)
+    ]
+
+
+def _in_template(template: Template) -> Iterator[Pull]:
+    for expression in template.expressions() if "xcom_pull" in template.text else ():
+        if output := OUTPUT.fullmatch(expression):
+            yield Pull(template.dag, template.task, [output[1]], output[2], template, is_output=True)
+            continue
+        for text in PULL_IN_TEMPLATE.findall(expression):
+            with suppress(SyntaxError, ValueError):  # Jinja's calls are nearly Python's
+                if isinstance(call := ast.parse(text, mode="eval").body, ast.Call):
+                    yield from _read(template.dag, template.task, call, template, lambda node: node)
+
+
+def _read(
+    dag: Dag,
+    task: Task,
+    call: ast.Call,
+    origin: Location | Template,
+    resolved: Callable[[ast.expr], ast.expr],
+) -> list[Pull]:
+    first = _takes_context(call)
+    named, other_dag, key = (
+        (found := argument(call, name, first + position)) and resolved(found)
+        for position, name in enumerate(("task_ids", "dag_id", "key"))
+    )
+    elsewhere = any(keyword.arg in (None, "include_prior_dates", "run_id") for keyword in call.keywords)
+    if elsewhere or (other_dag and text_of(other_dag) != dag.dag_id):
+        return []
+    sources = None
+    if named and not (isinstance(named, ast.Constant) and named.value is None):
+        items = named.elts if isinstance(named, ast.List | ast.Tuple) else [named]
+        sources = [
+            name for item in items if (name := text_of(resolved(item))) and not UNKNOWN_TEXT.search(name)
+        ]
+        if len(sources) < len(items) or not items:
+            return []
+    return [Pull(dag, task, sources, text_of(key) if key else RETURN_KEY, origin)]
+
+
+def _takes_context(call: ast.Call) -> bool:
+    """An operator's own `xcom_pull` and `xcom_push` take the context first."""
+    is_operators = isinstance(call.func, ast.Attribute) and last_name(call.func.value) == "self"
+    return is_operators and not argument(call, "context")
+
+
+def may_push(file: Evidence, task: Task, key: str) -> bool:
+    keys = pushed_keys(file, task)
+    if key == RETURN_KEY and withholds_result(file, task):
+        return bool(keys and key in keys)
+    return keys is None or key in keys
+
+
+def withholds_result(file: Evidence, task: Task) -> bool:
+    asked = task.arguments.get("do_xcom_push", task.arguments.get("xcom_push"))
+    must_be_asked = task.attributes is None and task.operator in versions.PUSHES_ONLY_IF_ASKED[file.airflow]
+    return asked is False or (must_be_asked and not asked)
+
+
+def pushed_keys(file: Evidence, task: Task) -> set[str] | None:
+    """None if they cannot all be told from the source."""
+    code = file.shared(Code)
+    work = code.work_of(task)
+    is_users_alone = task.attributes is not None and work and not _calls_super(work)
+    is_plain = task.attributes is None and not PLAIN_OPERATORS.isdisjoint(task.ancestry)
+    if not (is_users_alone or is_plain) or "xcom_push" in str(list(task.arguments.values())):
+        return None
+    keys = _result_keys(task, work)
+    for body in code.all_of(task):
+        keys += [_pushed_key(body, call) for call in body.calls_of("xcom_push")]
+        if any(_hands_on_the_instance(call) and not code.callee(body.source, call) for call in body.calls):
+            return None
+    if None in keys:
+        return None
+    return set(filter(None, keys)) - ({RETURN_KEY} if withholds_result(file, task) and not work else set())
+
+
+def _result_keys(task: Task, work: Body | None) -> list[str | None]:
+    if work is None:
+        is_known = "python_callable" not in task.arguments
+        return [] if task.role is Role.EMPTY else [RETURN_KEY if is_known else None]
+    results = [each for each in work.results if not (isinstance(each, ast.Constant) and each.value is None)]
+    keys: list[str | None] = (
+        [RETURN_KEY] if results and task.arguments.get("do_xcom_push") is not False else []
+    )
+    for result in results if task.arguments.get("multiple_outputs") else ():
+        keys += map(text_of, result.keys) if isinstance(result, ast.Dict) else [None]
+    return keys
+
+
+def _pushed_key(body: Body, call: ast.Call) -> str | None:
+    key = argument(call, "key", int(_takes_context(call)))
+    return key and text_of(body.source.resolved(key))
+
+
+def _hands_on_the_instance(call: ast.Call) -> bool:
+    if last_name(call.func) in (*HARMLESS_CALLS, "xcom_push"):
+        return False
+    given = (*call.args, *(keyword.value for keyword in call.keywords))
+    names = (text_of(each.slice) if isinstance(each, ast.Subscript) else last_name(each) for each in given)
+    return not HOLDS_THE_INSTANCE.isdisjoint(names) or "XCom" in ast.unparse(call.func)
+
+
+def _calls_super(body: Body) -> bool:
+    return bool(body.calls_of("super", "defer"))

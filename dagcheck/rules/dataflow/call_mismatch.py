@@ -1,0 +1,92 @@
+from collections.abc import Iterable, Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule, versions
+from dagcheck.rules.analysis.code import METHODS, Code
+from dagcheck.rules.analysis.context import passed_arguments
+from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.places import is_decorated, written
+from dagcheck.rules.analysis.wording import listed
+from dagcheck.source.body import Body
+from dagcheck.templates import context_keys, why_missing
+
+
+@rule("call-mismatch", "error", explained_by=("stray-tuple",))
+def call_mismatch(file: Evidence) -> Iterable[Finding]:
+    """A task's function does not fit the arguments that it will be called with.
+
+    The task fails when it starts. The arguments are `op_args`, `op_kwargs` and whatever the context has.
+
+    Bad:
+        def vacuum(table_name):
+            print(table_name)
+
+        PythonOperator(task_id="vacuum", python_callable=vacuum, op_kwargs={"table": "orders"})
+
+    Good:
+        def vacuum(table_name):
+            print(table_name)
+
+        PythonOperator(task_id="vacuum", python_callable=vacuum, op_kwargs={"table_name": "orders"})
+    """
+    return failures(file, "call-mismatch", _foreseen(file))
+
+
+def _foreseen(file: Evidence) -> Iterator[Finding]:
+    code = file.shared(Code)
+    for dag, task, body in code.callables:
+        # The call of a decorated function is checked when the file loads, but not against the kind of run.
+        is_checked = is_decorated(task) and file.slots[dag.dag_id].logical_date
+        if (
+            not is_checked
+            and (given := passed_arguments(task))
+            and (misfit := _misfit(file, dag, task, body, *given))
+        ):
+            problem, hint, name = misfit
+            at = name if not is_decorated(task) and written(dag, task, name) else "python_callable"
+            yield finding(
+                dag, task, f"task {task.task_id!r} cannot call {body.name}(): {problem}", hint, at=at
+            )
+    for use in code.uses:
+        declared = use.body.node.args
+        takes_more = declared.vararg or declared.kwarg
+        if use.role in METHODS and not use.wrapped and len(use.body.parameters) < 2 and not takes_more:
+            message = f"{use.owner} fails, since its {use.role}() does not take the context"
+            yield finding(
+                use.dag, use.task, message, f"write def {use.role}(self, context)", at=use.body.location
+            )
+
+
+def _misfit(
+    file: Evidence, dag: Dag, task: Task, body: Body, count: int, keywords: set[str]
+) -> tuple[str, str, str] | None:
+    """What is wrong, what to do, and the argument to blame."""
+    declared, is_dated = body.node.args, file.slots[dag.dag_id].logical_date is not None
+    is_selective = versions.PASSES_CONTEXT_UNASKED[file.airflow]
+    has_context = is_selective or bool(task.arguments.get("provide_context"))
+    if count > len(body.positional) and not declared.vararg:
+        problem = f"it takes {len(body.positional)} positional arguments, but op_args has {count}"
+        return problem, "op_args is a list with one item for each parameter", "op_args"
+    supplied = {*body.positional[:count], *keywords}
+    supplied.update(("templates_dict", *context_keys(file.airflow, is_dated)) if has_context else ())
+    strays = sorted(keywords - body.parameters.keys())
+    if missing := [name for name, required in body.parameters.items() if required and name not in supplied]:
+        problem = f"nothing gives it the required argument {listed(missing)}"
+        problem += f", while op_kwargs has {listed(strays)}" if strays else ""
+        return problem, _advice(file, missing[0], is_dated, has_context), "op_kwargs"
+    if is_selective or declared.kwarg:
+        return None
+    if has_context:
+        return (
+            "provide_context=True passes the whole context",
+            "add **context to the function",
+            "provide_context",
+        )
+    return (f"it does not take {listed(strays)}", "remove it from op_kwargs", "op_kwargs") if strays else None
+
+
+def _advice(file: Evidence, name: str, is_dated: bool, has_context: bool) -> str:
+    if not has_context and name in context_keys(file.airflow):
+        return "set provide_context=True, and add **context to the function"
+    if name in ("context", "kwargs"):
+        return f"the context arrives as keywords: write **{name}"
+    return why_missing(name, file.airflow, is_dated) or "pass it in op_kwargs, under the parameter's own name"

@@ -1,0 +1,97 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
+from dagcheck.rules.analysis.code import CALLABLE, Code, Use
+from dagcheck.rules.analysis.context import (
+    context_reads,
+    given_to,
+    is_provided_for,
+    is_tested,
+    passed_arguments,
+)
+from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.templates import context_keys, why_missing
+from dagcheck.templates.keys import KEYS
+
+ADDED_AT_RUN_TIME = frozenset({"templates_dict", "exception", "reason"})
+
+
+@rule("context-key", "error")
+def context_key(file: Evidence) -> Iterator[Finding]:
+    """A function reads a key that its context does not have.
+
+    The key may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset lacks.
+    `context["key"]` then fails the task. `context.get("key")` and a parameter with a default give None, and a warning.
+
+    Bad, on Airflow 3.3:
+        @task
+        def label(**context):
+            return context["execution_date"].strftime("%Y-%m")
+
+        label()
+
+    Good, on Airflow 3.3:
+        @task
+        def label(**context):
+            return context["logical_date"].strftime("%Y-%m")
+
+        label()
+    """
+    judged = [(use, list(_faults(file, use))) for use in file.shared(Code).uses if _is_predictable(use)]
+    # A function that several tasks share may read, on one of its paths, what only one of them is given.
+    right = {use.body for use, faults in judged if not faults and given_to(use)}
+    return (fault for use, faults in judged if use.body not in right for fault in faults)
+
+
+def _is_predictable(use: Use) -> bool:
+    if use.task is None or use.role != CALLABLE:
+        return True
+    return use.task.attributes is None and passed_arguments(use.task) is not None
+
+
+def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
+    is_dated = file.slots[use.dag.dag_id].logical_date is not None
+    asks = use.role != CALLABLE or bool(use.task and use.task.arguments.get("provide_context"))
+    has_context = asks or versions.PASSES_CONTEXT_UNASKED[file.airflow]
+    offered = context_keys(file.airflow, is_dated) if has_context else frozenset()
+
+    def report(key: str, line: ast.AST, effect: str, severity: Severity) -> Finding:
+        hint = why_missing(key, file.airflow, is_dated) or did_you_mean(key, offered | given_to(use))
+        hint = "set provide_context=True" if key in KEYS and not has_context else hint
+        message = f"the context of {use.owner} has no key {key!r}, so {effect}"
+        return finding(use.dag, use.task, message, hint, at=use.body.source.at(line), severity=severity)
+
+    for read in context_reads(use):
+        if read.key in offered | ADDED_AT_RUN_TIME | given_to(use) or is_provided_for(use.body, read):
+            continue
+        if read.raises:
+            yield report(read.key, read.node, "reading it raises KeyError", Severity.ERROR)
+        elif (read.key in KEYS or meant_by(read.key, offered)) and not is_tested(use.body, read.node):
+            yield report(read.key, read.node, "get() never finds it", Severity.WARNING)
+    for name, required in use.body.parameters.items() if use.role == CALLABLE and not use.wrapped else ():
+        if (
+            not required
+            and name not in offered
+            and _defaults_to_none(use, name)
+            and name not in given_to(use)
+        ):
+            reads = [read for read in use.body.reads if read.id == name]
+            if reads and not any(is_tested(use.body, read) for read in reads):
+                yield report(
+                    name, reads[0], f"the parameter of {use.body.name}() stays None", Severity.WARNING
+                )
+
+
+def _defaults_to_none(use: Use, name: str) -> bool:
+    """That is how a function asks for a key. A few keys are also everyday names for an optional argument."""
+    is_a_key = name in KEYS and name not in (
+        "conf",
+        "end_date",
+        "tables",
+        "latest_date",
+        "partition_key",
+        "partition_date",
+    )
+    return is_a_key and getattr(use.body.default_of(name), "value", Ellipsis) is None

@@ -1,0 +1,86 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule, versions
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.rules.analysis.wording import owner_of
+from dagcheck.source.body import text_of
+
+# How many positional arguments Airflow passes, and which.
+SLA_ARGUMENTS = (5, "dag, task_list, blocking_task_list, slas, blocking_tis")
+CONTEXT = (1, "context")
+
+
+@rule("invalid-callback", "error")
+def invalid_callback(file: Evidence) -> Iterator[Finding]:
+    """A callback is not a function, or does not take the one argument that it is called with.
+
+    Airflow only logs the error, on the day that the task fails, so the alert never arrives.
+
+    Bad:
+        def page(**context):
+            print(context["ti"].task_id)
+
+        BashOperator(task_id="load", bash_command="load", on_failure_callback=page)
+
+    Good:
+        def page(context):
+            print(context["ti"].task_id)
+
+        BashOperator(task_id="load", bash_command="load", on_failure_callback=page)
+    """
+    if not any(file.sources("_callback")):
+        return
+    for use in file.shared(Code).uses:
+        if _is_callback(use.role) and not use.wrapped:
+            yield from _misfit(use)
+    judged = set()  # `default_args` give every task the same
+    for dag, task in file.owners:
+        for name, value in (task or dag).arguments.items():
+            if (
+                _is_callback(name)
+                and not str(value).startswith("<")
+                and (name, str(value), not task) not in judged
+            ):
+                judged.add((name, str(value), not task))
+                yield from _not_callable(file, dag, task, name, value)
+
+
+def _is_callback(name: str) -> bool:
+    return name == "sla_miss_callback" or name.removesuffix("_callback") in (
+        *("on_failure", "on_success", "on_retry", "on_execute", "on_skipped"),
+    )
+
+
+def _misfit(use: Use) -> Iterator[Finding]:
+    body = use.body
+    count, expected = SLA_ARGUMENTS if use.role == "sla_miss_callback" else CONTEXT
+    unfilled = [
+        name for name, required in body.parameters.items() if required and name not in body.positional[:count]
+    ]
+    if unfilled or (len(body.positional) < count and not body.node.args.vararg):
+        problem = f"it also requires {unfilled[0]!r}" if unfilled else "it does not take that"
+        message = f"{use.role} of {use.owner} fails: Airflow calls {body.name}({expected}), but {problem}"
+        yield finding(use.dag, use.task, message, f"give it the parameters ({expected})", at=body.location)
+
+
+def _not_callable(file: Evidence, dag: Dag, task: Task | None, name: str, value: object) -> Iterator[Finding]:
+    found = written(dag, task, name) or (task and default_arg(dag, name))
+    if not found:
+        return
+    source, expression = found
+    subject = f"{name} of {owner_of(dag, task)}"
+    callee = file.shared(Code).callee(source, expression) if isinstance(expression, ast.Call) else None
+    if text_of(expression):
+        message = f"{subject} is the text {value!r}, which is not callable"
+        yield finding(
+            dag, task, message, "pass the function itself, without quotes", at=source.at(expression)
+        )
+    elif callee and value is None and not callee.results:
+        message = f"{subject} is None, since {callee.name}() is called while the file is parsed"
+        hint = f"pass {callee.name} without parentheses; functools.partial can add arguments"
+        yield finding(dag, task, message, hint, at=source.at(expression))
+    elif value and isinstance(value, list) and not versions.CALLBACKS_MAY_BE_LISTS[file.airflow]:
+        message = f"{subject} is a list, which Airflow {file.airflow} cannot call"
+        yield finding(dag, task, message, "pass one function that calls the others", at=source.at(expression))

@@ -1,0 +1,47 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import CALLABLE, Code
+
+HARMS = {
+    Role.SENSOR: ("never succeeds, and waits until it times out", "return True once the condition holds"),
+    Role.SHORT_CIRCUIT: ("skips the tasks below it in every run", "return True to let them run"),
+    Role.BRANCH: ("never chooses a task", "return the id of the task to follow"),
+}
+
+
+@rule("missing-return")
+def missing_return(file: Evidence) -> Iterator[Finding]:
+    """The function of a sensor, a short circuit or a branch never returns a value.
+
+    Airflow takes the None for "not yet", "stop" or "follow nothing".
+
+    Bad:
+        @task.short_circuit
+        def is_weekday(logical_date=None):
+            logical_date.weekday() < 5
+
+        is_weekday() >> EmptyOperator(task_id="trade")
+
+    Good:
+        @task.short_circuit
+        def is_weekday(logical_date=None):
+            return logical_date.weekday() < 5
+
+        is_weekday() >> EmptyOperator(task_id="trade")
+    """
+    for dag, task, role, body, wrapped in file.shared(Code).uses:
+        if (
+            task is None
+            or task.role not in HARMS
+            or role not in (CALLABLE, "poke", "choose_branch")
+            or wrapped
+        ):
+            continue
+        only_raises = not isinstance(body.node, ast.Lambda) and isinstance(body.node.body[-1], ast.Raise)
+        if not body.results and not only_raises and "execute" not in task.functions:
+            harm, hint = HARMS[task.role]
+            message = f"task {task.task_id!r} {harm}: {body.name}() does not return anything"
+            yield finding(dag, task, message, hint, at=body.location)

@@ -1,0 +1,46 @@
+from collections.abc import Iterable, Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.classes import class_of
+from dagcheck.rules.analysis.failures import failures
+
+NEEDED = {"BaseOperator": ("execute",), "BaseSensorOperator": ("poke", "execute")}
+
+
+@rule("operator-without-execute", "error")
+def operator_without_execute(file: Evidence) -> Iterable[Finding]:
+    """The team's own operator has no `execute` method, or its sensor no `poke`.
+
+    The task fails when it starts.
+
+    Bad:
+        class Export(BaseOperator):
+            def exectue(self, context):
+                print("exporting")
+
+        Export(task_id="export")
+
+    Good:
+        class Export(BaseOperator):
+            def execute(self, context):
+                print("exporting")
+
+        Export(task_id="export")
+    """
+    return failures(file, "operator-without-execute", _foreseen(file))
+
+
+def _foreseen(file: Evidence) -> Iterator[Finding]:
+    for dag, task in file.tasks:
+        needed = NEEDED.get(task.ancestry[1]) if task.attributes is not None and task.ancestry[1:] else None
+        if needed and task.functions.keys().isdisjoint(needed) and (found := class_of(file, task)):
+            source, node = found
+            is_defined = any(getattr(member, "name", None) in needed for member in node.body)
+            if (
+                len(node.bases) == 1
+                and not node.decorator_list
+                and not is_defined
+                and f"{needed[0]} =" not in source.text
+            ):
+                message = f"task {task.task_id!r} fails, since {task.operator} has no {needed[0]}() method"
+                yield finding(dag, task, message, f"add def {needed[0]}(self, context)", at=source.at(node))

@@ -1,0 +1,108 @@
+import ast
+from collections.abc import Hashable, Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.source.body import Body, text_of
+from dagcheck.source.module import Source
+
+MUTATORS = frozenset({"append", "extend", "add", "update", "insert", "setdefault", "appendleft", "put"})
+CONTAINERS = frozenset(
+    {"dict", "list", "set", "collections.defaultdict", "collections.deque", "collections.Counter"}
+)
+ENVIRONMENT_READS = ("os.getenv", "os.environ.get")
+
+Access = tuple[Hashable, str, ast.AST]  # the variable's identity, its name and the place
+
+
+@rule("shared-state")
+def shared_state(file: Evidence) -> Iterator[Finding]:
+    """One task writes a global or an environment variable, and another reads it.
+
+    Each task runs in a process of its own, so the reader sees the value from before the write. A test that runs all tasks
+    in one process passes.
+
+    Bad:
+        ROWS = []
+
+        @task
+        def extract():
+            ROWS.append("order 1")
+
+        @task
+        def load():
+            print(len(ROWS))
+
+        extract() >> load()
+
+    Good:
+        @task
+        def extract():
+            return ["order 1"]
+
+        @task
+        def load(rows):
+            print(len(rows))
+
+        load(extract())
+    """
+    code = file.shared(Code)
+    writers: dict[Hashable, list[Use]] = {}
+    for use in code.running:
+        for variable, _, _ in _writes(use.body) if use.task and use.body.free + use.body.globals else ():
+            writers.setdefault(variable, []).append(use)
+    for use in (each for each in code.uses if writers and each.task and each.is_work):
+        bodies = code.reach(use.body)
+        own = {variable for body in bodies for variable, _, _ in _writes(body)}
+        for body in bodies:
+            for variable, name, node in _reads(body):
+                if variable in writers and variable not in own:
+                    own.add(variable)
+                    message = (
+                        f"{use.owner} reads {name}, which {writers[variable][0].owner} sets, "
+                        "but tasks run in separate processes and share no globals"
+                    )
+                    hint = "return the value from the one task and pass it to the other, as an XCom"
+                    yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+
+
+def _writes(body: Body) -> Iterator[Access]:
+    source = body.source
+    for name in body.globals:
+        yield source.bindings(name)[0], repr(name.id), name
+    for name in body.free:
+        parent = source.parent(name)
+        is_stored_into = isinstance(parent, ast.Subscript | ast.Attribute) and isinstance(
+            parent.ctx, ast.Store
+        )
+        is_mutated = isinstance(parent, ast.Attribute) and parent.attr in MUTATORS
+        if (is_stored_into and source.values(name)) or (is_mutated and _is_container(source, name)):
+            yield source.bindings(name)[0], repr(name.id), name
+    yield from _environment(body, ast.Store)
+
+
+def _reads(body: Body) -> Iterator[Access]:
+    for name in body.free:
+        if bindings := body.source.bindings(name):
+            yield bindings[0], repr(name.id), name
+    yield from _environment(body, ast.Load)
+
+
+def _environment(body: Body, access: type) -> Iterator[Access]:
+    for node in body.nodes if "environ" in body.source.text else ():
+        key = None
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, access):
+            key = text_of(node.slice) if body.source.dotted(node.value) == "os.environ" else None
+        elif (
+            isinstance(node, ast.Call)
+            and access is ast.Load
+            and body.source.dotted(node) in ENVIRONMENT_READS
+        ):
+            key = text_of(next(iter(node.args), None))
+        if key:
+            yield key, f"the environment variable {key!r}", node
+
+
+def _is_container(source: Source, name: ast.Name) -> bool:
+    value = source.resolved(name)
+    return isinstance(value, ast.List | ast.Dict | ast.Set) or source.dotted(value) in CONTAINERS

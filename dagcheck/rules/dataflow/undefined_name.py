@@ -1,0 +1,65 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code, is_isolated
+from dagcheck.source.body import BUILTINS, Body
+from dagcheck.source.syntax import walk
+from dagcheck.templates import context_keys
+
+PREDEFINED = BUILTINS | {"__file__", "__class__", "__builtins__", "__path__", "virtualenv_string_args"}
+MAKES_NAMES = ("import *", "exec(", "builtins", "globals().update", "locals().update")
+
+
+@rule("undefined-name", "error")
+def undefined_name(file: Evidence) -> Iterator[Finding]:
+    """A task's code uses a name that is defined nowhere.
+
+    The task fails with a `NameError` when it gets there. Every path of every function that a task can reach is read,
+    whether or not the dry run got that far.
+
+    Bad:
+        @task
+        def download(folder):
+            requests.get("https://shop.test/reviews").raise_for_status()
+            return f"{out_dir}/reviews.json"
+
+        download("downloads")
+
+    Good:
+        @task
+        def download(folder):
+            requests.get("https://shop.test/reviews").raise_for_status()
+            return f"{folder}/reviews.json"
+
+        download("downloads")
+    """
+    for use in file.shared(Code).running:
+        body = use.body
+        if (
+            not body.free
+            or (use.task and is_isolated(use.task))
+            or any(w in body.source.text for w in MAKES_NAMES)
+        ):
+            continue
+        for name in body.free:
+            if name.id not in PREDEFINED and not body.source.bindings(name) and _is_evaluated(body, name):
+                message = f"{use.owner} uses the name {name.id!r}, which is not defined"
+                is_a_key = name.id in context_keys(file.airflow) | {"context", "kwargs"}
+                hint = (
+                    f"make it a parameter of {body.name}()"
+                    if is_a_key
+                    else did_you_mean(name.id, body.parameters)
+                )
+                yield finding(
+                    use.dag, use.task, message, hint or "import or define it", at=body.source.at(name)
+                )
+
+
+def _is_evaluated(body: Body, name: ast.Name) -> bool:
+    annotations = (getattr(node, field, None) for node in body.nodes for field in ("annotation", "returns"))
+    is_set_by_name = f'"{name.id}"]' in body.source.text and "globals()" in body.source.text
+    return not (
+        is_set_by_name or "except NameError" in body.source.text or name in walk(*filter(None, annotations))
+    )

@@ -1,0 +1,65 @@
+import re
+from collections.abc import Iterable, Iterator
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.lookups import Lookup, calls_in_tasks, missing, spelt_out
+from dagcheck.rules.analysis.templates import templates
+from dagcheck.source.body import argument, last_name
+
+IN_TEMPLATE = re.compile(r"(?<![\w.])conn\.(?!get\b)(\w+)")
+
+
+@rule("unknown-connection", "error")
+def unknown_connection(file: Evidence) -> Iterable[Finding]:
+    """A task or a template uses a connection that the world does not list.
+
+    With `complete: [connections]` that fails the task. Otherwise only an id that looks like a slip for a listed one is
+    reported, as a warning.
+
+    Bad:
+        # dagcheck.yml
+        connections: {warehouse: {conn_type: postgres}}
+
+        # dags/example.py
+        SQLExecuteQueryOperator(task_id="ping", conn_id="wharehouse", sql="SELECT 1")
+
+    Good:
+        SQLExecuteQueryOperator(task_id="ping", conn_id="warehouse", sql="SELECT 1")
+    """
+    return failures(
+        file, "unknown-connection", missing(file, "connections", file.world.connections, _lookups(file))
+    )
+
+
+def _lookups(file: Evidence) -> Iterator[Lookup]:
+    for dag, task in file.tasks:
+        for name, value in task.arguments.items():
+            if name.endswith("conn_id") and isinstance(value, str):
+                yield Lookup(dag, task, value, name, _is_optional(name, value))
+    for use, call in calls_in_tasks(file):
+        target = last_name(call.func) or ""
+        named = {
+            keyword.arg: keyword.value for keyword in call.keywords if (keyword.arg or "").endswith("conn_id")
+        }
+        if target == "get_connection" and (given := argument(call, "conn_id", 0)):
+            named["conn_id"] = given
+        for name, expression in (
+            named.items() if target.endswith("Hook") or target == "get_connection" else ()
+        ):
+            if (conn_id := spelt_out(use, expression)) and use.body.source.dotted(call).startswith(
+                "airflow."
+            ):
+                is_optional = _is_optional(str(name), conn_id) or use.body.is_guarded(call)
+                yield Lookup(use.dag, use.task, conn_id, use.body.source.at(expression), is_optional)
+    for template in file.shared(templates):
+        for expression in template.expressions() if "conn." in template.text else ():
+            for conn_id in set(IN_TEMPLATE.findall(expression)) - file.world.connections.keys():
+                yield Lookup(
+                    template.dag, template.task, conn_id, template.place(conn_id), "{%" in template.text
+                )
+
+
+def _is_optional(argument_name: str, conn_id: str) -> bool:
+    """AWS falls back on the machine's credentials, and Airflow can create the default connections itself."""
+    return argument_name == "aws_conn_id" or conn_id.endswith("_default")

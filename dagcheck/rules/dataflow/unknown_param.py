@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.context import is_provided_for, param_reads
+from dagcheck.rules.analysis.schedules import is_periodic
+from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.rules.analysis.wording import listed
+
+
+@rule("unknown-param", "error")
+def unknown_param(file: Evidence) -> Iterator[Finding]:
+    """A function reads a key of `params` that neither its task nor its DAG declares.
+
+    The task fails with a `KeyError`, unless each run's `conf` supplies the key. `params.get("key")` is reported only if
+    it looks like a slip for a declared key.
+
+    Bad:
+        @task(params={"reigon": "north"})
+        def total(params=None):
+            print(params["region"])
+
+        total()
+
+    Good:
+        @task(params={"region": "north"})
+        def total(params=None):
+            print(params["region"])
+
+        total()
+
+    False alarms: a key that every run is triggered with. Declare it as a `Param`.
+    """
+    for use in file.shared(Code).uses if any(file.sources("params")) else ():
+        if use.task is None or use.task.expansion:
+            continue
+        declared = use.task.params
+        for read in param_reads(use):
+            if read.key in declared or is_provided_for(use.body, read):
+                continue
+            meant = meant_by(read.key, declared)
+            if meant or read.raises:
+                has = f"only {listed(declared)}" if declared else "none"
+                message = f"{use.owner} reads the param {read.key!r}, but it has {has}"
+                hint = (
+                    f"spell {read.key!r} and {meant!r} alike"
+                    if meant
+                    else f"declare it: params={{{read.key!r}: ...}}"
+                )
+                severity = Severity.ERROR if read.raises and is_periodic(use.dag) else Severity.WARNING
+                yield finding(
+                    use.dag, use.task, message, hint, at=use.body.source.at(read.node), severity=severity
+                )

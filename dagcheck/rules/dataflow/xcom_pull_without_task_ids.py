@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules.analysis.xcoms import RETURN_KEY, Pull, always, may_push, pushed_keys
+
+
+@rule("xcom-pull-without-task-ids")
+def xcom_pull_without_task_ids(file: Evidence) -> Iterator[Finding]:
+    """`xcom_pull` names no task, which on Airflow 3 searches only the task that calls it.
+
+    Earlier versions searched every task. Now the pull gives None and the task goes on.
+
+    Bad, on Airflow 3.3:
+        @task
+        def count(ti=None):
+            ti.xcom_push(key="rows", value=120)
+
+        count() >> BashOperator(task_id="report", bash_command="echo {{ ti.xcom_pull(key='rows') }}")
+
+    Good, on Airflow 3.3:
+        @task
+        def count(ti=None):
+            ti.xcom_push(key="rows", value=120)
+
+        count() >> BashOperator(task_id="report", bash_command="echo {{ ti.xcom_pull('count', key='rows') }}")
+    """
+
+    def looks_in_vain(pull: Pull) -> bool:
+        key = pull.key
+        return (
+            not pull.sources and key is not None and (key == RETURN_KEY or not may_push(file, pull.task, key))
+        )
+
+    for pull in () if versions.PULL_SEARCHES_EVERY_TASK[file.airflow] else always(file, looks_in_vain):
+        dag, task = pull.dag, pull.task
+        message = (
+            f"task {task.task_id!r} pulls the XCom key {pull.key!r} without task_ids, "
+            f"so on Airflow {file.airflow} it searches only its own XComs and gets None"
+        )
+        pushers = (each.task_id for each in dag.tasks.values() if pull.key in (pushed_keys(file, each) or ()))
+        yield finding(dag, task, message, f"pass task_ids={next(pushers, '...')!r}", at=pull.location)

@@ -1,0 +1,64 @@
+from collections.abc import Iterator
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.wording import task_advice
+from dagcheck.rules.analysis.xcoms import Pull, always, pushed_keys
+
+
+@rule("xcom-source")
+def xcom_source(file: Evidence) -> Iterator[Finding]:
+    """A task pulls an XCom from a task that does not exist, or that is not upstream of it.
+
+    The pull gives None and the task goes on. If the other task merely runs beside this one, it gives None only sometimes.
+
+    Bad:
+        token = PythonOperator(task_id="make_token", python_callable=lambda: "batch-42")
+        token >> BashOperator(task_id="upload", bash_command="upload {{ ti.xcom_pull('make_tokn') }}")
+
+    Good:
+        token = PythonOperator(task_id="make_token", python_callable=lambda: "batch-42")
+        token >> BashOperator(task_id="upload", bash_command="upload {{ ti.xcom_pull('make_token') }}")
+
+    False alarms: a sensor that polls for the XCom of a task beside it.
+    """
+    told = set()
+    for pull in always(file, lambda pull: _fault(file, pull)):
+        if fault := _fault(file, pull):
+            told.add((pull.dag.dag_id, pull.task.task_id))
+            yield finding(pull.dag, pull.task, *fault, at=pull.location)
+    for dag, task, result in file.ran:  # for the ids that are computed
+        pulled = [seen for seen in result.observations if seen.kind == "xcom-pull" and seen.subject]
+        if pulled and dag.certain and not result.unknowns and (dag.dag_id, task.task_id) not in told:
+            for seen in pulled:
+                # Code that tries several ids on one line may expect some to be missing.
+                is_alone = all(
+                    other.subject not in dag.tasks for other in pulled if other.location == seen.location
+                )
+                if is_alone and not UNKNOWN_TEXT.search(seen.subject) and task_advice(dag, seen.subject):
+                    yield finding(dag, task, *_absent(file, dag, task, seen.subject), at=seen.location)
+
+
+def _fault(file: Evidence, pull: Pull) -> tuple[str, str | None] | None:
+    dag, task = pull.dag, pull.task
+    for source in pull.sources or () if dag.certain else ():
+        if source not in dag.tasks:
+            return _absent(file, dag, task, source)
+        graph = file.shared(paths)[dag.dag_id]
+        if source != task.task_id and not graph.leads_to(source, task.task_id):
+            is_later = graph.leads_to(task.task_id, source)
+            where = "runs only after it" if is_later else "is not upstream of it, and so may not have run yet"
+            message = f"task {task.task_id!r} pulls an XCom from {source!r}, which {where}"
+            return message, f"put {source!r} before {task.task_id!r}"
+    return None
+
+
+def _absent(file: Evidence, dag: Dag, task: Task, name: str) -> tuple[str, str | None]:
+    message = (
+        f"task {task.task_id!r} pulls an XCom from {name!r}, but its DAG has no such task, so it gets None"
+    )
+    pushers = (each.task_id for each in dag.tasks.values() if name in (pushed_keys(file, each) or ()))
+    if pusher := next(pushers, None):
+        return message, f"the first argument names the task: write task_ids={pusher!r}, key={name!r}"
+    return message, task_advice(dag, name)

@@ -1,0 +1,69 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule, versions
+from dagcheck.rules.analysis.places import default_arg, place_of, written
+from dagcheck.rules.analysis.wording import owner_of
+
+FLAGS = frozenset(
+    {
+        "catchup",
+        "depends_on_past",
+        "wait_for_downstream",
+        "email_on_failure",
+        "email_on_retry",
+        "do_xcom_push",
+    }
+    | {
+        "soft_fail",
+        "wait_for_completion",
+        "reset_dag_run",
+        "autocommit",
+        "deferrable",
+        "is_paused_upon_creation",
+    }
+)
+WATCHED = FLAGS | {"sla", "sla_miss_callback", "on_retry_callback", "tags", "timeout"}
+
+
+@rule("ineffective-setting")
+def ineffective_setting(file: Evidence) -> Iterator[Finding]:
+    """A setting is accepted, but cannot do what it says.
+
+    These are a flag set to the text `"False"`, which is true; `email_on_failure=True` with no `email`; a task's own
+    `on_retry_callback` with no retries; `tags` as one string; and an SLA on Airflow 3, which has none.
+
+    Bad:
+        BashOperator(task_id="load", bash_command="load", email_on_failure=True)
+
+    Good:
+        BashOperator(task_id="load", bash_command="load", email_on_failure=True, email="data@example.com")
+
+    False alarms: an address that a cluster policy outside the project adds.
+    """
+    for dag, task in file.owners:
+        for name in sorted(WATCHED.intersection((task or dag).arguments)):
+            if fault := _fault(file, dag, task, name):
+                inherited = task and not written(dag, task, name) and default_arg(dag, name)
+                place = inherited[0].at(inherited[1]) if inherited else place_of(dag, task, name)
+                owner = owner_of(dag, task)
+                yield finding(dag, task, f"{name} of {owner} {fault[0]}", fault[1], at=place)
+
+
+def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str, str] | None:
+    given = (task or dag).arguments
+    value = given[name]
+    if name in FLAGS and isinstance(value, str) and value.lower() in ("false", "no", "0"):
+        return f"is the text {value!r}, which counts as true", "write False, without quotes"
+    if name == "email_on_failure" and value is True and task and "email" not in given:
+        return "sends nothing, since the task has no email address", "set email="
+    if name.startswith("sla") and value and not versions.HAS_SLAS[file.airflow]:
+        return f"is ignored: Airflow {file.airflow} has no SLAs", "use a deadline alert"
+    if name == "tags" and not task and isinstance(value, str) and "__unknown_" not in value:
+        return f"is the string {value!r}, so each letter becomes a tag", f"write [{value!r}]"
+    if name == "on_retry_callback" and value and task and not task.retry.retries and "retries" not in given:
+        return (
+            ("is never called, since the task has no retries", "set retries=")
+            if written(dag, task, name)
+            else None
+        )
+    return None

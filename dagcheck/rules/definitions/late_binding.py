@@ -1,0 +1,66 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.source.module import COMPREHENSIONS, Source
+from dagcheck.source.syntax import FunctionNode, walk
+
+
+@rule("late-binding")
+def late_binding(file: Evidence) -> Iterator[Finding]:
+    """A function that is made into tasks in a loop reads the loop's variable.
+
+    It reads it when the task runs, long after the loop has ended, so every task sees the last value. They all succeed.
+
+    Bad:
+        for country in ["de", "fr"]:
+            PythonOperator(task_id=f"feed_{country}", python_callable=lambda: print(country))
+
+    Good:
+        for country in ["de", "fr"]:
+            PythonOperator(task_id=f"feed_{country}", python_callable=lambda name: print(name), op_args=[country])
+    """
+    by_function: dict[ast.AST, list[Use]] = {}
+    for use in file.shared(Code).uses:
+        if use.body.free and use.role not in ("execute", "poke"):
+            by_function.setdefault(use.body.node, []).append(use)
+    for first, *others in by_function.values():
+        body = first.body
+        places = [(use.task or use.dag).location for use in (first, *others)]
+        repeated = {
+            place.line for place in places if places.count(place) > 1 and place.file == body.source.file
+        }
+        for name in body.free if repeated else ():
+            if any(
+                _changes_in_a_loop(body.source, binding, repeated) for binding in body.source.bindings(name)
+            ):
+                message = (
+                    f"{first.owner} sees only the last value of the loop variable {name.id!r}, "
+                    "since its function reads it after the loop has ended"
+                )
+                hint = f"pass {name.id} as an argument of the task, or bind it with a default: {name.id}={name.id}"
+                yield finding(first.dag, first.task, message, hint, at=body.source.at(name))
+                break
+
+
+def _changes_in_a_loop(source: Source, binding: ast.AST, lines: set[int]) -> bool:
+    """Whether a loop that makes the tasks on these lines gives the name another value on each turn."""
+    for outer in source.ancestors(binding) if isinstance(binding, ast.Name) else ():
+        if isinstance(outer, FunctionNode):
+            return False
+        if isinstance(outer, (ast.For, ast.While, *COMPREHENSIONS)):
+            makes_them = any(outer.lineno <= line <= (outer.end_lineno or 0) for line in lines)
+            if makes_them and _varies(source, binding, outer):
+                return True
+    return False
+
+
+def _varies(source: Source, binding: ast.AST, loop: ast.AST) -> bool:
+    assignment = source.parent(binding)
+    if not isinstance(assignment, ast.Assign):
+        return not isinstance(assignment, ast.withitem)
+    changing = {
+        node.id for node in walk(loop) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
+    return any(isinstance(node, ast.Name) and node.id in changing for node in walk(assignment.value))

@@ -1,0 +1,76 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.clock import MAY_VARY, clock_reading, random_draw
+from dagcheck.rules.analysis.places import is_decorated
+from dagcheck.rules.analysis.wording import owner_of
+from dagcheck.source.module import Source
+
+IDS = ("dag_id", "task_id")
+WAITS_FOR = ("target_time", "target_lower", "target_upper")
+
+
+@rule("parse-time-clock")
+def parse_time_clock(file: Evidence) -> Iterator[Finding]:
+    """An id or an argument is computed from the clock, or at random, while the file is parsed.
+
+    It differs from one parse to the next. An id that changes loses its history, and its tasks vanish in mid-run. An argument
+    gets the moment of the last parse, so a retry or a backfill works on the wrong day.
+
+    Bad:
+        BashOperator(task_id="export", bash_command=f"export {datetime.now():%F}")
+
+    Good:
+        BashOperator(task_id="export", bash_command="export {{ ds }}")
+
+    False alarms: a value that only has to be roughly the present.
+    """
+    varying = {source.file: source for source in file.sources() if MAY_VARY.search(source.text)}
+    owners = file.owners if varying else []
+    for location, (dag, task) in {
+        (task or dag).location: (dag, task) for dag, task in reversed(owners)
+    }.items():
+        if source := varying.get(location.file):
+            for name, value in _arguments(source, location.line, task):
+                if call := clock_reading(source, value) or random_draw(source, value):
+                    yield _report(dag, task, name, source, value, call)
+                    break
+
+
+def _arguments(source: Source, line: int, task: Task | None) -> Iterator[tuple[str, ast.expr]]:
+    for call in source.calls_at(line)[:1]:
+        if task and is_decorated(task):
+            values = (*call.args, *(keyword.value for keyword in call.keywords))
+            yield from (("an argument", value) for value in values if not _is_output(task, source, value))
+            continue
+        if not task:
+            yield from (("dag_id", value) for value in call.args[:1])
+        watched = (*IDS, *WAITS_FOR, *task.template_fields, "params") if task else IDS
+        yield from (
+            (keyword.arg, keyword.value)
+            for keyword in call.keywords
+            if keyword.arg in watched and keyword.arg
+        )
+
+
+def _is_output(task: Task, source: Source, value: ast.expr) -> bool:
+    """What another task was given is reported there."""
+    call = source.resolved(value)
+    return isinstance(call, ast.Call) and bool(task.upstream) and not source.dotted(call).count(".")
+
+
+def _report(
+    dag: Dag, task: Task | None, name: str, source: Source, value: ast.expr, call: ast.Call
+) -> Finding:
+    owner = owner_of(dag, task)
+    if name in IDS:  # the id itself would make the message differ each time
+        message = (
+            f"this {name} comes from {ast.unparse(call)}, so it changes each time that the file is parsed"
+        )
+        return finding(dag, task, message, "use a fixed id", at=source.at(value))
+    message = (
+        f"{name} of {owner} comes from {ast.unparse(call)}, which is evaluated at each parse, not for the run"
+    )
+    hint = "use a template such as {{ ds }} or {{ run_id }}, or compute it inside the task"
+    return finding(dag, task, message, hint, at=source.at(value))

@@ -1,0 +1,60 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.places import default_arg, written
+
+TAKE_ONE_VALUE = frozenset(
+    {
+        "bash_command",
+        "owner",
+        "pool",
+        "queue",
+        "subject",
+        "html_content",
+        "endpoint",
+        "filepath",
+        "cwd",
+        "image",
+    }
+    | {"trigger_dag_id", "external_dag_id", "external_task_id", "bucket", "bucket_name", "table", "conn_id"}
+)
+
+
+@rule("stray-tuple", "error")
+def stray_tuple(file: Evidence) -> Iterator[Finding]:
+    """A comma too many makes a value a tuple, or one too few leaves `op_args` a string.
+
+    The file imports, and the task fails or gets the wrong arguments.
+
+    Bad:
+        command = "export orders",
+        BashOperator(task_id="export", bash_command=command)
+
+    Good:
+        command = "export orders"
+        BashOperator(task_id="export", bash_command=command)
+    """
+    for dag, task in file.tasks:
+        for name, value in task.arguments.items():
+            if type(value) is list and (name in TAKE_ONE_VALUE or name.endswith("_conn_id")):
+                yield from _tuple(dag, task, name)
+        args = task.arguments.get("op_args")
+        found = written(dag, task, "op_args") if isinstance(args, str) and "{{" not in args else None
+        if (
+            found
+            and isinstance(found[1], ast.Constant | ast.JoinedStr | ast.Name)
+            and not str(args).startswith(("<", "__"))
+        ):
+            message = f"op_args of task {task.task_id!r} is the string {args!r}, so each character becomes an argument"
+            yield finding(dag, task, message, f"write [{args!r}]", at="op_args")
+
+
+def _tuple(dag: Dag, task: Task, name: str) -> Iterator[Finding]:
+    if task.attributes is None and (found := written(dag, task, name) or default_arg(dag, name)):
+        source, value = found[0], found[0].resolved(found[1])
+        if isinstance(value, ast.Tuple) or (name == "bash_command" and isinstance(value, ast.List)):
+            kind = type(value).__name__.lower()
+            message = f"{name} of task {task.task_id!r} is a {kind}, where a string is needed"
+            hint = "remove the stray comma" if kind == "tuple" else "join the words into one command"
+            yield finding(dag, task, message, hint, at=source.at(value))

@@ -1,0 +1,52 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.definitions import makes_tasks
+from dagcheck.source.body import Body, argument, last_name
+
+
+@rule("task-inside-task")
+def task_inside_task(file: Evidence) -> Iterator[Finding]:
+    """A running task makes an operator, or calls a `@task` function.
+
+    The DAG is fixed by then, so the new task is never scheduled. The outer task succeeds.
+
+    Bad:
+        @task
+        def export_all():
+            for table in ["orders", "refunds"]:
+                BashOperator(task_id=f"export_{table}", bash_command=f"export {table}")
+
+        export_all()
+
+    Good:
+        @task
+        def commands():
+            return [f"export {table}" for table in ["orders", "refunds"]]
+
+        BashOperator.partial(task_id="export").expand(bash_command=commands())
+    """
+    code = file.shared(Code)
+    for use in code.running:
+        body = use.body
+        if not body.free or any(
+            each.calls_of("execute", "poke", "run", "DAG") for each in _around(code, body)
+        ):
+            continue
+        for call in body.calls:
+            name = last_name(call.func) or ""
+            callee = code.callee(body.source, call) if isinstance(call.func, ast.Name) else None
+            is_operator = name.endswith(("Operator", "Sensor")) and argument(call, "task_id")
+            if is_operator or (callee and makes_tasks(callee.source, callee.node)):
+                what = f"makes a {name}" if is_operator else f"calls the task function {name}()"
+                message = f"{use.owner} {what} while it runs, and a task made then is never executed"
+                hint = "make the task in the DAG, with expand() if it depends on a result; or call a hook or a plain function"
+                yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
+                break
+
+
+def _around(code: Code, body: Body) -> list[Body]:
+    """The function, and those that share a task with it: any of them may run the operator by hand."""
+    return [each for use in code.uses if body in code.reach(use.body) for each in code.reach(use.body)]

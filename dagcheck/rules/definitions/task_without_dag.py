@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, Severity, rule
+from dagcheck.rules.analysis.failures import failures
+
+
+@rule("task-without-dag", "error")
+def task_without_dag(file: Evidence) -> Iterator[Finding]:
+    """A task is made outside any DAG.
+
+    It never runs, which is a warning. Setting a dependency between two such tasks is an import error.
+
+    Bad:
+        with DAG("export", start_date=START, schedule=None):
+            EmptyOperator(task_id="start")
+        BashOperator(task_id="export", bash_command="export")
+
+    Good:
+        with DAG("export", start_date=START, schedule=None):
+            EmptyOperator(task_id="start") >> BashOperator(task_id="export", bash_command="export")
+
+    False alarms: an operator that is kept only for a task to call its `execute`.
+    """
+    yield from failures(file, "task-without-dag")
+    for seen in file.observed("task-without-dag"):
+        if seen.location and ".execute(" not in file.source(seen.location.file).text:
+            message = f"task {seen.subject!r} belongs to no DAG, so it never runs"
+            hint = "move it into the `with DAG(...)` block, or pass dag="
+            yield Finding(seen.location, message, hint, severity=Severity.WARNING)

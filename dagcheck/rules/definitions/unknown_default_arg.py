@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from dagcheck.model.spelling import nearest
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.default_args import dag_only_arguments, unused_defaults
+from dagcheck.rules.analysis.places import default_arg_place
+from dagcheck.rules.analysis.signatures import operator_arguments
+from dagcheck.rules.analysis.slips import meant_by
+
+# What people write from memory, or from an earlier version, and what the argument is called.
+MISREMEMBERED = {
+    "retry": "retries",
+    "max_retries": "retries",
+    "retry_count": "retries",
+    "num_retries": "retries",
+    "retry_interval": "retry_delay",
+    "task_timeout": "execution_timeout",
+    "priority": "priority_weight",
+    "email_on_fail": "email_on_failure",
+    "on_fail_callback": "on_failure_callback",
+    "failure_callback": "on_failure_callback",
+    "on_failure": "on_failure_callback",
+    "task_concurrency": "max_active_tis_per_dag",
+}
+VERY_SIMILAR = 0.9
+
+
+@rule("unknown-default-arg")
+def unknown_default_arg(file: Evidence) -> Iterator[Finding]:
+    """A key of `default_args` is a misspelling of an operator's argument.
+
+    Airflow ignores any key that an operator does not take. A key that resembles no argument is not reported, since it may
+    be meant for a provider's operator.
+
+    Bad:
+        with DAG("balance", start_date=START, schedule=None, default_args={"depend_on_past": True}):
+            EmptyOperator(task_id="carry_forward")
+
+    Good:
+        with DAG("balance", start_date=START, schedule=None, default_args={"depends_on_past": True}):
+            EmptyOperator(task_id="carry_forward")
+    """
+    for dag, key in file.shared(unused_defaults):
+        known = operator_arguments(file.airflow)
+        meant = (
+            MISREMEMBERED.get(key)
+            or meant_by(key, known)
+            or next(iter(nearest(key, known, VERY_SIMILAR)), None)
+        )
+        is_given_too = meant in dag.arguments["default_args"]
+        if meant in known and not is_given_too and key not in dag_only_arguments(file.airflow):
+            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} has no effect: no task takes such an argument"
+            yield finding(dag, None, message, f"did you mean {meant!r}?", at=default_arg_place(dag, key))

@@ -1,0 +1,104 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.wording import listed
+from dagcheck.source.module import Source
+
+BETTER = (
+    "branch-without-children",
+    "trigger-rule-without-upstream",
+    "lost-dependency",
+    "xcom-source",
+    "branch-target",
+)
+
+
+@rule("unwired-task", explained_by=BETTER)
+def unwired_task(file: Evidence) -> Iterator[Finding]:
+    """A task is left out of the dependencies that tie the rest of its DAG together.
+
+    It starts at once, and nothing waits for it. Reported are a sensor that guards nothing, a loop of which only the last
+    task is wired, and a task whose variable is never used while all the others form one graph.
+
+    Bad:
+        start = EmptyOperator(task_id="start")
+        for table in ["orders", "refunds"]:
+            export = BashOperator(task_id=f"export_{table}", bash_command="export")
+        start >> export
+
+    Good:
+        start = EmptyOperator(task_id="start")
+        for table in ["orders", "refunds"]:
+            export = BashOperator(task_id=f"export_{table}", bash_command="export")
+            start >> export
+
+    False alarms: a task that is meant to run on its own. Do not assign it to a variable.
+    """
+    for dag in file.dags:
+        loose = [task for task in dag.tasks.values() if not task.upstream and not task.downstream]
+        is_steering_loose = any(task.role in (Role.BRANCH, Role.SHORT_CIRCUIT) for task in loose)
+        if loose and dag.certain and not is_steering_loose and len(dag.tasks) > 1:
+            yield from _left_by_a_loop(file, dag, loose) or _forgotten(file, dag, loose)
+
+
+def _left_by_a_loop(file: Evidence, dag: Dag, loose: list[Task]) -> list[Finding]:
+    found = []
+    for location in dict.fromkeys(task.location for task in loose):
+        *earlier, last = (task for task in dag.tasks.values() if task.location == location)
+        if not earlier or last in loose or not all(task in loose for task in earlier):
+            continue
+        source = file.source(location.file)
+        if (target := _variable(source, last)) and (use := _use_after_the_loop(source, target)):
+            message = (
+                f"only the loop's last task, {last.task_id!r}, gets this dependency: {target.id!r} no longer holds "
+                f"{listed(task.task_id for task in earlier)}"
+            )
+            hint = "set the dependency inside the loop, or collect the tasks in a list"
+            found.append(finding(dag, earlier[0], message, hint, at=source.at(use)))
+    return found
+
+
+def _use_after_the_loop(source: Source, target: ast.Name) -> ast.Name | None:
+    loop = next((node for node in source.ancestors(target) if isinstance(node, ast.For)), None)
+    reads = (name for name in _reads(source, target) if loop and name.lineno > (loop.end_lineno or 0))
+    return min(reads, key=lambda name: name.lineno, default=None)
+
+
+def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]:
+    is_one_graph = len(loose) == 1 and len(dag.tasks) > 2
+    sensors = [task for task in loose if task.role is Role.SENSOR]
+    guards_nothing = len(sensors) == 1 and all(
+        task.role is not Role.SENSOR for task in loose if task not in sensors
+    )
+    for task in loose if is_one_graph else sensors if guards_nothing else ():
+        source = file.source(task.location.file)
+        target = _variable(source, task)
+        if target and not _reads(source, target) and not (task.group or task.is_teardown or task.outlets):
+            harm = (
+                "nothing waits for this sensor"
+                if task in sensors
+                else "it starts at once, and nothing waits for it"
+            )
+            message = f"task {task.task_id!r} has no upstream or downstream task: {harm}"
+            yield finding(
+                dag,
+                task,
+                message,
+                f"{target.id!r} is never used; add it to the dependencies",
+                at=task.location,
+            )
+
+
+def _variable(source: Source, task: Task) -> ast.Name | None:
+    for call in source.calls_at(task.location.line)[:1]:
+        match source.parent(call):
+            case ast.Assign([ast.Name() as target]):
+                return target
+    return None
+
+
+def _reads(source: Source, target: ast.Name) -> list[ast.Name]:
+    names = (name for name in source.all(ast.Name) if name.id == target.id and isinstance(name.ctx, ast.Load))
+    return [name for name in names if target in source.bindings(name)]

@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+
+from dagcheck.model.location import Location
+from dagcheck.rules import Evidence, Finding, rule
+
+
+@rule("broken-plugin")
+def broken_plugin(file: Evidence) -> Iterator[Finding]:
+    """A file in the plugins folder raises an exception when Airflow imports it.
+
+    Airflow goes on without the macros and timetables that it defines.
+
+    Bad:
+        # plugins/macros.py
+        raise RuntimeError("not finished")
+
+        # dags/example.py
+        EmptyOperator(task_id="start")
+
+    Good:
+        EmptyOperator(task_id="start")
+    """
+    for seen in file.observed("broken-plugin"):
+        yield Finding(Location(seen.subject), f"this plugin does not import: {seen.detail}")

@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+from dagcheck.model.location import Location
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.places import argument_place
+
+
+@rule("deprecated", "note")
+def deprecated(file: Evidence) -> Iterator[Finding]:
+    """The file uses names that a later version of Airflow removes.
+
+    They still work. One note lists them all, on the line of the first.
+
+    Bad:
+        with DAG("prices", start_date=START, schedule_interval="@daily", catchup=False):
+            EmptyOperator(task_id="refresh")
+
+    Good:
+        with DAG("prices", start_date=START, schedule="@daily", catchup=False):
+            EmptyOperator(task_id="refresh")
+    """
+    by_file: dict[str, dict[str, tuple[Location, str | None]]] = {}
+    for seen in file.observed("deprecated"):
+        if seen.location:
+            by_file.setdefault(seen.location.file, {}).setdefault(seen.subject, (seen.location, seen.detail))
+    for uses in by_file.values():
+        # A name says all that its module would.
+        names = [name for name in uses if not any(other.startswith(f"{name}.") for other in uses)]
+        message = f"{', '.join(names)} {'are' if names[1:] else 'is'} deprecated in Airflow {file.airflow}"
+        advice = [
+            f"{name}: {uses[name][1]}" if names[1:] else uses[name][1] for name in names if uses[name][1]
+        ]
+        keyword = names[0].partition("(")[2].removesuffix("=)")
+        yield Finding(
+            argument_place(uses[names[0]][0], keyword), message, ". ".join(filter(None, advice)) or None
+        )

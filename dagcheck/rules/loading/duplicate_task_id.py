@@ -1,0 +1,26 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+
+
+@rule("duplicate-task-id", "error")
+def duplicate_task_id(file: Evidence) -> Iterator[Finding]:
+    """Two tasks of one DAG have the same id.
+
+    The file does not import. Airflow 1.10 imports it, and keeps only the first of the two.
+
+    Bad:
+        for table in ["orders", "refunds"]:
+            BashOperator(task_id="export", bash_command=f"export {table}")
+
+    Good:
+        for table in ["orders", "refunds"]:
+            BashOperator(task_id=f"export_{table}", bash_command=f"export {table}")
+    """
+    yield from failures(file, "duplicate-task-id")
+    for seen in file.observed("duplicate-task-id"):
+        if seen.location:
+            yield Finding(
+                seen.location, f"{seen.detail}, so this task never runs", "give each task its own task_id"
+            )

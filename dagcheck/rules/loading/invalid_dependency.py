@@ -1,0 +1,48 @@
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import failures
+
+OPERANDS = re.compile(r"for (>>|<<): '(\w+)' and '(\w+)'")
+ADVICE = {
+    "NoneType": "a function that builds a task must return it",
+    "TaskDecorator": "call the decorated function, as in `name()`, to make the task",
+    "function": "name the task, not its function",
+    "str": "name the task itself, not its id",
+    "tuple": "a stray comma makes a tuple; to connect two collections, use cross_downstream() or chain()",
+    "list": "use cross_downstream(upper, lower) to connect each with each, or chain(upper, lower) to pair them",
+}
+
+
+@rule("invalid-dependency", "error")
+def invalid_dependency(file: Evidence) -> Iterator[Finding]:
+    """One side of `>>` or `<<` is not a task, or both sides are lists.
+
+    The file does not import.
+
+    Bad:
+        extracts = [EmptyOperator(task_id="users"), EmptyOperator(task_id="orders")]
+        reports = [EmptyOperator(task_id="churn"), EmptyOperator(task_id="revenue")]
+        extracts >> reports
+
+    Good:
+        extracts = [EmptyOperator(task_id="users"), EmptyOperator(task_id="orders")]
+        reports = [EmptyOperator(task_id="churn"), EmptyOperator(task_id="revenue")]
+        cross_downstream(extracts, reports)
+    """
+    for found in failures(file, "invalid-dependency"):
+        if operands := OPERANDS.search(found.message):
+            sign, *kinds = operands.groups()
+            left, right = (
+                kind.replace("TaskDecorator", "@task function that was not called") for kind in kinds
+            )
+            message = (
+                f"{sign} cannot set a dependency between a {left} and a {right}: unsupported operand types"
+            )
+            found = replace(
+                found, message=message, hint=next((ADVICE[k] for k in ADVICE if k in kinds), None)
+            )
+        yield found

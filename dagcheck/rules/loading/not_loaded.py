@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from dagcheck.model.location import Location
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.failures import load_failures
+
+
+@rule("not-loaded", "note")
+def not_loaded(file: Evidence) -> Iterator[Finding]:
+    """The file did not load, perhaps only because dagcheck had to make up a value.
+
+    Its DAGs are not checked. The hint gives the line of the world file that would settle it.
+
+    Bad:
+        LIMITS = {"dev": 1, "prod": 8}[os.environ["STAGE"]]
+
+    Good:
+        LIMITS = {"dev": 1, "prod": 8}[os.environ.get("STAGE", "dev")]
+    """
+    for failure in load_failures(file):
+        if failure.excused_by:
+            unknown = next(
+                (each for each in reversed(failure.excused_by) if each.remedy), failure.excused_by[-1]
+            )
+            message = (
+                f"the file is not checked, since the {unknown} is unknown: {failure.type}: {failure.message}"
+            )
+            hint = unknown.remedy and f"settle it with {unknown.remedy}"
+            yield Finding(failure.location or Location(file.loaded.file), message, hint)

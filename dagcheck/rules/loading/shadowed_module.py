@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+from dagcheck.model.location import Location
+from dagcheck.rules import Evidence, Finding, rule
+
+
+@rule("shadowed-module")
+def shadowed_module(file: Evidence) -> Iterator[Finding]:
+    """Two of the project's folders offer a module of the same name.
+
+    Which of them an import gets depends on the order of the deployment's `sys.path`.
+
+    Bad:
+        # plugins/helpers.py
+        TABLE = "orders"
+
+        # dags/helpers.py
+        TABLE = "refunds"
+
+        # dags/example.py
+        from helpers import TABLE
+
+        EmptyOperator(task_id=TABLE)
+
+    Good:
+        # dags/helpers.py
+        TABLE = "refunds"
+
+        # dags/example.py
+        from helpers import TABLE
+
+        EmptyOperator(task_id=TABLE)
+    """
+    for seen in file.observed("shadowed-module"):
+        message = f"more than one module is named {seen.subject!r}: {seen.detail}"
+        yield Finding(seen.location or Location(file.loaded.file), message, "rename one of them")

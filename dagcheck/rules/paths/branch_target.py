@@ -1,0 +1,87 @@
+from collections.abc import Iterable, Iterator
+
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
+from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
+from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.paths import NO_SKIP_ALLOWED, paths
+from dagcheck.rules.analysis.wording import listed, task_advice
+
+NEEDS_A_SUCCESS = NO_SKIP_ALLOWED | {"one_success", "none_failed_min_one_success", "none_failed_or_skipped"}
+
+
+@rule("branch-target", "error")
+def branch_target(file: Evidence) -> Iterable[Finding]:
+    """A branch can choose something that is not one of its children.
+
+    An id that no task has fails the branch, on the day that this path is taken. A task that exists but is no child is
+    accepted, and every real child is then skipped, which gives a warning. Every `return` is read, not only the one
+    that the dry run reaches.
+
+    Bad:
+        @task.branch
+        def choose(logical_date=None):
+            return "full_lod" if logical_date.day == 15 else "delta_load"
+
+        choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")]
+
+    Good:
+        @task.branch
+        def choose(logical_date=None):
+            return "full_load" if logical_date.day == 15 else "delta_load"
+
+        choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")]
+    """
+    return failures(file, "branch-target", _foreseen(file))
+
+
+def _foreseen(file: Evidence) -> Iterator[Finding]:
+    judged = [
+        (choice, list(_faults(file, branch, choice)))
+        for branch in file.shared(branches)
+        for choice in branch.choices
+        if branch.dag.certain
+    ]
+    # A function that several branches share may hold a `return` for each.
+    right = [choice for choice, faults in judged if not faults and not isinstance(choice.origin, str)]
+    return (fault for choice, faults in judged if faults and choice not in right for fault in faults)
+
+
+def _faults(file: Evidence, branch: Branch, choice: Choice) -> Iterator[Finding]:
+    dag, task = branch.dag, branch.task
+    subject = f"branch {task.task_id!r} can choose"
+    if choice.value is None and not versions.BRANCH_ACCEPTS_NONE[file.airflow]:
+        message = f"{subject} None, which fails it on Airflow {file.airflow}"
+        yield finding(dag, task, message, "return [] to skip every child", at=choice.origin)
+    for name in choice.names:
+        if not isinstance(name, str):
+            hint = "return a task id, or use a short circuit for a yes or no"
+            yield finding(dag, task, f"{subject} {name!r}, which is not a task id", hint, at=choice.origin)
+        elif name in dag.groups and not versions.BRANCH_ACCEPTS_GROUPS[file.airflow]:
+            message = f"{subject} the group {name!r}, which Airflow {file.airflow} does not accept"
+            yield finding(dag, task, message, f"return {dag.groups[name].roots}", at=choice.origin)
+        elif name not in dag.tasks and name not in dag.groups:
+            hint = task_advice(dag, name) or f"its children are {listed(task.downstream)}"
+            yield finding(
+                dag, task, f"{subject} {name!r}, but its DAG has no such task", hint, at=choice.origin
+            )
+        elif task.downstream and (harm := _harm(file, branch, choice, name)):
+            message = f"{subject} {name!r}, which is not directly below it: {harm}"
+            hint = f"choose among {listed(task.downstream, 'or')}, or make {name!r} a child of the branch"
+            yield finding(dag, task, message, hint, at=choice.origin, severity=Severity.WARNING)
+
+
+def _harm(file: Evidence, branch: Branch, choice: Choice, name: str) -> str | None:
+    dag, task = branch.dag, branch.task
+    chosen = targets(dag, name)
+    if not chosen or not set(chosen).isdisjoint(task.downstream):
+        return None
+    graph = file.shared(paths)[dag.dag_id]
+    if not graph.leads_to(task.task_id, chosen[0]):
+        return "the choice has no effect on it"
+    followed = (other for each in choice.names for other in targets(dag, each))
+    is_reached = any(graph.leads_to(other, chosen[0]) for other in followed)
+    parents = dag.tasks[chosen[0]].upstream
+    has_other_way = any(not graph.leads_to(task.task_id, parent) for parent in parents)
+    trigger_rule = dag.tasks[chosen[0]].trigger_rule
+    survives = trigger_rule not in NEEDS_A_SUCCESS or (has_other_way and trigger_rule not in NO_SKIP_ALLOWED)
+    return None if is_reached or survives else "it is skipped along with the tasks in between"

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+from dagcheck.model.world import TaskStub
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.branches import branches, targets
+from dagcheck.rules.analysis.paths import as_world, paths
+from dagcheck.rules.analysis.wording import listed
+
+
+@rule("child-never-chosen")
+def child_never_chosen(file: Evidence) -> Iterator[Finding]:
+    """A branch has a child that none of its choices leads to.
+
+    A branch skips every child that it does not choose, whatever that child's trigger rule, so this task never runs.
+
+    Bad:
+        @task.branch
+        def choose(logical_date=None):
+            return "full_load" if logical_date.day == 1 else "delta_load"
+
+        audit = EmptyOperator(task_id="audit", trigger_rule="none_failed")
+        choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load"), audit]
+
+    Good:
+        @task.branch
+        def choose(logical_date=None):
+            return "full_load" if logical_date.day == 1 else "delta_load"
+
+        audit = EmptyOperator(task_id="audit", trigger_rule="none_failed")
+        choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")] >> audit
+
+    False alarms: a branch that is switched by editing its code.
+    """
+    for branch in file.shared(branches):
+        dag, task = branch.dag, branch.task
+        if not (dag.certain and branch.is_sound):
+            continue
+        ways = [[each for name in choice.names for each in targets(dag, name)] for choice in branch.choices]
+        chosen = dict.fromkeys(each for way in ways for each in way)
+        if not chosen.keys() <= set(task.downstream):  # `branch-target` judges that
+            continue
+        for child in (dag.tasks[child] for child in task.downstream if child not in chosen):
+            graph = file.shared(paths)[dag.dag_id]
+            if not child.is_teardown and not any(graph.leads_to(each, child.task_id) for each in chosen):
+                choices = f"only ever chooses {listed(chosen, 'or')}" if chosen else "never chooses a task"
+                message = f"task {child.task_id!r} never runs: its branch {task.task_id!r} {choices}"
+                hint = "have the branch return its id, or move it below the tasks that are chosen"
+                yield finding(
+                    dag, child, message, hint, witness=as_world({task.task_id: TaskStub(follow=ways[0])})
+                )

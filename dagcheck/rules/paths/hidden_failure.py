@@ -1,0 +1,75 @@
+import ast
+import re
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, Task, finding, rule, versions
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+
+RUNS_AFTER_A_FAILURE = frozenset({"all_done", "one_failed", "none_skipped", "always", "dummy", "all_skipped"})
+FAILING_COMMAND = re.compile(r"\bexit [1-9]|\bfalse\s*$")
+STATE_LOOKUPS = (
+    "get_task_instances",
+    "get_task_instance",
+    "get_task_states",
+    "get_ti_count",
+    "current_state",
+)
+
+
+@rule("hidden-failure")
+def hidden_failure(file: Evidence) -> Iterator[Finding]:
+    """A task can fail while its run still ends as a success.
+
+    Only the last tasks decide a run's state. If all of those run in spite of a failure, nobody is alerted and the DAGs
+    that wait for this one go ahead.
+
+    Bad:
+        job = BashOperator(task_id="job", bash_command="spark-submit job.py")
+        job >> BashOperator(task_id="stop_cluster", bash_command="stop", trigger_rule="all_done")
+
+    Good:
+        job = BashOperator(task_id="job", bash_command="spark-submit job.py")
+        job >> BashOperator(task_id="stop_cluster", bash_command="stop").as_teardown()
+
+    False alarms: a step whose failure is meant not to matter.
+    """
+    for paths in certain_paths(file):
+        suspects = [task for task in paths.unusual if task.trigger_rule in RUNS_AFTER_A_FAILURE]
+        hidden = paths.exploration.hidden_failures() if suspects else {}
+        for watcher in (task for task in paths.unusual if hidden and _fails_the_run(file, paths, task)):
+            hidden = {name: way for name, way in hidden.items() if not paths.leads_to(name, watcher.task_id)}
+        for culprit in sorted(suspects, key=lambda task: bool(task.downstream)):
+            above = [name for name in hidden if paths.leads_to(name, culprit.task_id)]
+            if above and not _is_a_fallback(paths, culprit):
+                message = (
+                    f"the run still succeeds when {above[-1]!r} fails, since {culprit.task_id!r} "
+                    f"has the trigger rule {culprit.trigger_rule!r} and only the last tasks count"
+                )
+                hint = f"add a last task below {above[-1]!r} that has the default trigger rule"
+                if versions.HAS_TEARDOWNS[file.airflow] and culprit.trigger_rule == "all_done":
+                    hint = f"make {culprit.task_id!r} a teardown with .as_teardown(), or {hint}"
+                yield finding(
+                    paths.dag, culprit, message, hint, at="trigger_rule", witness=as_world(hidden[above[-1]])
+                )
+                break
+
+
+def _fails_the_run(file: Evidence, paths: Paths, task: Task) -> bool:
+    """Whether the task, or one below it, is there to fail when something above it has."""
+    code = file.shared(Code)
+    for each in (task, *(paths.dag.tasks[name] for name in paths.below(task.task_id))):
+        bodies = code.all_of(each)
+        raises = any(isinstance(node, ast.Raise) for body in bodies for node in body.nodes)
+        inspects = any(body.calls_of(*STATE_LOOKUPS, "xcom_pull") for body in bodies)
+        if raises and (inspects or task.trigger_rule != "all_done"):
+            return True
+        if FAILING_COMMAND.search(str(each.arguments.get("bash_command", ""))):
+            return True
+    return False
+
+
+def _is_a_fallback(paths: Paths, task: Task) -> bool:
+    """Whether the run goes on from it, in place of the task that failed."""
+    rejoins = (paths.dag.tasks[name] for name in paths.below(task.task_id))
+    return task.trigger_rule == "one_failed" and any(len(each.upstream) > 1 for each in rejoins)

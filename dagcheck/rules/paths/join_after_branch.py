@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+
+from dagcheck.engine import Skip
+from dagcheck.model.dag import Role
+from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+from dagcheck.rules.analysis.wording import listed
+
+
+@rule("join-after-branch")
+def join_after_branch(file: Evidence) -> Iterator[Finding]:
+    """A task that joins the paths of a branch is skipped along with the path not taken.
+
+    Under the default trigger rule one skipped parent skips the join and everything after it, and the run still succeeds.
+
+    Bad:
+        @task.branch
+        def choose(logical_date=None):
+            return "full_load" if logical_date.day == 1 else "delta_load"
+
+        publish = EmptyOperator(task_id="publish")
+        choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")] >> publish
+
+    Good:
+        @task.branch
+        def choose(logical_date=None):
+            return "full_load" if logical_date.day == 1 else "delta_load"
+
+        publish = EmptyOperator(task_id="publish", trigger_rule="none_failed_min_one_success")
+        choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")] >> publish
+
+    False alarms: a task that is meant to run only when a branch chooses all its paths at once.
+    """
+    for paths in certain_paths(file):
+        for join in paths.strict_joins if paths.is_intricate else ():
+            skip = paths.exploration.skip(join.task_id)
+            if skip and _rejoins(paths, skip):
+                when = "is always skipped, since" if skip.always else "is skipped whenever"
+                message = (
+                    f"task {join.task_id!r} {when} branch {skip.origin!r} leaves out {listed(skip.through)}"
+                )
+                hint = f'set trigger_rule="{versions.JOIN_RULE[file.airflow]}"'
+                yield finding(
+                    paths.dag, join, message, hint, at="trigger_rule", witness=as_world(skip.witness)
+                )
+
+
+def _rejoins(paths: Paths, skip: Skip) -> bool:
+    """Whether the branch took another path to the same task. Waiting for a task from elsewhere is no join."""
+    if skip.directly or paths.dag.tasks[skip.origin].role is not Role.BRANCH:
+        return False
+    return any(parent == skip.origin or paths.leads_to(skip.origin, parent) for parent in skip.beside)

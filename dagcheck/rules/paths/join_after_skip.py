@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from dagcheck.engine import Skip
+from dagcheck.model.dag import Role, Task
+from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+from dagcheck.rules.analysis.wording import listed
+
+GATES = (Role.SENSOR, Role.SHORT_CIRCUIT)
+
+
+@rule("join-after-skip")
+def join_after_skip(file: Evidence) -> Iterator[Finding]:
+    """A task that joins parallel paths is skipped when one of them has nothing to do.
+
+    A sensor with `soft_fail`, a short circuit or an `AirflowSkipException` on one path then throws away the work of the
+    others, and the run still succeeds.
+
+    Bad:
+        report = EmptyOperator(task_id="report")
+        for shop in ["north", "south"]:
+            ready = PythonSensor(task_id=f"wait_{shop}", python_callable=lambda: True, soft_fail=True)
+            ready >> BashOperator(task_id=f"load_{shop}", bash_command="load") >> report
+
+    Good:
+        report = EmptyOperator(task_id="report", trigger_rule="none_failed_min_one_success")
+        for shop in ["north", "south"]:
+            ready = PythonSensor(task_id=f"wait_{shop}", python_callable=lambda: True, soft_fail=True)
+            ready >> BashOperator(task_id=f"load_{shop}", bash_command="load") >> report
+
+    False alarms: a task that is of no use without every path. Say so with `trigger_rule="all_success"`.
+    """
+    for paths in certain_paths(file):
+        for join in paths.strict_joins if paths.is_intricate else ():
+            skip = "trigger_rule" not in join.arguments and paths.exploration.skip(join.task_id)
+            if skip and _is_one_of_several(paths, join, skip):
+                origin = paths.dag.tasks[skip.origin]
+                stops = origin.role is Role.SHORT_CIRCUIT
+                cause = f"{skip.origin!r} {'short-circuits' if stops else 'skips itself'}"
+                message = (
+                    f"task {join.task_id!r} is skipped whenever {cause}, although {listed(skip.beside)} ran"
+                )
+                hint = f'set trigger_rule="{versions.JOIN_RULE[file.airflow]}"'
+                if stops and skip.directly:
+                    hint += f", and ignore_downstream_trigger_rules=False on {skip.origin!r}"
+                yield finding(paths.dag, join, message, hint, witness=as_world(skip.witness))
+
+
+def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:
+    tasks = paths.dag.tasks
+    role = tasks[skip.origin].role
+    is_its_gate = role in GATES and skip.origin in join.upstream
+    if role in (Role.BRANCH, Role.LATEST_ONLY) or is_its_gate or skip.origin == join.task_id:
+        return False
+    # A task that is handed the skipped one's result cannot do without it.
+    if any(f"task_ids='{parent}'" in str(join.arguments) for parent in skip.through):
+        return False
+    siblings = {tasks[parent].operator for parent in skip.through}
+    return any(tasks[p].operator in siblings and not paths.leads_to(p, skip.origin) for p in skip.beside)

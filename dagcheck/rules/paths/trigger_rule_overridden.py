@@ -1,0 +1,77 @@
+import re
+from collections.abc import Iterator
+
+from dagcheck.engine import Skip
+from dagcheck.model.dag import Role, Task
+from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+
+OUTLIVES_SKIPS = frozenset({"all_done", "always", "dummy", "none_failed", "all_skipped"})
+NEEDS_ONE_SUCCESS = frozenset({"one_success", "none_failed_min_one_success", "none_failed_or_skipped"})
+STOPPERS = (Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
+ACQUIRES = re.compile(r"create|start|setup|set_up|launch|provision|acquire")
+RELEASES = re.compile(r"delete|stop|tear|terminate|drop|remove|clean|release|destroy")
+
+
+@rule("trigger-rule-overridden")
+def trigger_rule_overridden(file: Evidence) -> Iterator[Finding]:
+    """A short circuit skips a task whose trigger rule says that it should run anyway.
+
+    By default a short circuit skips everything below it outright, without asking trigger rules. A latest-only task does
+    the same to its children.
+
+    Bad:
+        has_orders = ShortCircuitOperator(task_id="has_orders", python_callable=lambda: False)
+        has_orders >> EmptyOperator(task_id="load") >> EmptyOperator(task_id="report", trigger_rule="none_failed")
+
+    Good:
+        has_orders = ShortCircuitOperator(
+            task_id="has_orders", python_callable=lambda: False, ignore_downstream_trigger_rules=False
+        )
+        has_orders >> EmptyOperator(task_id="load") >> EmptyOperator(task_id="report", trigger_rule="none_failed")
+
+    False alarms: a rule that is there only for failures. Say so with `ignore_downstream_trigger_rules=True`.
+    """
+    for paths in certain_paths(file):
+        tasks = paths.dag.tasks
+        for task in tasks.values() if any(each.role in STOPPERS for each in tasks.values()) else ():
+            is_lenient = task.trigger_rule in OUTLIVES_SKIPS | NEEDS_ONE_SUCCESS
+            skip = is_lenient and paths.exploration.skip(task.task_id)
+            if (
+                skip
+                and skip.directly
+                and tasks[skip.origin].role in STOPPERS
+                and _should_run(paths, task, skip)
+            ):
+                message = (
+                    f"task {task.task_id!r} is skipped whenever {skip.origin!r} stops the run, "
+                    f"in spite of its trigger rule {task.trigger_rule!r}"
+                )
+                can_be_spared = (
+                    versions.SHORT_CIRCUIT_CAN_BE_SHALLOW[file.airflow] and skip.origin not in task.upstream
+                )
+                hint = (
+                    f"set ignore_downstream_trigger_rules=False on {skip.origin!r}" if can_be_spared else None
+                )
+                hint = hint or f"do not put it directly below {skip.origin!r}"
+                yield finding(
+                    paths.dag, task, message, hint, at="trigger_rule", witness=as_world(skip.witness)
+                )
+
+
+def _should_run(paths: Paths, task: Task, skip: Skip) -> bool:
+    tasks = paths.dag.tasks
+    if tasks[skip.origin].arguments.get("ignore_downstream_trigger_rules") is True:
+        return False
+    if any(parent != skip.origin and not paths.leads_to(parent, skip.origin) for parent in skip.beside):
+        return True
+    between = paths.below(skip.origin) & paths.above(task.task_id)
+    # The rule may be there for a branch further down, or to release what was skipped along with it.
+    is_for_a_branch = any(tasks[each].role is Role.BRANCH or each in paths.self_skipping for each in between)
+    has_nothing_to_release = RELEASES.search(task.task_id) and any(map(ACQUIRES.search, between))
+    is_everyones = paths.dag.arguments.get("default_args", {}) and all(
+        tasks[each].trigger_rule == task.trigger_rule for each in (*between, skip.origin)
+    )
+    return task.trigger_rule in OUTLIVES_SKIPS and not (
+        is_for_a_branch or has_nothing_to_release or is_everyones
+    )

@@ -1,0 +1,98 @@
+import ast
+from collections.abc import Iterable, Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
+from dagcheck.rules.analysis.classes import class_of
+from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.templates import markup_in
+from dagcheck.source.body import last_name, text_of
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import walk
+
+
+@rule("template-fields", "error")
+def template_fields(file: Evidence) -> Iterable[Finding]:
+    """The `template_fields` of the team's own operator do not work.
+
+    A name that is no attribute fails the task. `("sql")` without its comma is a string, not a tuple. A value that
+    `__init__` derives from a template field is made before rendering, and keeps the braces.
+
+    Bad:
+        class Export(BaseOperator):
+            template_fields = ("day",)
+
+            def __init__(self, day, **kwargs):
+                super().__init__(**kwargs)
+                self.day = day
+                self.path = f"exports/{day}.csv"
+
+            def execute(self, context):
+                print(self.path)
+
+        Export(task_id="export", day="{{ ds }}")
+
+    Good:
+        class Export(BaseOperator):
+            template_fields = ("day",)
+
+            def __init__(self, day, **kwargs):
+                super().__init__(**kwargs)
+                self.day = day
+
+            def execute(self, context):
+                print(f"exports/{self.day}.csv")
+
+        Export(task_id="export", day="{{ ds }}")
+    """
+    return failures(file, "template-fields", _foreseen(file))
+
+
+def _foreseen(file: Evidence) -> Iterator[Finding]:
+    for dag, task, preview in file.rendered:
+        if task.attributes is not None and (found := class_of(file, task)):
+            error = preview.failure.message if preview.failure else ""
+            yield from _declarations(file, dag, task, *found, error)
+            yield from _derived(dag, task, *found)
+
+
+def _declarations(
+    file: Evidence, dag: Dag, task: Task, source: Source, node: ast.ClassDef, error: str
+) -> Iterator[Finding]:
+    for statement in (each for each in node.body if isinstance(each, ast.Assign | ast.AnnAssign)):
+        name = last_name(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
+        subject, place = f"{name} of {task.operator}, which task {task.task_id!r} uses,", source.at(statement)
+        if name in ("template_fields", "template_ext") and (text := text_of(statement.value)):
+            is_forgiven = name == "template_fields" and versions.FORGIVES_ONE_TEMPLATE_FIELD[file.airflow]
+            severity = Severity.WARNING if is_forgiven or name == "template_ext" else Severity.ERROR
+            message = f"{subject} is the string {text!r}, not a tuple"
+            yield finding(dag, task, message, f"add a comma: ({text!r},)", at=place, severity=severity)
+        elif name == "template_fields" and "is configured as a template field" in error:
+            field = error.partition(" is configured")[0].split()[-1]
+            message = f"{subject} lists {field}, but the operator has no such attribute"
+            yield finding(
+                dag, task, message, "list attributes, under the names that __init__ gives them", at=place
+            )
+
+
+def _derived(dag: Dag, task: Task, source: Source, node: ast.ClassDef) -> Iterator[Finding]:
+    markups = {
+        markup: name for name in task.template_fields if (markup := markup_in(task.arguments.get(name)))
+    }
+    methods = [each for each in node.body if getattr(each, "name", "__init__") != "__init__"]
+    read = {each.attr for each in walk(*methods) if isinstance(each, ast.Attribute)} if markups else set()
+    stored = {
+        each.attr
+        for each in walk(*methods)
+        if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store
+    }
+    for store in (
+        each for each in walk(node) if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store
+    ):
+        markup = markup_in((task.attributes or {}).get(store.attr))
+        if markup in markups and store.attr in read - stored - set(task.template_fields):
+            message = (
+                f"{store.attr} of task {task.task_id!r} keeps {markup} unrendered, "
+                f"since __init__ derives it from the template field {markups[markup]!r}"
+            )
+            hint = f"derive it in execute(), or add {store.attr!r} to template_fields"
+            yield finding(dag, task, message, hint, at=source.at(store), severity=Severity.WARNING)

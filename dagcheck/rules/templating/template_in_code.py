@@ -1,0 +1,106 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.templates import AIRFLOW_MARKUP
+from dagcheck.source.body import last_name, text_of
+from dagcheck.source.module import Source
+
+RENDERS = ("render", "render_template", "render_template_fields", "Template", "from_string", "replace")
+TEXT_METHODS = frozenset({"replace", "split", "upper", "lower", "title", "startswith", "endswith", "zfill"})
+PASSES_IT_ON = ("Operator", "Sensor", "Notifier", "_notification", "Notification")
+
+
+@rule("template-in-code")
+def template_in_code(file: Evidence) -> Iterator[Finding]:
+    """Python code treats a template as if it were already rendered.
+
+    Inside a task's function, and while the file is parsed, `"{{ ds }}"` is just those eight characters.
+
+    Bad:
+        @task
+        def export():
+            print("exporting {{ ds }}")
+
+        export()
+
+    Good:
+        @task
+        def export(ds=None):
+            print(f"exporting {ds}")
+
+        export()
+
+    False alarms: a function that writes a template for something else to render.
+    """
+    if not any(file.sources("{{")):
+        return
+    code = file.shared(Code)
+    for use in code.running:
+        # The result of `@task.bash` and `@task.sql` is rendered.
+        if use.task and "BuildsArgument" not in use.task.ancestry and not use.role.endswith("_callback"):
+            yield from (
+                _in_a_task(use) if not any(body.calls_of(*RENDERS) for body in code.reach(use.body)) else ()
+            )
+    for source in file.sources("{{"):
+        yield from _at_parse_time(source) if _may_compute_with_markup(source) else ()
+
+
+def _in_a_task(use: Use) -> Iterator[Finding]:
+    body = use.body
+    values = [(node, node) for node in body.nodes if isinstance(node, ast.Constant)]
+    for node, value in (*values, *((name, body.source.resolved(name)) for name in body.free)):
+        markup = AIRFLOW_MARKUP.search(text_of(value) or "")
+        if markup and not _is_inert(use, node):
+            message = (
+                f"{use.owner} has {markup[0]} in the code of {body.name}(), where templates are not rendered"
+            )
+            hint = "take the value from the function's context, or pass the template in op_kwargs"
+            yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+            return
+
+
+def _is_inert(use: Use, node: ast.AST) -> bool:
+    """A docstring, an escape for `format`, or text for something that does render it."""
+    parent = use.body.source.parent(node)
+    if isinstance(parent, ast.Expr | ast.Compare) or (
+        isinstance(parent, ast.Attribute) and parent.attr == "format"
+    ):
+        return True
+    return any((last_name(call.func) or "").endswith(PASSES_IT_ON) for call in use.body.calls)
+
+
+def _may_compute_with_markup(source: Source) -> bool:
+    """Only a string that is one whole expression is looked at."""
+    return '"{{' in source.text or "'{{" in source.text
+
+
+def _at_parse_time(source: Source) -> Iterator[Finding]:
+    for node in (*source.all(ast.Constant), *source.all(ast.Name)):
+        use = _computation(source.parent(node), node)
+        text = text_of(source.resolved(node)) if use else None  # type: ignore[arg-type]
+        if text and AIRFLOW_MARKUP.fullmatch(text) and not _edits_the_template(source, node, text):
+            message = f"{text} is {use} as plain text, before Airflow has rendered it"
+            yield Finding(source.at(node), message, "do this inside the braces, or inside a task")
+
+
+def _computation(parent: ast.AST | None, node: ast.AST) -> str | None:
+    match parent:
+        case ast.Compare():
+            return "compared"
+        case ast.For(iter=value) | ast.comprehension(iter=value) if value is node:
+            return "looped over"
+        case ast.Subscript(value) if value is node:
+            return "sliced"
+        case ast.If(test) | ast.IfExp(test) if test is node:
+            return "tested"
+        case ast.Attribute(_, name) if name in TEXT_METHODS:
+            return f"changed by {name}()"
+    return None
+
+
+def _edits_the_template(source: Source, node: ast.AST, text: str) -> bool:
+    method = source.parent(node)
+    call = source.parent(method) if isinstance(method, ast.Attribute) and method.attr == "replace" else None
+    return isinstance(call, ast.Call) and bool(call.args) and (text_of(call.args[0]) or "") in text

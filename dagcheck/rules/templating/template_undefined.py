@@ -1,0 +1,70 @@
+from collections.abc import Iterable, Iterator
+
+from dagcheck.model.spelling import did_you_mean
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule
+from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.templates import Template, templates
+from dagcheck.rules.analysis.wording import listed
+from dagcheck.templates import context_keys, why_missing
+from dagcheck.templates.versions import UNDEFINED_IS_AN_ERROR
+
+
+@rule("template-undefined", "error", explained_by=("conf-in-scheduled-run",))
+def template_undefined(file: Evidence) -> Iterable[Finding]:
+    """A template uses a name, or a key of `params`, that its context lacks.
+
+    The name may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset does not have.
+    The task fails when it starts. On Airflow 1.10 the name renders as nothing, which is a warning. Both sides of an
+    `{% if %}` are read.
+
+    Bad:
+        BashOperator(task_id="export", bash_command="export {{ ds_no_dash }}")
+
+    Good:
+        BashOperator(task_id="export", bash_command="export {{ ds_nodash }}")
+    """
+    return failures(file, "template-undefined", _foreseen(file))
+
+
+def _foreseen(file: Evidence) -> Iterator[Finding]:
+    failed = {(dag.dag_id, task.task_id) for dag, task, preview in file.rendered if preview.failure}
+    for template in file.shared(templates):
+        dag, task, text = template.dag, template.task, template.text
+        is_strict = UNDEFINED_IS_AN_ERROR[file.airflow] and "template_undefined" not in dag.arguments
+        # Rendering has vouched for the rest.
+        has_doubts = not is_strict or "{%" in text or " if " in text or (dag.dag_id, task.task_id) in failed
+        is_standard = task.attributes is None and "jinja_environment_kwargs" not in dag.arguments
+        if has_doubts and is_standard and not (task.expansion and "params" in text):
+            yield from _undefined(file, template, Severity.ERROR if is_strict else Severity.WARNING)
+        if "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date and " or " not in text:
+            message = (
+                f"{template.subject} uses dag_run.logical_date, which is None in a run that an asset triggers"
+            )
+            place = template.place("logical_date")
+            yield finding(dag, task, message, "use dag_run.run_after", at=place, severity=Severity.WARNING)
+
+
+def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterator[Finding]:
+    from dagcheck.rules.analysis.jinja import required_names
+
+    dag, task = template.dag, template.task
+    is_dated = file.slots[dag.dag_id].logical_date is not None
+    macros = dag.arguments.get("user_defined_macros") or {}
+    if not isinstance(macros, dict):
+        return
+    known = context_keys(file.airflow, is_dated).union(macros)
+    names, params = required_names(template.text)
+    effect = "which is undefined" + ("" if severity is Severity.ERROR else " and renders as nothing")
+    for name in (name for name in names if name not in known):
+        reason = why_missing(name, file.airflow, is_dated)
+        lacks_a_date = reason and not why_missing(name, file.airflow)
+        message = f"{template.subject} uses {name!r}, {effect}" + ": its run has no logical date" * bool(
+            lacks_a_date
+        )
+        hint = f"write params.{name}" if name in task.params else reason or did_you_mean(name, known)
+        yield finding(dag, task, message, hint, at=template.place(name), severity=severity)
+    for name in (name for name in params if name not in task.params and "params" not in macros):
+        declared = f"only {listed(task.params)}" if task.params else "no params"
+        message = f"{template.subject} uses params.{name}, {effect}: the task has {declared}"
+        hint = did_you_mean(name, task.params) or f"declare it: params={{{name!r}: ...}}"
+        yield finding(dag, task, message, hint, at=template.place(name), severity=severity)

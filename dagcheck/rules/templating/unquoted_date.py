@@ -1,0 +1,32 @@
+import re
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.templates import templates
+
+DATE = r"\{\{\s*(?:ds|ts|\w+_ds|macros\.ds_add\([^{}]*\)|\w+\s*\|\s*[dt]s)\s*\}\}"
+COMPARED = re.compile(rf"(?:[=<>]|\bBETWEEN|\bAND)\s*(?P<date>{DATE})(?![\w'\"/])", re.I)
+COMMENT = re.compile(r"--.*|/\*[\s\S]*?\*/")
+
+
+@rule("unquoted-date")
+def unquoted_date(file: Evidence) -> Iterator[Finding]:
+    """SQL compares something with a templated date that has no quotes around it.
+
+    The database reads 2027-01-05 as a subtraction. The query then fails, or quietly matches nothing.
+
+    Bad:
+        SQLExecuteQueryOperator(task_id="clear", conn_id="shop", sql="DELETE FROM visits WHERE day = {{ ds }}")
+
+    Good:
+        SQLExecuteQueryOperator(task_id="clear", conn_id="shop", sql="DELETE FROM visits WHERE day = '{{ ds }}'")
+    """
+    for template in file.shared(templates):
+        code = COMMENT.sub("", template.text) if template.field == "sql" else ""
+        for found in COMPARED.finditer(code):
+            before = code[: found.start()]
+            if not (before.count("'") % 2 or before.count('"') % 2):
+                message = f"{template.subject} has {found['date']} without quotes, so the date is read as arithmetic"
+                place = template.place(found[0])
+                yield finding(template.dag, template.task, message, f"write '{found['date']}'", at=place)
+                break

@@ -1,0 +1,118 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.classes import classes_named
+from dagcheck.rules.analysis.places import text_place
+from dagcheck.rules.analysis.signatures import operator_arguments
+from dagcheck.rules.analysis.templates import OUTPUT, keys_in, markup_in, templates
+from dagcheck.rules.analysis.wording import listed
+from dagcheck.source.syntax import walk
+
+NOT_MEANT_FOR_RENDERING = frozenset(
+    {
+        "doc",
+        "doc_md",
+        "doc_json",
+        "doc_yaml",
+        "doc_rst",
+        "map_index_template",
+        "task_display_name",
+        "default_args",
+    }
+)
+# Some of the providers' operators gather several arguments into one template field.
+GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})
+RENDERS_BY_ITSELF = ("render_template", "Template(", "from_string(")
+
+
+@rule("unrendered-template")
+def unrendered_template(file: Evidence) -> Iterator[Finding]:
+    """A template, or another task's output, is put where Airflow does not render it.
+
+    Only an operator's `template_fields` are rendered, and only once. The task gets the braces as they are, and often
+    succeeds. The keys of a dict, the values of `params` and whatever a template itself inserts are not rendered.
+
+    Bad:
+        BashOperator(task_id="export", bash_command="export {{ params.day }}", params={"day": "{{ ds }}"})
+
+    Good:
+        BashOperator(task_id="export", bash_command="export {{ ds }}")
+
+    False alarms: text that another tool renders later, with the same names as Airflow's.
+    """
+    has_outputs = any(file.sources(".output")) or any(file.sources("task"))
+    for dag, task, preview in file.rendered if has_outputs else ():
+        faults = _misplaced(file, dag, task) if "{{" in str(task.arguments) else iter(())
+        if fault := next(faults, None) or _surviving(file, dag, task, preview.rendered):
+            yield fault
+
+
+def _misplaced(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
+    for name, value in task.arguments.items():
+        if name in task.template_fields:
+            if not isinstance(value, str) and (markup := markup_in(list(keys_in(value)))):
+                message = (
+                    f"a key in {name} of task {task.task_id!r} has {markup}, but only values are rendered"
+                )
+                yield finding(dag, task, message, at=text_place(dag, task, name, markup))
+        elif name not in NOT_MEANT_FOR_RENDERING and (markup := markup_in(value)):
+            if not any(word in source.text for source in file.sources() for word in RENDERS_BY_ITSELF):
+                yield from _in_plain_argument(file, dag, task, name, markup)
+
+
+def _in_plain_argument(file: Evidence, dag: Dag, task: Task, name: str, markup: str) -> Iterator[Finding]:
+    if name in operator_arguments(file.airflow):
+        hint = (
+            "use the expression itself in a template field"
+            if name == "params"
+            else "it is read when the file is parsed"
+        )
+    elif task.attributes is not None and _is_used_unrendered(file, task, markup):
+        hint = f"add {name!r} to {task.operator}.template_fields"
+    elif task.attributes is None and not _may_be_renamed(task, name):
+        hint = f"{task.operator} renders {listed(task.template_fields) or 'nothing'}; a subclass can add {name!r}"
+    else:
+        return
+    what = f"the output of {output[1]!r} is never resolved" if (output := OUTPUT.match(markup)) else None
+    message = (
+        f"{name} of task {task.task_id!r} is not a template field, so {what or f'{markup} is never rendered'}"
+    )
+    yield finding(dag, task, message, hint, at=text_place(dag, task, name, markup))
+
+
+def _may_be_renamed(task: Task, name: str) -> bool:
+    """Whether one of Airflow's operators may store the argument in a template field of another name."""
+    if "UnknownOperator" in task.ancestry or "DecoratedOperator" in task.ancestry:
+        return True
+    unfilled = (field.lstrip("_") for field in task.template_fields if field not in task.arguments)
+    is_gathered = not isinstance(task.arguments[name], str) and not GATHERING_FIELDS.isdisjoint(
+        task.template_fields
+    )
+    return is_gathered or any(field in name or name in field or field == "json" for field in unfilled)
+
+
+def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:
+    """Whether the team's operator keeps the text in a plain attribute, and not merely to build a template field."""
+    holders = {name for name, value in (task.attributes or {}).items() if markup in str(value)}
+    plain = holders.difference(task.template_fields)
+    classes = [node for name in task.ancestry for _, node in classes_named(file, name)]
+    methods = [
+        each for node in classes for each in node.body if getattr(each, "name", "__init__") != "__init__"
+    ]
+    is_read = any(isinstance(node, ast.Attribute) and node.attr in plain for node in walk(*methods))
+    return is_read or bool(classes and plain and plain == holders and not methods)
+
+
+def _surviving(file: Evidence, dag: Dag, task: Task, rendered: dict[str, object]) -> Finding | None:
+    """Markup that a template inserted, from a param, a variable or a macro."""
+    for name, value in rendered.items() if "{{" in str(rendered) else ():
+        markup = markup_in(value)
+        own = [each.text for each in file.shared(templates) if each.task is task and each.field == name]
+        is_escaped = any(sign in text for text in own for sign in ("raw", "'{", '"{'))
+        if markup and own and not is_escaped and not any(markup in text for text in own):
+            message = (
+                f"{name} of task {task.task_id!r} still has {markup} after rendering, which happens only once"
+            )
+            return finding(dag, task, message, "write the expression in the field itself", at=name)
+    return None

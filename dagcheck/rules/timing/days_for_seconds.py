@@ -1,0 +1,55 @@
+import ast
+import re
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.source.body import text_of
+from dagcheck.source.module import Source
+
+BARE_NUMBER = re.compile(r"timedelta\(\s*\d")
+SHORT_BY_NATURE = frozenset(
+    {
+        "retry_delay",
+        "max_retry_delay",
+        "execution_timeout",
+        "dagrun_timeout",
+        "poke_interval",
+        "timeout",
+        "sla",
+    }
+)
+PLAUSIBLE_DAYS = 4
+
+
+@rule("days-for-seconds")
+def days_for_seconds(file: Evidence) -> Iterator[Finding]:
+    """A delay or a time limit is `timedelta(n)`, which counts days.
+
+    `retry_delay=timedelta(5)` retries next week, and `execution_timeout=timedelta(300)` limits nothing.
+
+    Bad:
+        BashOperator(task_id="load", bash_command="load", retries=2, retry_delay=timedelta(300))
+
+    Good:
+        BashOperator(task_id="load", bash_command="load", retries=2, retry_delay=timedelta(seconds=300))
+
+    False alarms: days are meant. Write `timedelta(days=n)`.
+    """
+    for source in file.sources("timedelta("):
+        for call in source.all(ast.Call) if BARE_NUMBER.search(source.text) else ():
+            days = getattr(call.args[0], "value", 0) if len(call.args) == 1 else 0
+            is_long = isinstance(days, int | float) and days > PLAUSIBLE_DAYS
+            if (
+                is_long
+                and source.dotted(call).endswith("timedelta")
+                and (name := _name(source, call)) in SHORT_BY_NATURE
+            ):
+                message = f"{name} is timedelta({days}), which is {days} days"
+                yield Finding(source.at(call), message, f"name the unit, as in timedelta(seconds={days})")
+
+
+def _name(source: Source, value: ast.expr) -> str | None:
+    parent = source.parent(value)
+    if isinstance(parent, ast.Dict) and value in parent.values:
+        return text_of(parent.keys[parent.values.index(value)])
+    return parent.arg if isinstance(parent, ast.keyword) else None

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.clock import MAY_VARY
+from dagcheck.rules.analysis.schedules import is_periodic
+
+
+@rule("implicit-catchup", "note")
+def implicit_catchup(file: Evidence) -> Iterator[Finding]:
+    """A DAG does not say whether it catches up, and before Airflow 3 it then does.
+
+    When it is first unpaused, Airflow starts a run for every interval since `start_date`.
+
+    Bad:
+        with DAG("digest", start_date=START, schedule="@hourly"):
+            EmptyOperator(task_id="send")
+
+    Good:
+        with DAG("digest", start_date=START, schedule="@hourly", catchup=False):
+            EmptyOperator(task_id="send")
+    """
+    for dag in file.dags:
+        start, is_stated = (
+            dag.schedule.start_date,
+            "catchup" in (*dag.arguments, *(dag.arguments.get("default_args") or ())),
+        )
+        is_configured = "catchup_by_default" in file.world.config.get("scheduler", {})
+        if dag.schedule.catchup and not (is_stated or is_configured) and start and is_periodic(dag):
+            if not MAY_VARY.search(file.source(dag.location.file).text):
+                message = f"DAG {dag.dag_id!r} does not set catchup, so it gets a run for every interval since {start:%F}"
+                yield finding(dag, None, message, "set catchup=False, or to True if that is meant")

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.wording import duration
+
+DEFAULT_POKE_INTERVAL = 60
+
+
+@rule("timeout-conflict")
+def timeout_conflict(file: Evidence) -> Iterator[Finding]:
+    """One time limit makes another meaningless.
+
+    A sensor's `timeout` is cut short by `execution_timeout`, which often comes from `default_args`, or by the DAG's
+    `dagrun_timeout`. Or the sensor gives up before its second poke, or the run ends before a retry is due. Nothing shows
+    until the day that something is late.
+
+    Bad:
+        PythonSensor(task_id="wait", python_callable=lambda: True, timeout=3600, execution_timeout=timedelta(minutes=5))
+
+    Good:
+        PythonSensor(task_id="wait", python_callable=lambda: True, timeout=3600)
+    """
+    for dag, task in file.tasks:
+        if task.role is Role.SENSOR or dag.dagrun_timeout or task.retry.max_delay:
+            for message, hint, name in _conflicts(dag, task):
+                yield finding(dag, task, message, hint, at=name)
+                break
+
+
+def _conflicts(dag: Dag, task: Task) -> Iterator[tuple[str, str, str]]:
+    retry, run_limit = task.retry, dag.dagrun_timeout
+    timeout = _seconds(task, "timeout") if task.role is Role.SENSOR else None
+    if timeout:
+        yield from _of_a_sensor(task, timeout, run_limit)
+    if run_limit and retry.retries and "retry_delay" in task.arguments and retry.delay >= run_limit:
+        message = (
+            f"task {task.task_id!r} is never retried: its retry_delay is {duration(retry.delay)}, "
+            f"but the dagrun_timeout ends the run after {duration(run_limit)}"
+        )
+        yield message, "shorten retry_delay, or raise dagrun_timeout", "retry_delay"
+    if retry.retries and retry.backoff and retry.max_delay and retry.max_delay < retry.delay:
+        message = (
+            f"task {task.task_id!r} never backs off: its max_retry_delay of {duration(retry.max_delay)} "
+            f"is shorter than its retry_delay of {duration(retry.delay)}"
+        )
+        yield message, "raise max_retry_delay", "max_retry_delay"
+
+
+def _of_a_sensor(task: Task, timeout: float, run_limit: float | None) -> Iterator[tuple[str, str, str]]:
+    subject = f"sensor {task.task_id!r} has a timeout of {duration(timeout)}"
+    limit, interval = task.execution_timeout, _seconds(task, "poke_interval")
+    # In reschedule mode each poke has the whole of execution_timeout to itself.
+    if limit and limit < timeout and task.arguments.get("mode") != "reschedule":
+        message = f"{subject}, but its execution_timeout kills it after {duration(limit)}"
+        yield message, 'raise execution_timeout on the sensor, or use mode="reschedule"', "timeout"
+    if interval and interval > timeout:
+        message = f"{subject}, which is over before its poke_interval of {duration(interval)} is"
+        yield message, "both are in seconds; make timeout several times poke_interval", "timeout"
+    if run_limit and run_limit < timeout:
+        message = f"{subject}, but the DAG's dagrun_timeout ends the run after {duration(run_limit)}"
+        yield message, "raise dagrun_timeout, or shorten timeout", "timeout"
+
+
+def _seconds(task: Task, name: str) -> float | None:
+    value = task.arguments.get(name)
+    return value if isinstance(value, int | float) else None

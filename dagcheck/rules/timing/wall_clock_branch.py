@@ -1,0 +1,82 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
+from dagcheck.rules.analysis.clock import MAY_VARY, clock_reading
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.schedules import is_periodic
+from dagcheck.source.body import Body
+
+DATE_OPERATORS = frozenset({"BranchDayOfWeekOperator", "BranchDateTimeOperator", "DayOfWeekSensor"})
+FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
+CALENDAR_PARTS = frozenset(
+    {
+        "weekday",
+        "isoweekday",
+        "day_of_week",
+        "day",
+        "month",
+        "strftime",
+        "format",
+        "isocalendar",
+        "date",
+        "isoformat",
+    }
+)
+
+
+@rule("wall-clock-branch")
+def wall_clock_branch(file: Evidence) -> Iterator[Finding]:
+    """A branch decides by today's date, not by the date of its run.
+
+    In a backfill every past run takes the path for the day on which it happens to be executed, and so does a task that is
+    cleared later. This is a warning for a DAG that catches up, and a note for any other.
+
+    Bad:
+        with DAG("billing", start_date=START, schedule="@daily", catchup=True):
+            is_first = ShortCircuitOperator(task_id="is_first", python_callable=lambda: datetime.now().day == 1)
+            is_first >> EmptyOperator(task_id="bill")
+
+    Good:
+        with DAG("billing", start_date=START, schedule="@daily", catchup=True):
+            is_first = ShortCircuitOperator(task_id="is_first", python_callable=lambda ds: ds.endswith("-01"))
+            is_first >> EmptyOperator(task_id="bill")
+
+    False alarms: work that must happen at a certain real time, whichever run it belongs to.
+    """
+    for dag, task in file.tasks:
+        if task.role in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.SENSOR) and is_periodic(dag):
+            yield from _faults(file, dag, task)
+
+
+def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
+    severity = Severity.WARNING if dag.schedule.catchup else Severity.NOTE
+    harm = "so in a backfill it follows the wall clock, not the run's logical date"
+    if task.operator in DATE_OPERATORS and task.arguments.keys().isdisjoint(FLAGS):
+        flag = versions.LOGICAL_DATE_FLAG[file.airflow]
+        message = f"task {task.task_id!r} does not have {flag}, {harm}"
+        yield finding(
+            dag, task, message, f"set {flag}=True, or to False if the clock is meant", severity=severity
+        )
+    body = file.shared(Code).work_of(task) if task.role is not Role.SENSOR else None
+    if body and body.calls and MAY_VARY.search(body.source.text) and (call := _todays_date(body)):
+        message = f"task {task.task_id!r} decides by {ast.unparse(call)}, {harm}"
+        hint = "take logical_date or data_interval_end from the context"
+        yield finding(dag, task, message, hint, at=body.source.at(call), severity=severity)
+
+
+def _todays_date(body: Body) -> ast.Call | None:
+    """Comparing the run's own date with the clock, to see how late it is, is something else."""
+    owners = [
+        node.value for node in body.nodes if isinstance(node, ast.Attribute) and node.attr in CALENDAR_PARTS
+    ]
+    owners += [call for call in body.calls_of("today")]
+    knows_its_run = any(
+        word in ast.unparse(body.node) for word in ("logical_date", "execution_date", "data_interval")
+    )
+    return (
+        None
+        if knows_its_run
+        else next(filter(None, (clock_reading(body.source, each) for each in owners)), None)
+    )
