@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from abc import ABCMeta
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from opcode import opname
@@ -257,7 +258,18 @@ class Placeholder:
         return Placeholder, (self._dagcheck_unknown,)
 
 
-class _UnknownBase:
+class _UnknownClass(ABCMeta):
+    _dagcheck_base: Placeholder
+
+    def __getattr__(cls, name: str) -> Any:
+        """Only for the user's code: `dataclass` would take the answer for a field's default."""
+        sandbox = active()
+        if sandbox is None or sys._getframe(1).f_code.co_filename not in sandbox.user_code:
+            raise AttributeError(name)
+        return getattr(cls._dagcheck_base, name)
+
+
+class _UnknownBase(metaclass=_UnknownClass):
     """What a class inherits from a placeholder. It takes any argument and has any attribute."""
 
     _dagcheck_base: Placeholder

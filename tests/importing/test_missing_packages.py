@@ -10,6 +10,17 @@ def test_a_missing_package_marks_the_load_only_when_used(load):
     assert loaded["a"].dags[0].certain
 
 
+def test_a_missing_part_of_an_installed_namespace_lasts_for_one_file(load):
+    source = """
+        import google
+        assert not hasattr(google, "acme")
+        import google.acme.tpu as tpu
+        import google.acme.auth
+        google.acme.auth.default(tpu.Client())
+    """
+    assert [each.failure for each in load(a=source, b=source).values()] == [None, None]
+
+
 def test_a_placeholder_takes_any_use(loads):
     loads("""
         import copy, json, os, sys
@@ -30,7 +41,7 @@ def test_a_placeholder_takes_any_use(loads):
         except (acme.ClientError, Throttled) as error:
             assert error.code == 429
 
-        assert double(2) == 4 and Row(size=3).size == 3 and Row().save()
+        assert double(2) == 4 and Row(size=3).size == 3 and Row().save() and Row.parse_obj({})
         assert dict(a=1, **acme.options()) == {"a": 1}
         first, second = acme.pair()
         assert "s3://" + acme.BUCKET == f"s3://{acme.BUCKET:>3}" == "s3://__unknown_acme__"

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from functools import cache
 
 from dagcheck.fakes.sandbox import Sandbox
 
@@ -25,12 +26,16 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
     if name in WELL_KNOWN:
         return None
     for folder in _folders_above(sandbox, importer):
-        if name in _modules_in(folder, importer):
+        if _is_module(os.path.join(folder, name), importer):
             place = os.path.relpath(folder, sandbox.setup.root)
             return f"it is in {place}, which is not on Airflow's path; use its full name, or set `pythonpath`"
-    folders = (*sandbox.setup.pythonpath, os.path.dirname(importer))
-    local = sorted({"airflow", *(module for folder in folders for module in _modules_in(folder, importer))})
-    return next((f"did you mean {module!r}?" for module in local if _is_slip(name, module)), None)
+    if _is_slip(name, "airflow"):
+        return "did you mean 'airflow'?"
+    for folder in (*sandbox.setup.pythonpath, os.path.dirname(importer)):
+        for other in sandbox.service(_listings)(folder):
+            if _is_slip(name, other) and _is_module(os.path.join(folder, other), importer):
+                return f"did you mean {other!r}?"
+    return None
 
 
 def _folders_above(sandbox: Sandbox, file: str) -> Iterator[str]:
@@ -38,22 +43,27 @@ def _folders_above(sandbox: Sandbox, file: str) -> Iterator[str]:
         yield file
 
 
-def _modules_in(folder: str, importer: str) -> Iterator[str]:
-    """A DAG file is often named after the package that it uses, so the importer itself does not count."""
-    for entry in os.listdir(folder) if os.path.isdir(folder) else ():
-        path = os.path.join(folder, entry)
-        if entry.endswith(".py") and path != importer:
-            yield entry.removesuffix(".py")
-        elif entry.isidentifier() and not importer.startswith(os.path.join(path, "")) and _holds_python(path):
-            yield entry
+def _listings(sandbox: Sandbox) -> Callable[[str], list[str]]:
+    @cache
+    def names_in(folder: str) -> list[str]:
+        entries = os.listdir(folder) if os.path.isdir(folder) else ()
+        return sorted(entry.removesuffix(".py") for entry in entries)
+
+    return names_in
 
 
-def _holds_python(folder: str) -> bool:
-    return os.path.isdir(folder) and any(name.endswith(".py") for name in os.listdir(folder))
+def _is_module(stem: str, importer: str) -> bool:
+    """A DAG's file or folder is often named after the package that it uses, so those do not count."""
+    if importer == f"{stem}.py" or importer.startswith(os.path.join(stem, "")):
+        return False
+    if os.path.isdir(stem):
+        return any(name.endswith(".py") for name in os.listdir(stem))
+    return os.path.isfile(f"{stem}.py")
 
 
 def _is_slip(name: str, other: str) -> bool:
     name, other = name.lower(), other.lower()
+    if abs(len(name) - len(other)) > 1 or len(set(name) ^ set(other)) > 2:
+        return False
     is_transposed = len(name) > 3 and sorted(name) == sorted(other) and name[0] == other[0]
-    is_near = abs(len(name) - len(other)) <= 1 and SequenceMatcher(None, name, other).ratio() >= ONE_SLIP
-    return is_transposed or is_near
+    return is_transposed or SequenceMatcher(None, name, other).ratio() >= ONE_SLIP

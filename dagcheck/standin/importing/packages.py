@@ -39,6 +39,9 @@ class PlaceholderFinder:
     def create_module(self, spec: ModuleSpec) -> Any:
         _standing.append(spec.name)
         current().cleanup.callback(hide_placeholders)
+        parent, _, child = spec.name.rpartition(".")
+        if isinstance(sys.modules.get(parent), ModuleType):  # Python is about to bind it there
+            current().cleanup.callback(vars(sys.modules[parent]).pop, child, None)
         return Member(missing_package(spec.name), spec.name)
 
     def exec_module(self, module: object) -> None:
@@ -82,11 +85,7 @@ _standing: list[str] = []
 def hide_placeholders() -> None:
     """Call it after each of the user's imports: a library must never find a placeholder in `sys.modules`."""
     while _standing:
-        name = _standing.pop()
-        sys.modules.pop(name, None)
-        parent, _, child = name.rpartition(".")
-        if isinstance(sys.modules.get(parent), ModuleType):
-            vars(sys.modules[parent]).pop(child, None)
+        sys.modules.pop(_standing.pop(), None)
 
 
 def _may_be_missing_package(sandbox: Sandbox, name: str, importer: FrameType) -> bool:
