@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from dagcheck.fakes.placeholder import UnknownText
@@ -41,9 +41,18 @@ def _missing(name: str) -> Unknown | None:
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_globals.get("__name__") in (__name__, "os"):
         frame = frame.f_back
-    if sandbox and frame and frame.f_code.co_filename in sandbox.user_code and not sandbox.is_complete("env"):
+    if sandbox is None or frame is None or sandbox.is_complete("env"):
+        return None
+    if frame.f_code.co_filename in sandbox.user_code and _may_ask_for(frame.f_code, name):
         return sandbox.mark(UnknownKind.ENV, name, f"env: {{{name}: ...}}")
     return None
+
+
+def _may_ask_for(code: CodeType, name: str) -> bool:
+    """A compiled library has no frame of its own, so its questions seem to come from its caller."""
+    return name in code.co_consts or any(
+        "env" in each.lower() for each in (*code.co_names, *code.co_varnames)
+    )
 
 
 def install(setup: Setup) -> None:

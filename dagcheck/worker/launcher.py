@@ -80,7 +80,7 @@ class Launcher:
 
     def _tell_janitor(self) -> None:
         assert self._janitor.stdin
-        with suppress(OSError):
+        with suppress(OSError, ValueError):  # at exit, it may have been sent away first
             self._janitor.stdin.write(b" ".join(b"%d" % process.pid for process in self._alive) + b"\n")
 
 

@@ -96,12 +96,12 @@ def encode(message: object) -> bytes:
 
 
 def decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(kind, dec_hook=_frozen_date)
+    return msgspec.json.Decoder(kind, dec_hook=_as_annotated)
 
 
-def _frozen_date(kind: type[date], text: str) -> date:
-    """A model that was first imported under `freeze_time` is annotated with freezegun's classes."""
-    return kind.fromisoformat(text)
+def _as_annotated(kind: type, value: Any) -> object:
+    """For `object`, and for freezegun's classes, which a model imported under `freeze_time` names."""
+    return kind.fromisoformat(value) if issubclass(kind, date) else value
 
 
 _encoder = msgspec.json.Encoder(enc_hook=plain)

@@ -135,6 +135,12 @@ def test_what_libraries_ask_for_marks_nothing(bench):
     assert (loaded.failure, loaded.unknowns) == (None, [])
 
 
+def test_what_compiled_code_asks_for_marks_nothing(bench):
+    above = "import functools, os\ncompiled = functools.partial(os.getenv, 'LIBRARY_FLAG')\n"
+
+    assert bench.task("compiled()", above=above).unknowns == []
+
+
 def test_a_helper_starts_afresh_for_each_file_and_leaves_no_bytecode(bench):
     helper = bench.write("counting/state.py", "seen = []")
     text = "from counting import state\nstate.seen.append(1)\nassert state.seen == [1]"

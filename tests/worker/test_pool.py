@@ -15,10 +15,12 @@ import psutil
 import pytest
 
 from dagcheck.model.errors import UsageError
+from dagcheck.model.finding import Finding
 from dagcheck.model.jobs import Check, Load, Simulate
+from dagcheck.model.location import Location
 from dagcheck.model.schedule import When
 from dagcheck.model.world import World
-from dagcheck.worker import interpreters
+from dagcheck.worker import interpreters, messages
 from dagcheck.worker.launcher import Launcher
 
 HOST = Path(__file__).with_name("host.py")
@@ -77,6 +79,23 @@ def test_a_job_may_be_run_in_the_middle_of_a_map_that_is_then_dropped(bench):
 def test_misuse_crosses_as_itself(bench):
     with pytest.raises(UsageError, match="smaple"):
         bench.pool.run(Simulate(bench.write_dag(""), World(), dag_id="smaple", when=When()))
+
+
+def test_free_form_fields_cross():
+    finding = Finding(Location("dag.py"), "wrong", witness={"task": {"attempts": ["fail"]}})
+
+    assert messages.decoder(Finding).decode(messages.encode(finding)) == finding
+
+
+def test_a_pool_may_be_closed_after_its_launcher(new_bench):
+    launcher = Launcher()
+    bench = new_bench(launcher=launcher)
+    bench.load("")
+
+    launcher.close()
+    bench.pool.close()
+
+    assert bench.value("return 1") == 1
 
 
 def test_closing_leaves_no_process_and_no_folder(new_bench):
