@@ -22,7 +22,9 @@ NO_WORLD = World()
 
 
 class Bench:
-    def __init__(self, root, *, workers=1, limits=None, python=None, host_env=None, folders=(), **options):
+    def __init__(
+        self, root, *, workers=1, limits=None, python=None, host_env=None, deployments=(), **options
+    ):
         self.root = root
         self.dags = root / "dags"
         self.dags.mkdir(exist_ok=True)
@@ -30,7 +32,8 @@ class Bench:
             str(root),
             str(self.dags),
             AirflowVersion(2, 11),
-            pythonpath=[str(self.dags), *(str(root / folder) for folder in folders)],
+            pythonpath=[str(self.dags), *deployments],
+            deployments=list(deployments),
             limits=limits or Limits(),
             python=python,
             host_env=host_env or {},

@@ -172,6 +172,17 @@ def test_helpers_of_one_name_do_not_mix(bench):
     assert [each.failure for each in loaded] == [None, None]
 
 
+def test_each_deployment_sees_its_own_helpers(new_bench, tmp_path):
+    stages = ("dev", "prod")
+    bench = new_bench(deployments=[str(tmp_path / "dags" / stage) for stage in stages])
+    for stage in stages:
+        bench.write(f"{stage}/settings.py", f"STAGE = {stage!r}")
+
+    for stage in stages:
+        loaded = bench.load(f"import settings\nassert settings.STAGE == {stage!r}", name=f"{stage}/dag.py")
+        assert (loaded.failure, loaded.observations) == (None, [])
+
+
 def test_a_helper_that_hides_the_one_beside_the_file_is_observed(bench):
     bench.write("common.py", "")
     bench.write("team/common.py", "")
