@@ -72,7 +72,7 @@ def _own_file(error: BaseException) -> Location | None:
 
 def _message(error: BaseException) -> str:
     try:
-        text: str = error.msg if isinstance(error, SyntaxError) else plain(error)
+        text: str = (error.msg or "") if isinstance(error, SyntaxError) else plain(error)
     except Exception:
         return "(its message cannot be shown)"
     # Cut between words, since half of a secret would get past masking.

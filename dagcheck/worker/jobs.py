@@ -15,7 +15,7 @@ from dagcheck.model.loaded import CheckedFile, LoadedFile
 from dagcheck.model.location import Location
 from dagcheck.model.masking import Masker
 from dagcheck.model.plain import plain
-from dagcheck.model.run import Answer, Run, TaskResult
+from dagcheck.model.run import Answer, How, Run, TaskResult
 from dagcheck.model.schedule import Slot, When
 from dagcheck.schedule import clock_start, load_time, runs_in, select_run
 from dagcheck.standin.loading.bag import Bag, LoadedDag
@@ -101,7 +101,7 @@ def _simulate(job: Simulate, session: Session) -> Run:
             if job.render_all:
                 _render_the_rest(run, state)
         current().journal = Journal()
-        run.answers = [_answer(conn_id, statement) for conn_id, statement in job.queries]
+        run.answers = [_answer(conn_id, statement, run) for conn_id, statement in job.queries]
         run.files = {path: _read(path) for path in job.reads}
     run.secrets = sorted(session.secrets)
     return run
@@ -113,11 +113,18 @@ def _render_the_rest(run: Run, state: RunState) -> None:
         result.rendered, result.failure, result.unknowns = shown.rendered, shown.failure, shown.unknowns
 
 
-def _answer(conn_id: str, statement: str) -> Answer:
+def _answer(conn_id: str, statement: str, run: Run) -> Answer:
+    for task in run.tasks:
+        if task.how is How.ASSUMED and _may_write(task, conn_id):
+            return Answer(error=f"task {task.task_id!r} was only assumed to succeed: {task.reason}")
     try:
         return Answer(plain(sql.query(conn_id, statement)))
     except UsageError as error:
         return Answer(error=error.message)
+
+
+def _may_write(task: TaskResult, conn_id: str) -> bool:
+    return any(seen.kind == "connection" and seen.subject == conn_id for seen in task.observations)
 
 
 def _read(path: str) -> str | None:

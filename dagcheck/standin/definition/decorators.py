@@ -60,6 +60,7 @@ class DecoratedOperator(BaseOperator):
         task_id: str,
         op_args: Any = None,
         op_kwargs: Any = None,
+        multiple_outputs: bool = False,
         kwargs_to_upstream: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -70,6 +71,7 @@ class DecoratedOperator(BaseOperator):
         _check_call(python_callable.__name__, signature, op_args, op_kwargs, self.dagcheck_injects)
         task_id = get_unique_task_id(task_id, kwargs.get("dag"), kwargs.get("task_group"))
         super().__init__(task_id=task_id, **(kwargs_to_upstream or {}), **kwargs)
+        self.multiple_outputs = multiple_outputs
         self.python_callable, self.op_args, self.op_kwargs = python_callable, op_args, op_kwargs
 
 

@@ -40,7 +40,7 @@ class DependencyMixin:
             else:
                 _connect(other, self)
 
-    def dagcheck_entered_from(self, above: DependencyMixin) -> None:
+    def update_relative(self, other: DependencyMixin, upstream: bool = True) -> None:
         """Only a group keeps track of this."""
 
     def __rshift__(self, other: Any) -> Any:
@@ -133,7 +133,8 @@ def _advice(item: object) -> str | None:
 
 
 def _connect(above: DependencyMixin, below: DependencyMixin) -> None:
-    below.dagcheck_entered_from(above)
+    below.update_relative(above)
+    above.update_relative(below, upstream=False)
     children = below.roots
     for parent in above.leaves:
         for child in children:

@@ -67,6 +67,7 @@ class MappedOperator(BaseOperator):
             partial_kwargs=constant,
             expand_input=over,
             strict=strict,
+            multiple_outputs=constant.get("multiple_outputs", False),
             template_fields=operator_class.template_fields,
             dagcheck_role=operator_class.dagcheck_role,
         )

@@ -89,7 +89,7 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         else:
             state.loose_tasks.append(self)
         if state.setup_blocks:
-            state.setup_blocks[-1].append(self)
+            state.setup_blocks[-1].inside.append(self)
 
     def _drop_unknown(self, task_id: str, arguments: dict[str, Any]) -> None:
         sandbox = current()

@@ -11,6 +11,7 @@ from dagcheck.model.location import Location
 if TYPE_CHECKING:
     from dagcheck.standin.definition.dag import DAG
     from dagcheck.standin.definition.operator import BaseOperator
+    from dagcheck.standin.definition.setup_teardown import Block
     from dagcheck.standin.definition.task_group import TaskGroup
 
 
@@ -19,7 +20,7 @@ class Scope:
     sandbox: Sandbox
     dags: list[DAG] = field(default_factory=list)
     groups: list[TaskGroup] = field(default_factory=list)
-    setup_blocks: list[list[BaseOperator]] = field(default_factory=list)  # the tasks made in each
+    setup_blocks: list[Block] = field(default_factory=list)
     made: list[DAG] = field(default_factory=list)
     exited: list[DAG] = field(default_factory=list)  # whose `with` block has ended
     loose_tasks: list[BaseOperator] = field(default_factory=list)  # made outside any DAG

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from dagcheck.standin.definition.dependencies import cross_downstream
 from dagcheck.standin.definition.scope import scope
 from dagcheck.standin.exceptions import AirflowException
 
@@ -15,42 +16,35 @@ if TYPE_CHECKING:
 class Block(list[Any]):
     """The setups, or the teardowns, that a `with` statement names."""
 
-    @property
-    def _ends(self) -> list[BaseOperator]:
-        return [getattr(task, "operator", task) for task in self]
-
     def __enter__(self) -> Block:
-        if not all(task.is_setup or task.is_teardown for task in self._ends):
+        ends = [getattr(task, "operator", task) for task in self]
+        if not all(task.is_setup or task.is_teardown for task in ends):
             raise AirflowException("only setup and teardown tasks can be used in a `with` statement")
-        scope().setup_blocks.append([])
+        self.setups = [task for task in ends if task.is_setup] or _nearest(ends[0], "is_setup")
+        self.teardowns = [task for task in ends if task.is_teardown] or _nearest(ends[0], "is_teardown")
+        self.inside: list[BaseOperator] = []
+        scope().setup_blocks.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
         blocks = scope().setup_blocks
-        inside = blocks.pop()
-        ends = self._ends
-        setups = [task for task in ends if task.is_setup] or _nearest(ends[0], "is_setup")
-        teardowns = [task for task in ends if task.is_teardown] or _nearest(ends[0], "is_teardown")
-        _enclose(inside, setups, teardowns)
+        block = blocks.pop()
+        if work := [task for task in block.inside if not task.is_setup and not task.is_teardown]:
+            first = [task for task in work if not task.upstream_task_ids] or work[:1]
+            last = [task for task in work if not task.downstream_task_ids] or work[-1:]
+            block.enclose(first, last)
         if blocks:
-            blocks[-1] += [task for task in (*setups, *teardowns) if task not in blocks[-1]]
+            blocks[-1].enclose(block.setups, block.teardowns)
+
+    def enclose(self, first: list[BaseOperator], last: list[BaseOperator]) -> None:
+        cross_downstream([task for task in self.setups if task not in first], first)
+        cross_downstream([task for task in last if task not in self.teardowns], self.teardowns)
 
     @staticmethod
     def add_task(task: Any) -> None:
         if not scope().setup_blocks:
             raise AirflowException("add_task() can only be called inside the `with` block")
-        scope().setup_blocks[-1].append(getattr(task, "operator", task))
-
-
-def _enclose(inside: list[BaseOperator], setups: list[BaseOperator], teardowns: list[BaseOperator]) -> None:
-    if not inside:
-        return
-    first = [task for task in inside if not task.upstream_task_ids and not task.is_teardown]
-    last = [task for task in inside if not task.downstream_task_ids and not task.is_setup]
-    for setup in setups:
-        setup.set_downstream(first or inside[0])
-    for teardown in teardowns:
-        teardown.set_upstream(last or inside[-1])
+        scope().setup_blocks[-1].inside.append(getattr(task, "operator", task))
 
 
 def _nearest(start: BaseOperator, flag: str) -> list[BaseOperator]:

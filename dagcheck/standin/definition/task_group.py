@@ -57,7 +57,11 @@ class TaskGroup(DependencyMixin):
         inherited = self.task_group.default_args if self.task_group else {}
         self.default_args: dict[str, Any] = {**inherited, **(default_args or {})}
         self.group_id: str = ""
-        self._feeders: list[BaseOperator] = []
+        # What is linked to the group as a whole
+        self.upstream_task_ids: set[str] = set()
+        self.downstream_task_ids: set[str] = set()
+        self.upstream_group_ids: set[str] = set()
+        self.downstream_group_ids: set[str] = set()
         self.dagcheck_location = here()
         if self.task_group:
             self._join(self.task_group, group_id, add_suffix_on_collision)
@@ -147,16 +151,20 @@ class TaskGroup(DependencyMixin):
         last = [task for task in members.values() if members.keys().isdisjoint(task.downstream_task_ids)]
         return [leaf for task in last for leaf in _work_behind(task, members)]
 
-    def dagcheck_entered_from(self, above: DependencyMixin) -> None:
-        if not isinstance(above, TaskGroup):
-            self._feeders += above.leaves
+    def update_relative(self, other: DependencyMixin, upstream: bool = True) -> None:
+        if isinstance(other, TaskGroup):
+            (self.upstream_group_ids if upstream else self.downstream_group_ids).add(other.group_id)
+        else:
+            (self.upstream_task_ids if upstream else self.downstream_task_ids).update(
+                t.task_id for t in other.roots
+            )
 
     def set_downstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
         """From 3.1 on, `a >> empty_group >> b` links `a` to `b`."""
         super().set_downstream(task_or_task_list)
         if not self.children and versions.EMPTY_GROUPS_PASS_EDGES_ON[current().airflow]:
-            for feeder in self._feeders:
-                feeder.set_downstream(task_or_task_list)
+            for task_id in sorted(self.upstream_task_ids):
+                self.dag.task_dict[task_id].set_downstream(task_or_task_list)
 
     def get_roots(self) -> Iterator[BaseOperator]:
         return iter(self.roots)

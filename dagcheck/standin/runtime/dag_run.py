@@ -12,7 +12,6 @@ from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
 from dagcheck.standin.runtime.internals import Internal
 from dagcheck.standin.runtime.states import airflow_state, run_type_of
-from dagcheck.templates import airflow_date
 
 if TYPE_CHECKING:
     from dagcheck.standin.runtime.run_state import RunState
@@ -49,17 +48,17 @@ class DagRun(Internal):
         self._run = run
         self.dag_id = run.dag.dag_id
         self.run_id = run.run_id
-        self.start_date = airflow_date(sandbox.clock.now, airflow)
+        self.start_date = sandbox.clock.now
         self.end_date: Any = None
         self.state = airflow_state("DagRunState", "running")
         self.conf = conf if conf is not None else _default_conf(slot.run_type)
         values = {
             "dag": run.dag,
-            "execution_date": airflow_date(slot.logical_date, airflow),
-            "logical_date": airflow_date(slot.logical_date, airflow),
-            "data_interval_start": airflow_date(slot.data_interval_start, airflow),
-            "data_interval_end": airflow_date(slot.data_interval_end, airflow),
-            "run_after": airflow_date(slot.run_after, airflow),
+            "execution_date": slot.logical_date,
+            "logical_date": slot.logical_date,
+            "data_interval_start": slot.data_interval_start,
+            "data_interval_end": slot.data_interval_end,
+            "run_after": slot.run_after,
             "run_type": run_type_of(slot.run_type),
             "external_trigger": slot.run_type is RunType.MANUAL,
             "is_backfill": False,

@@ -19,7 +19,7 @@ from dagcheck.standin.runtime.memory import Snapshot
 from dagcheck.standin.runtime.run_state import RunState
 from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_run import TaskRun
-from dagcheck.templates import PreviousSuccess, airflow_date
+from dagcheck.templates import PreviousSuccess
 
 
 class Executor:
@@ -115,7 +115,7 @@ class Executor:
         if lost := run.supervisor.begin(label, run.dag.dagcheck_location):
             return [lost]
         run.dag_run.state = airflow_state("DagRunState", ended.state.value)
-        run.dag_run.end_date = airflow_date(ended.ended, current().airflow)
+        run.dag_run.end_date = ended.ended
         run.task_instances()
         context = run.context_for(run.task_instance(next(reversed(ended.fates))))
         context["reason"] = "success" if ended.state is State.SUCCESS else "task_failure"

@@ -35,6 +35,7 @@ class Verdict:
     failure: Failure | None = None
     is_cut_short: bool = False  # it is taken to succeed, although its code did not get to the end
     is_undecided: bool = False  # whatever it chose below it cannot be trusted
+    retry_delay: float | None = None
 
 
 def judge(
@@ -45,7 +46,7 @@ def judge(
     if error is None:
         return _succeeded(ti, how, unknowns)
     if isinstance(error, stubs.StubbedFailure | stubs.StubbedSkip):
-        return Verdict(_ending(error, ti), How.STUBBED, str(error))
+        return Verdict(_ending(error), How.STUBBED, str(error))
     failure = error if isinstance(error, Failure) else failure_of(error, task.location)
     is_given = isinstance(error, AirflowTaskTimeout) and bool(ti.stub and ti.stub.takes)
     is_sure = is_given or (isinstance(error, BaseException) and is_certain(error))
@@ -53,10 +54,13 @@ def judge(
         return _assumed(error, failure, unknowns)
     if stubs.verdict_of(ti) == "success" and how is not How.STUBBED and not is_given:
         return Verdict(Ending.SUCCESS, How.STUBBED, "the world says that it succeeds", None, True, True)
-    ending = Ending.FAILED if isinstance(error, Failure) else _ending(error, ti)
+    ending = Ending.FAILED if isinstance(error, Failure) else _ending(error)
     if ending is Ending.SKIPPED:
         return Verdict(ending, how, f"it skipped itself: {failure.message or 'AirflowSkipException'}")
-    return Verdict(ending, how, f"{failure.type}: {failure.message}".removesuffix(": "), failure)
+    verdict = Verdict(ending, how, f"{failure.type}: {failure.message}".removesuffix(": "), failure)
+    if ending is Ending.FAILED and ti.task.retry_policy and isinstance(error, BaseException):
+        _apply_retry_policy(verdict, error, ti)
+    return verdict
 
 
 def _succeeded(ti: TaskInstance, how: How, unknowns: list[Unknown]) -> Verdict:
@@ -85,20 +89,21 @@ def _needs(unknowns: list[Unknown]) -> str:
     return f"the {first} is unknown{more}" + (f"; settle it with {first.remedy}" if first.remedy else "")
 
 
-def _ending(error: BaseException, ti: TaskInstance) -> Ending:
+def _ending(error: BaseException) -> Ending:
     if isinstance(error, AirflowSkipException):
         return Ending.SKIPPED
     is_final_timeout = (
         isinstance(error, AirflowSensorTimeout) and not versions.RETRIES_SENSOR_TIMEOUT[current().airflow]
     )
-    if isinstance(error, AirflowFailException) or is_final_timeout or _policy_gives_up(error, ti):
+    if isinstance(error, AirflowFailException) or is_final_timeout:
         return Ending.FAILED_FOR_GOOD
     return Ending.FAILED
 
 
-def _policy_gives_up(error: BaseException, ti: TaskInstance) -> bool:
+def _apply_retry_policy(verdict: Verdict, error: BaseException, ti: TaskInstance) -> None:
     with suppress(Exception):  # Airflow ignores a policy that raises
-        policy = ti.task.retry_policy
-        decision = policy and policy.evaluate(error, ti.try_number, ti.task.retries, ti.dagcheck_context)
-        return bool(decision and decision.action is RetryAction.FAIL)
-    return False
+        decision = ti.task.retry_policy.evaluate(error, ti.try_number, ti.task.retries, ti.dagcheck_context)
+        if decision.action is RetryAction.FAIL:
+            verdict.ending = Ending.FAILED_FOR_GOOD
+        elif decision.action is RetryAction.RETRY and decision.retry_delay is not None:
+            verdict.retry_delay = decision.retry_delay.total_seconds()

@@ -10,6 +10,7 @@ from dagcheck.standin.runtime import execution
 from dagcheck.standin.runtime.current import set_current_context
 from dagcheck.standin.runtime.provenance import inherit_marks
 from dagcheck.standin.runtime.run_state import RunState
+from dagcheck.standin.runtime.xcoms import Shelf
 
 
 def preview(run: RunState, task_ids: list[str]) -> list[TaskResult]:
@@ -34,6 +35,7 @@ def _preview(run: RunState, task: BaseOperator) -> TaskResult:
     )
     ti = run.task_instance(Instance(task.task_id, 0 if any(expansions) else None))
     ti.task, ti.try_number, ti.start_date = task, 1, run.dag_run.start_date
+    ti.dagcheck_shelf = Shelf(ti.dagcheck_instance)  # a template may push
     try:
         if result.failure is None:
             ti.dagcheck_context = run.context_for(ti)

@@ -29,7 +29,6 @@ from dagcheck.standin.runtime.provenance import inherit_marks, runs_user_code
 from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_instance import TaskInstance
 from dagcheck.standin.waits import no_blind_waits
-from dagcheck.templates import airflow_date
 
 # By the state that an attempt leaves: the callback, and the flag that asks for an e-mail.
 REACTIONS = {
@@ -78,7 +77,7 @@ class TaskRun:
             None,
         )
         if is_new_try:
-            ti.start_date = airflow_date(attempt.now, airflow)
+            ti.start_date = attempt.now
             self.is_paused, self._resume = False, None
         if not self.is_paused:
             ti.task = self.run.dag.task_dict[ti.task_id]
@@ -142,7 +141,8 @@ class TaskRun:
         ended = clock.now
         if not isinstance(error, Failure):
             self._react(verdict, error)
-        return Outcome(verdict.ending, ended, verdict.reason, None if ways else ti.dagcheck_steering, ways)
+        steering = None if ways else ti.dagcheck_steering
+        return Outcome(verdict.ending, ended, verdict.reason, steering, ways, retry_delay=verdict.retry_delay)
 
     def _record(self, verdict: Verdict, journal: Journal) -> None:
         ti = self.ti
@@ -162,7 +162,7 @@ class TaskRun:
         if verdict.ending is Ending.FAILED and not ti.dagcheck_last_try:
             state = "up_for_retry"
         ti.state = airflow_state("TaskInstanceState", state)
-        ti.end_date = airflow_date(current().clock.now, current().airflow)
+        ti.end_date = current().clock.now
         if "dagcheck_context" not in vars(ti):  # not even its context could be built
             return
         callback, alert = REACTIONS[state]
