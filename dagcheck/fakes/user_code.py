@@ -25,13 +25,15 @@ class UserCode:
 
     def __contains__(self, file: str) -> bool:
         if file not in self._verdicts:
-            self._verdicts[file] = file.startswith(self._folders) and not _is_library(file)
+            inside = [file.removeprefix(folder) for folder in self._folders if file.startswith(folder)]
+            self._verdicts[file] = bool(inside) and not _is_library(file, min(inside, key=len))
         return self._verdicts[file]
 
 
 _shared = cache(UserCode)
 
 
-def _is_library(file: str) -> bool:
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
-    return installed or file.startswith((DAGCHECK, STANDARD_LIBRARY, os.path.join(sys.prefix, "bin", "")))
+def _is_library(file: str, within_project: str) -> bool:
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(within_project.split(os.sep))
+    is_pythons = file.startswith(STANDARD_LIBRARY) and "site-packages" not in file
+    return installed or is_pythons or file.startswith((DAGCHECK, os.path.join(sys.prefix, "bin", "")))

@@ -1,6 +1,7 @@
 """Something wrong with a DAG."""
 
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
 
@@ -19,6 +20,6 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     hint: str | None = None
     dag_id: str | None = None
     task_id: str | None = None
-    witness: dict[str, dict[str, object]] | None = None  # the world's `tasks` entries that replay it
+    witness: dict[str, dict[str, Any]] | None = None  # the world's `tasks` entries that replay it
     rule: str = ""  # the runner fills this in
     severity: Severity = Severity.ERROR

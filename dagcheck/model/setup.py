@@ -1,5 +1,7 @@
 """What a worker knows about the project. It stays the same for the worker's whole life."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from dagcheck.model.versions import AirflowVersion
@@ -17,7 +19,7 @@ class RuleSettings(Struct, frozen=True, omit_defaults=True):
     ignore: list[str] = []
     per_file_ignores: dict[str, list[str]] = {}  # glob from the project root -> rules
     custom: list[str] = []  # files that hold the team's own rules
-    options: dict[str, dict[str, object]] = {}  # by rule
+    options: dict[str, dict[str, Any]] = {}  # by rule
 
 
 class Setup(Struct, frozen=True, omit_defaults=True):
