@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack, structs
 
 from dagcheck.model.loaded import Inputs
 from dagcheck.model.location import Location
@@ -18,11 +18,21 @@ MASK = "***"
 SHORTEST_SECRET = 3  # masking a shorter one would garble every report, and hide nothing
 
 # Airflow hides a value whose name contains one of these.
-SENSITIVE_NAME = re.compile(
-    "access_key|api_?key|auth_header|authorization|bearer|connection_string|dsn|keyfile_dict|passphrase"
-    "|passwd|password|private_key|proxies|proxy|secret|service_account|service_key|token|webhook_url",
-    re.IGNORECASE,
+SENSITIVE_WORDS = (
+    *(
+        "access_key",
+        "api_key",
+        "apikey",
+        "auth_header",
+        "authorization",
+        "bearer",
+        "connection_string",
+        "dsn",
+    ),
+    *("keyfile_dict", "passphrase", "passwd", "password", "private_key", "proxies", "proxy", "secret"),
+    *("service_account", "service_key", "token", "webhook_url"),
 )
+SENSITIVE_NAME = re.compile("|".join(SENSITIVE_WORDS), re.IGNORECASE)
 
 # Fields that name things. A password such as "airflow" must not rename a DAG or a path.
 IDENTIFIERS = frozenset(
@@ -60,14 +70,23 @@ class Masker:
         spellings = {text for s in secrets if len(s.strip()) >= SHORTEST_SECRET for text in _spellings(s)}
         longest_first = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
+        self._signs = [text.encode(errors="replace").lower() for text in (*spellings, *SENSITIVE_WORDS)]
 
     def text(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
 
     def value(self, value: T) -> T:
-        """A copy of JSON data or of one of the model's structs, with the secrets masked."""
-        masked: T = self._mask(value, hidden=False)
+        """JSON data or one of the model's structs, with the secrets masked."""
+        masked: T = self._mask(value, hidden=False) if self._may_hold_secrets(value) else value
         return masked
+
+    def _may_hold_secrets(self, value: object) -> bool:
+        """Searching the encoded value is many times faster than walking it."""
+        try:
+            encoded = msgpack.encode(value).lower()
+        except (TypeError, ValueError, OverflowError):
+            return True
+        return any(sign in encoded for sign in self._signs)
 
     def _mask(self, value: Any, hidden: bool) -> Any:
         if type(value) is str:

@@ -152,10 +152,20 @@ def _compiled(source: bytes, file: str) -> CodeType:
     return compile(source, file, "exec", dont_inherit=True)
 
 
+_library_modules: set[str] = set()  # they stay loaded, so each is looked at once
+
+
 def _project_modules(own: ModuleType) -> list[ModuleType]:
     user_code = current().user_code
-    found = (m for m in list(sys.modules.values()) if type(m) is ModuleType and m is not own)
-    return [own, *(module for module in found if str(vars(module).get("__file__")) in user_code)]
+    found = [own]
+    for name in sorted(sys.modules.keys() - _library_modules):
+        module = sys.modules[name]
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        if isinstance(file, str) and file in user_code:
+            found += [module] if module is not own else []
+        elif file or name in sys.builtin_module_names or name.startswith("airflow."):
+            _library_modules.add(name)
+    return found
 
 
 def _collect(bag: Bag, module: ModuleType, state: Scope, supervisor: Supervisor) -> None:
