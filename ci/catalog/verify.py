@@ -27,6 +27,11 @@ MOST_USED = (
     *("cncf-kubernetes", "google", "slack", "postgres", "amazon", "standard", "common-sql", "http"),
     *("snowflake", "docker", "microsoft-azure", "databricks", "ssh", "sftp", "dbt-cloud", "common-compat"),
 )
+KNOWN_DIFFERENCES = {
+    "airflow.configuration.func",  # a loop's variable
+    "airflow.settings.tz",  # bound inside a condition
+    "airflow.providers.standard.sensors.external_task.ExternalTaskMarker",  # appends a template field on 2.x
+}
 
 
 @click.command()
@@ -44,10 +49,7 @@ def main(python: str, keep: Path | None) -> None:
         with Sandbox(setup, World(), Clock(datetime.now(UTC))).activate():
             for module, members in real["modules"].items():
                 for name, facts in members.items():
-                    differences = list(_differences(f"{module}.{name}", facts))
-                    counts.update(names=1, classes=bool(facts), differing=bool(differences))
-                    for difference in differences:
-                        click.echo(f"{module}.{name}: {difference}")
+                    counts.update(_compare(f"{module}.{name}", facts))
     click.echo(
         f"Airflow {real['airflow']}: " + ", ".join(f"{count} {what}" for what, count in counts.items())
     )
@@ -61,6 +63,17 @@ def _ask_airflow(python: str, output: Path, home: str) -> Any:
             [python, "-I", script, output, *MOST_USED], check=True, env=os.environ | {"AIRFLOW_HOME": home}
         )
     return json.loads(output.read_text())
+
+
+def _compare(path: str, real: dict[str, Any] | None) -> dict[str, int]:
+    """Print how the name differs, and give what to add to the counts."""
+    differences = list(_differences(path, real))
+    for difference in differences:
+        click.echo(f"{path}: {difference}")
+    # A helper that came and went between two listed releases cannot be known. A class always must.
+    is_known = bool(differences) and (path in KNOWN_DIFFERENCES or not (real or _is_listed(path)))
+    is_new = bool(differences) and not is_known
+    return {"names": 1, "classes": bool(real), "known differences": is_known, "differing": is_new}
 
 
 def _differences(path: str, real: dict[str, Any] | None) -> Iterator[str]:

@@ -66,7 +66,8 @@ def _run(file: str) -> dict[str, Any]:
 
 def _plugin_files(sandbox: Sandbox) -> Iterator[str]:
     """Airflow runs every file in the folder, but only those that name the base class can add anything."""
-    for folder, subfolders, names in os.walk(sandbox.setup.plugins_folder or ""):
+    top = sandbox.setup.plugins_folder
+    for folder, subfolders, names in os.walk(top) if top else ():
         subfolders.sort()
         for file in (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py")):
             with open(file, "rb") as source:
