@@ -12,6 +12,8 @@ from dagcheck.model.dag import Dag
 REAL_ERRORS = {
     ("example_passing_params_via_test_command", "also_run_this"): "`params.foo` comes from the command line",
     ("tutorial_taskflow_templates", "template_test"): "sql/test.sql is not in the 2.11 package",
+    ("example_external_task_marker_child", "child_task2"): "it waits for a group that does not exist",
+    ("read_dataset_event_from_classic", "read_dataset_event_from_classic"): "templates know no `Dataset`",
     ("example_failed_dag", "fail_task"): "it raises on purpose",
 }
 

@@ -11,7 +11,9 @@ from dagcheck.engine.contract import (
     Simulation,
     Steering,
 )
-from dagcheck.engine.explorer.exploration import Exploration, Skip, Witness, explore
+from dagcheck.engine.explorer.exploration import Exploration, explore
+from dagcheck.engine.explorer.options import Witness
+from dagcheck.engine.explorer.skips import Skip
 from dagcheck.engine.mapping import why_unmappable
 from dagcheck.engine.simulation import simulate
 from dagcheck.engine.steering import one_child_at_a_time, short_circuit

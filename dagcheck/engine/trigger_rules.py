@@ -47,6 +47,10 @@ class Rule:
     rows: tuple[Row, ...]
     comes_last: bool = False  # it is asked only once the rules before it are met
 
+    @property
+    def hands_on_failure(self) -> bool:
+        return self.rows[0] == Row(some(*FAILURES), UPSTREAM_FAILED)
+
 
 def rule(needs: str, *rows: tuple[Test, State]) -> Rule:
     return Rule(needs, tuple(map(Row._make, rows)))

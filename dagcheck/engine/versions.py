@@ -67,7 +67,7 @@ WHOLE_GROUP_RULES = ByVersion(
     }
 )
 
-# These rules count as met even when they skip the task, so it is expanded into instances that are all skipped.
+# These rules count as met even when they skip a task, so it is expanded and every instance is skipped.
 RULES_THAT_SKIP_YET_EXPAND = ByVersion(
     {"1.10": frozenset({"none_failed_min_one_success", "none_failed_or_skipped"}), "3.3": frozenset[str]()}
 )

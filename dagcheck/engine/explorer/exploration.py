@@ -1,9 +1,8 @@
 """The questions that rules put to the explorer. Each is worked out only when it is asked."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
@@ -14,34 +13,23 @@ from dagcheck.engine.explorer.options import (
     Branches,
     Option,
     Rehearsal,
+    Witness,
+    as_witness,
     options_of,
 )
+from dagcheck.engine.explorer.skips import Skip, trace
 from dagcheck.engine.explorer.survey import Survey
 from dagcheck.engine.plan import Node, Plan
 from dagcheck.engine.simulation import simulate
-from dagcheck.engine.trigger_rules import ALL_SUCCESS, FAILED, FAILURES, SKIPPED, SUCCESS, WAIT
-from dagcheck.engine.ways import EVERY, NEVER, TooManyWays, Ways
+from dagcheck.engine.trigger_rules import FAILED, FAILURES, SKIPPED, WAIT
+from dagcheck.engine.ways import EVERY, NEVER, TooManyWays
 from dagcheck.model.dag import Dag
 from dagcheck.model.run import Race, State
-from dagcheck.model.world import TaskStub
 
 T = TypeVar("T")
-Witness = dict[str, TaskStub]  # entries for the world's `tasks`, upstream first; other choices do not matter
 
 REHEARSED_TASKS = 20_000  # how many tasks in all are played to confirm races
 ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
-
-
-@dataclass(frozen=True)
-class Skip:
-    """One way on which a task is skipped although nothing fails. If it can, it has a parent succeed."""
-
-    always: bool  # the task is skipped on every way on which nothing fails
-    origin: str  # the branch or short circuit behind it, or else the first task that was skipped
-    directly: bool  # `origin` skips it outright, whatever its trigger rule
-    through: list[str]  # its parents that are skipped on this way
-    beside: list[str]  # its parents that succeed on this way
-    witness: Witness
 
 
 def explore(
@@ -52,7 +40,8 @@ def explore(
     `branches` gives, by task id, the lists of task or group ids that a branch may return. Any other branch
     follows one child at a time, and a short circuit or latest-only task goes either way. The tasks in
     `can_skip` may skip themselves. Those in `always_fail`, such as a watcher, fail whenever they run, and do
-    not count as a failure in the answers' terms. A mapped task counts as one task, and dates are ignored.
+    not count as a failure in the answers' terms. A mapped task counts as one task. Tasks' own dates and the
+    DAG's `fail_fast` are ignored.
     """
     options = options_of(dag, branches or {}, frozenset(can_skip))
     return Exploration(Plan.of(dag), options | {task_id: [ALWAYS_FAIL] for task_id in always_fail})
@@ -73,7 +62,7 @@ class Exploration:
             ways = EVERY
             for task_id, state in states.items():
                 ways = survey.choices.both(ways, survey.surely(task_id, state))
-            return _witness(survey, ways) if ways else None
+            return survey.witness(ways) if ways else None
 
         return self._within_budget(lambda: search(self._calm), None) if self._is_surveyed else None
 
@@ -81,7 +70,7 @@ class Exploration:
         """How the task comes to be skipped while nothing fails, if it can be."""
         if not self._is_surveyed or SKIPPED not in self._calm.tasks[task_id].states:
             return None
-        return self._within_budget(lambda: _skip(self._calm, self._plan, task_id), None)
+        return self._within_budget(lambda: trace(self._calm, self._plan.dag, task_id), None)
 
     def never_run(self) -> list[str]:
         """The tasks that no mix of choices, skips and any number of failures lets run. Upstream first."""
@@ -129,7 +118,7 @@ class Exploration:
         """Those whose failure is handed on all the way to a leaf. They need no search."""
         fatal = set(self._plan.leaves)
         for node in reversed(self._plan.nodes.values()):
-            if node in fatal and node.trigger and node.trigger.rule.rows[0] == ALL_SUCCESS.rows[0]:
+            if node in fatal and node.trigger and node.trigger.rule.hands_on_failure:
                 fatal.update(node.trigger.members)
         return fatal
 
@@ -141,14 +130,14 @@ class Exploration:
         red = choices.any_of(leaf.states.get(state, NEVER) for leaf in leaves for state in FAILURES)
         not_green = choices.any_of([red, stuck, *(leaf.unsettled for leaf in leaves)])
         hidden = {task_id: choices.without(survey.surely(task_id, FAILED), not_green) for task_id in suspects}
-        return {task_id: _witness(survey, ways) for task_id, ways in hidden.items() if ways}
+        return {task_id: survey.witness(ways) for task_id, ways in hidden.items() if ways}
 
     def _may_race(self) -> bool:
         """Races begin where paths meet and a skip is involved, or where a task starts early."""
         if not self._is_surveyed:
             return False
         nodes = self._plan.nodes.values()
-        hands_on_failure = all(not n.trigger or n.trigger.rule.rows[0] == ALL_SUCCESS.rows[0] for n in nodes)
+        hands_on_failure = all(not n.trigger or n.trigger.rule.hands_on_failure for n in nodes)
         joins = (node for node in nodes if len(node.task.upstream) > 1)
         may_skip = (not hands_on_failure or SKIPPED in self._calm.tasks[n.task_id].states for n in joins)
         return self._plan.is_delicate or any(may_skip)
@@ -175,43 +164,4 @@ class Exploration:
         """The witness pins every choice, because any of them may shift the order."""
         taken = {other: options[0] for other, options in self._options.items()} | survey.options_taken(way)
         races = simulate(self._plan.dag, Rehearsal(taken), ANY_TIME, None).races
-        return races, {other: option.stub for other, option in taken.items() if option.stub}
-
-
-def _witness(survey: Survey, ways: Ways) -> Witness:
-    taken = survey.options_taken(survey.choices.example(ways))
-    return {task_id: option.stub for task_id, option in taken.items() if option.stub}
-
-
-def _skip(survey: Survey, plan: Plan, task_id: str) -> Skip | None:
-    choices, parents = survey.choices, plan.nodes[task_id].task.upstream
-    if not (skipped := survey.surely(task_id, SKIPPED)):
-        return None
-    telling = choices.both(skipped, choices.any_of(survey.surely(parent, SUCCESS) for parent in parents))
-    way = choices.example(telling or skipped)
-
-    def among(task_ids: list[str], state: State) -> list[str]:
-        return [t for t in task_ids if choices.includes(survey.tasks[t].states.get(state, NEVER), way)]
-
-    def skipper(of: str) -> str | None:
-        return next(
-            (by for by, ways in survey.skips.get(of, {}).items() if choices.includes(ways, way)), None
-        )
-
-    first = task_id
-    while not skipper(first) and not choices.includes(survey.tasks[first].runs, way):
-        if not (above := among(plan.nodes[first].task.upstream, SKIPPED)):
-            break
-        first = above[0]
-    through, beside = among(parents, SKIPPED), among(parents, SUCCESS)
-    as_told = [survey.surely(t, SKIPPED) for t in (first, *through)] + [
-        survey.surely(t, SUCCESS) for t in beside
-    ]
-    return Skip(
-        always=skipped == EVERY,
-        origin=skipper(first) or first,
-        directly=skipper(task_id) is not None,
-        through=through,
-        beside=beside,
-        witness=_witness(survey, reduce(choices.both, as_told, skipped)),
-    )
+        return races, as_witness(taken)

@@ -23,6 +23,11 @@ ALWAYS_FAIL = Option(None, State.FAILED)
 ENDINGS = {State.SUCCESS: Ending.SUCCESS, State.SKIPPED: Ending.SKIPPED, State.FAILED: Ending.FAILED}
 
 Branches = Mapping[str, Iterable[Iterable[str]]]
+Witness = dict[str, TaskStub]  # entries for the world's `tasks`; the choices that it leaves out do not matter
+
+
+def as_witness(taken: Mapping[str, Option]) -> Witness:
+    return {task_id: option.stub for task_id, option in taken.items() if option.stub}
 
 
 def options_of(dag: Dag, branches: Branches, can_skip: frozenset[str]) -> dict[str, list[Option]]:

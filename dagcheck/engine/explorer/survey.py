@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from dagcheck.engine import steering
-from dagcheck.engine.explorer.options import FAIL, Option
+from dagcheck.engine.explorer.options import FAIL, Option, Witness, as_witness
 from dagcheck.engine.mapping import literal_count
 from dagcheck.engine.plan import Node, Plan
 from dagcheck.engine.trigger_rules import FAILED, RUN, SKIPPED, SUCCESS, UPSTREAM_FAILED
@@ -77,6 +77,9 @@ class Survey:
                 yield (way := choices.example(left))
                 taken = [self._taken[name][option] for name, option in way.items() if isinstance(name, str)]
                 left = choices.without(left, reduce(choices.both, taken, EVERY))
+
+    def witness(self, ways: Ways) -> Witness:
+        return as_witness(self.options_taken(self.choices.example(ways)))
 
     def options_taken(self, way: Mapping[Hashable, int]) -> dict[str, Option]:
         taken = {
