@@ -165,3 +165,14 @@ def test_signatures_name_the_versions_arguments(loads, airflow, argument):
         assert signature(BashOperator).parameters["append_env"].default is False
     """
     loads(source, airflow=airflow)
+
+
+def test_an_operator_that_declares_params_still_has_airflows(loads):
+    source = """
+        from airflow.providers.standard.operators.hitl import HITLEntryOperator
+        from airflow.sdk import Param
+
+        assert dict(HITLEntryOperator(task_id="a", subject="s", dag=dag).params) == {}
+        assert HITLEntryOperator(task_id="b", subject="s", params={"n": Param(1)}, dag=dag).params["n"] == 1
+    """
+    loads(source, airflow="3.3")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dagcheck.catalog import ClassFacts, Parameter
 from dagcheck.catalog.merging import INHERITED
-from dagcheck.catalog.records import Constructor, Handover
+from dagcheck.catalog.records import Argument, Constructor, Handover
 from dagcheck.standin.importing.constructors import Initialiser
 from dagcheck.standin.importing.unmodelled import (
     TASK_BODIES,
@@ -149,6 +149,8 @@ class _Builder:
         bases = filter(None, map(self.namespace.catalog.find_class, reversed(self.facts.bases)))
         inherited = {name: parameter for base in bases for name, parameter in base.parameters.items()}
         constructor = constructor or INHERITED
+        if "task_id" in inherited:
+            constructor = _leaving_params_to_base(constructor)
         constructor = replace(constructor, handovers=self._handovers(constructor, inherited))
         evaluator = self.namespace.evaluator
         return Initialiser(self.name, constructor, evaluator, self.named_bases, inherited, configure)
@@ -163,6 +165,18 @@ class _Builder:
             return constructor.handovers
         # An operator's base may come from a release of another provider that does not take every keyword.
         return tuple(_limited_to(inherited, handover) for handover in constructor.handovers)
+
+
+def _leaving_params_to_base(constructor: Constructor) -> Constructor:
+    """A few operators declare `params` themselves. BaseOperator still has to wrap and validate them."""
+    if all(parameter.name != "params" for parameter in constructor.parameters):
+        return constructor
+    handed = ("params", Argument("params"))
+    return replace(
+        constructor,
+        handovers=tuple(replace(each, defaults=(*each.defaults, handed)) for each in constructor.handovers),
+        attributes=tuple(each for each in constructor.attributes if each[0] != "params"),
+    )
 
 
 def _limited_to(accepted: dict[str, Parameter], handover: Handover) -> Handover:
