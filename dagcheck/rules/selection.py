@@ -15,6 +15,8 @@ from dagcheck.rules.definition import Rule
 from dagcheck.rules.manual import custom_manuals, unknown_rule
 from dagcheck.rules.registry import ACROSS, CUSTOM, GROUPS, POLICIES, built_in, built_in_rule, custom_rules
 
+ALWAYS_SELECTED = "import-error"  # or a file that does not load would pass any narrow selection
+
 
 class Configured(NamedTuple):
     rule: Rule
@@ -63,7 +65,17 @@ def _is_selected(name: str, group: str, settings: RuleSettings) -> bool:
     for word in (name, group):
         if word in settings.ignore or word in selected:
             return word not in settings.ignore
-    return not settings.select and group != POLICIES
+    return name == ALWAYS_SELECTED or (not settings.select and group != POLICIES)
+
+
+def is_left_out(name: str, settings: RuleSettings) -> bool:
+    """Whether a built-in rule is off merely because others were selected."""
+    group = built_in()[name]
+    return (
+        not _is_selected(name, group, settings)
+        and name not in settings.ignore
+        and group not in settings.ignore
+    )
 
 
 def _configured(rule: Rule, group: str, settings: RuleSettings) -> Configured:

@@ -23,6 +23,11 @@ def unknown_dag(project: Project) -> Iterator[Finding]:
         TriggerDagRunOperator(task_id="start_mailing", trigger_dag_id="newsletter_mailng")
 
     Good:
+        # dags/mailing.py
+        with DAG("newsletter_mailing", start_date=START, schedule=None):
+            EmptyOperator(task_id="send")
+
+        # dags/example.py
         TriggerDagRunOperator(task_id="start_mailing", trigger_dag_id="newsletter_mailing")
     """
     lost = [link for link in project.shared(links) if link.target is None]

@@ -15,6 +15,13 @@ from dagcheck.source.body import Body, ways_of
 FOLLOW_ARGUMENTS = ("follow_task_ids_if_true", "follow_task_ids_if_false")
 
 
+class TaskObject(NamedTuple):
+    variable: str
+
+    def __repr__(self) -> str:
+        return f"the operator {self.variable!r} itself"
+
+
 class Choice(NamedTuple):
     value: object  # a task id, a list of them, None, or whatever else is returned
     origin: Location | str  # the `return`, or the argument
@@ -78,8 +85,14 @@ def _values(body: Body, expression: ast.expr, is_nested: bool = False) -> Iterat
         yield from map(list, product(*options)) if is_plain else [Ellipsis]
     elif isinstance(expression, ast.Name) and not is_nested:
         ways = [way for value in body.source.values(expression) for way in ways_of(value)]
-        # A list that has a name may have been added to.
-        texts = [way.value if isinstance(way, ast.Constant) else Ellipsis for way in ways]
-        yield from [text for text in texts if text not in (None, "")] or [Ellipsis]
+        values = [_assigned(body, expression, way) for way in ways]
+        yield from [value for value in values if value not in (None, "")] or [Ellipsis]
     else:
         yield Ellipsis
+
+
+def _assigned(body: Body, name: ast.Name, value: ast.expr) -> object:
+    """A list counts as computed, since it may have been added to."""
+    if isinstance(value, ast.Call) and body.source.dotted(value).endswith(("Operator", "Sensor")):
+        return TaskObject(name.id)
+    return value.value if isinstance(value, ast.Constant) else Ellipsis

@@ -14,6 +14,7 @@ from dagcheck.rules.analysis.places import argument_place, is_decorated, place_o
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.rules.evidence import Evidence
 from dagcheck.rules.registry import ACROSS, built_in
+from dagcheck.rules.selection import is_left_out
 
 # Python's own errors that stand for a mistake with a rule of its own: part of the message -> rule, hint.
 SYMPTOMS = {
@@ -52,6 +53,8 @@ def incidents(file: Evidence) -> dict[str, list[Incident]]:
             incident = incident._replace(failure=_recognised(incident.failure))
             cause = incident.failure.cause or ""
             has_rule = built_in().get(cause, ACROSS) != ACROSS
+            if has_rule and incident.stage is Stage.LOAD:
+                has_rule = not is_left_out(cause, file.setup.rules)
             by_rule.setdefault(cause if has_rule else incident.stage.value, []).append(incident)
     return by_rule
 

@@ -67,7 +67,6 @@ def _in_functions(file: Evidence) -> Iterator[Statement]:
 
 def _conn_type(file: Evidence, conn_id: object, class_names: list[str]) -> str | None:
     if connection := file.world.connections.get(str(conn_id)):
-        return connection.conn_type
+        return "redshift" if "redshift" in (connection.host or "") else connection.conn_type
     named = next(filter(None, map(TYPE_IN_NAME.match, class_names)), None)
-    # Redshift is often reached through the Postgres operator, and has a grammar of its own.
-    return named[1].lower() if named and named[1] != "Postgres" else None
+    return named[1].lower() if named else None

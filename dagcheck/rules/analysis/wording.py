@@ -7,6 +7,7 @@ from dagcheck.model.spelling import did_you_mean
 
 UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 MAX_LISTED = 4
+PREFIX_ADVICE = "a task in a group has the group's prefix"
 
 
 def owner_of(dag: Dag, task: Task | None) -> str:
@@ -28,7 +29,7 @@ def duration(seconds: float) -> str:
 def task_advice(dag: Dag, name: str) -> str | None:
     """What may have been meant by an id that no task of the DAG has."""
     if prefixed := [task_id for task_id in dag.tasks if task_id.endswith(f".{name}")]:
-        return f"a task in a group has the group's prefix: write {prefixed[0]!r}"
+        return f"{PREFIX_ADVICE}: write {prefixed[0]!r}"
     for task in dag.tasks.values():
         if any(function.name == name for function in task.functions.get("python_callable", ())):
             return f"that is the function's name; its task is {task.task_id!r}"

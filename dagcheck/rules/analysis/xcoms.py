@@ -149,7 +149,7 @@ def pushed_keys(file: Evidence, task: Task) -> set[str] | None:
 
 def _result_keys(task: Task, work: Body | None) -> list[str | None]:
     if work is None:
-        is_known = "python_callable" not in task.arguments
+        is_known = "python_callable" not in task.arguments and not task.arguments.get("multiple_outputs")
         return [] if task.role is Role.EMPTY else [RETURN_KEY if is_known else None]
     results = [each for each in work.results if not (isinstance(each, ast.Constant) and each.value is None)]
     keys: list[str | None] = (

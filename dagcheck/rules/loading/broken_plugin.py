@@ -12,7 +12,11 @@ def broken_plugin(file: Evidence) -> Iterator[Finding]:
 
     Bad:
         # plugins/macros.py
-        raise RuntimeError("not finished")
+        from airflow.plugins_manager import AirflowPlugin
+
+        class Macros(AirflowPlugin):
+            name = "team"
+            macros = [last_workday]
 
         # dags/example.py
         EmptyOperator(task_id="start")

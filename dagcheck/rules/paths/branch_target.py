@@ -4,7 +4,7 @@ from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
 from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.paths import NO_SKIP_ALLOWED, paths
-from dagcheck.rules.analysis.wording import listed, task_advice
+from dagcheck.rules.analysis.wording import PREFIX_ADVICE, listed, task_advice
 
 NEEDS_A_SUCCESS = NO_SKIP_ALLOWED | {"one_success", "none_failed_min_one_success", "none_failed_or_skipped"}
 
@@ -43,7 +43,12 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
     ]
     # A function that several branches share may hold a `return` for each.
     right = [choice for choice, faults in judged if not faults and not isinstance(choice.origin, str)]
-    return (fault for choice, faults in judged if faults and choice not in right for fault in faults)
+    prefixed = set()  # a forgotten prefix is one mistake, however many choices lack it
+    for fault in (fault for choice, faults in judged if choice not in right for fault in faults):
+        if (fault.dag_id, fault.task_id) not in prefixed:
+            yield fault
+        if (fault.hint or "").startswith(PREFIX_ADVICE):
+            prefixed.add((fault.dag_id, fault.task_id))
 
 
 def _faults(file: Evidence, branch: Branch, choice: Choice) -> Iterator[Finding]:
@@ -54,7 +59,7 @@ def _faults(file: Evidence, branch: Branch, choice: Choice) -> Iterator[Finding]
         yield finding(dag, task, message, "return [] to skip every child", at=choice.origin)
     for name in choice.names:
         if not isinstance(name, str):
-            hint = "return a task id, or use a short circuit for a yes or no"
+            hint = "return a task's id" + ", or use a short circuit for a yes or no" * isinstance(name, bool)
             yield finding(dag, task, f"{subject} {name!r}, which is not a task id", hint, at=choice.origin)
         elif name in dag.groups and not versions.BRANCH_ACCEPTS_GROUPS[file.airflow]:
             message = f"{subject} the group {name!r}, which Airflow {file.airflow} does not accept"

@@ -50,7 +50,10 @@ def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:
     tasks = paths.dag.tasks
     role = tasks[skip.origin].role
     is_its_gate = role in GATES and skip.origin in join.upstream
-    if role in (Role.BRANCH, Role.LATEST_ONLY) or is_its_gate or skip.origin == join.task_id:
+    has_nothing_to_do = role is Role.SHORT_CIRCUIT or (
+        skip.origin in paths.self_skipping and not skip.directly
+    )
+    if not has_nothing_to_do or is_its_gate or skip.origin == join.task_id:
         return False
     # A task that is handed the skipped one's result cannot do without it.
     if any(f"task_ids='{parent}'" in str(join.arguments) for parent in skip.through):

@@ -75,24 +75,18 @@ def _declarations(
 
 
 def _derived(dag: Dag, task: Task, source: Source, node: ast.ClassDef) -> Iterator[Finding]:
-    markups = {
-        markup: name for name in task.template_fields if (markup := markup_in(task.arguments.get(name)))
-    }
+    templated = {name for name in task.template_fields if markup_in(task.arguments.get(name))}
     methods = [each for each in node.body if getattr(each, "name", "__init__") != "__init__"]
-    read = {each.attr for each in walk(*methods) if isinstance(each, ast.Attribute)} if markups else set()
-    stored = {
-        each.attr
-        for each in walk(*methods)
-        if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store
-    }
-    for store in (
-        each for each in walk(node) if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store
-    ):
-        markup = markup_in((task.attributes or {}).get(store.attr))
-        if markup in markups and store.attr in read - stored - set(task.template_fields):
+    accesses = [each for each in walk(*methods) if isinstance(each, ast.Attribute)] if templated else []
+    replaced = {each.attr for each in accesses if isinstance(each.ctx, ast.Store)}
+    stale = {each.attr for each in accesses} - replaced - set(task.template_fields)
+    for assignment in (each for each in walk(node) if stale and isinstance(each, ast.Assign)):
+        name = last_name(assignment.targets[0]) or ""
+        origins = sorted(templated.intersection(map(last_name, walk(assignment.value))))
+        if name in stale and origins and (markup := markup_in((task.attributes or {}).get(name))):
             message = (
-                f"{store.attr} of task {task.task_id!r} keeps {markup} unrendered, "
-                f"since __init__ derives it from the template field {markups[markup]!r}"
+                f"{name} of task {task.task_id!r} keeps {markup} unrendered, "
+                f"since __init__ derives it from the template field {origins[0]!r}"
             )
-            hint = f"derive it in execute(), or add {store.attr!r} to template_fields"
-            yield finding(dag, task, message, hint, at=source.at(store), severity=Severity.WARNING)
+            hint = f"derive it in execute(), or add {name!r} to template_fields"
+            yield finding(dag, task, message, hint, at=source.at(assignment), severity=Severity.WARNING)

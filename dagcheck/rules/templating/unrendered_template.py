@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
@@ -23,6 +24,7 @@ NOT_MEANT_FOR_RENDERING = frozenset(
 )
 # Some of the providers' operators gather several arguments into one template field.
 GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})
+OBJECT = re.compile(r"([A-Z]\w*)\(\w+=")  # how a dataclass reads as text
 RENDERS_BY_ITSELF = ("render_template", "Template(", "from_string(")
 
 
@@ -41,24 +43,23 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
 
     False alarms: text that another tool renders later, with the same names as Airflow's.
     """
-    has_outputs = any(file.sources(".output")) or any(file.sources("task"))
-    for dag, task, preview in file.rendered if has_outputs else ():
-        faults = _misplaced(file, dag, task) if "{{" in str(task.arguments) else iter(())
-        if fault := next(faults, None) or _surviving(file, dag, task, preview.rendered):
+    if any(word in source.text for source in file.sources() for word in RENDERS_BY_ITSELF):
+        return
+    for dag, task, preview in file.rendered:
+        if fault := next(_misplaced(file, dag, task), None) or _surviving(file, dag, task, preview.rendered):
             yield fault
 
 
 def _misplaced(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
     for name, value in task.arguments.items():
-        if name in task.template_fields:
-            if not isinstance(value, str) and (markup := markup_in(list(keys_in(value)))):
-                message = (
-                    f"a key in {name} of task {task.task_id!r} has {markup}, but only values are rendered"
-                )
-                yield finding(dag, task, message, at=text_place(dag, task, name, markup))
-        elif name not in NOT_MEANT_FOR_RENDERING and (markup := markup_in(value)):
-            if not any(word in source.text for source in file.sources() for word in RENDERS_BY_ITSELF):
+        if name not in task.template_fields:
+            if "{{" in str(value) and name not in NOT_MEANT_FOR_RENDERING and (markup := markup_in(value)):
                 yield from _in_plain_argument(file, dag, task, name, markup)
+        elif (
+            not isinstance(value, str) and "{{" in str(value) and (markup := markup_in(list(keys_in(value))))
+        ):
+            message = f"a key in {name} of task {task.task_id!r} has {markup}, but only values are rendered"
+            yield finding(dag, task, message, at=text_place(dag, task, name, markup))
 
 
 def _in_plain_argument(file: Evidence, dag: Dag, task: Task, name: str, markup: str) -> Iterator[Finding]:
@@ -105,14 +106,18 @@ def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:
 
 
 def _surviving(file: Evidence, dag: Dag, task: Task, rendered: dict[str, object]) -> Finding | None:
-    """Markup that a template inserted, from a param, a variable or a macro."""
-    for name, value in rendered.items() if "{{" in str(rendered) else ():
-        markup = markup_in(value)
+    """Markup that a template inserted, from a param, a variable or a macro, or that lies inside an object."""
+    for name, value in rendered.items():
+        if "{{" not in str(value) or not (markup := markup_in(value)):
+            continue
         own = [each.text for each in file.shared(templates) if each.task is task and each.field == name]
+        subject = f"{name} of task {task.task_id!r} still has {markup} after rendering"
+        holder = next((found for text in own if markup in text and (found := OBJECT.match(text))), None)
+        if holder and name in ("op_args", "op_kwargs") and holder[1] != "LiteralValue":
+            hint = f"give {holder[1]} a template_fields attribute, or pass the template by itself"
+            return finding(dag, task, f"{subject}, which does not look inside a {holder[1]}", hint, at=name)
         is_escaped = any(sign in text for text in own for sign in ("raw", "'{", '"{'))
-        if markup and own and not is_escaped and not any(markup in text for text in own):
-            message = (
-                f"{name} of task {task.task_id!r} still has {markup} after rendering, which happens only once"
-            )
-            return finding(dag, task, message, "write the expression in the field itself", at=name)
+        if own and not is_escaped and not any(markup in text for text in own):
+            hint = "write the expression in the field itself"
+            return finding(dag, task, f"{subject}, which happens only once", hint, at=name)
     return None
