@@ -86,7 +86,8 @@ class Link(Loader, Protocol):
     def shape(self, table: str) -> Shape | None:
         """None if there is no such table."""
 
-    def table_names(self) -> list[str]: ...
+    def table_names(self) -> list[str]:
+        """Without their schemas."""
 
     def is_empty(self, table: str) -> bool: ...
 

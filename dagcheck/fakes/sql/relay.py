@@ -116,7 +116,7 @@ class ServerLink:
         return Shape(table, [Description(*column) for column in columns], [str(row[0]) for row in key.rows])
 
     def table_names(self) -> list[str]:
-        return [str(row[0]) for row in self._run("SELECT relid::regclass FROM pg_stat_user_tables").rows]
+        return [str(row[0]) for row in self._run("SELECT relname FROM pg_stat_user_tables").rows]
 
     def is_empty(self, table: str) -> bool:
         return not self._run(f"TABLE {_qualified(table)} LIMIT 1").rows

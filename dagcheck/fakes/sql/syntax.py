@@ -16,6 +16,7 @@ PLACEHOLDER = re.compile(r"(?P<list>\b(?:in|values)\s*)?(?P<slot>%(?:\(\w+\))?s\
 NAMED_PLACEHOLDER = re.compile(r"%\((?P<name>\w+)\)(?P<format>.?)", re.S)
 SAMPLE = "'parameter'"
 UNRENDERED = re.compile(r"\{[{%]|\$\{")
+ORACLE_QUOTE = re.compile(r"\bq'", re.I)
 SQLITE_SYNTAX_ERROR = re.compile(r"syntax error|incomplete input|unrecognized token")
 # Wrong in every dialect.
 MISTAKES = {
@@ -43,6 +44,8 @@ def syntax_error(sql: str, conn_type: str | None) -> Fault | None:
         return _sqlite_fault(sql)
     if dialect is not OTHER:
         return _common_fault(sql, dialect)
+    if conn_type or ORACLE_QUOTE.search(sql):
+        return None
     first = _common_fault(sql, POSTGRES)
     return first if first and all(_common_fault(sql, each) for each in set(DIALECTS.values())) else None
 

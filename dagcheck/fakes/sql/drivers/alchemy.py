@@ -125,11 +125,7 @@ class Serverless:
 
     def get_table_names(self, connection: Any, schema: str | None = None, **options: Any) -> list[str]:
         session = connection.connection.session
-        names = (
-            [name.rpartition(".")[2] for name in session.link.table_names()]
-            if session.database.is_known
-            else []
-        )
+        names = session.link.table_names() if session.database.is_known else []
         return [name for name in names if _shape(connection, name, schema)]
 
     def get_columns(self, connection: Any, table_name: str, schema: str | None = None, **options: Any) -> Any:

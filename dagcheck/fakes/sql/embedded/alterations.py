@@ -50,7 +50,7 @@ def rename(node: Node, context: Context) -> Result:
         context.footprint.reads.add(table.name)  # doubts about its rows go with it
         context.footprint.emptied.add(new_name)
         context.catalog.remove(table)
-        context.catalog.put(replace(table, name=new_name))
+        context.catalog.put(replace(table, name=new_name, spelling=node["newname"]))
     return Result()
 
 

@@ -50,6 +50,7 @@ class Table:
     keys: tuple[Key, ...] = ()
     checks: tuple[Check, ...] = ()
     references: tuple[Reference, ...] = ()
+    spelling: str = ""  # its name as it was written, without the schema
     guessed: bool = False  # its columns and types come from the world's rows
     shapeless: bool = False  # the world gave it without rows, so it has whichever columns are used
     query: Node | None = None  # of a view

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import re
 
-from dagcheck.fakes.sql.embedded import assignment, integrity, queries, storage
+from dagcheck.fakes.sql.embedded import assignment, integrity, queries, storage, upserts
 from dagcheck.fakes.sql.embedded.catalog import Column, Table
 from dagcheck.fakes.sql.embedded.expressions import condition
 from dagcheck.fakes.sql.embedded.results import exported, result_of
@@ -44,9 +44,8 @@ def insert(node: Node, context: Context) -> Result:
     incoming, own = f"({prefix}{rows.sql}) AS {alias}", context.alias()
     sql = f"INSERT INTO {table.stored} AS {own} ({names}) SELECT {cells} FROM {incoming}"
     if conflict := node.get("onConflictClause"):
-        keys = _conflict_keys(conflict, table, context)
-        _check_batch(conflict, keys, provided, incoming, table, context)
-        sql += _on_conflict(conflict, keys, table, scope.with_table(table, _name(node), own))
+        target = scope.with_table(table, _name(node), own)
+        sql += upserts.on_conflict(conflict, upserts.Incoming(incoming, provided), table, target)
     return _change(sql, node, table, context)
 
 
@@ -85,7 +84,14 @@ def merge(node: Node, context: Context) -> Result:
         _merge_clause(clause, table, theirs if clause["matchKind"].endswith("BY_TARGET") else both)
         for clause in (item["MergeWhenClause"] for item in node["mergeWhenClauses"])
     ]
-    sql = f"{prefix}MERGE INTO {table.stored} AS {own} USING {incoming} ON {condition(node['joinCondition'], both)}"
+    target, match = f"{table.stored} AS {own}", condition(node["joinCondition"], both)
+    if any(re.match(r"WHEN MATCHED .*THEN (UPDATE|DELETE)", clause, re.S) for clause in clauses):
+        twice = f"FROM {target}, {incoming} WHERE {match} GROUP BY {own}.rowid HAVING count(*) > 1"
+        if context.read(f"{prefix}SELECT 1 {twice}"):
+            if any(clause.startswith("WHEN MATCHED AND") for clause in clauses):
+                raise Unsupported("MERGE with several source rows for one target row")
+            raise Rejected("21000", "MERGE command cannot affect row a second time")
+    sql = f"{prefix}MERGE INTO {target} USING {incoming} ON {match}"
     return _change(" ".join([sql, *clauses]), node, table, context)
 
 
@@ -166,54 +172,3 @@ def _roomy_type(cell: Expr) -> Type:
     if cell.type != UNKNOWN:
         return Type(cell.type.name, array=cell.type.array)
     return Type(TableData.of_values([""], [[cell.text]], None).guess_types()[0]) if cell.text else TEXT
-
-
-def _conflict_keys(conflict: Node, table: Table, context: Context) -> tuple[str, ...]:
-    if table.guessed:
-        raise Guessed(f"the keys of {table.name} are not known")
-    target = conflict.get("infer", {})
-    only(target, "indexElems conname")
-    if not target:
-        return ()
-    elements = [element["IndexElem"] for element in target.get("indexElems", [])]
-    if any("name" not in element for element in elements):
-        raise Unsupported("ON CONFLICT with an expression")
-    named = {table.column(element["name"], any_case=not context.is_postgres).stored for element in elements}
-    for key in table.keys:
-        if set(key.columns) == named or key.name == target.get("conname"):
-            return key.columns
-    if "conname" in target:
-        raise Unsupported(f"the constraint {target['conname']}")
-    raise Rejected(
-        "42P10", "there is no unique or exclusion constraint matching the ON CONFLICT specification"
-    )
-
-
-def _check_batch(
-    conflict: Node,
-    keys: tuple[str, ...],
-    provided: dict[str, Expr],
-    incoming: str,
-    table: Table,
-    context: Context,
-) -> None:
-    """DuckDB quietly keeps one of the incoming rows that share a key, even a key with a NULL."""
-    for key in [keys] if keys else [key.columns for key in table.keys]:
-        cells = ", ".join(provided[column].sql for column in key if column in provided)
-        if cells and "nextval(" not in incoming:
-            twins = context.read(f"SELECT {cells} FROM {incoming} GROUP BY ALL HAVING count(*) > 1")
-            if any(None in twin for twin in twins) or (twins and not provided.keys() >= set(key)):
-                raise Unsupported("incoming rows whose keys are partly missing")
-            if twins and conflict["action"] == "ONCONFLICT_UPDATE":
-                raise Rejected("21000", "ON CONFLICT DO UPDATE command cannot affect row a second time")
-
-
-def _on_conflict(conflict: Node, keys: tuple[str, ...], table: Table, scope: Scope) -> str:
-    target = f" ({', '.join(keys)})" if keys else ""
-    if conflict["action"] == "ONCONFLICT_NOTHING":
-        return f" ON CONFLICT{target} DO NOTHING" if table.keys else ""
-    if not keys:
-        raise Rejected("42601", "ON CONFLICT DO UPDATE requires inference specification or constraint name")
-    scope = replace(scope.with_table(table, "excluded", "excluded"), ctes={})
-    changes = assignment.assignments(conflict["targetList"], table, scope)
-    return f" ON CONFLICT{target} DO UPDATE SET {changes}{queries.where(conflict, scope)}"

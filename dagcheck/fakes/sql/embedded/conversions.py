@@ -107,7 +107,7 @@ def is_assignable(source: Type, to: Type) -> bool:
 
 
 def within_limit(value: Expr, *, truncate: bool = False) -> Expr:
-    """Hold a value to its type's length or precision. An explicit cast cuts text; an assignment refuses it."""
+    """Hold a value to its type's length or precision. A cast cuts text that an assignment refuses."""
     sql, to = value.sql, value.type
     if to.limit is None:
         return value
@@ -217,7 +217,7 @@ def _from_literal(text: str, to: Type) -> Expr:
             _check_day(text)
         return cast(form.template.format(quote(text)), to)
     if re.fullmatch(_padded(form.doubtful), text):
-        raise Unsupported(f"this way to write a {to.title}")
+        raise Unsupported(f"{to.title} written this way")
     raise Rejected(form.sqlstate, f'invalid input syntax for type {to.title}: "{text}"')
 
 

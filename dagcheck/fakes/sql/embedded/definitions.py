@@ -165,7 +165,13 @@ def _new_table(relation: Node, node: Node, context: Context) -> Table | None:
     context.footprint.emptied.add(name)
     if "if_not_exists" in node and not temporary:
         context.footprint.presumed_new.add(name)
-    table = Table(name, "", temporary=temporary, until_commit=node.get("oncommit") == "ONCOMMIT_DROP")
+    table = Table(
+        name,
+        "",
+        spelling=relation["relname"],
+        temporary=temporary,
+        until_commit=node.get("oncommit") == "ONCOMMIT_DROP",
+    )
     if node.get("oncommit") == "ONCOMMIT_DELETE_ROWS":
         raise Unsupported("ON COMMIT DELETE ROWS")
     absence_is_fact = context.database.complete and not context.database.sandbox.journal.opaque_upstream

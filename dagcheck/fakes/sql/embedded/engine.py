@@ -116,7 +116,7 @@ class EmbeddedLink:
         )
 
     def table_names(self) -> list[str]:
-        return [table.name for table in self._catalog if table.stored]
+        return [table.spelling or table.short_name for table in self._catalog if table.stored]
 
     def is_empty(self, table: str) -> bool:
         found = self._catalog.get(table)

@@ -16,7 +16,9 @@ from dagcheck.fakes.sql.pg_parser import Node, names, only, unwrap
 
 CLOCKS = {
     **dict.fromkeys(("now", "current_timestamp", "transaction_timestamp"), "timestamptz"),
-    "current_date": "date", "localtimestamp": "timestamp", "localtime": "time",
+    "current_date": "date",
+    "localtimestamp": "timestamp",
+    "localtime": "time",
 }
 DAY_WORDS = {"today": 0, "yesterday": -1, "tomorrow": 1}
 INTERVAL_UNITS = {2: "month", 4: "year", 8: "day", 1024: "hour", 2048: "minute", 4096: "second"}
@@ -88,7 +90,11 @@ def _column(node: Node, scope: Scope) -> Expr:
 
 def _cast(node: Node, scope: Scope) -> Expr:
     given, name = value(node["arg"], scope), names(node["typeName"]["names"])[-1]
-    label = name if given.name == "?column?" or "CaseExpr" in node["arg"] else given.name
+    inner = node["arg"]
+    while "TypeCast" in inner:
+        inner = inner["TypeCast"]["arg"]
+    own = value(inner, scope).name if inner is not node["arg"] else given.name
+    label = name if own in ("?column?", "case") else own
     if name == "interval" and "typmods" in node["typeName"]:
         return _interval_of_unit(given, node["typeName"]["typmods"])._replace(name=label)
     to = type_named(node["typeName"])
@@ -254,6 +260,7 @@ def _function(node: Node, scope: Scope) -> Expr:
     only(node, "funcname args agg_order agg_filter over agg_within_group agg_star agg_distinct funcformat")
     *schema, name = names(node["funcname"])
     arguments, order = values(node.get("args", []), scope), node.get("agg_order", [])
+    label, name = name, f"{name} within group" if "agg_within_group" in node and "over" not in node else name
     if name in CLOCKS and not arguments:
         return _clock(name, scope.context.now)
     if name in ("clock_timestamp", "statement_timestamp"):
@@ -266,12 +273,14 @@ def _function(node: Node, scope: Scope) -> Expr:
         if order[0]["SortBy"]["sortby_dir"] == "SORTBY_DESC":
             raise Unsupported("WITHIN GROUP in descending order")
         arguments, order = [*arguments, value(order[0]["SortBy"]["node"], scope)], []
+    if "agg_distinct" in node and "over" in node:
+        raise Rejected("0A000", "DISTINCT is not implemented for window functions")
     if "agg_distinct" in node:
         operators.require_order(arguments[0])
     over = f" FILTER (WHERE {condition(node['agg_filter'], scope)})" if "agg_filter" in node else ""
     over += f" OVER ({_window(node['over'], scope)})" if "over" in node else ""
     clauses = Clauses("DISTINCT " if "agg_distinct" in node else "", _ordering(order, scope), over)
-    return functions.call(name, arguments, clauses)._replace(name=name, text=None)
+    return functions.call(name, arguments, clauses)._replace(name=label, text=None)
 
 
 def _ordering(order: list[Node], scope: Scope) -> str:

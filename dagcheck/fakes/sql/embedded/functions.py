@@ -5,7 +5,15 @@ from collections.abc import Callable
 from functools import partial
 
 from dagcheck.fakes.sql.embedded import operators, signatures
-from dagcheck.fakes.sql.embedded.conversions import as_json, as_numeric, as_output, cast, convert, unify
+from dagcheck.fakes.sql.embedded.conversions import (
+    as_json,
+    as_numeric,
+    as_output,
+    cast,
+    common_type,
+    convert,
+    unify,
+)
 from dagcheck.fakes.sql.embedded.signatures import Clauses
 from dagcheck.fakes.sql.embedded.types import (
     FLOAT8,
@@ -25,8 +33,20 @@ from dagcheck.fakes.sql.outcomes import Unsupported
 NUMERIC_FIELDS = {"YYYY": "%Y", "MM": "%m", "DD": "%d", "HH24": "%H", "MI": "%M", "SS": "%S"}
 NUMERIC_FIELDS |= {field.lower(): code for field, code in NUMERIC_FIELDS.items()}
 FIELDS = NUMERIC_FIELDS | {
-    "YY": "%y", "IYYY": "%G", "IW": "%V", "DDD": "%j", "HH12": "%I", "HH": "%I", "MS": "%g", "US": "%f",
-    "AM": "%p", "PM": "%p", "Mon": "%b", "Dy": "%a", "FMMonth": "%B", "FMDay": "%A",
+    "YY": "%y",
+    "IYYY": "%G",
+    "IW": "%V",
+    "DDD": "%j",
+    "HH12": "%I",
+    "HH": "%I",
+    "MS": "%g",
+    "US": "%f",
+    "AM": "%p",
+    "PM": "%p",
+    "Mon": "%b",
+    "Dy": "%a",
+    "FMMonth": "%B",
+    "FMDay": "%A",
 }
 OTHER_FIELDS = ("Month", "Day", "SSSS", "YYY", "IDDD")  # they start like known ones
 FIELD = re.compile(
@@ -36,6 +56,8 @@ FIELD = re.compile(
 
 def call(name: str, arguments: list[Expr], clauses: Clauses) -> Expr:
     if name in ("lag", "lead") and len(arguments) == 3:
+        if common_type([arguments[0], arguments[2]]) is None or arguments[0].type == UNKNOWN:
+            raise Unsupported(f"{name} with a default of another type")
         arguments[0], arguments[2] = unify([arguments[0], arguments[2]], name)
     if name in SPECIAL and not any(clauses) and arguments and (value := SPECIAL[name](*arguments)):
         return value
@@ -83,6 +105,11 @@ def _rounded_quotient(dividend: Expr, divisor: Expr, digits: Expr) -> Expr:
     if exact.type.scale is None:
         return quotient
     return convert(quotient, Type("numeric", min(exact.type.scale + int(digits.text or 0), 12)))
+
+
+def _typed_like(value: Expr, model: Expr) -> Expr:
+    """Where another dialect keeps a date a date, or a float a float."""
+    return convert(value, model.type) if model.type.kind in ("date", "float8") else value
 
 
 def _date_part(*values: Expr) -> Expr:
@@ -137,6 +164,7 @@ SPECIAL: dict[str, Callable[..., Expr | None]] = {
     "round": partial(_to_digits, "round"),
     "trunc": partial(_to_digits, "trunc"),
     "dagcheck_quotient": _rounded_quotient,
+    "dagcheck_typed_like": _typed_like,
     "to_char": _to_char,
     "to_date": partial(_parse_moment, Type("date")),
     "to_timestamp": partial(_parse_moment, Type("timestamptz")),

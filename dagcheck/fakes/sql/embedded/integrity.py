@@ -1,4 +1,4 @@
-"""CHECK constraints and foreign keys. DuckDB's own cannot cascade, and refuse changes that Postgres allows."""
+"""CHECK constraints and foreign keys. DuckDB's own cannot cascade, and refuse what Postgres allows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

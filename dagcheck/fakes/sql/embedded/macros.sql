@@ -4,7 +4,7 @@ CREATE MACRO give_up(obstacle) AS error('UNSUPPORTED ' || obstacle);
 
 CREATE MACRO valid_input(x, valid, doubtful, sqlstate, title) AS CASE
     WHEN x IS NULL OR regexp_full_match(x, valid) THEN x
-    WHEN regexp_full_match(x, doubtful) THEN give_up('this way to write a ' || title || ': ' || x)
+    WHEN regexp_full_match(x, doubtful) THEN give_up(title || ' written as ' || x)
     ELSE fail(sqlstate, 'invalid input syntax for type ' || title || ': "' || x || '"') END;
 CREATE MACRO text_to_bool(x) AS lower(trim(x)) IN ('t', 'true', 'y', 'yes', 'on', '1');
 CREATE MACRO iso_moment(x) AS regexp_replace(
@@ -12,6 +12,10 @@ CREATE MACRO iso_moment(x) AS regexp_replace(
 CREATE MACRO round_moment(x, step) AS make_timestamp((epoch_us(x) + step // 2) // step * step);
 CREATE MACRO float_text(x) AS CASE WHEN abs(x) >= 1e15 THEN give_up('a large float as text')
     ELSE regexp_replace(CAST(x AS VARCHAR), '\.0$', '') END;
+
+CREATE MACRO in_range(x, base) AS
+    CASE WHEN NOT isfinite(x) OR (x = 0 AND base <> 0) THEN give_up('a power out of range') ELSE x END;
+CREATE MACRO modest(n) AS CASE WHEN abs(n) > 2000000000 THEN give_up('a step this large') ELSE n END;
 
 CREATE MACRO text_within(x, size, title) AS CASE
     WHEN length(rtrim(x, ' ')) > size THEN fail('22001', 'value too long for type ' || title)
@@ -42,9 +46,13 @@ CREATE MACRO json_kind(x) AS CASE json_type(x)
     WHEN 'DOUBLE' THEN 'number' ELSE lower(json_type(x)) END;
 CREATE MACRO json_field(x, key) AS CASE WHEN json_type(x) = 'OBJECT'
     THEN json_extract(x, '/' || replace(replace(key, '~', '~0'), '/', '~1')) END;
-CREATE MACRO json_item(x, position) AS CASE WHEN json_type(x) = 'ARRAY'
+CREATE MACRO json_item(x, position) AS CASE
+    WHEN json_kind(x) IN ('string', 'number', 'boolean', 'null') AND position IN (0, -1) THEN give_up('an index on a JSON scalar')
+    WHEN json_type(x) = 'ARRAY'
     THEN json_extract(x, '$[' || CASE WHEN position < 0 THEN '#' ELSE '' END || position || ']') END;
 CREATE MACRO json_at(x, path) AS CASE
+    WHEN len(path) = 0 THEN x
+    WHEN list_count(path) < len(path) THEN NULL
     WHEN regexp_matches(array_to_string(path, '/'), '~|(^|/)-') THEN give_up('this JSON path')
     ELSE json_extract(x, '/' || array_to_string(list_transform(path, lambda key: replace(key, '/', '~1')), '/')) END;
 CREATE MACRO json_text(x) AS list_transform([x], lambda item: CASE

@@ -1,5 +1,7 @@
 """Operators whose result depends on the types of both sides: arithmetic, comparison and `||`."""
 
+import json
+
 from dagcheck.fakes.sql.embedded import signatures
 from dagcheck.fakes.sql.embedded.conversions import as_numeric, as_text, cast, common_type, convert, unify
 from dagcheck.fakes.sql.embedded.types import (
@@ -15,6 +17,7 @@ from dagcheck.fakes.sql.embedded.types import (
     Expr,
     Type,
 )
+from dagcheck.fakes.sql.literals import quote
 from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
 
 COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM")
@@ -25,8 +28,14 @@ def binary(operator: str, left: Expr, right: Expr) -> Expr:
     if operator in COMPARISONS:
         first, second = comparable([left, right], operator)
         return Expr(f"({first.sql} {operator} {second.sql})", BOOL)
+    if left.type == UNKNOWN and operator in ("->", "->>", "#>", "#>>"):
+        raise Unsupported(f"{operator} on a literal without a type")
     if operator == "||":
         return _concatenation(left, right)
+    if operator == "@>" and left.type.kind == "jsonb" and right.text is not None:
+        return Expr(
+            f"CASE WHEN {left.sql} IS NOT NULL THEN {_contains(left.sql, _object(right.text))} END", BOOL
+        )
     kinds = {left.type.kind, right.type.kind} - {"unknown"}
     if operator in ARITHMETIC and kinds and kinds <= {*NUMBERS}:
         return _arithmetic(operator, left, right)
@@ -102,3 +111,24 @@ def _concatenation(left: Expr, right: Expr) -> Expr:
     if {left.type.kind, right.type.kind}.isdisjoint({"text", "unknown"}):
         raise Unsupported(f"{left.type.title} || {right.type.title}")
     return Expr(f"({as_text(left)} || {as_text(right)})", TEXT)
+
+
+def _object(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise Rejected("22P02", "invalid input syntax for type json") from None
+
+
+def _contains(document: str, part: object) -> str:
+    """Containment of a literal that is made of objects, text, booleans and integers."""
+    if isinstance(part, dict):
+        fields = [_contains(f"json_field({document}, {quote(key)})", item) for key, item in part.items()]
+        tests = " AND ".join([f"json_kind({document}) = 'object'", *fields])
+        return f"coalesce({tests}, false)"
+    if isinstance(part, str | int) and document.startswith("json_field("):
+        if type(part) is int:
+            return f"json_kind({document}) = 'number' AND TRY_CAST({document} AS DOUBLE) = {part}"
+        kind, text = ("string", part) if isinstance(part, str) else ("boolean", json.dumps(part))
+        return f"json_kind({document}) = '{kind}' AND json_extract_string({document}, '$') = {quote(text)}"
+    raise Unsupported("containment of this JSON")

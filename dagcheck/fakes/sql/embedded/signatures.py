@@ -9,10 +9,12 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from dagcheck.fakes.sql.embedded.conversions import as_json, as_numeric, cast, convert
-from dagcheck.fakes.sql.embedded.types import INTEGERS, JSONS, TEXT, UNKNOWN, Expr, Type
+from dagcheck.fakes.sql.embedded.types import INTEGERS, JSONS, UNKNOWN, Expr, Type
+from dagcheck.fakes.sql.literals import quote
 from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
 
 ROW = re.compile(r"(?P<name>[^(]+)\((?P<parameters>.*?)\) -> (?P<result>\S+)(?: = (?P<template>.*))?")
+POLYMORPHIC = ("any", "jsonable", "T", "T[]")
 FAMILIES = {"INT": INTEGERS, "MOMENT": ("timestamptz", "timestamp"), "JSON": JSONS}
 
 # The parts of Postgres's regular expressions that RE2 reads alike. Postgres takes the longest of several
@@ -20,14 +22,26 @@ FAMILIES = {"INT": INTEGERS, "MOMENT": ("timestamptz", "timestamp"), "JSON": JSO
 _ATOM = r"(?:\\[dDsSwWnt]|\\[^\w]|\[\^?(?:\\[dswnt]|\\[^\w]|\[:\w+:\]|[^\\\[\]])+\]|[^\\\[()|*+?{])"
 _REPEAT = r"(?:[*+?]|\{\d+(?:,\d*)?\})?"
 _PLAIN = f"(?:{_ATOM}{_REPEAT})*"
+_GREEDY = rf"(?:{_ATOM}{_REPEAT}|\({_PLAIN}\))*"
 LITERALS = {
     "<pattern>": rf"(?:{_ATOM}|\((?:\?:|(?!\?))|[)|]|(?<=.)[*+?{{])*",
-    "<greedy>": rf"(?:{_ATOM}{_REPEAT}|\({_PLAIN}\))*",
+    "<greedy>": _GREEDY,
+    "<repeated>": _GREEDY,
     "<ungrouped>": _PLAIN,
     "<one_group>": rf"{_PLAIN}\({_PLAIN}\){_PLAIN}",
-    "<separator>": rf"{_PLAIN}(?![$^]){_ATOM}\+?{_PLAIN}",
+    "<separator>": _PLAIN,
     "<replacement>": r"(?:[^\\]|\\[1-9])*",
     "<zone>": r"UTC|(?!Etc)[a-z]+(?:/[a-z_]+)+",
+}
+PATTERNS = LITERALS.keys() - {"<replacement>", "<zone>"}
+APPLIED_REPEATEDLY = ("<repeated>", "<separator>")
+# RE2's classes know only ASCII letters.
+LETTERS = {
+    r"\w": r"\pL\d_",
+    "[:alpha:]": r"\pL",
+    "[:alnum:]": r"\pL\d",
+    "[:upper:]": r"\p{Lu}",
+    "[:lower:]": r"\p{Ll}",
 }
 
 
@@ -85,28 +99,45 @@ def _cost(argument: Expr, parameter: str) -> int | None:
     """None if the argument does not fit, 1 if it has to be converted."""
     given = argument.type
     if parameter[0] in "'<":
-        pattern = LITERALS.get(parameter, parameter.strip("'"))
-        is_number = given != UNKNOWN
-        fits = argument.text is not None and re.fullmatch(
-            pattern, argument.text, re.S | re.I * (not is_number)
-        )
-        return 0 if fits and (not is_number or parameter[0] == "'") else None
-    if parameter in ("any", "jsonable"):
-        return 0
-    if parameter in ("T", "T[]"):
-        return 0 if given.array == (parameter == "T[]") and given.name not in (*JSONS, "record") else None
+        return 0 if _is_literal_for(argument, parameter) else None
+    if parameter in POLYMORPHIC:
+        is_ordered = given.array == (parameter == "T[]") and given.name not in (*JSONS, "record")
+        return 0 if given != UNKNOWN and (is_ordered or parameter[0] != "T") else None
     wanted = _type(parameter)
     return 0 if given.kind == wanted.kind else 1 if given.widens_to(wanted) else None
 
 
+def _is_literal_for(argument: Expr, parameter: str) -> bool:
+    form = LITERALS.get(parameter, parameter.strip("'"))
+    wants_number = form.lstrip("-?").startswith(("[1-9]", "1"))
+    if argument.text is None or wants_number == (argument.type == UNKNOWN):
+        return False
+    if parameter in APPLIED_REPEATEDLY and not re.sub(
+        rf"[$^]|{_ATOM}(?:[*?]|\{{0[\d,]*\}})|[()]", "", argument.text
+    ):
+        return False  # it can match nothing, after which the engines go on at different places
+    return bool(re.fullmatch(form, argument.text, re.S | re.I * (parameter not in PATTERNS)))
+
+
 def _passed(argument: Expr, parameter: str) -> Expr:
+    if parameter in PATTERNS:
+        return argument._replace(sql=quote(_for_all_letters(argument.text or "")))
     if parameter[0] in "'<":
         return argument
     if parameter == "jsonable":
         return argument._replace(sql=as_json(argument))
-    if parameter in ("any", "T", "T[]"):
-        return convert(argument, TEXT) if argument.type == UNKNOWN else argument
+    if parameter in POLYMORPHIC:
+        return argument
     return as_numeric(argument) if parameter == "numeric" else convert(argument, _type(parameter))
+
+
+def _for_all_letters(pattern: str) -> str:
+    def widened(piece: re.Match[str]) -> str:
+        if piece[0].startswith("["):
+            return re.sub(r"\\.|\[:\w+:\]", lambda part: LETTERS.get(part[0], part[0]), piece[0])
+        return {r"\w": r"[\pL\d_]", r"\W": r"[^\pL\d_]"}.get(piece[0], piece[0])
+
+    return re.sub(r"\\.|\[(?:\\.|\[:\w+:\]|[^\]])+\]", widened, pattern)
 
 
 def _result_type(result: str, values: list[Expr]) -> Type:

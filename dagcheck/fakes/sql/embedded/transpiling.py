@@ -9,7 +9,8 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
 
-from dagcheck.fakes.sql.dialects import BIGQUERY, MSSQL, MYSQL, REDSHIFT, Dialect
+from dagcheck.fakes.sql.dialects import BIGQUERY, MYSQL, REDSHIFT, Dialect
+from dagcheck.fakes.sql.embedded import foreign_functions
 from dagcheck.fakes.sql.outcomes import Unsupported
 
 Types = exp.DataType.Type
@@ -26,8 +27,6 @@ RENAMED_TYPES = {
     Types.NVARCHAR: Types.VARCHAR,
     Types.TIMESTAMPLTZ: Types.TIMESTAMPTZ,
 }
-# The dialects in which `avg` of integers is an integer.
-TRUNCATING_AVERAGE = (MSSQL, REDSHIFT)
 
 
 @lru_cache(maxsize=256)
@@ -74,17 +73,15 @@ def _rewrite(node: exp.Expr, dialect: Dialect) -> exp.Expr | None:
             _retype(node, dialect)
         case exp.Div() if dialect.quotient_digits:
             divisor = exp.func("NULLIF", node.right, "0") if dialect is MYSQL else node.right
-            return _quotient(node.left, divisor, dialect)
-        case exp.Avg():
-            return _average(node, dialect)
+            return foreign_functions.quotient(node.left, divisor, dialect)
         case exp.Like() if dialect.ignores_case:
             return exp.ILike(**node.args)
-        case exp.TryCast():
-            return exp.Cast(this=node.this, to=node.to)  # where it would fail, the result is an unknown
         case exp.Create():
             _drop_storage_options(node)
         case exp.Collate() | exp.CollateColumnConstraint() | exp.OnUpdateColumnConstraint():
             raise Unsupported("a collation or ON UPDATE")
+        case exp.Func():
+            return foreign_functions.rewrite(node, dialect)
     return None
 
 
@@ -92,30 +89,13 @@ def _retype(node: exp.DataType, dialect: Dialect) -> None:
     node.set("this", RENAMED_TYPES.get(node.this, node.this))
     if node.is_type(*exp.DataType.INTEGER_TYPES) or node.sql().upper().endswith("(MAX)"):
         node.set("expressions", [])
+    if dialect is MYSQL and node.this is Types.TIMESTAMPTZ:
+        node.set("this", Types.TIMESTAMP)
     if dialect.wide_numbers:
         node.set("this", WIDER.get(node.this, node.this))
     if node.this is Types.DECIMAL and not node.expressions:
         scale = 9 if dialect is BIGQUERY else 0
         node.set("expressions", [exp.DataTypeParam(this=exp.Literal.number(n)) for n in (38, scale)])
-
-
-def _average(node: exp.Avg, dialect: Dialect) -> exp.Expr | None:
-    is_plain = not isinstance(node.parent, exp.Window | exp.Filter) and not isinstance(
-        node.this, exp.Distinct
-    )
-    if not is_plain:
-        raise Unsupported("this use of avg")
-    if dialect.float_average:
-        return exp.Avg(this=exp.cast(node.this, Types.DOUBLE))
-    total, number = exp.Sum(this=node.this.copy()), exp.Count(this=node.this.copy())
-    if dialect in TRUNCATING_AVERAGE:
-        return exp.paren(exp.Div(this=total, expression=number, typed=True))
-    return _quotient(total, number, dialect)
-
-
-def _quotient(dividend: exp.Expr, divisor: exp.Expr, dialect: Dialect) -> exp.Expr:
-    digits = exp.Literal.number(dialect.quotient_digits)
-    return exp.Anonymous(this="dagcheck_quotient", expressions=[dividend, divisor, digits])
 
 
 def _drop_storage_options(create: exp.Create) -> None:

@@ -1,0 +1,1 @@
+"""Compares the embedded database with a real PostgreSQL: `python -m ci.postgres`."""
