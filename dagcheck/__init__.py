@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dagcheck.project.project import Project as Project
     from dagcheck.project.run import RunResult as RunResult
     from dagcheck.project.states import Undecided as Undecided
+    from dagcheck.reports.export import export as export
 
 __version__ = "0.1.0"
 
@@ -27,6 +28,7 @@ _HOMES = {
     "RunResult": "dagcheck.project.run",
     "Undecided": "dagcheck.project.states",
     "UsageError": "dagcheck.model.errors",
+    "export": "dagcheck.reports.export",
 }
 
 

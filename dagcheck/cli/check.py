@@ -26,14 +26,23 @@ from dagcheck.cli.output import Status, finish, report
 @strict_option
 @click.option("--baseline", metavar="FILE", help="Report only the findings that this file does not hold.")
 @click.option("--update-baseline", is_flag=True, help="Write today's findings to the baseline.")
+@click.option("--pre-commit", is_flag=True, help="The paths are a commit's: also look for deleted files.")
 @format_option("check")
 @project_options
-def check(static: bool, date: str | None, update_baseline: bool, format_name: str, **options: Any) -> None:
+def check(
+    static: bool, date: str | None, update_baseline: bool, pre_commit: bool, format_name: str, **options: Any
+) -> None:
     """Find what is wrong with the DAGs.
 
     Loads every DAG file, applies the rules, renders every template, dry-runs every DAG and runs the
     scenario files. Given files, it reports on the DAGs that those files affect.
     """
+    if pre_commit:
+        from dagcheck.cli.commit import paths_to_check
+
+        options["paths"] = paths_to_check(options["paths"])
+        if not options["paths"]:
+            return
     result = open_project(**options).check(static=static, date=date, update_baseline=update_baseline)
     report(result, format_name)
     if result.crashes:

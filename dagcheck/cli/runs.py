@@ -73,8 +73,13 @@ def render(dag_id: str, task_id: str | None, format_name: str, **options: Any) -
     finish(rendering.passed)
 
 
+def take_when(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the flags that pick a run from a command's options, and give them."""
+    return {name: options.pop(name) for name in ("date", "on", "now", "manual", "conf")}
+
+
 def simulated(dag_id: str, options: dict[str, Any], render_all: bool = False) -> RunResult:
     """The run that `run_options` and `project_options` describe."""
-    when = {name: options.pop(name) for name in ("date", "on", "now", "manual", "conf")}
+    when = take_when(options)
     stubs = take_stubs(options)
     return open_project(**options).dag(dag_id).simulate(**when, render_all=render_all, tasks=stubs)

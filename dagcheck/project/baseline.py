@@ -25,6 +25,12 @@ class Entry(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     task_id: str = ""
 
 
+def entry_of(finding: Finding, root: Path) -> Entry:
+    file = Path(os.path.relpath(finding.location.file, root)).as_posix()
+    message = LINE_NUMBER.sub(r"\1N", finding.message.replace(os.path.join(root, ""), ""))
+    return Entry(file, finding.rule, message, finding.dag_id or "", finding.task_id or "")
+
+
 class _Document(msgspec.Struct):
     version: Literal[1]
     findings: list[Entry]
@@ -40,7 +46,7 @@ class Baseline:
         unused = Counter(self._read())
         fresh = []
         for finding in findings:
-            entry = self._entry(finding)
+            entry = entry_of(finding, self._root)
             if unused[entry]:
                 unused[entry] -= 1
             else:
@@ -49,7 +55,7 @@ class Baseline:
 
     def write(self, findings: list[Finding], was_checked: Callable[[str], bool]) -> None:
         """Entries for files that were not checked this time stay."""
-        entries = list(map(self._entry, findings))
+        entries = [entry_of(finding, self._root) for finding in findings]
         earlier = self._read() if self.path.exists() else []
         entries += [e for e in earlier if not was_checked(str(self._root / e.file)) and e not in entries]
         text = msgspec.json.format(msgspec.json.encode(_Document(1, sorted(entries))))
@@ -57,11 +63,6 @@ class Baseline:
             self.path.write_bytes(text + b"\n")
         except OSError as error:
             raise UsageError(f"cannot write the baseline {relative(self.path)}: {error.strerror}") from None
-
-    def _entry(self, finding: Finding) -> Entry:
-        file = Path(os.path.relpath(finding.location.file, self._root)).as_posix()
-        message = LINE_NUMBER.sub(r"\1N", finding.message.replace(os.path.join(self._root, ""), ""))
-        return Entry(file, finding.rule, message, finding.dag_id or "", finding.task_id or "")
 
     def _read(self) -> list[Entry]:
         hint = f"write it with `dagcheck check --baseline {relative(self.path)} --update-baseline`"

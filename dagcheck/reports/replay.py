@@ -10,8 +10,16 @@ from dagcheck.model.masking import MASK, is_sensitive
 from dagcheck.model.schedule import RunType, Slot
 from dagcheck.project.check import CheckReport
 from dagcheck.project.names import relative
+from dagcheck.reports.terminal.shared import shortened
 
 ATTEMPT_FLAGS = {"fail": "--fail", "skip": "--skip", "success": "--succeed"}
+
+
+def explanation(report: CheckReport, finding: Finding) -> str:
+    """A finding's message, hint and replay command, as one plain text."""
+    asides = {"hint": finding.hint, "replay": replay_command(report, finding)}
+    rows = [finding.message, *(f"{label}: {text}" for label, text in asides.items() if text)]
+    return shortened("\n".join(rows))
 
 
 def replay_command(report: CheckReport, finding: Finding) -> str | None:

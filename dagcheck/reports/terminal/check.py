@@ -22,7 +22,7 @@ def check_text(report: CheckReport) -> str:
         *(_failed_scenario(result) for result in report.scenarios if not result.passed),
         *(crash_lines(crash) for crash in report.crashes),
         caveats(report),
-        [_verdict(report)],
+        [verdict_line(report)],
     )
 
 
@@ -95,7 +95,7 @@ def assumed_in_scenarios(scenarios: int, tasks: int) -> str:
     )
 
 
-def _verdict(report: CheckReport) -> str:
+def verdict_line(report: CheckReport) -> str:
     tally = Counter(finding.severity for finding in report.findings if finding.rule != RULE)
     counts = [counted(tally[severity], severity) for severity in Severity if tally[severity]] or [
         "no findings"

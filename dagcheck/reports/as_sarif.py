@@ -1,0 +1,74 @@
+"""`check --format sarif`: SARIF 2.1.0, which code scanning and editors read."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from dagcheck import __version__
+from dagcheck.project.baseline import Entry, entry_of
+from dagcheck.project.check import STRICT_RULE, CheckReport
+from dagcheck.project.names import relative
+from dagcheck.project.scenarios import RULE as SCENARIO_RULE
+from dagcheck.reports.replay import explanation
+from dagcheck.rules import Manual, manuals
+
+SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
+# These are reported as rules are, and have no page in the manual.
+PSEUDO_RULES = [
+    Manual(SCENARIO_RULE, "scenarios", "error", "A run does not end as a scenario expects."),
+    Manual(STRICT_RULE, "scenarios", "error", "Something is assumed, stubbed or made up in strict mode."),
+]
+
+
+def check_sarif(report: CheckReport) -> str:
+    pages = {page.name: page for page in (*manuals(report.project.setup.rules), *PSEUDO_RULES)}
+    rules = [_rule(pages[name]) for name in sorted({f.rule for f in report.findings}) if name in pages]
+    crashes = [{"level": "error", "message": {"text": crash}} for crash in report.crashes]
+    run = {
+        "tool": {"driver": {"name": "dagcheck", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not crashes, "toolExecutionNotifications": crashes}],
+        "results": list(_results(report)),
+    }
+    document = {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
+    return msgspec.json.format(msgspec.json.encode(document)).decode()
+
+
+def _rule(page: Manual) -> dict[str, Any]:
+    return {
+        "id": page.name,
+        "shortDescription": {"text": page.summary},
+        "fullDescription": {"text": " ".join(" ".join(page.text.split("\n\n")[:2]).split())},
+        "help": {"text": page.text, "markdown": page.markdown},
+        "defaultConfiguration": {"level": page.severity},
+        "properties": {"tags": [page.group]},
+    }
+
+
+def _results(report: CheckReport) -> Iterator[dict[str, Any]]:
+    """A fingerprint is of the baseline's entry, so it outlives a move of the code or of the checkout."""
+    seen: Counter[Entry] = Counter()
+    for finding in report.findings:
+        entry = entry_of(finding, report.project.configuration.root)
+        seen[entry] += 1
+        digest = hashlib.sha256(msgspec.json.encode(entry)).hexdigest()[:32]
+        place = {
+            "artifactLocation": {"uri": quote(relative(finding.location.file))},
+            "region": {"startLine": max(finding.location.line, 1)},
+        }
+        yield {
+            "ruleId": finding.rule,
+            "level": finding.severity,
+            "message": {"text": _without_links(explanation(report, finding))},
+            "locations": [{"physicalLocation": place}],
+            "partialFingerprints": {"dagcheck/v1": f"{digest}:{seen[entry]}"},
+        }
+
+
+def _without_links(text: str) -> str:
+    """SARIF reads `[text](target)` as a link, even in plain text."""
+    return text.replace("](", r"\](")

@@ -1,0 +1,1 @@
+"""Graphs: of one DAG's tasks, and of the dependencies between DAGs."""

@@ -1,0 +1,69 @@
+// Where a picture's nodes, groups and edges go. Every x and y is a centre.
+
+const NODE = { padding: 13, least: 140, gap: 16, letters: 44 };
+const pen = document.createElement("canvas").getContext("2d");
+
+function clipped(text) {
+  const half = NODE.letters / 2;
+  return text.length > NODE.letters ? `${text.slice(0, half)}\u2026${text.slice(1 - half)}` : text;
+}
+
+function textWidth(text, font) {
+  pen.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return pen.measureText(clipped(text)).width;
+}
+
+/** `outcomes` has, by node id, each text that a run may put on that node. */
+function layOut(picture, outcomes) {
+  const height = outcomes.size ? 64 : 48;
+  const nodes = picture.nodes.map((node) => {
+    const small = [node.detail, ...(outcomes.get(node.id) ?? [])].map((text) => textWidth(text, "600 11px"));
+    const width = Math.max(textWidth(node.label, "600 13px"), ...small) + 2 * NODE.padding;
+    return { ...node, width: Math.max(NODE.least, width), height };
+  });
+  const linked = new Set(picture.edges.flatMap((edge) => [edge.source, edge.target]));
+  const isLoose = (node) => !linked.has(node.id) && node.group === null;
+  const layered = inLayers(picture, nodes.filter((node) => !isLoose(node)));
+  return { ...layered, nodes, ...inGrid(nodes.filter(isLoose), layered) };
+}
+
+/** dagre writes x and y into the objects that it is given. */
+function inLayers(picture, nodes) {
+  if (!nodes.length) return { groups: [], edges: [], width: 0, height: 0 };
+  const graph = new dagre.graphlib.Graph({ compound: true, multigraph: true });
+  graph.setGraph({ rankdir: "LR", nodesep: NODE.gap + 8, edgesep: 22, ranksep: picture.groups.length ? 36 : 60 });
+  // The prefixes keep an id such as "constructor" from meaning something to JavaScript.
+  const groups = picture.groups.map((group) => ({ ...group }));
+  for (const group of groups) graph.setNode(`group ${group.id}`, group);
+  for (const { id, parent } of groups) if (parent !== null) graph.setParent(`group ${id}`, `group ${parent}`);
+  for (const node of nodes) {
+    graph.setNode(`node ${node.id}`, node);
+    if (node.group !== null) graph.setParent(`node ${node.id}`, `group ${node.group}`);
+  }
+  const edges = picture.edges.map((edge, index) => {
+    const size = edge.label && { width: textWidth(edge.label, "11px"), height: 16, labelpos: "c" };
+    const placed = { ...edge, ...size };
+    graph.setEdge(`node ${edge.source}`, `node ${edge.target}`, placed, String(index));
+    return placed;
+  });
+  dagre.layout(graph);
+  const { width, height } = graph.graph();
+  return { groups: groups.filter((group) => group.width), edges, width, height };
+}
+
+/** Nodes without an edge would make one tall column, so they go in rows below the rest. */
+function inGrid(nodes, above) {
+  if (!nodes.length) return {};
+  const width = Math.max(...nodes.map((node) => node.width));
+  const [across, down] = [width + NODE.gap, nodes[0].height + NODE.gap];
+  const columns = Math.min(nodes.length, Math.ceil(Math.max(above.width / across, Math.sqrt(nodes.length / 2))));
+  const top = above.height && above.height + 3 * NODE.gap;
+  nodes.forEach((node, index) => {
+    const [column, row] = [index % columns, Math.floor(index / columns)];
+    Object.assign(node, { width, x: column * across + width / 2, y: top + row * down + node.height / 2 });
+  });
+  return {
+    width: Math.max(above.width, columns * across - NODE.gap),
+    height: top + Math.ceil(nodes.length / columns) * down - NODE.gap,
+  };
+}

@@ -1,0 +1,64 @@
+// The side panel: the run as a whole, or one task.
+
+function viewPanel({ view, run, cards }, actions) {
+  const sameDay = view.runs.filter((other) => other.day === run?.day);
+  const holiday = view.days?.holidays[run?.day];
+  const button = (onclick, ...children) => html("button", { class: "row", onclick }, children);
+  const taskRow = (card) => button(() => actions.goTo(card.task_id), html("span", {}, card.task_id), chip(card.state, card.outcome));
+  const runRow = (other) => filled(
+    button(() => actions.pickRun(other), html("span", {}, other.label), chip(other.state)),
+    { "aria-current": other === run }, []);
+  return [
+    html("h2", {}, view.days && run ? run.day : view.name, run && chip(run.state)),
+    html("p", { class: "quiet" }, view.about),
+    run && html("p", {}, run.reason),
+    run && facts(holiday ? [...run.dates, ["Holiday", holiday]] : run.dates),
+    view.days && !run && html("p", {}, "There is no run in this range."),
+    sameDay.length > 1 && section("Runs of this day", html("div", { class: "runs" }, sameDay.map(runRow))),
+    section("Findings", view.findings.map(findingCard)),
+    section("Tasks", [...cards.values()].map(taskRow)),
+    textSections([...view.sections, ...(run?.sections ?? [])]),
+  ];
+}
+
+function nodePanel({ view, run, cards }, node, actions) {
+  const instances = cards.get(node.id)?.instances ?? [];
+  return [
+    html("button", { class: "back", onclick: () => actions.select(null) }, `\u2190 ${run?.day ?? view.name}`),
+    html("h2", {}, node.kind === "task" || node.kind === "branch" ? node.id : node.label),
+    html("p", { class: "quiet" }, node.detail),
+    run && !instances.length && html("p", {}, "It has no instance in this run."),
+    section("Findings", view.findings.filter((finding) => finding.task_id === node.id).map(findingCard)),
+    instances.map((instance) => instanceCard(instance, instances.length === 1)),
+  ];
+}
+
+function instanceCard({ name, state, facts, reason, sections }, isAlone) {
+  const head = [chip(state), html("span", { class: "quiet" }, facts)];
+  const body = [html("p", {}, reason), textSections(sections)];
+  if (isAlone) return html("div", {}, html("p", { class: "head" }, head), body);
+  return html("details", {}, html("summary", {}, html("span", { class: "head" }, name, head)), body);
+}
+
+function findingCard({ severity, rule, place, text }) {
+  return html(
+    "article",
+    { class: "finding", "data-state": severity },
+    html("div", { class: "head" }, html("b", {}, severity), html("span", {}, rule)),
+    html("p", {}, text),
+    html("div", { class: "quiet" }, place),
+  );
+}
+
+function facts(rows) {
+  return html("dl", {}, rows.map(([label, text]) => [html("dt", {}, label), html("dd", {}, text)]));
+}
+
+function textSections(sections) {
+  const row = ([label, text]) => [label && html("h4", {}, label), text && html("pre", {}, text)];
+  return sections.map(([heading, rows]) => section(heading, rows.map(row)));
+}
+
+function section(heading, content) {
+  return content.length !== 0 && html("section", {}, html("h3", {}, heading), content);
+}
