@@ -131,8 +131,10 @@ def test_a_guarded_import_uses_its_fallback_or_makes_the_graph_uncertain(load):
 
 def test_a_library_finds_a_missing_package_absent(loads):
     library = "try:\n    import acme\nexcept ImportError:\n    acme = None\n"
-    files = {
-        "pyproject.toml": "[tool.dagcheck]\npythonpath = ['site-packages']",
-        "site-packages/shiny.py": library,
-    }
-    loads("import acme, shiny\nassert shiny.acme is None", files=files)
+    source = """
+        import os, sys
+        sys.path.append(os.path.abspath("venv/site-packages"))
+        import acme, shiny
+        assert shiny.acme is None
+    """
+    loads(source, files={"venv/site-packages/shiny.py": library})
