@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from dagcheck.engine.explorer.options import Witness
 from dagcheck.engine.explorer.survey import Survey
@@ -47,7 +47,7 @@ def trace(survey: Survey, dag: Dag, task_id: str) -> Skip | None:
 class _OneWay:
     def __init__(self, survey: Survey, options: Mapping[Hashable, int]) -> None:
         self._survey = survey
-        self._includes = lambda ways: survey.choices.includes(ways, options)
+        self._includes = partial(survey.choices.includes, way=options)
 
     def among(self, task_ids: list[str], state: State) -> list[str]:
         return [t for t in task_ids if self._includes(self._survey.tasks[t].states.get(state, NEVER))]
