@@ -46,6 +46,7 @@ class Sandbox:
         self.secrets: set[str] = set()
         self.user_code = UserCode.of(setup)
         self.cleanup = ExitStack()
+        self.on_mark: Callable[[], None] = lambda: None
         self._services: dict[Callable[[Sandbox], Any], Any] = {}
         self._sequence = count()
 
@@ -80,6 +81,7 @@ class Sandbox:
         """Note that the current load or attempt rests on something made up."""
         if (kind, name) not in self.journal.unknowns:
             self.journal.unknowns[kind, name] = Unknown(kind, name, remedy, self.caller())
+        self.on_mark()
         return self.journal.unknowns[kind, name]
 
     def caller(self) -> Location | None:

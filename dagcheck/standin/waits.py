@@ -1,4 +1,4 @@
-"""Ends a wait for something that was made up, since that may never come."""
+"""Ends a wait or a loop for something that was made up, since that may never come."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,19 +8,26 @@ from dagcheck.fakes.sandbox import current
 from dagcheck.standin.exceptions import NotModelled
 
 MAX_BLIND_SLEEPS = 100
+MAX_USES_IN_TASK = 20_000  # of made-up values
+MAX_USES_IN_LOAD = 300_000  # one file may build hundreds of DAGs from them
 
 
 @contextmanager
-def no_blind_waits() -> Iterator[None]:
+def no_blind_waits(max_uses: int = MAX_USES_IN_TASK) -> Iterator[None]:
     sandbox = current()
-    sleeps = count()
+    sleeps, uses = count(), count()
 
     def on_sleep() -> None:
         if next(sleeps) >= MAX_BLIND_SLEEPS and sandbox.journal.unknowns:
             raise NotModelled("it keeps waiting for something that the world does not give")
 
-    outer, sandbox.clock.on_sleep = sandbox.clock.on_sleep, on_sleep
+    def on_mark() -> None:
+        if next(uses) >= max_uses:
+            raise NotModelled("it keeps looping over something that the world does not give")
+
+    outer = sandbox.clock.on_sleep, sandbox.on_mark
+    sandbox.clock.on_sleep, sandbox.on_mark = on_sleep, on_mark
     try:
         yield
     finally:
-        sandbox.clock.on_sleep = outer
+        sandbox.clock.on_sleep, sandbox.on_mark = outer

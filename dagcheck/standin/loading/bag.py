@@ -32,7 +32,7 @@ from dagcheck.standin.failures import failure_of, is_certain, user_frames
 from dagcheck.standin.loading.describe import describe
 from dagcheck.standin.loading.validation import accept
 from dagcheck.standin.supervisor import Supervisor
-from dagcheck.standin.waits import no_blind_waits
+from dagcheck.standin.waits import MAX_USES_IN_LOAD, no_blind_waits
 
 CLOCK_READING = re.compile(rb"(?:now|today|days_ago|yesterday|tomorrow|\btime|time_ns|gmtime|localtime) ?\(")
 
@@ -137,7 +137,7 @@ def _execute(module: ModuleType) -> BaseException | None:
     sys.modules[module.__name__] = module
     try:
         importing.begin_job(current())
-        with no_blind_waits():
+        with no_blind_waits(MAX_USES_IN_LOAD):
             exec(_compiled(source_of(file), file), vars(module))
     except UsageError:
         raise
