@@ -2,6 +2,7 @@
 
 OBJECTS = {
     "Variable": "variables.Variable",
+    "airflow.sdk.Variable": "variables.SdkVariable",
     "airflow.sdk.definitions.variable.Variable": "variables.SdkVariable",
     "Connection": "connections.Connection",
     "BaseHook": "connections.BaseHook",
