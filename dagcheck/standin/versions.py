@@ -14,6 +14,7 @@ CLASS_PATHS = {
         }
     ),
     "TaskGroup": ByVersion({"1.10": "airflow.utils.task_group.TaskGroup", "3.0": "airflow.sdk.TaskGroup"}),
+    "Connection": ByVersion({"1.10": "airflow.models.Connection"}),
     "DagRun": ByVersion(
         {"1.10": "airflow.models.DagRun", "3.0": "airflow.sdk.api.datamodels._generated.DagRun"}
     ),
@@ -102,3 +103,5 @@ DAG_RUN_ATTRIBUTES: ByVersion[tuple[str, ...]] = ByVersion(
 XCOM_FORMAT = ByVersion({"1.10": "pickle", "2.0": "json", "2.5": "json with types", "3.0": "typed"})
 XCOM_TAKES_LAZY_SEQUENCES = ByVersion({"1.10": True, "3.0": False})
 XCOM_PULL_STYLE = ByVersion({"1.10": "each", "2.0": "each as list", "2.3": "query", "3.0": "sdk"})
+RUNS_ON_PYTHON_2 = ByVersion({"1.10": True, "2.0": False})
+RUNS_ON_PYTHON_312 = ByVersion({"1.10": False, "2.9": True})

@@ -11,19 +11,18 @@ from functools import wraps
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
-from dagcheck.fakes.placeholder import made_up, unknown_of
+from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
-from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
 from dagcheck.standin.definition.logs import LoggingMixin
 from dagcheck.standin.definition.operator import BaseOperator
 from dagcheck.standin.definition.params import DagParam, ParamsDict
+from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.sentinel import NOTSET
 from dagcheck.standin.definition.signatures import (
     check_types,
-    has_member,
     parameters,
     reject_unknown,
     validate_id,
@@ -42,7 +41,9 @@ TYPES: dict[str, Any] = {
 }
 
 
-class DAG(Scheduled, LoggingMixin):
+class DAG(Scheduled, LoggingMixin, PartlyModelled):
+    dagcheck_stands_for = "DAG"
+
     description: str | None = None
     doc_md: str | None = None
     template_searchpath: Any = None
@@ -111,12 +112,6 @@ class DAG(Scheduled, LoggingMixin):
 
     def __repr__(self) -> str:
         return f"<DAG: {self.dag_id}>"
-
-    def __getattr__(self, name: str) -> Any:
-        """What else the real class offers asks Airflow's database."""
-        if name.startswith(("__", "dagcheck")) or not has_member("DAG", name):
-            raise AttributeError(f"'DAG' object has no attribute {name!r}", name=name, obj=self)
-        return None if name in parameters("DAG") else made_up(UnknownKind.UNMODELLED, f"DAG.{name}")
 
     @property
     def safe_dag_id(self) -> str:

@@ -100,6 +100,8 @@ def apply_defaults(init: Init, catalog_class: str | None = None) -> Init:
 
     @wraps(init)
     def with_defaults(task: BaseOperator, /, *args: Any, **kwargs: Any) -> None:
+        if not hasattr(type(task), "dagcheck_role"):  # some put the decorator on a hook
+            return init(task, *args, **kwargs)
         if args:
             message = f"{type(task).__name__} takes only keyword arguments, not {args[0]!r:.60}"
             raise mistake(AirflowException(message), "invalid-argument", "name each one, as in task_id=...")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from dagcheck.fakes.sandbox import current
 from dagcheck.standin import versions
 from dagcheck.standin.definition.dependencies import DependencyMixin
+from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.signatures import reject_unknown, validate_id
 from dagcheck.standin.exceptions import AirflowException, DuplicateTaskIdFound, mistake
@@ -28,7 +29,8 @@ def next_suffix(wanted: str, taken: Iterable[str]) -> str:
     return f"__{max((int(number) for number in numbers if number.isdigit()), default=0) + 1}"
 
 
-class TaskGroup(DependencyMixin):
+class TaskGroup(DependencyMixin, PartlyModelled):
+    dagcheck_stands_for = "TaskGroup"
     expand_input: ExpandInput | None = None
 
     def __init__(

@@ -53,7 +53,6 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
     poke_interval: float = 60
     timeout: float = WEEK
     max_wait: Any = None
-    mode = "poke"
     soft_fail = False
     silent_fail = False
     never_fail = False
@@ -65,6 +64,7 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
             name: arguments.pop(name) for name in own_parameters("BaseSensorOperator") if name in arguments
         }
         super().__init__(**arguments)
+        self.mode = "poke"  # a subclass may have made it a property
         self.timeout = float(setting("sensors", "default_timeout") or WEEK)
         for name, value in own.items():
             if not unknown_of(value):

@@ -17,6 +17,9 @@ class OutletEvent:
     def add(self, asset: Any, extra: dict[str, Any] | None = None) -> None:
         self.assets.append(asset)
 
+    def add_partitions(self, keys: str | list[str]) -> None:
+        """The runs that partitions start are not simulated."""
+
 
 def _unknown(name: str) -> Placeholder:
     """It marks the attempt only when it is used."""

@@ -14,10 +14,13 @@ from dagcheck.fakes.sandbox import current
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.definition.logs import LoggingMixin
+from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.exceptions import AirflowNotFoundException, mistake
 
 
-class Connection(LoggingMixin):
+class Connection(LoggingMixin, PartlyModelled):
+    dagcheck_stands_for = "Connection"
+
     conn_type: str | None = None
     description: str | None = None
     host: str | None = None

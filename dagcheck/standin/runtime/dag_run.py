@@ -10,7 +10,7 @@ from dagcheck.model.run import Instance
 from dagcheck.model.schedule import RunType
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
-from dagcheck.standin.runtime.internals import Internal
+from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.runtime.states import airflow_state, run_type_of
 
 if TYPE_CHECKING:
@@ -41,7 +41,9 @@ class AbsentConf(dict[str, Any]):
         return default
 
 
-class DagRun(Internal):
+class DagRun(PartlyModelled):
+    dagcheck_stands_for = "DagRun"
+
     def __init__(self, run: RunState, conf: dict[str, Any] | None) -> None:
         sandbox = current()
         slot, airflow = run.slot, sandbox.airflow

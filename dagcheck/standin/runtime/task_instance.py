@@ -13,10 +13,10 @@ from dagcheck.model.unknown import UnknownKind
 from dagcheck.model.world import TaskStub
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import BaseOperator, Context
+from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.definition.sentinel import NOTSET
 from dagcheck.standin.definition.xcom_arg import RETURN_KEY
 from dagcheck.standin.exceptions import AirflowException, mistake
-from dagcheck.standin.runtime.internals import Internal
 from dagcheck.standin.runtime.pulling import STYLES, Pull
 from dagcheck.standin.runtime.serde import LazyXComSequence
 from dagcheck.standin.runtime.xcoms import Shelf
@@ -29,7 +29,9 @@ FROM_TASK = {"max_tries": "retries", "operator": "task_type", "pool": "pool", "q
 FROM_RUN = frozenset({"execution_date", "logical_date"})
 
 
-class TaskInstance(Internal):
+class TaskInstance(PartlyModelled):
+    dagcheck_stands_for = "TaskInstance"
+
     state: Any = None
     try_number = 0
     start_date: datetime | None = None
@@ -63,7 +65,7 @@ class TaskInstance(Internal):
             return getattr(self.task, FROM_TASK[name])
         if name in FROM_RUN and versions.DAG_RUN_READS_DATABASE[current().airflow]:
             return getattr(self.dagcheck_run.dag_run, name)
-        return super().__getattr__(name)
+        return self.dagcheck_unmodelled(name)
 
     @property
     def dag_run(self) -> Any:
