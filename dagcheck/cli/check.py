@@ -43,7 +43,9 @@ def check(
         options["paths"] = paths_to_check(options["paths"])
         if not options["paths"]:
             return
-    result = open_project(**options).check(static=static, date=date, update_baseline=update_baseline)
+    result = open_project(**options).check(
+        static=static, date=date, update_baseline=update_baseline, keep_runs=format_name == "html"
+    )
     report(result, format_name)
     if result.crashes:
         if format_name != "text":

@@ -119,10 +119,10 @@ class Collection:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._report and (text := self._summary(self._report)):
             terminalreporter.section("dagcheck")
-            terminalreporter.write_line(for_terminal(self._config, text))
+            terminalreporter.line(for_terminal(self._config, text))
 
     def _check(self, project: Project) -> CheckReport:
-        return check(project, static=self._static, scenarios=False, any_paths=True)
+        return check(project, static=self._static, scenarios=False, any_paths=True, keep_runs=False)
 
     def _summary(self, report: CheckReport) -> str:
         passing = [finding for finding in report.findings if not report.fails(finding)]

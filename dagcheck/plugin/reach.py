@@ -41,4 +41,4 @@ class ReachReport:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._coverages:
             terminalreporter.section("dagcheck coverage")
-            terminalreporter.write_line(for_terminal(self._config, reach_text(self._coverages, self._least)))
+            terminalreporter.line(for_terminal(self._config, reach_text(self._coverages, self._least)))

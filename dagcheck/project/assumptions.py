@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from dagcheck.model.loaded import CheckedFile
 from dagcheck.model.run import How, Run
 from dagcheck.model.unknown import Unknown, UnknownKind
 
@@ -24,6 +25,11 @@ class Assumptions:
         for unknown in unknowns:
             self._unknowns.setdefault((unknown.kind, unknown.name), unknown)
             self._uses[unknown.kind, unknown.name] += 1
+
+    def add_file(self, checked: CheckedFile) -> None:
+        self.add_unknowns(checked.loaded.unknowns)
+        for run in checked.dry_runs:
+            self.add_run(run)
 
     def add_run(self, run: Run) -> None:
         self.add_unknowns(run.unknowns)

@@ -47,6 +47,7 @@ class CheckReport:
     findings_by_file: dict[str, list[Finding]]  # by the DAG file that they stem from
     project_crashes: list[str]  # of the rules that compare files
     has_no_dag: bool  # that is never a pass, so every finding then fails
+    assumptions: Assumptions
     accepted: int = 0  # findings that the baseline holds
     scenarios: list[ScenarioResult] = field(default_factory=list)
 
@@ -72,15 +73,6 @@ class CheckReport:
     def slots(self) -> dict[str, Slot]:
         """The run that each DAG was checked for."""
         return {dag_id: slot for checked in self.files for dag_id, slot in checked.slots.items()}
-
-    @cached_property
-    def assumptions(self) -> Assumptions:
-        assumptions = Assumptions()
-        for checked in self.files:
-            assumptions.add_unknowns(checked.loaded.unknowns)
-            for run in checked.dry_runs:
-                assumptions.add_run(run)
-        return assumptions
 
     @property
     def crashes(self) -> list[str]:
@@ -112,20 +104,31 @@ def check(
     scenarios: bool = True,
     update_baseline: bool = False,
     any_paths: bool = False,
+    keep_runs: bool = True,
 ) -> CheckReport:
-    """With `any_paths`, the paths may bear on no DAG, as those of a pre-commit hook or of pytest do."""
+    """With `any_paths`, the paths may bear on no DAG, as those of a pre-commit hook or of pytest do.
+
+    Without `keep_runs`, the report lacks the dry runs, which take over a third of its memory.
+    """
     configuration, when = project.configuration, parse_when(date)
     validate(project.setup.rules)
     scenario_files = configuration.scenario_files() if scenarios and not static else []
     entries = [scenario for file in scenario_files for scenario in read_scenarios(file, configuration)]
-    everything = list(_check_files(project, static, when))
-    scope = Scope(configuration)
-    files = [checked for checked in everything if scope.affects(checked.loaded)]
+    scope, assumptions = Scope(configuration), Assumptions()
+    everything, files = [], []
+    for checked in _check_files(project, static, when):
+        everything.append(checked)
+        if scope.affects(checked.loaded):
+            files.append(checked)
+            assumptions.add_file(checked)
+            checked.findings += _strict_findings(checked) if configuration.strict else ()
+        if not keep_runs:
+            checked.dry_runs = []
     across = check_project(everything, project.setup, configuration.passed_over_files())
     by_file = _findings_by_file(project, everything, files, across.findings, scope)
     in_view = everything if any_paths or static or entries else files
     has_no_dag = not any(checked.loaded.dags for checked in in_view)
-    report = CheckReport(project, static, when, files, by_file, across.crashes, has_no_dag)
+    report = CheckReport(project, static, when, files, by_file, across.crashes, has_no_dag, assumptions)
     _apply_baseline(report, scope, update_baseline)
     if has_no_dag and not any(by_file.values()):
         raise project.nothing_found()
@@ -154,9 +157,6 @@ def _findings_by_file(
     scope: Scope,
 ) -> dict[str, list[Finding]]:
     by_file = {checked.loaded.file: list(checked.findings) for checked in files}
-    if project.configuration.strict:
-        for checked in files:
-            by_file[checked.loaded.file] += _strict_findings(checked)
     dag_files = set(project.dag_files)
     homes = {dag.dag_id: dag.file for checked in everything for dag in checked.loaded.dags}
     in_scope = [repr(dag.dag_id) for checked in files for dag in checked.loaded.dags]

@@ -96,6 +96,7 @@ class Project:
         date: Day | None = None,
         scenarios: bool = True,
         update_baseline: bool = False,
+        keep_runs: bool = True,
     ) -> CheckReport:
         """Load every file, apply the rules, dry-run every DAG and run the scenario files."""
         from dagcheck.project.check import check
@@ -106,6 +107,7 @@ class Project:
             date=date,
             scenarios=scenarios,
             update_baseline=update_baseline,
+            keep_runs=keep_runs,
         )
 
     @thawed()

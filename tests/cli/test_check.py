@@ -135,7 +135,7 @@ def test_rules_are_chosen_and_a_warning_fails_only_when_asked(cli, example, writ
 
     assert outcome("") == (0, ["join-after-branch"])
     assert outcome("--fail-on warning") == (1, ["join-after-branch"])
-    assert outcome("--fail-on warning --ignore join-after-branch") == (0, [])
+    assert outcome("--fail-on warning --ignore join-after-branch,task-never-runs") == (0, [])
     assert "did you mean 'join-after-branch'" in cli("check --select join-after-brunch").stderr
 
 
