@@ -1,0 +1,1 @@
+"""Times dagcheck beside real Airflow, and at scale. See docs/benchmark.md."""

@@ -1,0 +1,72 @@
+"""Runs a command as a whole process, from its start to its exit."""
+
+import os
+import shlex
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import psutil
+
+MEGABYTE = 1024 * 1024
+GLANCE = 0.01  # seconds between looks at memory
+
+
+class Row(NamedTuple):
+    cells: tuple[str, ...]
+    holds: bool  # its bar or limit
+
+
+@dataclass(frozen=True)
+class Command:
+    words: Sequence[str | Path]
+    folder: Path
+    proof: str  # what its output must say: a run that did less than the whole work does not count
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def seconds(self) -> float:
+        started = time.perf_counter()
+        self._finish(self._start())
+        return time.perf_counter() - started
+
+    def peak_megabytes(self) -> float:
+        """Resident in it and all its descendants at once. Looking takes time, so this run is not timed."""
+        process = self._start()
+        root, peak = psutil.Process(process.pid), 0
+        with ThreadPoolExecutor() as threads:
+            finished = threads.submit(self._finish, process)
+            while not wait([finished], GLANCE).done:
+                with suppress(psutil.NoSuchProcess):
+                    tree = [root, *root.children(recursive=True)]
+                    peak = max(peak, sum(member.memory_info().rss for member in tree))
+        finished.result()
+        return peak / MEGABYTE
+
+    def _start(self) -> subprocess.Popen[str]:
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("AIRFLOW", "PYTHON", "PYTEST"))}
+        return subprocess.Popen(
+            self.words,
+            cwd=self.folder,
+            env={**inherited, **self.variables},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def _finish(self, process: subprocess.Popen[str]) -> None:
+        output, _ = process.communicate()
+        if process.returncode or self.proof not in output:
+            command = shlex.join(map(str, self.words))
+            raise SystemExit(f"{output[-2000:]}\n`{command}` should exit with 0 and say {self.proof!r}")
+
+
+def median_seconds(commands: Sequence[Command], repeats: int) -> list[float]:
+    """They take turns, so that a busy moment slows all alike. An untimed round compiles their bytecode."""
+    _, *rounds = ([command.seconds() for command in commands] for _ in range(1 + repeats))
+    return [median(times) for times in zip(*rounds, strict=True)]
