@@ -22,12 +22,12 @@ EXAMPLE = re.compile(
 REFERENCE_HEAD = """\
 # Rules
 
-An `error` will break. A `warning` very likely does not do what was meant, or burdens the scheduler. A `note` is
-anything else. The severity below is a rule's gravest. [Choosing rules and writing your own](custom-rules.md) has the
-settings.
+An `error` will break. A `warning` very likely does not do what was meant, or burdens the scheduler. A `note`
+is anything else. The table gives each rule's gravest severity. A warning becomes an error where its mistake
+also fails the dry run. [Choosing rules and writing your own](custom-rules.md) has the settings.
 
-The examples leave out their imports, and the `with DAG(...)` around a list of tasks. They are for Airflow 2.11 unless
-they say otherwise. This page is generated from the rules' docstrings by `python -m ci.rule_reference`.
+The examples leave out their imports, and the `with DAG(...)` around a list of tasks. They are for Airflow
+2.11 unless they say otherwise. `python -m ci.rule_reference` generates this page from the rules' docstrings.
 """
 
 

@@ -1,6 +1,6 @@
 """One mistake gives one finding."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 
 from msgspec.structs import replace
 
@@ -17,11 +17,20 @@ def gravest(*severities: Severity) -> Severity:
     return min(severities, key=GRAVEST_FIRST.index)
 
 
-def merged(findings: list[Finding], explained_by: Mapping[str, tuple[str, ...]]) -> list[Finding]:
-    return _once_a_line(_unexplained(findings, explained_by))
+def merged(
+    findings: list[Finding],
+    explained_by: Mapping[str, tuple[str, ...]],
+    is_silenced: Callable[[Finding], bool],
+) -> list[Finding]:
+    """Silencing a finding also silences the others for the same mistake, unless they are graver."""
+    silenced = {position for position, found in enumerate(findings) if is_silenced(found)}
+    kept = _unexplained(findings, explained_by, silenced)
+    return _once_a_line([found for position, found in kept.items() if position not in silenced])
 
 
-def _unexplained(findings: list[Finding], explained_by: Mapping[str, tuple[str, ...]]) -> list[Finding]:
+def _unexplained(
+    findings: list[Finding], explained_by: Mapping[str, tuple[str, ...]], silenced: set[int]
+) -> dict[int, Finding]:
     """The explanation takes on the severity of what it explains, so that no error turns into a warning."""
     at_hand: dict[Hashable, int] = {}
     for position, found in enumerate(findings):
@@ -31,14 +40,17 @@ def _unexplained(findings: list[Finding], explained_by: Mapping[str, tuple[str, 
     for position, found in enumerate(findings):
         keys = ((rule, subject) for rule in explained_by[found.rule] for subject in _subjects(found))
         better = next((at_hand[key] for key in keys if at_hand.get(key) in kept), None)
-        if better is not None:
-            severity = gravest(kept[better].severity, kept.pop(position).severity)
+        if better is None or position in silenced:
+            continue
+        severity = gravest(kept[better].severity, kept[position].severity)
+        if better not in silenced or severity is kept[better].severity:
             kept[better] = replace(kept[better], severity=severity)
-    return list(kept.values())
+            del kept[position]
+    return kept
 
 
 def _subjects(found: Finding) -> list[Hashable]:
-    return [found.location, (found.dag_id, found.task_id)] if found.task_id else [found.location]
+    return [found.location, (found.dag_id, found.task_id)] if found.dag_id else [found.location]
 
 
 def _once_a_line(findings: list[Finding]) -> list[Finding]:

@@ -53,14 +53,19 @@ def _apply(rules: list[Configured], subjects: dict[str, Any], setup: Setup, plac
             raise
         except Exception:
             whose = "your rule" if each.group == CUSTOM else "dagcheck's rule"
-            crashes.append(f"{whose} {each.rule.name!r} crashed on {place}:\n{traceback.format_exc()}")
+            if not each.is_ignored:  # which is also the way around a rule that crashes
+                crashes.append(f"{whose} {each.rule.name!r} crashed on {place}:\n{traceback.format_exc()}")
     if not findings:
         return Outcome([], crashes)
     by_name = {each.rule.name: each for each in rules}
+    explained_by = {name: each.rule.explained_by for name, each in by_name.items()}
+
+    def is_silenced(found: Finding) -> bool:
+        return by_name[found.rule].is_ignored or is_suppressed(found, by_name[found.rule].group, setup)
+
     kept = [
         replace(found, severity=by_name[found.rule].severity or found.severity)
-        for found in merged(findings, {name: each.rule.explained_by for name, each in by_name.items()})
-        if not is_suppressed(found, by_name[found.rule].group, setup)
+        for found in merged(findings, explained_by, is_silenced)
     ]
     return Outcome(sorted(kept, key=lambda found: (found.location, found.rule, found.message)), crashes)
 

@@ -23,6 +23,7 @@ class Configured(NamedTuple):
     group: str
     options: dict[str, Any]
     severity: Severity | None  # the team's own choice, for all its findings
+    is_ignored: bool = False  # it is applied only so that its mistakes do not come back under another name
 
 
 def validate(settings: RuleSettings) -> None:
@@ -52,11 +53,18 @@ def project_rules(settings: RuleSettings) -> list[Configured]:
 
 def _built_in(groups: Iterable[str], settings: RuleSettings) -> list[Configured]:
     wanted = set(groups)
-    return [
+    rules = [
         _configured(built_in_rule(name), group, settings)
         for name, group in built_in().items()
         if group in wanted and _is_selected(name, group, settings)
     ]
+    explaining = {name for each in rules for name in each.rule.explained_by} - {
+        each.rule.name for each in rules
+    }
+    ignored = (
+        name for name in sorted(explaining) if built_in()[name] in wanted and not is_left_out(name, settings)
+    )
+    return rules + [Configured(built_in_rule(name), built_in()[name], {}, None, True) for name in ignored]
 
 
 def _is_selected(name: str, group: str, settings: RuleSettings) -> bool:

@@ -18,6 +18,9 @@ DAYS_AGO_IS_CUSTOMARY = ByVersion({"1.10": True, "2.3": False})
 TASKS_REACH_THE_DATABASE = ByVersion({"1.10": True, "3.0": False})
 PULL_SEARCHES_EVERY_TASK = ByVersion({"1.10": True, "3.0": False})
 XCOMS_ARE_PICKLED = ByVersion({"1.10": True, "2.0": False})
+PYTHON_2_NAMES = ByVersion(
+    {"1.10": frozenset({"long", "unicode", "basestring", "xrange"}), "2.0": frozenset[str]()}
+)
 HAS_SLAS = ByVersion({"1.10": True, "3.0": False})
 PUSHES_ONLY_IF_ASKED = ByVersion(
     {

@@ -7,9 +7,10 @@ is then no longer recognisable. This follows it by name instead. It errs towards
 import ast
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dagcheck.model.location import Location
-from dagcheck.source.syntax import first_line, statements_at, tree_of
+from dagcheck.source.syntax import first_line, statements_at, statements_in, tree_of, walk
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 CONDITIONS = (ast.If, ast.For, ast.While, ast.Match)
@@ -22,7 +23,7 @@ class _Flow:
 
     uses: set[str]
     binds: set[str]
-    is_origin: bool
+    lines: set[int]  # its own, and those of the conditions around it
 
 
 class Influence:
@@ -30,11 +31,16 @@ class Influence:
         self._origins = origins
         self._trees = {file: tree_of(file) for file in files}
         self._names: set[str] = set()
-        pending = [
-            flow for file, tree in self._trees.items() for flow in self._flows(file, tree, set(), False)
-        ]
-        while reached := [flow for flow in pending if flow.is_origin or flow.uses & self._names]:
-            pending = [flow for flow in pending if not (flow.is_origin or flow.uses & self._names)]
+        pending = []
+        for file, tree in self._trees.items():
+            lines = self._origin_lines(file)
+            for flow in _flows_in(tree):
+                if flow.lines.isdisjoint(lines):
+                    pending.append(flow)
+                else:
+                    self._names.update(flow.binds)
+        while reached := [flow for flow in pending if not flow.uses.isdisjoint(self._names)]:
+            pending = [flow for flow in pending if flow.uses.isdisjoint(self._names)]
             self._names.update(*(flow.binds for flow in reached))
 
     def reaches(self, location: Location, ignored_keywords: Collection[str] = ()) -> bool:
@@ -45,43 +51,49 @@ class Influence:
         *outer, statement = statements
         parts = [part for node in outer if isinstance(node, CONDITIONS) for part in _head(node)]
         nodes = [node for part in (*parts, *_head(statement)) for node in _walk(part, ignored_keywords)]
-        return bool(_names(nodes) & self._names) or self._holds_origin(location.file, nodes)
+        return bool(_names(nodes) & self._names) or bool(_lines(nodes) & self._origin_lines(location.file))
 
     def decides(self, wanted: Callable[[ast.AST], bool]) -> bool:
         """Whether an influenced condition or loop encloses any such node."""
         return any(
-            isinstance(node, CONDITIONS)
-            and any(map(wanted, ast.walk(node)))
-            and self.reaches(Location(file, node.lineno))
+            self.reaches(Location(file, line))
             for file, tree in self._trees.items()
-            for node in ast.walk(tree)
+            for line in _conditions_around(tree, wanted)
         )
 
     def may_bind(self, name: str) -> bool:
         """Whether the name's existence hangs on an influenced condition or import."""
         return not self._names.isdisjoint((name, EVERYTHING))
 
-    def _flows(self, file: str, parent: ast.AST, guards: set[str], guarded: bool) -> Iterator[_Flow]:
-        for node in ast.iter_child_nodes(parent):
-            if isinstance(node, ast.ExceptHandler | ast.match_case):
-                yield from self._flows(file, node, guards, guarded)
-            elif isinstance(node, ast.stmt):
-                whole = isinstance(node, DEFINITIONS)
-                nodes = list(ast.walk(node)) if whole else [n for part in _head(node) for n in ast.walk(part)]
-                flow = _Flow(
-                    guards | _names(nodes), _bound(node, nodes), guarded or self._holds_origin(file, nodes)
-                )
-                yield flow
-                inherits = isinstance(node, CONDITIONS)
-                yield from self._flows(
-                    file, node, *((flow.uses, flow.is_origin) if inherits else (guards, guarded))
-                )
+    def _origin_lines(self, file: str) -> set[int]:
+        return {origin.line for origin in self._origins if origin.file == file}
 
-    def _holds_origin(self, file: str, nodes: list[ast.AST]) -> bool:
-        lines = {origin.line for origin in self._origins if origin.file == file}
-        return bool(lines) and any(
-            first_line(node) in lines for node in nodes if isinstance(node, ast.expr | ast.stmt)
-        )
+
+@lru_cache(maxsize=128)
+def _flows_in(tree: ast.Module) -> list[_Flow]:
+    """Many DAG files import the same modules."""
+    return list(_flows(tree, _Flow(set(), set(), set())))
+
+
+def _flows(parent: ast.AST, guard: _Flow) -> Iterator[_Flow]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.ExceptHandler | ast.match_case):
+            yield from _flows(node, guard)
+        elif isinstance(node, ast.stmt):
+            nodes = walk(node) if isinstance(node, DEFINITIONS) else walk(*_head(node))
+            flow = _Flow(guard.uses | _names(nodes), _bound(node, nodes), guard.lines | _lines(nodes))
+            yield flow
+            yield from _flows(node, flow if isinstance(node, CONDITIONS) else guard)
+
+
+@lru_cache(maxsize=128)
+def _conditions_around(tree: ast.Module, wanted: Callable[[ast.AST], bool]) -> list[int]:
+    conditions = (node for node in statements_in(tree) if isinstance(node, CONDITIONS))
+    return [node.lineno for node in conditions if any(map(wanted, walk(node)))]
+
+
+def _lines(nodes: list[ast.AST]) -> set[int]:
+    return {first_line(node) for node in nodes if isinstance(node, ast.expr | ast.stmt)}
 
 
 def _head(statement: ast.stmt) -> list[ast.AST]:

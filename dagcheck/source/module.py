@@ -101,7 +101,7 @@ class Source:
                 node = outer
 
     def bindings(self, name: ast.Name) -> list[ast.AST]:
-        """What gives a name its value: targets, parameters, imports and definitions, in the order of the file."""
+        """The targets, parameters, imports and definitions that give a name its value, in their order."""
         for depth, scope in enumerate(self.scopes_of(name)):
             is_visible = not (depth and isinstance(scope, ast.ClassDef))
             if is_visible and (found := self._bound.get((scope, name.id))):
@@ -152,7 +152,7 @@ class Source:
                 declaration = declared.get((scopes[0], name))
                 depth = -1 if isinstance(declaration, ast.Global) or len(scopes) == 1 else bool(declaration)
                 bound.setdefault((scopes[depth], name), []).append(node)
-        return {key: sorted(nodes, key=first_line) for key, nodes in bound.items()}
+        return {key: sorted(nodes, key=lambda node: self.at(node).line) for key, nodes in bound.items()}
 
 
 _shared = lru_cache(maxsize=64)(Source)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
-BLOCKS = ("body", "orelse", "handlers", "finalbody")
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
 def archive_of(file: str) -> str | None:
@@ -62,17 +62,17 @@ def statements_in(tree: ast.Module) -> list[ast.AST]:
     """Every statement, however deeply nested. Far cheaper than a walk, since it enters no expression."""
     found: list[ast.AST] = list(tree.body)
     for node in found:
-        for name in BLOCKS if hasattr(node, "body") else ():
+        for name in BLOCKS if hasattr(node, "body") or isinstance(node, ast.Match) else ():
             found += getattr(node, name, ())
     return found
 
 
 def statements_at(tree: ast.AST, line: int) -> list[ast.stmt]:
     """The statements that span a line, outermost first."""
-    for child in ast.iter_child_nodes(tree):
+    for child in (child for name in BLOCKS for child in getattr(tree, name, ())):
         if isinstance(child, ast.stmt):
-            if first_line(child) <= line <= (child.end_lineno or 0):
+            if line <= (child.end_lineno or 0) and first_line(child) <= line:
                 return [child, *statements_at(child, line)]
-        elif isinstance(child, ast.ExceptHandler | ast.match_case) and (inner := statements_at(child, line)):
+        elif inner := statements_at(child, line):  # an `except` or a `case`
             return inner
     return []

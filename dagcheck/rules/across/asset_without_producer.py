@@ -1,17 +1,23 @@
+import re
 from collections.abc import Iterator
 
-from dagcheck.rules import Finding, finding, rule
+from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.project import Project
 from dagcheck.rules.analysis.schedules import schedule_argument
 from dagcheck.rules.analysis.slips import Names
+from dagcheck.rules.analysis.values import texts_in
+
+URI = re.compile(r"\(uri=\W+([^']+)'")  # how an asset reads as text
 
 
 @rule("asset-without-producer")
 def asset_without_producer(project: Project) -> Iterator[Finding]:
-    """A DAG is scheduled on an asset that no task updates, while a task updates one with nearly the same name.
+    """A DAG is scheduled on an asset that no task updates, while one with nearly that name is updated.
 
-    The DAG never runs. An asset with no such near miss is taken to be updated from another repository, or through the API.
+    The DAG never runs. The same goes for an asset that is listed as plain text in `outlets`, or in `inlets`
+    instead. An asset with no such near miss is taken to be updated from another repository, or through the
+    API.
 
     Bad:
         # dags/cleaning.py
@@ -32,7 +38,7 @@ def asset_without_producer(project: Project) -> Iterator[Finding]:
     consumers = [dag for dag in project.dags if dag.schedule.assets]
     tasks = [(dag, task) for dag in project.dags for task in dag.tasks.values()] if consumers else []
     producers = {name: dag for dag, task in tasks for name in task.outlets}
-    names = Names(producers)
+    names, pretenders = Names(producers), dict(_pretenders(tasks))
     broken = [loaded.file for loaded in project.files if loaded.failure]
     for dag in consumers:
         for asset in (name for name in dag.schedule.assets if name not in producers and is_fixed(name)):
@@ -40,7 +46,21 @@ def asset_without_producer(project: Project) -> Iterator[Finding]:
             is_elsewhere = meant in dag.schedule.assets or any(
                 project.mentions(file, asset) for file in broken
             )
-            if meant and producers[meant] is not dag and not is_elsewhere:
-                message = f"DAG {dag.dag_id!r} is scheduled on the asset {asset!r}, which no task updates"
+            message = f"DAG {dag.dag_id!r} is scheduled on the asset {asset!r}, which no task updates"
+            if pretender := pretenders.get(asset):
+                other, task, name = pretender
+                fix = "write outlets=" if name == "inlets" else "wrap the text in Asset() or Dataset()"
+                yield finding(
+                    other, task, f"{message}: task {task.task_id!r} only names it in {name}", fix, at=name
+                )
+            elif meant and producers[meant] is not dag and not is_elsewhere:
                 hint = f"did you mean {meant!r}, which DAG {producers[meant].dag_id!r} updates?"
                 yield finding(dag, None, message, hint, at=schedule_argument(dag))
+
+
+def _pretenders(tasks: list[tuple[Dag, Task]]) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:
+    """The tasks that name an asset in a way that does not update it: as plain text, or as an inlet."""
+    for dag, task in tasks:
+        yield from ((text, (dag, task, "outlets")) for text in texts_in(task.arguments.get("outlets")))
+        if "inlets" in task.arguments and not task.outlets and not dag.schedule.assets:
+            yield from ((uri, (dag, task, "inlets")) for uri in URI.findall(str(task.arguments["inlets"])))

@@ -1,5 +1,6 @@
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import NamedTuple
 
 from dagcheck.model.dag import Role
@@ -27,8 +28,8 @@ Graph = dict[Step, dict[Step, tuple[Dag, Task, str] | None]]
 def cross_dag_cycle(project: Project) -> Iterator[Finding]:
     """DAGs wait for each other in a circle, or start each other in one.
 
-    Sensors in a circle all time out. Triggers and assets in a circle start runs without end. Airflow checks for cycles only
-    inside one DAG.
+    Sensors in a circle all time out. Triggers and assets in a circle start runs without end. Airflow checks
+    for cycles only inside one DAG.
 
     Bad:
         # dags/orders.py
@@ -48,7 +49,8 @@ def cross_dag_cycle(project: Project) -> Iterator[Finding]:
         with DAG("stock", start_date=START, schedule="@daily", catchup=False):
             ExternalTaskSensor(task_id="wait", external_dag_id="orders")
 
-    False alarms: DAGs that are meant to keep each other going. A DAG that triggers only itself is not reported.
+    False alarms: DAGs that are meant to keep each other going. A DAG that triggers only itself is not
+    reported.
     """
     known = [link for link in project.shared(links) if link.target]
     for path, (dag, task, argument) in _cycles(_waits(known)):
@@ -102,7 +104,8 @@ def _starts(project: Project, known: list[Link]) -> Graph:
     for dag in (dag for dag in project.dags if len(dag.schedule.assets) == 1):
         consumers.setdefault((project.deployment_of(dag.file), dag.schedule.assets[0]), []).append(dag)
     for dag in project.dags if consumers else ():
-        for task, asset in ((task, asset) for task in dag.tasks.values() for asset in task.outlets):
+        updates = [(task, asset) for task in dag.tasks.values() for asset in task.outlets]
+        for task, asset in updates:
             for target in (
                 consumers.get((project.deployment_of(dag.file), asset), ()) if _is_unconditional(dag) else ()
             ):
@@ -123,13 +126,13 @@ def _cycles(graph: Graph) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:
     while cycle := _cycle(graph):
         start = cycle.index(min(cycle))
         steps = [*cycle[start:], *cycle[: start + 1]]
-        edges = [graph[step].pop(following) for step, following in zip(steps, steps[1:], strict=False)]
+        edges = [graph[step].pop(following) for step, following in pairwise(steps)]
         for step in cycle:  # the other ways round the same steps are the same mistake
             graph[step] = {following: link for following, link in graph[step].items() if not link}
         yield " -> ".join(map(str, steps)), next(filter(None, reversed(edges)))
 
 
-def _cycle(graph: Mapping[Step, Mapping[Step, Hashable | object]]) -> list[Step]:
+def _cycle(graph: Graph) -> list[Step]:
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:

@@ -9,8 +9,8 @@ from dagcheck.rules.analysis.project import Project
 def duplicate_dag_id(project: Project) -> Iterator[Finding]:
     """Two DAGs have the same id.
 
-    The scheduler parses each file on its own, so the two overwrite each other in turn, without an error. A file that imports
-    another DAG file can register that file's DAG a second time.
+    The scheduler parses each file on its own, so the two overwrite each other in turn, without an error. A
+    file that imports another DAG file can register that file's DAG a second time.
 
     Bad:
         # dags/east.py
@@ -33,7 +33,8 @@ def duplicate_dag_id(project: Project) -> Iterator[Finding]:
         for dag in others:
             message = f"the DAG id {dag.dag_id!r} is also used in {project.relative(first.file)}"
             if dag.location == first.location:
-                message = f"DAG {dag.dag_id!r} is registered by both {project.relative(first.file)} and {project.relative(dag.file)}"
+                files = " and ".join(project.relative(each.file) for each in (first, dag))
+                message = f"the DAG id {dag.dag_id!r} is registered twice, by {files}"
             is_imported = dag.location.file == first.file
             hint = (
                 "move what the files share into a module that defines no DAG"

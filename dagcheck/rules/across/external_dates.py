@@ -13,8 +13,9 @@ from dagcheck.rules.analysis.wording import duration
 def external_dates(project: Project) -> Iterator[Finding]:
     """An external sensor looks for a run that the other DAG never has.
 
-    The sensor waits for the run with exactly its own logical date, less `execution_delta`. If the two timetables differ by
-    as little as a minute, or only under daylight saving, it waits until it times out, although the other DAG has succeeded.
+    The sensor waits for the run with exactly its own logical date, less `execution_delta`. If the two
+    timetables differ by as little as a minute, or only under daylight saving, it waits until it times out,
+    although the other DAG has succeeded.
 
     Bad:
         # dags/orders.py
@@ -32,30 +33,20 @@ def external_dates(project: Project) -> Iterator[Finding]:
         # dags/example.py
         ExternalTaskSensor(task_id="wait", external_dag_id="orders", execution_delta=timedelta(hours=2))
 
-    False alarms: runs of the other DAG that something outside the project creates, with the right logical date.
+    False alarms: runs of the other DAG that something outside the project creates, with the right logical
+    date.
     """
     every = project.shared(links)
     dated = {link.dag_id for link in every if link.argument == TRIGGER and _sets_the_date(link)}
-    for link in every:
+    for link in (link for link in every if link.is_sensor and link.dag_id not in dated):
         given = link.task.arguments
         delta = given.get("execution_delta") or 0
-        is_plain = (
-            link.task.attributes is None
-            and not given.get("execution_date_fn")
-            and isinstance(delta, int | float)
-        )
-        if (
-            link.is_sensor
-            and link.target
-            and is_plain
-            and link.dag_id not in dated
-            and _is_predictable(link.dag)
-        ):
-            if fault := _fault(link, link.target, delta):
-                message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
-                yield finding(
-                    link.dag, link.task, message, fault[1], at="execution_delta" if delta else link.argument
-                )
+        is_plain = link.task.attributes is None and not given.get("execution_date_fn")
+        is_known = is_plain and isinstance(delta, int | float) and _is_predictable(link.dag)
+        if is_known and link.target and (fault := _fault(link, link.target, delta)):
+            message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
+            at = "execution_delta" if delta else link.argument
+            yield finding(link.dag, link.task, message, fault[1], at=at)
 
 
 def _sets_the_date(link: Link) -> bool:
@@ -92,7 +83,7 @@ def _fault(link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
         return problem, fix or "give both DAGs the same schedule and time zone, or use execution_date_fn"
     timeout = link.task.arguments.get("timeout")
     if isinstance(timeout, int | float) and found.wait > timeout and not link.task.upstream:
-        problem = f"the run that it looks for starts {duration(found.wait)} later, past its timeout of {duration(timeout)}"
+        problem = f"that run starts {duration(found.wait)} later, past its timeout of {duration(timeout)}"
         return problem, "check the sign of execution_delta: a positive one looks back"
     if own.catchup and own.start_date and other.start_date and (other.start_date - own.start_date).days > 31:
         problem = (

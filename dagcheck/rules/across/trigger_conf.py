@@ -31,5 +31,8 @@ def trigger_conf(project: Project) -> Iterator[Finding]:
                 if (meant := meant_by(key, declared - conf.keys())) and not project.mentions(
                     link.target.file, key
                 ):
-                    message = f"task {link.task.task_id!r} passes the conf key {key!r}, which DAG {link.dag_id!r} never reads"
+                    message = (
+                        f"task {link.task.task_id!r} passes the conf key {key!r}, "
+                        f"which DAG {link.dag_id!r} never reads"
+                    )
                     yield finding(link.dag, link.task, message, f"did you mean {meant!r}?", at="conf")

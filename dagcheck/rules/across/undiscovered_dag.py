@@ -15,9 +15,9 @@ BUILDS_A_DAG = re.compile(r"\bDAG\(|@dag\b")
 def undiscovered_dag(project: Project) -> Iterator[Finding]:
     """A file defines a DAG that Airflow will not find.
 
-    A `@dag` function must be called. A DAG made without `with`, or before Airflow 2.4, must be held by a variable at the top
-    level. And Airflow parses only the files whose text has both "airflow" and "dag" in it. In each case there is no error,
-    and no DAG.
+    A `@dag` function must be called. A DAG made without `with`, or before Airflow 2.4, must be held by a
+    variable at the top level. And Airflow parses only the files whose text has both "airflow" and "dag" in
+    it. In each case there is no error, and no DAG.
 
     Bad:
         @dag(start_date=START, schedule=None)
@@ -34,13 +34,17 @@ def undiscovered_dag(project: Project) -> Iterator[Finding]:
     suspects = [
         (loaded, seen) for loaded in project.files for seen in loaded.observations if seen.kind in CHECKS
     ]
-    if not (suspects or project.passed_over):
+    barren = [each for each in project.files if not (each.dags or each.failure or each.unknowns)]
+    if not (suspects or barren or project.passed_over):
         return
     imported = {file for loaded in project.files for file in loaded.inputs.files if file != loaded.file}
     registered = {dag.dag_id for dag in project.dags}
     for loaded, seen in suspects:
         if seen.location and loaded.file not in imported and seen.subject not in registered:
             yield from CHECKS[seen.kind](loaded, seen, seen.location)
+    for loaded in barren:
+        is_explained = any(seen.kind in CHECKS for seen in loaded.observations)
+        yield from _never_made(loaded.file) if loaded.file not in imported and not is_explained else ()
     for file in project.passed_over:
         yield from _unparsed(project, file) if file not in imported else ()
 
@@ -57,7 +61,7 @@ def _uncalled(loaded: LoadedFile, seen: Observation, location: Location) -> Iter
         if not is_bare and not any("__main__" in test for test in tests):  # it is called on some condition
             return
     if location.file == loaded.file:
-        message = f"the @dag function {seen.subject}() is never called when the file is imported, so it makes no DAG"
+        message = f"the @dag function {seen.subject}() is never called on import, so it makes no DAG"
         yield Finding(location, message, f"call {seen.subject}() at the top level of the file")
 
 
@@ -70,6 +74,27 @@ def _unregistered(loaded: LoadedFile, seen: Observation, location: Location) -> 
 
 
 CHECKS = {"uncalled-dag-function": _uncalled, "unregistered-dag": _unregistered}
+
+
+def _never_made(file: str) -> Iterator[Finding]:
+    """A DAG with a fixed id, in a function that nothing calls or in the part that runs only as a script."""
+    import ast
+
+    from dagcheck.source.body import argument, text_of
+    from dagcheck.source.module import Source
+
+    source = Source.of(file)
+    is_a_test = re.search(r"\b(pytest|unittest)\b", source.text)
+    for call in source.all(ast.Call) if "DAG(" in source.text and not is_a_test else ():
+        dag_id = text_of(argument(call, "dag_id", 0)) if source.dotted(call).endswith(".DAG") else None
+        *_, top, _ = call, *source.ancestors(call)
+        is_a_script = isinstance(top, ast.If) and "__main__" in ast.unparse(top.test)
+        if dag_id and (is_a_script or (isinstance(top, ast.FunctionDef) and not top.args.args)):
+            reason = (
+                "only when the file runs as __main__" if is_a_script else f"in {getattr(top, 'name', '')}()"
+            )
+            message = f"Airflow will not find DAG {dag_id!r}: it is made {reason}, and so never on import"
+            yield Finding(source.at(call), message, "make it when the file is imported, at the top level")
 
 
 def _unparsed(project: Project, file: str) -> Iterator[Finding]:
@@ -93,7 +118,8 @@ def _unparsed(project: Project, file: str) -> Iterator[Finding]:
                 BUILDS_A_DAG.search(ast.unparse(node)) for node in functions
             ):
                 message = (
-                    f"Airflow will not find the DAG that {name}() builds: safe mode skips {os.path.basename(file)}, "
+                    f"Airflow will not find the DAG that {name}() builds: "
+                    f"safe mode skips {os.path.basename(file)}, "
                     'whose text lacks the word "airflow" or "dag"'
                 )
                 yield Finding(source.at(call), message, "add a comment such as # Airflow DAG")

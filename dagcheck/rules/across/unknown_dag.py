@@ -11,8 +11,9 @@ from dagcheck.rules.analysis.slips import Names
 def unknown_dag(project: Project) -> Iterator[Finding]:
     """A trigger, an external sensor or a marker names a DAG that the project does not have.
 
-    The trigger fails, and the sensor waits until it times out. The DAG may live in another repository, so this is a warning
-    only if the name is a slip for one of the project's DAGs, or the name of one's file. Otherwise it is a note.
+    The trigger fails, and the sensor waits until it times out. The DAG may live in another repository, so
+    this is a warning only if the name is a slip for one of the project's DAGs, or the name of one's file.
+    Otherwise it is a note.
 
     Bad:
         # dags/mailing.py

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dagcheck.model.dag import Task
 from dagcheck.rules.analysis.code import CALLABLE, METHODS, Use
-from dagcheck.source.body import Body, last_name, text_of
+from dagcheck.source.body import Body, last_name
 
 VERSION_TEST = re.compile(r"version|airflow_v", re.I)
 
@@ -54,7 +54,7 @@ def passed_arguments(task: Task) -> tuple[int, set[str]] | None:
 
 
 def is_provided_for(body: Body, read: Read) -> bool:
-    """Whether the function allows for the key's absence: it sets it, asks for it first, or catches the error."""
+    """Whether the function sets the key, asks for it first, or catches the error."""
     for node in body.nodes:
         match node:
             case ast.Compare(ast.Constant(read.key), [ast.In() | ast.NotIn()]):
@@ -86,7 +86,7 @@ def _holders(use: Use) -> set[str]:
     if use.wrapped:
         return names
     if use.role == CALLABLE and body.node.args.kwarg:
-        names.add(body.node.args.kwarg.arg)
+        names |= {body.node.args.kwarg.arg} - {name for name, _ in _assignments(body)}
     elif use.role in METHODS:
         names.update(body.positional[1:2])
     elif use.role.startswith("on_") and use.role.endswith("_callback"):
@@ -108,11 +108,10 @@ def _assignments(body: Body) -> Iterator[tuple[str, ast.expr]]:
 
 def _lookups(body: Body) -> list[tuple[ast.expr, Read]]:
     found = []
-    for node in body.nodes:
-        if isinstance(node, ast.Subscript):
-            if isinstance(node.ctx, ast.Load) and (key := text_of(node.slice)):
-                found.append((node.value, Read(key, node, True)))
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get":
-            if node.args and (key := text_of(node.args[0])):
-                found.append((node.func.value, Read(key, node, False)))
+    for node in body.nodes if body.reads else ():
+        match node:
+            case ast.Subscript(owner, ast.Constant(str(key)), ast.Load()):
+                found.append((owner, Read(key, node, True)))
+            case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), *_]):
+                found.append((owner, Read(key, node, False)))
     return found

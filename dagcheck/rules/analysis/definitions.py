@@ -15,7 +15,7 @@ def makes_tasks(source: Source, node: ast.AST) -> bool:
 
 
 def uncalled_tasks(file: Evidence) -> list[ast.FunctionDef]:
-    """In the DAG file. One at its top level may be there for other files to import, if it has no DAG itself."""
+    """In the DAG file. A file without a DAG is there for others to import from."""
     source = file.source(file.loaded.file)
     if not file.dags or "@task" not in source.text:
         return []

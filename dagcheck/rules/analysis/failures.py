@@ -10,8 +10,10 @@ from dagcheck.model.dag import Dag, Task
 from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.location import Location
 from dagcheck.model.run import Failure, State
-from dagcheck.rules.analysis.places import argument_place, is_decorated, place_of
+from dagcheck.rules.analysis.commas import stray_commas_at
+from dagcheck.rules.analysis.places import argument_place, default_entry, is_decorated, passed_at, place_of
 from dagcheck.rules.analysis.wording import owner_of
+from dagcheck.rules.definition import finding
 from dagcheck.rules.evidence import Evidence
 from dagcheck.rules.registry import ACROSS, built_in
 from dagcheck.rules.selection import is_left_out
@@ -20,6 +22,8 @@ from dagcheck.rules.selection import is_left_out
 SYMPTOMS = {
     "for >>: '": ("invalid-dependency", None),
     "for <<: '": ("invalid-dependency", None),
+    "XComArg'": ("output-used-at-parse-time", "a task's output has no value yet: use it inside a task"),
+    "'DagParam'": ("output-used-at-parse-time", "a param has no value yet: use it inside a task"),
     "is configured as a template field but": ("template-fields", "store it under that name in __init__"),
 }
 
@@ -41,7 +45,7 @@ class Incident(NamedTuple):
 
 
 def failures(file: Evidence, rule: str, foreseen: Iterable[Finding] = ()) -> Iterable[Finding]:
-    """A rule's exceptions, and what it found without running anything. An exception only confirms the latter."""
+    """A rule's exceptions, and what it foresaw. An exception of the same task only confirms the latter."""
     raised = file.shared(incidents).get(rule)
     return _confirmed([_finding(file, each) for each in raised], list(foreseen)) if raised else foreseen
 
@@ -100,7 +104,14 @@ def _confirmed(raised: list[Finding], foreseen: list[Finding]) -> Iterator[Findi
 def _finding(file: Evidence, incident: Incident) -> Finding:
     failure, _, dag, task = incident
     location = _place(incident, failure.location or Location(file.loaded.file))
-    return Finding(location, _message(incident), failure.hint, dag and dag.dag_id, task and task.task_id)
+    message = _message(incident)
+    if "tuple" in message and failure.location:
+        message = "; ".join([message, *dict.fromkeys(stray_commas_at(failure.location))])
+    return (
+        finding(dag, task, message, failure.hint, at=location)
+        if dag
+        else Finding(location, message, failure.hint)
+    )
 
 
 def _place(incident: Incident, location: Location) -> Location:
@@ -109,7 +120,12 @@ def _place(incident: Incident, location: Location) -> Location:
     if dag and location == (task or dag).location:
         is_about_the_call = task and is_decorated(task) and stage is Stage.RENDER
         return location if is_about_the_call else place_of(dag, task, failure.subject)
-    return argument_place(location, failure.subject) if stage is Stage.LOAD else location
+    if stage is not Stage.LOAD or not failure.subject:
+        return location
+    is_inherited = failure.cause != "missing-argument" and not passed_at(location, failure.subject)
+    return (is_inherited and default_entry(location.file, failure.subject)) or argument_place(
+        location, failure.subject
+    )
 
 
 def _message(incident: Incident) -> str:

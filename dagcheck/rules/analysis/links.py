@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.rules.analysis.project import Project
+from dagcheck.rules.analysis.values import texts_in
 
 TRIGGER, EXTERNAL = "trigger_dag_id", "external_dag_id"
 
@@ -26,12 +27,10 @@ class Link(NamedTuple):
     @property
     def task_ids(self) -> dict[str, str]:
         """The other DAG's tasks that it names, each with the argument that does."""
-        named = {}
+        named: dict[str, str] = {}
         for name in ("external_task_id", "external_task_ids"):
             value = self.task.arguments.get(name)
-            named |= {
-                each: name for each in (value if isinstance(value, list) else [value]) if is_fixed(each)
-            }
+            named |= dict.fromkeys(filter(is_fixed, texts_in(value)), name)
         return named
 
 

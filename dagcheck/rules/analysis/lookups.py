@@ -31,7 +31,7 @@ def calls_in_tasks(file: Evidence) -> Iterator[tuple[Use, ast.Call]]:
 
 
 def spelt_out(use: Use, expression: ast.expr | None) -> str | None:
-    return expression and text_of(use.body.source.resolved(expression))
+    return text_of(use.body.source.resolved(expression)) if expression else None
 
 
 def missing(

@@ -71,6 +71,14 @@ def default_arg_place(dag: Dag, key: str) -> Location:
     return found[0].at(found[1]) if found else place_of(dag, None, "default_args")
 
 
+def default_entry(file: str, key: str) -> Location | None:
+    """Where a key of `default_args` is written, in a file that has given no DAG to ask."""
+    source = Source.of(file)
+    passed = (each.value for each in source.all(ast.keyword) if each.arg == "default_args")
+    found = [value for mapping in passed for _, value in entries(source, mapping, key)]
+    return source.at(found[0]) if len(found) == 1 else None
+
+
 def text_place(dag: Dag, task: Task, name: str, fragment: str) -> Location:
     """The line, within an argument that spans several, that holds a piece of its text."""
     if found := written(dag, task, name):

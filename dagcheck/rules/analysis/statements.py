@@ -9,7 +9,8 @@ from dagcheck.model.dag import Dag, Task
 from dagcheck.model.location import Location
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.places import place_of, written
-from dagcheck.rules.analysis.templates import template_file, texts_in
+from dagcheck.rules.analysis.templates import template_file
+from dagcheck.rules.analysis.values import texts_in
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import argument, last_name, text_of
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.location import Location
 from dagcheck.rules.analysis.places import text_place
+from dagcheck.rules.analysis.values import texts_in
 from dagcheck.rules.evidence import Evidence
 from dagcheck.templates.keys import KEYS
+from dagcheck.templates.versions import UNDEFINED_IS_AN_ERROR
 
 EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.S)
 VERBATIM = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{#.*?#\}", re.S)
@@ -35,6 +36,11 @@ class Template(NamedTuple):
     def subject(self) -> str:
         return f"{self.field} of task {self.task.task_id!r}"
 
+    @property
+    def is_strict(self) -> bool:
+        """Whether an undefined name fails it, instead of rendering as nothing."""
+        return UNDEFINED_IS_AN_ERROR[self.dag.airflow] and "template_undefined" not in self.dag.arguments
+
     def expressions(self) -> list[str]:
         """What Jinja evaluates in it."""
         return EXPRESSION.findall(VERBATIM.sub("", self.text))
@@ -56,21 +62,6 @@ def templates(file: Evidence) -> list[Template]:
                 elif "{" in text:
                     found.append(Template(dag, task, field, text))
     return found
-
-
-def texts_in(value: Any) -> list[str]:
-    """The strings in a value in JSON form. Like Airflow, this passes over a dict's keys."""
-    if isinstance(value, str):
-        return [value]
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [text for item in items for text in texts_in(item)]
-
-
-def keys_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from keys_in(item)
 
 
 def markup_in(value: Any) -> str | None:

@@ -19,6 +19,7 @@ from dagcheck.source.body import Body, argument, last_name, text_of
 
 RETURN_KEY = "return_value"
 PULL_IN_TEMPLATE = re.compile(r"xcom_pull\((?:[^()]|\([^()]*\))*\)")
+SAME_RUN_KEYWORDS = frozenset({"task_ids", "dag_id", "key", "map_indexes", "default", "context"})
 HOLDS_THE_INSTANCE = frozenset({"ti", "task_instance", "context", "ctx", "kwargs"})
 HARMLESS_CALLS = frozenset(
     {"print", "pprint", "info", "debug", "warning", "error", "format", "str", "xcom_pull"}
@@ -96,7 +97,7 @@ def _read(
         (found := argument(call, name, first + position)) and resolved(found)
         for position, name in enumerate(("task_ids", "dag_id", "key"))
     )
-    elsewhere = any(keyword.arg in (None, "include_prior_dates", "run_id") for keyword in call.keywords)
+    elsewhere = any(keyword.arg not in SAME_RUN_KEYWORDS for keyword in call.keywords)
     if elsewhere or (other_dag and text_of(other_dag) != dag.dag_id):
         return []
     sources = None
@@ -162,7 +163,7 @@ def _result_keys(task: Task, work: Body | None) -> list[str | None]:
 
 def _pushed_key(body: Body, call: ast.Call) -> str | None:
     key = argument(call, "key", int(_takes_context(call)))
-    return key and text_of(body.source.resolved(key))
+    return text_of(body.source.resolved(key)) if key else None
 
 
 def _hands_on_the_instance(call: ast.Call) -> bool:

@@ -1,3 +1,5 @@
+import ast
+import re
 from collections.abc import Iterable, Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule, versions
@@ -8,6 +10,14 @@ from dagcheck.rules.analysis.places import is_decorated, written
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import Body
 from dagcheck.templates import context_keys, why_missing
+
+# By the function's dotted path: a keyword that it does not take -> the one that is meant.
+CONFUSIONS = {
+    r"\.xcom_pull$": {"task_id": "task_ids", "keys": "key", "map_index": "map_indexes", "dag_ids": "dag_id"},
+    r"\.xcom_push$": {"name": "key", "val": "value", "values": "value"},
+    r"^airflow\.models\..*Variable\.get$": {"default": "default_var"},
+    r"^airflow\.sdk\..*Variable\.get$": {"default_var": "default"},
+}
 
 
 @rule("call-mismatch", "error", explained_by=("stray-tuple",))
@@ -33,6 +43,7 @@ def call_mismatch(file: Evidence) -> Iterable[Finding]:
 
 def _foreseen(file: Evidence) -> Iterator[Finding]:
     code = file.shared(Code)
+    yield from _airflow_calls(file)
     for dag, task, body in code.callables:
         # The call of a decorated function is checked when the file loads, but not against the kind of run.
         is_checked = is_decorated(task) and file.slots[dag.dag_id].logical_date
@@ -54,6 +65,22 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
             yield finding(
                 use.dag, use.task, message, f"write def {use.role}(self, context)", at=use.body.location
             )
+
+
+def _airflow_calls(file: Evidence) -> Iterator[Finding]:
+    """A keyword that is easily taken for another, on whatever path."""
+    for use in (
+        file.shared(Code).running if any(file.sources("xcom_pu")) or any(file.sources("Variable")) else ()
+    ):
+        for call in use.body.calls_of("xcom_pull", "xcom_push", "get"):
+            path = use.body.source.dotted(call)
+            confusions = next((each for pattern, each in CONFUSIONS.items() if re.search(pattern, path)), {})
+            for wrong in confusions.keys() & {keyword.arg for keyword in call.keywords}:
+                message = (
+                    f"{use.owner} calls {ast.unparse(call.func)}() with {wrong}=, which it does not take"
+                )
+                hint = f"write {confusions[wrong]}="
+                yield finding(use.dag, use.task, message, hint, at=use.body.source.at(call))
 
 
 def _misfit(

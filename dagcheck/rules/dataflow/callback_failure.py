@@ -7,7 +7,13 @@ from dagcheck.rules.analysis.failures import failures
 @rule(
     "callback-failure",
     "error",
-    explained_by=("invalid-callback", "context-key", "undefined-name", "uncalled-function"),
+    explained_by=(
+        "invalid-callback",
+        "context-key",
+        "undefined-name",
+        "uncalled-function",
+        "database-access",
+    ),
 )
 def callback_failure(file: Evidence) -> Iterable[Finding]:
     """A callback raises an exception in the dry run.

@@ -1,10 +1,12 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
 from dagcheck.rules.analysis.code import CALLABLE, Code, Use
 from dagcheck.rules.analysis.context import (
+    Read,
     context_reads,
     given_to,
     is_provided_for,
@@ -15,6 +17,7 @@ from dagcheck.rules.analysis.slips import meant_by
 from dagcheck.templates import context_keys, why_missing
 from dagcheck.templates.keys import KEYS
 
+RUN_OR_INSTANCE = re.compile(r"\b(dag_run|ti|task_instance)\b\W*$")
 ADDED_AT_RUN_TIME = frozenset({"templates_dict", "exception", "reason"})
 
 
@@ -22,8 +25,9 @@ ADDED_AT_RUN_TIME = frozenset({"templates_dict", "exception", "reason"})
 def context_key(file: Evidence) -> Iterator[Finding]:
     """A function reads a key that its context does not have.
 
-    The key may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset lacks.
-    `context["key"]` then fails the task. `context.get("key")` and a parameter with a default give None, and a warning.
+    The key may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset
+    lacks. `context["key"]` then fails the task. `context.get("key")` and a parameter with a default give
+    None, and a warning.
 
     Bad, on Airflow 3.3:
         @task
@@ -39,7 +43,11 @@ def context_key(file: Evidence) -> Iterator[Finding]:
 
         label()
     """
-    judged = [(use, list(_faults(file, use))) for use in file.shared(Code).uses if _is_predictable(use)]
+    judged = [
+        (use, [*_faults(file, use), *_old_attributes(file, use)])
+        for use in file.shared(Code).uses
+        if _is_predictable(use)
+    ]
     # A function that several tasks share may read, on one of its paths, what only one of them is given.
     right = {use.body for use, faults in judged if not faults and given_to(use)}
     return (fault for use, faults in judged if use.body not in right for fault in faults)
@@ -82,6 +90,17 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
                 yield report(
                     name, reads[0], f"the parameter of {use.body.name}() stays None", Severity.WARNING
                 )
+
+
+def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
+    """The run and the task instance lost `execution_date` along with the context."""
+    body, reason = use.body, why_missing("execution_date", file.airflow)
+    for node in body.nodes if reason and ".execution_date" in body.source.text else ():
+        if isinstance(node, ast.Attribute) and node.attr == "execution_date":
+            owner = ast.unparse(body.source.resolved(node.value))
+            if RUN_OR_INSTANCE.search(owner) and not is_provided_for(body, Read(node.attr, node, True)):
+                message = f"{use.owner} reads {ast.unparse(node)}, but there is no attribute 'execution_date'"
+                yield finding(use.dag, use.task, message, reason, at=body.source.at(node))
 
 
 def _defaults_to_none(use: Use, name: str) -> bool:

@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from dagcheck.rules import Evidence, Finding, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import depends_on_version
+from dagcheck.source.body import Body
 
 OPENS_A_SESSION = re.compile(
     r"airflow\.(utils\.(session|db)\.(create_session|provide_session)|settings\.(Session|engine\.\w+)"
     r"|models\.(\w+\.)?(DagRun\.(find|get_\w+)|DagModel\.get_\w+|XCom(Model)?\.(get_many|set|clear)|Pool\.\w+))$"
 )
+
+MAY_QUERY = re.compile(r"[Ss]ession|airflow\.models|settings|get_task_instance|_dagrun")
+THE_RUN = re.compile(r"\bdag(_run)?\b\W*$")
+# The run and the DAG that a task is given are no longer rows of the database, and have lost these.
+QUERYING_METHODS = ("get_task_instances", "get_task_instance", "get_previous_dagrun", "get_last_dagrun")
 
 
 @rule("database-access", "error")
@@ -36,18 +42,21 @@ def database_access(file: Evidence) -> Iterator[Finding]:
     """
     for use in () if versions.TASKS_REACH_THE_DATABASE[file.airflow] else file.shared(Code).running:
         body = use.body
-        if not (body.free or body.calls) or not re.search(
-            r"[Ss]ession|airflow\.models|settings", body.source.text
-        ):
+        if not MAY_QUERY.search(body.source.text):
             continue
         uses: list[ast.expr] = [*getattr(body.node, "decorator_list", ()), *body.calls]
-        found = (node for node in uses if OPENS_A_SESSION.match(body.source.dotted(node)))
+        found = [node for node in uses if OPENS_A_SESSION.match(body.source.dotted(node))]
+        found += [call for call in body.calls_of(*QUERYING_METHODS) if _is_on_the_run(body, call)]
         for node in sorted(found, key=lambda node: node.lineno)[:1]:
             if not depends_on_version(body, node):
-                name = ast.unparse(getattr(node, "func", node)).partition("(")[0]
                 message = (
-                    f"{use.owner} opens a session on Airflow's metadata database with {name}, "
-                    f"which Airflow {file.airflow} does not allow"
+                    f"{use.owner} needs a session on Airflow's metadata database for "
+                    f"{ast.unparse(getattr(node, 'func', node))}, which Airflow {file.airflow} does not allow"
                 )
-                hint = "use the task's context, such as ti.get_dr_count(), or the REST API"
+                hint = "use the task's context, such as ti.get_task_states(), or the REST API"
                 yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+
+
+def _is_on_the_run(body: Body, call: ast.Call) -> bool:
+    owner = call.func.value if isinstance(call.func, ast.Attribute) else None
+    return owner is not None and bool(THE_RUN.search(ast.unparse(body.source.resolved(owner))))

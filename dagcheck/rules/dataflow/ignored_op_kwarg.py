@@ -4,15 +4,22 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import passed_arguments
+from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.rules.analysis.wording import listed
+from dagcheck.source.body import Body, last_name, text_of
 from dagcheck.templates import context_keys
+
+SETTINGS = frozenset(
+    {"task_id", "retries", "retry_delay", "trigger_rule", "pool", "queue", "execution_timeout"}
+)
 
 
 @rule("ignored-op-kwarg", explained_by=("call-mismatch",))
 def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
     """A key of `op_kwargs` matches no parameter, while a parameter keeps its default.
 
-    Airflow drops the key without a word, so the function runs with the default.
+    Airflow drops the key without a word, so the function runs with the default. A setting of the task, such
+    as `retries`, is lost there too.
 
     Bad:
         def purge(days=365):
@@ -31,13 +38,27 @@ def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
     for dag, task, body in file.shared(Code).callables:
         count, keywords = passed_arguments(task) or (0, set())
         strays = sorted(keywords - body.parameters.keys())
-        if strays and not body.node.args.kwarg:
-            unset = (
-                body.parameters.keys() - keywords - set(body.positional[:count]) - context_keys(file.airflow)
+        if not strays:
+            continue
+        subject = f"op_kwargs of task {task.task_id!r} has"
+        at = task.location if is_decorated(task) else "op_kwargs"
+        unset = body.parameters.keys() - keywords - set(body.positional[:count]) - context_keys(file.airflow)
+        if setting := next((name for name in strays if name in SETTINGS and _is_unread(body, name)), None):
+            message = f"{subject} {setting!r}, which goes to {body.name}() and has no effect on the task"
+            where = (
+                f"{body.name}.override({setting}=...)" if is_decorated(task) else f"{setting}= beside task_id"
             )
-            if unset:
-                message = (
-                    f"op_kwargs of task {task.task_id!r} has {listed(strays)}, which {body.name}() does not take, "
-                    f"so {listed(sorted(unset))} keeps its default"
-                )
-                yield finding(dag, task, message, did_you_mean(strays[0], unset), at="op_kwargs")
+            yield finding(dag, task, message, f"write {where}", at=at)
+        elif unset and not body.node.args.kwarg:
+            message = f"{subject} {listed(strays)}, which {body.name}() does not take"
+            message += f", so {listed(sorted(unset))} keeps its default"
+            yield finding(dag, task, message, did_you_mean(strays[0], unset), at=at)
+
+
+def _is_unread(body: Body, key: str) -> bool:
+    rest = body.node.args.kwarg
+    handed_on = (
+        each for call in body.calls for each in (*call.args, *(keyword.value for keyword in call.keywords))
+    )
+    is_handed_on = rest is not None and rest.arg in map(last_name, handed_on)
+    return not is_handed_on and key not in map(text_of, body.nodes)

@@ -19,8 +19,8 @@ Access = tuple[Hashable, str, ast.AST]  # the variable's identity, its name and 
 def shared_state(file: Evidence) -> Iterator[Finding]:
     """One task writes a global or an environment variable, and another reads it.
 
-    Each task runs in a process of its own, so the reader sees the value from before the write. A test that runs all tasks
-    in one process passes.
+    Each task runs in a process of its own, so the reader sees the value from before the write. A test that
+    runs all tasks in one process passes.
 
     Bad:
         ROWS = []

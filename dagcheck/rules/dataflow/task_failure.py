@@ -9,8 +9,8 @@ EXPLANATIONS = (
     *("xcom-source", "xcom-not-pushed", "xcom-pull-without-task-ids", "shared-state"),
     *("sql-syntax", "sql-placeholder", "unrendered-template", "single-braces", "template-fields"),
     *("task-inside-task", "database-access", "stray-tuple", "branch-target", "missing-return"),
-    *("stringified-xcom", "template-in-code", "unquoted-date", "conf-in-scheduled-run", "timeout-conflict"),
-    *("unknown-variable", "unknown-connection"),
+    *("stringified-value", "template-in-code", "unquoted-date", "conf-in-scheduled-run", "timeout-conflict"),
+    *("unknown-variable", "unknown-connection", "ignored-op-kwarg", "task-as-value"),
 )
 
 
@@ -18,7 +18,8 @@ EXPLANATIONS = (
 def task_failure(file: Evidence) -> Iterable[Finding]:
     """A task fails in the dry run, on values that dagcheck did not make up.
 
-    The same run fails on Airflow. A task that had to use something made up is assumed to succeed, and is not reported.
+    The same run fails on Airflow. A task that had to use something made up is assumed to succeed, and is not
+    reported.
 
     Bad:
         @task

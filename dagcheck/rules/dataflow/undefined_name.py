@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules import Evidence, Finding, finding, rule, versions
 from dagcheck.rules.analysis.code import Code, is_isolated
 from dagcheck.source.body import BUILTINS, Body
 from dagcheck.source.syntax import walk
@@ -16,8 +16,8 @@ MAKES_NAMES = ("import *", "exec(", "builtins", "globals().update", "locals().up
 def undefined_name(file: Evidence) -> Iterator[Finding]:
     """A task's code uses a name that is defined nowhere.
 
-    The task fails with a `NameError` when it gets there. Every path of every function that a task can reach is read,
-    whether or not the dry run got that far.
+    The task fails with a `NameError` when it gets there. Every path of every function that a task can reach
+    is read, whether or not the dry run got that far.
 
     Bad:
         @task
@@ -35,6 +35,7 @@ def undefined_name(file: Evidence) -> Iterator[Finding]:
 
         download("downloads")
     """
+    predefined = PREDEFINED | versions.PYTHON_2_NAMES[file.airflow]
     for use in file.shared(Code).running:
         body = use.body
         if (
@@ -44,7 +45,7 @@ def undefined_name(file: Evidence) -> Iterator[Finding]:
         ):
             continue
         for name in body.free:
-            if name.id not in PREDEFINED and not body.source.bindings(name) and _is_evaluated(body, name):
+            if name.id not in predefined and not body.source.bindings(name) and _is_evaluated(body, name):
                 message = f"{use.owner} uses the name {name.id!r}, which is not defined"
                 is_a_key = name.id in context_keys(file.airflow) | {"context", "kwargs"}
                 hint = (

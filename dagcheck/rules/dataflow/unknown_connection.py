@@ -14,8 +14,8 @@ IN_TEMPLATE = re.compile(r"(?<![\w.])conn\.(?!get\b)(\w+)")
 def unknown_connection(file: Evidence) -> Iterable[Finding]:
     """A task or a template uses a connection that the world does not list.
 
-    With `complete: [connections]` that fails the task. Otherwise only an id that looks like a slip for a listed one is
-    reported, as a warning.
+    With `complete: [connections]` that fails the task. Otherwise only an id that looks like a slip for a
+    listed one is reported, as a warning.
 
     Bad:
         # dagcheck.yml
@@ -37,10 +37,17 @@ def _lookups(file: Evidence) -> Iterator[Lookup]:
         for name, value in task.arguments.items():
             if name.endswith("conn_id") and isinstance(value, str):
                 yield Lookup(dag, task, value, name, _is_optional(name, value))
+    yield from _in_code(file)
+    yield from _in_templates(file)
+
+
+def _in_code(file: Evidence) -> Iterator[Lookup]:
     for use, call in calls_in_tasks(file):
         target = last_name(call.func) or ""
         named = {
-            keyword.arg: keyword.value for keyword in call.keywords if (keyword.arg or "").endswith("conn_id")
+            str(keyword.arg): keyword.value
+            for keyword in call.keywords
+            if (keyword.arg or "").endswith("conn_id")
         }
         if target == "get_connection" and (given := argument(call, "conn_id", 0)):
             named["conn_id"] = given
@@ -50,8 +57,11 @@ def _lookups(file: Evidence) -> Iterator[Lookup]:
             if (conn_id := spelt_out(use, expression)) and use.body.source.dotted(call).startswith(
                 "airflow."
             ):
-                is_optional = _is_optional(str(name), conn_id) or use.body.is_guarded(call)
+                is_optional = _is_optional(name, conn_id) or use.body.is_guarded(call)
                 yield Lookup(use.dag, use.task, conn_id, use.body.source.at(expression), is_optional)
+
+
+def _in_templates(file: Evidence) -> Iterator[Lookup]:
     for template in file.shared(templates):
         for expression in template.expressions() if "conn." in template.text else ():
             for conn_id in set(IN_TEMPLATE.findall(expression)) - file.world.connections.keys():

@@ -12,8 +12,8 @@ from dagcheck.rules.analysis.wording import listed
 def unknown_param(file: Evidence) -> Iterator[Finding]:
     """A function reads a key of `params` that neither its task nor its DAG declares.
 
-    The task fails with a `KeyError`, unless each run's `conf` supplies the key. `params.get("key")` is reported only if
-    it looks like a slip for a declared key.
+    The task fails with a `KeyError`, unless each run's `conf` supplies the key. `params.get("key")` is
+    reported only if it looks like a slip for a declared key.
 
     Bad:
         @task(params={"reigon": "north"})
@@ -29,7 +29,7 @@ def unknown_param(file: Evidence) -> Iterator[Finding]:
 
         total()
 
-    False alarms: a key that every run is triggered with. Declare it as a `Param`.
+    In a DAG that is only ever triggered, a key that resembles no declared one is a note.
     """
     for use in file.shared(Code).uses if any(file.sources("params")) else ():
         if use.task is None or use.task.expansion:
@@ -47,7 +47,13 @@ def unknown_param(file: Evidence) -> Iterator[Finding]:
                     if meant
                     else f"declare it: params={{{read.key!r}: ...}}"
                 )
-                severity = Severity.ERROR if read.raises and is_periodic(use.dag) else Severity.WARNING
+                severity = _severity(read.raises and is_periodic(use.dag), bool(meant))
                 yield finding(
                     use.dag, use.task, message, hint, at=use.body.source.at(read.node), severity=severity
                 )
+
+
+def _severity(fails_on_schedule: bool, is_a_slip: bool) -> Severity:
+    if fails_on_schedule and is_a_slip:
+        return Severity.ERROR
+    return Severity.WARNING if fails_on_schedule or is_a_slip else Severity.NOTE

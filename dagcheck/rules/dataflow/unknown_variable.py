@@ -16,8 +16,8 @@ IN_TEMPLATE = re.compile(
 def unknown_variable(file: Evidence) -> Iterable[Finding]:
     """A task or a template reads a variable that the world does not list.
 
-    With `complete: [variables]` that fails the task. Otherwise, or if there is a default, only a name that looks like a
-    slip for a listed one is reported, as a warning.
+    With `complete: [variables]` that fails the task. Otherwise, or if there is a default, only a name that
+    looks like a slip for a listed one is reported, as a warning.
 
     Bad:
         # dagcheck.yml

@@ -4,7 +4,7 @@ from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.results import results
 
-UNMAPPABLE = frozenset({"str", "int", "float", "bool", "bytes"})
+UNMAPPABLE = frozenset({"str", "int", "float", "bool", "bytes", "set"})
 
 
 @rule("unmappable-output", "error")

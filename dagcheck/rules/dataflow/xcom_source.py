@@ -7,11 +7,12 @@ from dagcheck.rules.analysis.wording import task_advice
 from dagcheck.rules.analysis.xcoms import Pull, always, pushed_keys
 
 
-@rule("xcom-source")
+@rule("xcom-source", explained_by=("unrendered-template",))
 def xcom_source(file: Evidence) -> Iterator[Finding]:
     """A task pulls an XCom from a task that does not exist, or that is not upstream of it.
 
-    The pull gives None and the task goes on. If the other task merely runs beside this one, it gives None only sometimes.
+    The pull gives None and the task goes on. If the other task merely runs beside this one, it gives None
+    only sometimes.
 
     Bad:
         token = PythonOperator(task_id="make_token", python_callable=lambda: "batch-42")

@@ -22,7 +22,7 @@ def dag_argument_in_default_args(file: Evidence) -> Iterator[Finding]:
     for dag, key in file.shared(unused_defaults):
         successor = dag_only_arguments(file.airflow).get(key)
         if successor and dag.arguments.keys().isdisjoint((key, successor)):
-            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} has no effect: it is an argument of the DAG"
+            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} has no effect on the DAG"
             yield finding(
                 dag, None, message, f"pass {successor}= to the DAG itself", at=default_arg_place(dag, key)
             )

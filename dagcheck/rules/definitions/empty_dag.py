@@ -4,7 +4,7 @@ from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.definitions import uncalled_tasks
 
 
-@rule("empty-dag")
+@rule("empty-dag", explained_by=("missing-super-init",))
 def empty_dag(file: Evidence) -> Iterator[Finding]:
     """A DAG has no tasks.
 
@@ -20,7 +20,7 @@ def empty_dag(file: Evidence) -> Iterator[Finding]:
             for table in ["orders"]:
                 EmptyOperator(task_id=table)
     """
-    for dag in file.dags:
-        if not dag.tasks and dag.certain and not file.loaded.unknowns:
-            if not (file.observed("task-without-dag") or file.shared(uncalled_tasks)):
-                yield finding(dag, None, f"DAG {dag.dag_id!r} has no tasks")
+    for dag in (dag for dag in file.dags if not dag.tasks and dag.certain and not file.loaded.unknowns):
+        strays = file.shared(uncalled_tasks)
+        if not strays and not file.observed("task-without-dag"):  # those rules name the reason
+            yield finding(dag, None, f"DAG {dag.dag_id!r} has no tasks")

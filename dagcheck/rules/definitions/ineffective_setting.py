@@ -22,15 +22,16 @@ FLAGS = frozenset(
         "is_paused_upon_creation",
     }
 )
-WATCHED = FLAGS | {"sla", "sla_miss_callback", "on_retry_callback", "tags", "timeout"}
+WATCHED = FLAGS | {"sla", "sla_miss_callback", "on_retry_callback", "tags"}
 
 
 @rule("ineffective-setting")
 def ineffective_setting(file: Evidence) -> Iterator[Finding]:
     """A setting is accepted, but cannot do what it says.
 
-    These are a flag set to the text `"False"`, which is true; `email_on_failure=True` with no `email`; a task's own
-    `on_retry_callback` with no retries; `tags` as one string; and an SLA on Airflow 3, which has none.
+    These are a flag set to the text `"False"`, which is true; `email_on_failure=True` with no `email`; a
+    task's own `on_retry_callback` with no retries; `tags` as one string; and an SLA on Airflow 3, which has
+    none.
 
     Bad:
         BashOperator(task_id="load", bash_command="load", email_on_failure=True)
@@ -40,13 +41,14 @@ def ineffective_setting(file: Evidence) -> Iterator[Finding]:
 
     False alarms: an address that a cluster policy outside the project adds.
     """
+    told = set()
     for dag, task in file.owners:
         for name in sorted(WATCHED.intersection((task or dag).arguments)):
-            if fault := _fault(file, dag, task, name):
+            if (dag.dag_id, name) not in told and (fault := _fault(file, dag, task, name)):
+                told.add((dag.dag_id, name))
                 inherited = task and not written(dag, task, name) and default_arg(dag, name)
                 place = inherited[0].at(inherited[1]) if inherited else place_of(dag, task, name)
-                owner = owner_of(dag, task)
-                yield finding(dag, task, f"{name} of {owner} {fault[0]}", fault[1], at=place)
+                yield finding(dag, task, f"{name} of {owner_of(dag, task)} {fault[0]}", fault[1], at=place)
 
 
 def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str, str] | None:
@@ -54,7 +56,7 @@ def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str,
     value = given[name]
     if name in FLAGS and isinstance(value, str) and value.lower() in ("false", "no", "0"):
         return f"is the text {value!r}, which counts as true", "write False, without quotes"
-    if name == "email_on_failure" and value is True and task and "email" not in given:
+    if name == "email_on_failure" and value is True and task and not _may_have_an_address(file, task):
         return "sends nothing, since the task has no email address", "set email="
     if name.startswith("sla") and value and not versions.HAS_SLAS[file.airflow]:
         return f"is ignored: Airflow {file.airflow} has no SLAs", "use a deadline alert"
@@ -67,3 +69,8 @@ def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str,
             else None
         )
     return None
+
+
+def _may_have_an_address(file: Evidence, task: Task) -> bool:
+    is_set_elsewhere = any(source for quote in "'\"" for source in file.sources(f"{quote}email{quote}"))
+    return is_set_elsewhere or not task.arguments.keys().isdisjoint(("email", "on_failure_callback"))

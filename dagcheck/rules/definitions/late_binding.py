@@ -11,7 +11,8 @@ from dagcheck.source.syntax import FunctionNode, walk
 def late_binding(file: Evidence) -> Iterator[Finding]:
     """A function that is made into tasks in a loop reads the loop's variable.
 
-    It reads it when the task runs, long after the loop has ended, so every task sees the last value. They all succeed.
+    It reads it when the task runs, long after the loop has ended, so every task sees the last value. They all
+    succeed.
 
     Bad:
         for country in ["de", "fr"]:
@@ -19,7 +20,9 @@ def late_binding(file: Evidence) -> Iterator[Finding]:
 
     Good:
         for country in ["de", "fr"]:
-            PythonOperator(task_id=f"feed_{country}", python_callable=lambda name: print(name), op_args=[country])
+            PythonOperator(
+                task_id=f"feed_{country}", python_callable=lambda name: print(name), op_args=[country]
+            )
     """
     by_function: dict[ast.AST, list[Use]] = {}
     for use in file.shared(Code).uses:
@@ -39,7 +42,7 @@ def late_binding(file: Evidence) -> Iterator[Finding]:
                     f"{first.owner} sees only the last value of the loop variable {name.id!r}, "
                     "since its function reads it after the loop has ended"
                 )
-                hint = f"pass {name.id} as an argument of the task, or bind it with a default: {name.id}={name.id}"
+                hint = f"pass {name.id} to the task, or bind it with a default: {name.id}={name.id}"
                 yield finding(first.dag, first.task, message, hint, at=body.source.at(name))
                 break
 

@@ -15,8 +15,8 @@ SHIFT = re.compile(r">>|<<|chain\(")
 def lost_dependency(file: Evidence) -> Iterator[Finding]:
     """A line that looks like a dependency sets only part of it.
 
-    Python reads `a >> b, c` as two things, `a >> (b and c)` as `a >> c`, and `a >> [b >> c]` as `a >> [c]`. `chain` with one
-    list has nothing to chain it to.
+    Python reads `a >> b, c` as two things, `a >> (b and c)` as `a >> c`, and `a >> [b >> c]` as `a >> [c]`.
+    `chain` with one list has nothing to chain it to.
 
     Bad:
         start, users, orders = (EmptyOperator(task_id=name) for name in ["start", "users", "orders"])
@@ -64,7 +64,10 @@ def _in_operand(file: Evidence, shift: ast.BinOp, operand: ast.expr) -> Fault | 
     for item in operand.elts if is_below and isinstance(operand, ast.List) else ():
         if isinstance(item, ast.BinOp) and isinstance(item.op, ast.RShift):
             first = next(node for node in reversed(walk(item)) if isinstance(node, ast.BinOp)).left
-            message = f"`{ast.unparse(item)}` in a list stands for its last task, so {ast.unparse(first)} has no upstream here"
+            message = (
+                f"`{ast.unparse(item)}` in a list stands for its last task, "
+                f"so {ast.unparse(first)} gets no upstream dependency"
+            )
             return message, "write each chain on a line of its own"
     return None
 

@@ -43,7 +43,7 @@ def output_used_at_parse_time(file: Evidence) -> Iterator[Finding]:
             for operand in _operands(condition.test):  # type: ignore[attr-defined]
                 if what := _deferred_value(source, operand):
                     message = (
-                        f"`{ast.unparse(operand)}` stands for {what}, which has no value while the file is parsed, "
+                        f"`{ast.unparse(operand)}` stands for {what}, which has no value at parse time, "
                         "so this `if` takes the same side in every run"
                     )
                     hint = "decide in a task, with @task.branch or @task.short_circuit"

@@ -15,8 +15,8 @@ WAITS_FOR = ("target_time", "target_lower", "target_upper")
 def parse_time_clock(file: Evidence) -> Iterator[Finding]:
     """An id or an argument is computed from the clock, or at random, while the file is parsed.
 
-    It differs from one parse to the next. An id that changes loses its history, and its tasks vanish in mid-run. An argument
-    gets the moment of the last parse, so a retry or a backfill works on the wrong day.
+    It differs from one parse to the next. An id that changes loses its history, and its tasks vanish in
+    mid-run. An argument gets the moment of the last parse, so a retry or a backfill works on the wrong day.
 
     Bad:
         BashOperator(task_id="export", bash_command=f"export {datetime.now():%F}")
@@ -46,7 +46,9 @@ def _arguments(source: Source, line: int, task: Task | None) -> Iterator[tuple[s
             continue
         if not task:
             yield from (("dag_id", value) for value in call.args[:1])
-        watched = (*IDS, *WAITS_FOR, *task.template_fields, "params") if task else IDS
+        watched = (
+            (*IDS, *WAITS_FOR, *task.template_fields, "params") if task else (*IDS, "end_date", "schedule")
+        )
         yield from (
             (keyword.arg, keyword.value)
             for keyword in call.keywords

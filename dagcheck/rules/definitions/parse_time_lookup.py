@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
+from dagcheck.model.location import Location
 from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules.analysis.wording import listed
 
 ADVICE = {"variable": "{{{{ var.value.{} }}}}", "connection": "{{{{ conn.{} }}}}"}
 NAMES = {"variable": "Variable", "connection": "connection"}
@@ -10,8 +12,8 @@ NAMES = {"variable": "Variable", "connection": "connection"}
 def parse_time_lookup(file: Evidence) -> Iterator[Finding]:
     """A variable or a connection is looked up while the file is parsed.
 
-    Airflow parses each file about every 30 seconds, and again before every task. Each parse then queries the secrets
-    backends and the metadata database, and an outage of either makes the DAG vanish.
+    Airflow parses each file about every 30 seconds, and again before every task. Each parse then queries the
+    secrets backends and the metadata database, and an outage of either makes the DAG vanish.
 
     Bad:
         BashOperator(task_id="backup", bash_command=f"backup {Variable.get('bucket')}")
@@ -23,13 +25,15 @@ def parse_time_lookup(file: Evidence) -> Iterator[Finding]:
     """
     if file.world.config.get("secrets", {}).get("use_cache", "").lower() == "true":
         return
-    for seen in file.loaded.observations:
+    by_line: dict[tuple[Location, str], dict[str, None]] = {}
+    queried = {effect.summary.partition(":")[0] for effect in file.loaded.effects if effect.kind == "sql"}
+    for seen in (seen for seen in file.loaded.observations if seen.subject not in queried):
         if seen.kind in NAMES and seen.location and not _is_in_the_environment(file, seen.kind, seen.subject):
-            message = (
-                f"the {NAMES[seen.kind]} {seen.subject!r} is looked up each time that the file is parsed"
-            )
-            hint = f"look it up inside a task, or use {ADVICE[seen.kind].format(seen.subject)} in a template"
-            yield Finding(seen.location, message, hint)
+            by_line.setdefault((seen.location, seen.kind), {})[seen.subject] = None
+    for (location, kind), names in by_line.items():
+        message = f"each parse of the file (top-level code) looks up the {NAMES[kind]} {listed(names)}"
+        hint = f"look it up inside a task, or use {ADVICE[kind].format(next(iter(names)))} in a template"
+        yield Finding(location, message, hint)
 
 
 def _is_in_the_environment(file: Evidence, kind: str, name: str) -> bool:

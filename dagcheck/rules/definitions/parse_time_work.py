@@ -16,6 +16,7 @@ DEEDS = {
     "file": "a change to a file",
 }
 REMOTE = re.compile(r"\w+://")
+METADATA_QUERY = re.compile(r"create_session|\bSession\b|DagRun\.find|get_last_dagrun|XCom\.get_")
 SLEEP = re.compile(r"\bsleep\(")
 HINT = "move it into a task: Airflow parses the file about every 30 seconds, and again before every task"
 
@@ -24,15 +25,17 @@ HINT = "move it into a task: Airflow parses the file about every 30 seconds, and
 def parse_time_work(file: Evidence) -> Iterator[Finding]:
     """The file does real work while it is parsed: a request, a query, a command, a write or a sleep.
 
-    That happens about every 30 seconds, and again before every task. It slows the scheduler down, and when it fails the DAG
-    disappears with an import error.
+    That happens about every 30 seconds, and again before every task. It slows the scheduler down, and when it
+    fails the DAG disappears with an import error.
 
     Bad:
         RATES = requests.get("https://rates.test/latest", timeout=10).text
         PythonOperator(task_id="show", python_callable=lambda: print(RATES))
 
     Good:
-        PythonOperator(task_id="show", python_callable=lambda: print(requests.get("https://rates.test/latest").text))
+        PythonOperator(
+            task_id="show", python_callable=lambda: print(requests.get("https://rates.test/latest").text)
+        )
     """
     first: dict[Location, str] = {}
     for location, deed in _deeds(file):
@@ -52,6 +55,8 @@ def _deeds(file: Evidence) -> Iterator[tuple[Location | None, str]]:
             yield unknown.location, f"{kind}: {unknown.name}"
         elif unknown.kind is UnknownKind.FILE and REMOTE.match(unknown.name):
             yield unknown.location, f"a network request for {unknown.name}"
+        elif unknown.kind is UnknownKind.UNMODELLED and METADATA_QUERY.search(unknown.name):
+            yield unknown.location, f"a query of Airflow's own database: {unknown.name}"
     source = file.source(file.loaded.file)
     for call in source.all(ast.Call) if SLEEP.search(source.text) else ():
         is_deferred = any(isinstance(node, FunctionNode | ast.If) for node in source.ancestors(call))

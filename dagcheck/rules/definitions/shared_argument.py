@@ -1,10 +1,13 @@
 import ast
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.model.location import Location
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
+
+COPIED = ("params", "default_args")
 
 
 @rule("shared-argument")
@@ -24,26 +27,27 @@ def shared_argument(file: Evidence) -> Iterator[Finding]:
         for table in ["orders", "refunds"]:
             BashOperator(task_id=f"export_{table}", bash_command="export", env={**settings, "TABLE": table})
     """
-    for dag in file.dags:
-        if len({task.location for task in dag.tasks.values()}) == len(dag.tasks):
-            continue
-        for location in dict.fromkeys(task.location for task in dag.tasks.values()):
-            first, *others = (task for task in dag.tasks.values() if task.location == location)
-            source = file.source(location.file)
-            for keyword in (
-                each for call in source.calls_at(location.line)[:1] if others for each in call.keywords
-            ):
-                name, value = str(keyword.arg), keyword.value
-                # Airflow copies these two.
-                is_kept = name in first.arguments and name not in ("params", "default_args")
-                if is_kept and isinstance(value, ast.Name) and _is_changed_in_the_loop(source, value):
-                    if all(task.arguments.get(name) == first.arguments[name] for task in others):
-                        message = (
-                            f"tasks {listed(task.task_id for task in (first, *others))} share one {name}, "
-                            f"{value.id!r}, and all get what the loop's last turn put in it"
-                        )
-                        hint = f"give each task a copy: {{**{value.id}, ...}}"
-                        yield finding(dag, first, message, hint, at=source.at(value))
+    for dag in file.dags if any(file.sources("] =")) or any(file.sources(".update(")) else ():
+        by_line: dict[Location, list[Task]] = {}
+        for task in dag.tasks.values():
+            by_line.setdefault(task.location, []).append(task)
+        for location, tasks in by_line.items():
+            yield from _shared(file.source(location.file), dag, tasks) if tasks[1:] else ()
+
+
+def _shared(source: Source, dag: Dag, tasks: list[Task]) -> Iterator[Finding]:
+    first = tasks[0]
+    for keyword in (each for call in source.calls_at(first.location.line)[:1] for each in call.keywords):
+        name, value = str(keyword.arg), keyword.value
+        is_kept = name in first.arguments and name not in COPIED
+        is_equal = is_kept and all(task.arguments.get(name) == first.arguments[name] for task in tasks)
+        if is_equal and isinstance(value, ast.Name) and _is_changed_in_the_loop(source, value):
+            message = (
+                f"tasks {listed(task.task_id for task in tasks)} share one {name}, {value.id!r}, "
+                "and all get what the loop's last turn put in it"
+            )
+            hint = f"give each task a copy: {{**{value.id}, ...}}"
+            yield finding(dag, first, message, hint, at=source.at(value))
 
 
 def _is_changed_in_the_loop(source: Source, name: ast.Name) -> bool:

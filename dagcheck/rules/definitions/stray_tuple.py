@@ -1,9 +1,13 @@
 import ast
+import re
 from collections.abc import Iterator
 
-from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
+from dagcheck.rules.analysis.commas import stray_comma
 from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.source.module import Source
 
+TRAILING_COMMA = re.compile(r" = .*,\s*(#.*)?$", re.M)
 TAKE_ONE_VALUE = frozenset(
     {
         "bash_command",
@@ -35,6 +39,8 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
         command = "export orders"
         BashOperator(task_id="export", bash_command=command)
     """
+    source = file.source(file.loaded.file)
+    yield from _in_text(source) if file.dags and TRAILING_COMMA.search(source.text) else ()
     for dag, task in file.tasks:
         for name, value in task.arguments.items():
             if type(value) is list and (name in TAKE_ONE_VALUE or name.endswith("_conn_id")):
@@ -46,7 +52,8 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
             and isinstance(found[1], ast.Constant | ast.JoinedStr | ast.Name)
             and not str(args).startswith(("<", "__"))
         ):
-            message = f"op_args of task {task.task_id!r} is the string {args!r}, so each character becomes an argument"
+            message = f"op_args of task {task.task_id!r} is the string {args!r}, not a tuple"
+            message += ", so each character becomes an argument"
             yield finding(dag, task, message, f"write [{args!r}]", at="op_args")
 
 
@@ -58,3 +65,14 @@ def _tuple(dag: Dag, task: Task, name: str) -> Iterator[Finding]:
             message = f"{name} of task {task.task_id!r} is a {kind}, where a string is needed"
             hint = "remove the stray comma" if kind == "tuple" else "join the words into one command"
             yield finding(dag, task, message, hint, at=source.at(value))
+
+
+def _in_text(source: Source) -> Iterator[Finding]:
+    """Where such a tuple is formatted, or is a dict's value, nothing fails."""
+    formatted = (node.value for node in source.all(ast.FormattedValue))
+    for name in (*formatted, *(value for node in source.all(ast.Dict) for value in node.values)):
+        if isinstance(name, ast.Name) and (found := stray_comma(source, name)):
+            message = (
+                f"the trailing comma makes {name.id!r} a tuple, which line {name.lineno} uses as one value"
+            )
+            yield Finding(source.at(found), message, "remove the comma", severity=Severity.WARNING)

@@ -29,6 +29,14 @@ def task_inside_task(file: Evidence) -> Iterator[Finding]:
         BashOperator.partial(task_id="export").expand(bash_command=commands())
     """
     code = file.shared(Code)
+    for dag, task in file.tasks if any(file.sources("@task")) else ():
+        if str(task.arguments.get("python_callable")).startswith("TaskDecorator("):
+            message = (
+                f"python_callable of task {task.task_id!r} is a @task function, whose body then never runs"
+            )
+            yield finding(
+                dag, task, message, "remove @task, or call the function instead", at="python_callable"
+            )
     for use in code.running:
         body = use.body
         if not body.free or any(
@@ -42,7 +50,7 @@ def task_inside_task(file: Evidence) -> Iterator[Finding]:
             if is_operator or (callee and makes_tasks(callee.source, callee.node)):
                 what = f"makes a {name}" if is_operator else f"calls the task function {name}()"
                 message = f"{use.owner} {what} while it runs, and a task made then is never executed"
-                hint = "make the task in the DAG, with expand() if it depends on a result; or call a hook or a plain function"
+                hint = "make the task in the DAG, with expand() if need be, or call a plain function"
                 yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
                 break
 

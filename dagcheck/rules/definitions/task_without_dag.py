@@ -1,7 +1,9 @@
+import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, rule
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.source.module import Source
 
 
 @rule("task-without-dag", "error")
@@ -23,7 +25,13 @@ def task_without_dag(file: Evidence) -> Iterator[Finding]:
     """
     yield from failures(file, "task-without-dag")
     for seen in file.observed("task-without-dag"):
-        if seen.location and ".execute(" not in file.source(seen.location.file).text:
+        if seen.location and not _is_a_tool(file.source(seen.location.file), seen.location.line):
             message = f"task {seen.subject!r} belongs to no DAG, so it never runs"
             hint = "move it into the `with DAG(...)` block, or pass dag="
             yield Finding(seen.location, message, hint, severity=Severity.WARNING)
+
+
+def _is_a_tool(source: Source, line: int) -> bool:
+    """Whether the operator is made only for the sake of its methods."""
+    is_looked_into = any(isinstance(source.parent(call), ast.Attribute) for call in source.calls_at(line))
+    return is_looked_into or ".execute(" in source.text

@@ -9,8 +9,8 @@ from dagcheck.rules.analysis.definitions import uncalled_tasks
 def uncalled_task(file: Evidence) -> Iterator[Finding]:
     """A function with `@task` or `@task_group` is never called.
 
-    Only a call makes the task, so the DAG lacks it. At the top level of a file, where other files can import the function,
-    this is a note unless the DAG is empty.
+    Only a call makes the task, so the DAG lacks it. At the top level of a file, where other files can import
+    the function, this is a note unless the DAG is empty.
 
     Bad:
         @task

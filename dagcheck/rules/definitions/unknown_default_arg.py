@@ -29,8 +29,8 @@ VERY_SIMILAR = 0.9
 def unknown_default_arg(file: Evidence) -> Iterator[Finding]:
     """A key of `default_args` is a misspelling of an operator's argument.
 
-    Airflow ignores any key that an operator does not take. A key that resembles no argument is not reported, since it may
-    be meant for a provider's operator.
+    Airflow ignores any key that an operator does not take. A key that resembles no argument is not reported,
+    since it may be meant for a provider's operator.
 
     Bad:
         with DAG("balance", start_date=START, schedule=None, default_args={"depend_on_past": True}):
@@ -49,5 +49,5 @@ def unknown_default_arg(file: Evidence) -> Iterator[Finding]:
         )
         is_given_too = meant in dag.arguments["default_args"]
         if meant in known and not is_given_too and key not in dag_only_arguments(file.airflow):
-            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} has no effect: no task takes such an argument"
+            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} is ignored: no task takes it"
             yield finding(dag, None, message, f"did you mean {meant!r}?", at=default_arg_place(dag, key))

@@ -1,4 +1,5 @@
 import ast
+import math
 from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
@@ -19,8 +20,8 @@ BETTER = (
 def unwired_task(file: Evidence) -> Iterator[Finding]:
     """A task is left out of the dependencies that tie the rest of its DAG together.
 
-    It starts at once, and nothing waits for it. Reported are a sensor that guards nothing, a loop of which only the last
-    task is wired, and a task whose variable is never used while all the others form one graph.
+    It starts at once, and nothing waits for it. Reported are a sensor that guards nothing, a loop of which
+    only the last task is wired, and a task whose variable is never used while all the others form one graph.
 
     Bad:
         start = EmptyOperator(task_id="start")
@@ -52,8 +53,8 @@ def _left_by_a_loop(file: Evidence, dag: Dag, loose: list[Task]) -> list[Finding
         source = file.source(location.file)
         if (target := _variable(source, last)) and (use := _use_after_the_loop(source, target)):
             message = (
-                f"only the loop's last task, {last.task_id!r}, gets this dependency: {target.id!r} no longer holds "
-                f"{listed(task.task_id for task in earlier)}"
+                f"only the loop's last task, {last.task_id!r}, gets this dependency: "
+                f"{target.id!r} no longer holds {listed(task.task_id for task in earlier)}"
             )
             hint = "set the dependency inside the loop, or collect the tasks in a list"
             found.append(finding(dag, earlier[0], message, hint, at=source.at(use)))
@@ -100,5 +101,15 @@ def _variable(source: Source, task: Task) -> ast.Name | None:
 
 
 def _reads(source: Source, target: ast.Name) -> list[ast.Name]:
+    """Of the value that this assignment gives the variable, as far as the order of the lines tells."""
+    assignment = source.parent(target)
+    block = getattr(source.parent(assignment), "body", []) if assignment else []
+    stores = (each for each in source.bindings(target) if source.parent(each) in block)
+    end = min((line for each in stores if (line := source.at(each).line) > target.lineno), default=math.inf)
     names = (name for name in source.all(ast.Name) if name.id == target.id and isinstance(name.ctx, ast.Load))
-    return [name for name in names if target in source.bindings(name)]
+    reads = [name for name in names if target in source.bindings(name)]
+    return [name for name in reads if name.lineno <= end or _is_in_a_function(source, name, target)]
+
+
+def _is_in_a_function(source: Source, read: ast.Name, target: ast.Name) -> bool:
+    return next(source.scopes_of(read)) is not next(source.scopes_of(target))

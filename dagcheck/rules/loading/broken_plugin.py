@@ -19,10 +19,14 @@ def broken_plugin(file: Evidence) -> Iterator[Finding]:
             macros = [last_workday]
 
         # dags/example.py
-        EmptyOperator(task_id="start")
+        BashOperator(task_id="export", bash_command="export {{ ds }}")
 
     Good:
         EmptyOperator(task_id="start")
     """
-    for seen in file.observed("broken-plugin"):
-        yield Finding(Location(seen.subject), f"this plugin does not import: {seen.detail}")
+    for seen in (
+        *file.loaded.observations,
+        *(each for *_, task in file.rendered for each in task.observations),
+    ):
+        if seen.kind == "broken-plugin":
+            yield Finding(Location(seen.subject), f"this plugin does not import: {seen.detail}")

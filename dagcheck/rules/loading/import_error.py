@@ -17,6 +17,7 @@ def import_error(file: Evidence) -> Iterable[Finding]:
         TABLE = "orders"
         BashOperator(task_id="export", bash_command=f"export {TABLE}")
 
-    False alarms: syntax that only a newer Python than dagcheck's accepts. The `python` setting names another interpreter.
+    False alarms: syntax that only a newer Python than dagcheck's accepts. The `python` setting names another
+    interpreter.
     """
     return failures(file, "import-error")

@@ -13,7 +13,7 @@ ADVICE = {
     "function": "name the task, not its function",
     "str": "name the task itself, not its id",
     "tuple": "a stray comma makes a tuple; to connect two collections, use cross_downstream() or chain()",
-    "list": "use cross_downstream(upper, lower) to connect each with each, or chain(upper, lower) to pair them",
+    "list": "use cross_downstream(a, b) to connect each with each, or chain(a, b) to pair them",
 }
 
 
@@ -39,9 +39,8 @@ def invalid_dependency(file: Evidence) -> Iterator[Finding]:
             left, right = (
                 kind.replace("TaskDecorator", "@task function that was not called") for kind in kinds
             )
-            message = (
-                f"{sign} cannot set a dependency between a {left} and a {right}: unsupported operand types"
-            )
+            message = f"the dependency operator {sign} is unsupported between a {left} and a {right}"
+            message += "".join(found.message.partition("; ")[1:])
             found = replace(
                 found, message=message, hint=next((ADVICE[k] for k in ADVICE if k in kinds), None)
             )

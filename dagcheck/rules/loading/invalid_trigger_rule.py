@@ -8,7 +8,8 @@ from dagcheck.rules.analysis.failures import failures
 def invalid_trigger_rule(file: Evidence) -> Iterable[Finding]:
     """A task has a trigger rule that does not exist, or that it may not have.
 
-    The file does not import. A task below a setup task, or in a DAG that stops at its first failure, must keep `all_success`.
+    The file does not import. A task below a setup task, or in a DAG that stops at its first failure, must
+    keep `all_success`.
 
     Bad:
         EmptyOperator(task_id="load") >> EmptyOperator(task_id="report", trigger_rule="none_fail")

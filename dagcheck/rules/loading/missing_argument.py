@@ -8,7 +8,8 @@ from dagcheck.rules.analysis.failures import failures
 def missing_argument(file: Evidence) -> Iterable[Finding]:
     """An operator or a DAG lacks an argument that it requires.
 
-    The file does not import. Where the cause is a misspelt name, which Airflow does not show, the message names it.
+    The file does not import. Where the cause is a misspelt name, which Airflow does not show, the message
+    names it.
 
     Bad:
         BashOperator(task_id="export", bash_comand="export")

@@ -12,10 +12,14 @@ def not_loaded(file: Evidence) -> Iterator[Finding]:
     Its DAGs are not checked. The hint gives the line of the world file that would settle it.
 
     Bad:
-        LIMITS = {"dev": 1, "prod": 8}[os.environ["STAGE"]]
+        assert os.getenv("STAGE") in ("dev", "prod")
 
     Good:
-        LIMITS = {"dev": 1, "prod": 8}[os.environ.get("STAGE", "dev")]
+        # dagcheck.yml
+        env: {STAGE: dev}
+
+        # dags/example.py
+        assert os.getenv("STAGE") in ("dev", "prod")
     """
     for failure in load_failures(file):
         if failure.excused_by:

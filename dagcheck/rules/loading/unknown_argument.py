@@ -1,8 +1,14 @@
+import re
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from dagcheck.rules import Evidence, Finding, Severity, rule
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.places import argument_place
+from dagcheck.rules.analysis.signatures import dag_arguments, operator_arguments
+
+ARGUMENT = re.compile(r"has no argument '(\w+)'")
 
 
 @rule("unknown-argument", "error")
@@ -17,10 +23,20 @@ def unknown_argument(file: Evidence) -> Iterator[Finding]:
     Good:
         BashOperator(task_id="export", bash_command="export", retries=3)
     """
-    yield from failures(file, "unknown-argument")
+    for found in failures(file, "unknown-argument"):
+        yield replace(found, hint=_other_place(file, found.message) or found.hint)
     for seen in file.observed("ignored-argument"):
         if seen.location:
             # People pass this to any operator, and lose nothing by it.
             severity = Severity.NOTE if seen.subject == "provide_context" else Severity.WARNING
             place = argument_place(seen.location, seen.subject)
             yield Finding(place, f"Airflow ignores {seen.subject!r}: {seen.detail}", severity=severity)
+
+
+def _other_place(file: Evidence, message: str) -> str | None:
+    found = ARGUMENT.search(message)
+    if found and message.startswith("DAG ") and found[1] in operator_arguments(file.airflow):
+        return "it is an argument of tasks: put it in default_args"
+    if found and found[1] in dag_arguments(file.airflow) - operator_arguments(file.airflow):
+        return "it is an argument of the DAG"
+    return None

@@ -8,7 +8,8 @@ from dagcheck.rules.analysis.failures import failures
 def worker_lost(file: Evidence) -> Iterable[Finding]:
     """Parsing the file or running a task hangs, crashes the interpreter or exhausts memory.
 
-    Airflow kills a parse after `dagbag_import_timeout`, and a task whose process dies fails without a traceback.
+    Airflow kills a parse after `dagbag_import_timeout`, and a task whose process dies fails without a
+    traceback.
 
     Bad:
         os._exit(0)
@@ -16,6 +17,7 @@ def worker_lost(file: Evidence) -> Iterable[Finding]:
     Good:
         EmptyOperator(task_id="start")
 
-    False alarms: a task that computes for longer than `timeout`, or needs more than `memory-mb`. Raise the setting, or stub the task.
+    False alarms: a task that computes for longer than `timeout`, or needs more than `memory-mb`. Raise the
+    setting, or stub the task.
     """
     return failures(file, "worker-lost")

@@ -13,9 +13,9 @@ NEEDS_A_SUCCESS = NO_SKIP_ALLOWED | {"one_success", "none_failed_min_one_success
 def branch_target(file: Evidence) -> Iterable[Finding]:
     """A branch can choose something that is not one of its children.
 
-    An id that no task has fails the branch, on the day that this path is taken. A task that exists but is no child is
-    accepted, and every real child is then skipped, which gives a warning. Every `return` is read, not only the one
-    that the dry run reaches.
+    An id that no task has fails the branch, on the day that this path is taken. A task that exists but is no
+    child is accepted, and every real child is then skipped, which gives a warning. Every `return` is read,
+    not only the one that the dry run reaches.
 
     Bad:
         @task.branch

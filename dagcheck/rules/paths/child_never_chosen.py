@@ -11,7 +11,8 @@ from dagcheck.rules.analysis.wording import listed
 def child_never_chosen(file: Evidence) -> Iterator[Finding]:
     """A branch has a child that none of its choices leads to.
 
-    A branch skips every child that it does not choose, whatever that child's trigger rule, so this task never runs.
+    A branch skips every child that it does not choose, whatever that child's trigger rule, so this task never
+    runs.
 
     Bad:
         @task.branch

@@ -21,8 +21,8 @@ STATE_LOOKUPS = (
 def hidden_failure(file: Evidence) -> Iterator[Finding]:
     """A task can fail while its run still ends as a success.
 
-    Only the last tasks decide a run's state. If all of those run in spite of a failure, nobody is alerted and the DAGs
-    that wait for this one go ahead.
+    Only the last tasks decide a run's state. If all of those run in spite of a failure, nobody is alerted and
+    the DAGs that wait for this one go ahead.
 
     Bad:
         job = BashOperator(task_id="job", bash_command="spark-submit job.py")

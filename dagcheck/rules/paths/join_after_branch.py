@@ -11,7 +11,8 @@ from dagcheck.rules.analysis.wording import listed
 def join_after_branch(file: Evidence) -> Iterator[Finding]:
     """A task that joins the paths of a branch is skipped along with the path not taken.
 
-    Under the default trigger rule one skipped parent skips the join and everything after it, and the run still succeeds.
+    Under the default trigger rule one skipped parent skips the join and everything after it, and the run
+    still succeeds.
 
     Bad:
         @task.branch

@@ -13,8 +13,8 @@ GATES = (Role.SENSOR, Role.SHORT_CIRCUIT)
 def join_after_skip(file: Evidence) -> Iterator[Finding]:
     """A task that joins parallel paths is skipped when one of them has nothing to do.
 
-    A sensor with `soft_fail`, a short circuit or an `AirflowSkipException` on one path then throws away the work of the
-    others, and the run still succeeds.
+    A sensor with `soft_fail`, a short circuit or an `AirflowSkipException` on one path then throws away the
+    work of the others, and the run still succeeds.
 
     Bad:
         report = EmptyOperator(task_id="report")

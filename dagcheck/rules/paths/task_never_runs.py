@@ -27,8 +27,8 @@ def task_never_runs(file: Evidence) -> Iterator[Finding]:
         load >> [check, retry]
         [check, retry] >> EmptyOperator(task_id="publish", trigger_rule="one_success")
 
-    False alarms: an upstream task that skips itself in a way that its source does not show, such as a script that exits
-    with 99.
+    False alarms: an upstream task that skips itself in a way that its source does not show, such as a script
+    that exits with 99.
     """
     for paths in certain_paths(file):
         idle = paths.exploration.never_run() if paths.is_intricate else []

@@ -17,18 +17,26 @@ RELEASES = re.compile(r"delete|stop|tear|terminate|drop|remove|clean|release|des
 def trigger_rule_overridden(file: Evidence) -> Iterator[Finding]:
     """A short circuit skips a task whose trigger rule says that it should run anyway.
 
-    By default a short circuit skips everything below it outright, without asking trigger rules. A latest-only task does
-    the same to its children.
+    By default a short circuit skips everything below it outright, without asking trigger rules. A latest-only
+    task does the same to its children.
 
     Bad:
         has_orders = ShortCircuitOperator(task_id="has_orders", python_callable=lambda: False)
-        has_orders >> EmptyOperator(task_id="load") >> EmptyOperator(task_id="report", trigger_rule="none_failed")
+        (
+            has_orders
+            >> EmptyOperator(task_id="load")
+            >> EmptyOperator(task_id="report", trigger_rule="none_failed")
+        )
 
     Good:
         has_orders = ShortCircuitOperator(
             task_id="has_orders", python_callable=lambda: False, ignore_downstream_trigger_rules=False
         )
-        has_orders >> EmptyOperator(task_id="load") >> EmptyOperator(task_id="report", trigger_rule="none_failed")
+        (
+            has_orders
+            >> EmptyOperator(task_id="load")
+            >> EmptyOperator(task_id="report", trigger_rule="none_failed")
+        )
 
     False alarms: a rule that is there only for failures. Say so with `ignore_downstream_trigger_rules=True`.
     """

@@ -8,8 +8,8 @@ from dagcheck.rules.analysis.paths import certain_paths
 def unexplored_paths(file: Evidence) -> Iterator[Finding]:
     """The search over a DAG's paths was cut short.
 
-    Independent branches cost little, however many there are. Very many that all bear on the same tasks can exhaust the
-    search's budget, and the other rules of this group may then miss something.
+    Independent branches cost little, however many there are. Very many that all bear on the same tasks can
+    exhaust the search's budget, and the other rules of this group may then miss something.
     """
     # The rules of a group are applied in the order of their names, so the others have made their searches.
     for paths in certain_paths(file):

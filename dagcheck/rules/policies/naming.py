@@ -11,8 +11,8 @@ SNAKE_CASE = "[a-z][a-z0-9_]*"
 def naming(dag: Dag, *, dag_id: str = SNAKE_CASE, task_id: str = SNAKE_CASE) -> Iterator[Finding]:
     """The ids of DAGs and tasks match a pattern.
 
-    The options `dag-id` and `task-id` are regular expressions for the whole id, less a task's groups. Both default to snake
-    case.
+    The options `dag-id` and `task-id` are regular expressions for the whole id, less a task's groups. Both
+    default to snake case.
 
     Bad:
         EmptyOperator(task_id="LoadOrders")

@@ -1,1 +1,1 @@
-"""Templates and the SQL in them. Every field of every task is rendered, even on a path that the dry run skips."""
+"""Templates and the SQL in them. Every task is rendered, even on a path that the dry run skips."""

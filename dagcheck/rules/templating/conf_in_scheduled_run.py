@@ -33,7 +33,7 @@ def conf_in_scheduled_run(file: Evidence) -> Iterator[Finding]:
         found = (
             IN_TEMPLATE.search(text := " ".join(template.expressions())) if ".conf" in template.text else None
         )
-        if found and not ALLOWS_FOR_ABSENCE.search(text):
+        if found and template.is_strict and not ALLOWS_FOR_ABSENCE.search(text):
             yield from _report(
                 template.dag, template.task, found[1] or found[2], template.place("dag_run.conf")
             )

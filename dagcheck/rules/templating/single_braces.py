@@ -9,7 +9,7 @@ from dagcheck.source.body import text_of
 from dagcheck.source.module import bound_name
 from dagcheck.source.syntax import walk
 
-# `${ds}` belongs to the shell. `{task}` and its like are too common elsewhere, unless something is read from them.
+# `${ds}` belongs to the shell. `{task}` and its like count only if something is read from them.
 SINGLE = re.compile(rf"(?<![$%@{{\\])\{{\s*(?P<name>{CONTEXT_NAME})(?P<rest>\s*[.|\[+-][^{{}}]*|\s*)\}}")
 EVERYDAY_WORDS = frozenset(
     {"conf", "conn", "dag", "task", "var", "params", "tables", "end_date", "inlets", "outlets"}
@@ -22,8 +22,8 @@ SENT_AS_THEY_ARE = frozenset({"bash_command", "sql", "command", "subject", "html
 def single_braces(file: Evidence) -> Iterator[Finding]:
     """A field has a name in single braces, which nothing fills in.
 
-    An f-string or `format()` turns `{{ ds }}` into `{ ds }`, and a string without the `f` keeps `{table}`. Either way the
-    task gets the braces as they are.
+    An f-string or `format()` turns `{{ ds }}` into `{ ds }`, and a string without the `f` keeps `{table}`.
+    Either way the task gets the braces as they are.
 
     Bad:
         table = "orders"

@@ -13,12 +13,12 @@ def sql_placeholder(file: Evidence) -> Iterator[Finding]:
 
     Bad:
         SQLExecuteQueryOperator(
-            task_id="log", conn_id="shop", sql="INSERT INTO batches VALUES (%(day)%)", parameters={"day": "{{ ds }}"}
+            task_id="log", conn_id="shop", sql="INSERT INTO log VALUES (%(day)%)", parameters={"day": 5}
         )
 
     Good:
         SQLExecuteQueryOperator(
-            task_id="log", conn_id="shop", sql="INSERT INTO batches VALUES (%(day)s)", parameters={"day": "{{ ds }}"}
+            task_id="log", conn_id="shop", sql="INSERT INTO log VALUES (%(day)s)", parameters={"day": 5}
         )
     """
     for statement in file.shared(statements):

@@ -13,14 +13,18 @@ from dagcheck.rules.analysis.statements import statements
 def sql_syntax(file: Evidence) -> Iterator[Finding]:
     """A task's SQL is not valid in its connection's dialect.
 
-    The task fails. Postgres and SQLite are checked by their own parsers, if the world gives the connection's type. For
-    the others only what is wrong in every dialect is reported.
+    The task fails. Postgres and SQLite are checked by their own parsers, if the world gives the connection's
+    type. For the others only what is wrong in every dialect is reported.
 
     Bad:
-        SQLExecuteQueryOperator(task_id="create", conn_id="shop", sql="CREATE IF NOT EXISTS TABLE visits (page TEXT)")
+        SQLExecuteQueryOperator(
+            task_id="create", conn_id="shop", sql="CREATE IF NOT EXISTS TABLE visits (page TEXT)"
+        )
 
     Good:
-        SQLExecuteQueryOperator(task_id="create", conn_id="shop", sql="CREATE TABLE IF NOT EXISTS visits (page TEXT)")
+        SQLExecuteQueryOperator(
+            task_id="create", conn_id="shop", sql="CREATE TABLE IF NOT EXISTS visits (page TEXT)"
+        )
 
     False alarms: a database with a grammar of its own behind a `postgres` connection.
     """

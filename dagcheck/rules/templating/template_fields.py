@@ -14,8 +14,8 @@ from dagcheck.source.syntax import walk
 def template_fields(file: Evidence) -> Iterable[Finding]:
     """The `template_fields` of the team's own operator do not work.
 
-    A name that is no attribute fails the task. `("sql")` without its comma is a string, not a tuple. A value that
-    `__init__` derives from a template field is made before rendering, and keeps the braces.
+    A name that is no attribute fails the task. `("sql")` without its comma is a string, not a tuple. A value
+    that `__init__` derives from a template field is made before rendering, and keeps the braces.
 
     Bad:
         class Export(BaseOperator):

@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
@@ -9,6 +10,8 @@ from dagcheck.source.module import Source
 
 RENDERS = ("render", "render_template", "render_template_fields", "Template", "from_string", "replace")
 TEXT_METHODS = frozenset({"replace", "split", "upper", "lower", "title", "startswith", "endswith", "zfill"})
+# A cheap first test: a string that is one whole expression, and is assigned or has an operator beside it.
+MAY_BE_AN_OPERAND = re.compile(r"""\}\}["'](?:\s*[.\[:<>]|\s*[=!]=| in |\s*$)|[=!]= ["']\{\{""", re.M)
 PASSES_IT_ON = ("Operator", "Sensor", "Notifier", "_notification", "Notification")
 
 
@@ -37,14 +40,19 @@ def template_in_code(file: Evidence) -> Iterator[Finding]:
     if not any(file.sources("{{")):
         return
     code = file.shared(Code)
-    for use in code.running:
-        # The result of `@task.bash` and `@task.sql` is rendered.
-        if use.task and "BuildsArgument" not in use.task.ancestry and not use.role.endswith("_callback"):
-            yield from (
-                _in_a_task(use) if not any(body.calls_of(*RENDERS) for body in code.reach(use.body)) else ()
-            )
+    for use in filter(_keeps_its_text, code.running):
+        if not any(body.calls_of(*RENDERS) for body in code.reach(use.body)):
+            yield from _in_a_task(use)
     for source in file.sources("{{"):
-        yield from _at_parse_time(source) if _may_compute_with_markup(source) else ()
+        yield from _at_parse_time(source) if MAY_BE_AN_OPERAND.search(source.text) else ()
+
+
+def _keeps_its_text(use: Use) -> bool:
+    """The result of `@task.bash` and `@task.sql` is rendered, and what a task is mapped over may be."""
+    task = use.task
+    if task is None or "BuildsArgument" in task.ancestry or use.role.endswith("_callback"):
+        return False
+    return not any(use.dag.tasks[child].expansion for child in task.downstream)
 
 
 def _in_a_task(use: Use) -> Iterator[Finding]:
@@ -71,15 +79,10 @@ def _is_inert(use: Use, node: ast.AST) -> bool:
     return any((last_name(call.func) or "").endswith(PASSES_IT_ON) for call in use.body.calls)
 
 
-def _may_compute_with_markup(source: Source) -> bool:
-    """Only a string that is one whole expression is looked at."""
-    return '"{{' in source.text or "'{{" in source.text
-
-
 def _at_parse_time(source: Source) -> Iterator[Finding]:
     for node in (*source.all(ast.Constant), *source.all(ast.Name)):
         use = _computation(source.parent(node), node)
-        text = text_of(source.resolved(node)) if use else None  # type: ignore[arg-type]
+        text = text_of(source.resolved(node)) if use else None
         if text and AIRFLOW_MARKUP.fullmatch(text) and not _edits_the_template(source, node, text):
             message = f"{text} is {use} as plain text, before Airflow has rendered it"
             yield Finding(source.at(node), message, "do this inside the braces, or inside a task")

@@ -8,7 +8,8 @@ from dagcheck.rules.analysis.failures import failures
 def template_not_found(file: Evidence) -> Iterable[Finding]:
     """A field names a template file that does not exist.
 
-    The task fails when it starts. Any text that ends in one of the operator's `template_ext` is read as the name of a file, a whole shell command too.
+    The task fails when it starts. Any text that ends in one of the operator's `template_ext` is read as the
+    name of a file, a whole shell command too.
 
     Bad:
         BashOperator(task_id="rotate", bash_command="bash /opt/tools/rotate.sh")
@@ -16,6 +17,6 @@ def template_not_found(file: Evidence) -> Iterable[Finding]:
     Good:
         BashOperator(task_id="rotate", bash_command="bash /opt/tools/rotate.sh ")
 
-    False alarms: a file that only the deployment has. Map its folder with the world's `mounts`.
+    False alarms: a file that is generated when the project is deployed.
     """
     return failures(file, "template-not-found")

@@ -6,16 +6,17 @@ from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.templates import context_keys, why_missing
-from dagcheck.templates.versions import UNDEFINED_IS_AN_ERROR
+
+OWN_JINJA = ("jinja_environment_kwargs", "template_undefined")
 
 
 @rule("template-undefined", "error", explained_by=("conf-in-scheduled-run",))
 def template_undefined(file: Evidence) -> Iterable[Finding]:
     """A template uses a name, or a key of `params`, that its context lacks.
 
-    The name may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset does not have.
-    The task fails when it starts. On Airflow 1.10 the name renders as nothing, which is a warning. Both sides of an
-    `{% if %}` are read.
+    The name may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset
+    does not have. The task fails when it starts. On Airflow 1.10 the name renders as nothing, which is a
+    warning. Both sides of an `{% if %}` are read.
 
     Bad:
         BashOperator(task_id="export", bash_command="export {{ ds_no_dash }}")
@@ -30,10 +31,10 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
     failed = {(dag.dag_id, task.task_id) for dag, task, preview in file.rendered if preview.failure}
     for template in file.shared(templates):
         dag, task, text = template.dag, template.task, template.text
-        is_strict = UNDEFINED_IS_AN_ERROR[file.airflow] and "template_undefined" not in dag.arguments
+        is_strict = template.is_strict
         # Rendering has vouched for the rest.
         has_doubts = not is_strict or "{%" in text or " if " in text or (dag.dag_id, task.task_id) in failed
-        is_standard = task.attributes is None and "jinja_environment_kwargs" not in dag.arguments
+        is_standard = task.attributes is None and dag.arguments.keys().isdisjoint(OWN_JINJA)
         if has_doubts and is_standard and not (task.expansion and "params" in text):
             yield from _undefined(file, template, Severity.ERROR if is_strict else Severity.WARNING)
         if "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date and " or " not in text:

@@ -16,17 +16,23 @@ def unquoted_date(file: Evidence) -> Iterator[Finding]:
     The database reads 2027-01-05 as a subtraction. The query then fails, or quietly matches nothing.
 
     Bad:
-        SQLExecuteQueryOperator(task_id="clear", conn_id="shop", sql="DELETE FROM visits WHERE day = {{ ds }}")
+        SQLExecuteQueryOperator(
+            task_id="clear", conn_id="shop", sql="DELETE FROM visits WHERE day = {{ ds }}"
+        )
 
     Good:
-        SQLExecuteQueryOperator(task_id="clear", conn_id="shop", sql="DELETE FROM visits WHERE day = '{{ ds }}'")
+        SQLExecuteQueryOperator(
+            task_id="clear", conn_id="shop", sql="DELETE FROM visits WHERE day = '{{ ds }}'"
+        )
     """
     for template in file.shared(templates):
         code = COMMENT.sub("", template.text) if template.field == "sql" else ""
         for found in COMPARED.finditer(code):
             before = code[: found.start()]
             if not (before.count("'") % 2 or before.count('"') % 2):
-                message = f"{template.subject} has {found['date']} without quotes, so the date is read as arithmetic"
+                message = (
+                    f"{template.subject} has {found['date']} without quotes, so it is read as arithmetic"
+                )
                 place = template.place(found[0])
                 yield finding(template.dag, template.task, message, f"write '{found['date']}'", at=place)
                 break

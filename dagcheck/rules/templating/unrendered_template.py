@@ -6,7 +6,8 @@ from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.classes import classes_named
 from dagcheck.rules.analysis.places import text_place
 from dagcheck.rules.analysis.signatures import operator_arguments
-from dagcheck.rules.analysis.templates import OUTPUT, keys_in, markup_in, templates
+from dagcheck.rules.analysis.templates import AIRFLOW_MARKUP, OUTPUT, VERBATIM, markup_in, templates
+from dagcheck.rules.analysis.values import keys_in
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.syntax import walk
 
@@ -24,6 +25,7 @@ NOT_MEANT_FOR_RENDERING = frozenset(
 )
 # Some of the providers' operators gather several arguments into one template field.
 GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})
+NESTED = re.compile(rf"\{{\{{[^{{}}]*[(\[][^{{}}]*({AIRFLOW_MARKUP.pattern})")
 OBJECT = re.compile(r"([A-Z]\w*)\(\w+=")  # how a dataclass reads as text
 RENDERS_BY_ITSELF = ("render_template", "Template(", "from_string(")
 
@@ -32,8 +34,9 @@ RENDERS_BY_ITSELF = ("render_template", "Template(", "from_string(")
 def unrendered_template(file: Evidence) -> Iterator[Finding]:
     """A template, or another task's output, is put where Airflow does not render it.
 
-    Only an operator's `template_fields` are rendered, and only once. The task gets the braces as they are, and often
-    succeeds. The keys of a dict, the values of `params` and whatever a template itself inserts are not rendered.
+    Only an operator's `template_fields` are rendered, and only once. The task gets the braces as they are,
+    and often succeeds. The keys of a dict, the values of `params` and whatever a template itself inserts are
+    not rendered.
 
     Bad:
         BashOperator(task_id="export", bash_command="export {{ params.day }}", params={"day": "{{ ds }}"})
@@ -45,6 +48,13 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
     """
     if any(word in source.text for source in file.sources() for word in RENDERS_BY_ITSELF):
         return
+    for template in file.shared(templates):
+        if template.text.count("{{") > 1 and (nested := NESTED.search(VERBATIM.sub("", template.text))):
+            message = (
+                f"{template.subject} has {nested[1]} nested inside an expression, where it is plain text"
+            )
+            hint = "leave out the inner braces, and join with ~"
+            yield finding(template.dag, template.task, message, hint, at=template.place(nested[1]))
     for dag, task, preview in file.rendered:
         if fault := next(_misplaced(file, dag, task), None) or _surviving(file, dag, task, preview.rendered):
             yield fault
@@ -63,7 +73,8 @@ def _misplaced(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
 
 
 def _in_plain_argument(file: Evidence, dag: Dag, task: Task, name: str, markup: str) -> Iterator[Finding]:
-    if name in operator_arguments(file.airflow):
+    own_fields = [(task.attributes or {}).get(field) for field in task.template_fields]
+    if name in operator_arguments(file.airflow) and task.arguments[name] not in own_fields:
         hint = (
             "use the expression itself in a template field"
             if name == "params"
@@ -72,7 +83,7 @@ def _in_plain_argument(file: Evidence, dag: Dag, task: Task, name: str, markup: 
     elif task.attributes is not None and _is_used_unrendered(file, task, markup):
         hint = f"add {name!r} to {task.operator}.template_fields"
     elif task.attributes is None and not _may_be_renamed(task, name):
-        hint = f"{task.operator} renders {listed(task.template_fields) or 'nothing'}; a subclass can add {name!r}"
+        hint = f"{task.operator} renders {listed(task.template_fields) or 'nothing'}; a subclass can add more"
     else:
         return
     what = f"the output of {output[1]!r} is never resolved" if (output := OUTPUT.match(markup)) else None
@@ -94,7 +105,7 @@ def _may_be_renamed(task: Task, name: str) -> bool:
 
 
 def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:
-    """Whether the team's operator keeps the text in a plain attribute, and not merely to build a template field."""
+    """Whether the team's operator keeps the text in a plain attribute that it goes on to use."""
     holders = {name for name, value in (task.attributes or {}).items() if markup in str(value)}
     plain = holders.difference(task.template_fields)
     classes = [node for name in task.ancestry for _, node in classes_named(file, name)]

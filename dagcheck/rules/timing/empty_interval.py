@@ -19,17 +19,21 @@ PLAIN_BOUND = re.compile(
 def empty_interval(file: Evidence) -> Iterator[Finding]:
     """A task works on the span between `data_interval_start` and `data_interval_end`, but the two are equal.
 
-    On Airflow 3 a cron or timedelta schedule has no interval, and neither has `CronTriggerTimetable` on any version. The
-    query selects nothing, and the task succeeds.
+    On Airflow 3 a cron or timedelta schedule has no interval, and neither has `CronTriggerTimetable` on any
+    version. The query selects nothing, and the task succeeds.
 
     Bad, on Airflow 3.3:
-        BashOperator(task_id="export", bash_command="export {{ data_interval_start }} {{ data_interval_end }}")
+        BashOperator(
+            task_id="export", bash_command="export {{ data_interval_start }} {{ data_interval_end }}"
+        )
 
     Good, on Airflow 3.3:
         from airflow.timetables.interval import CronDataIntervalTimetable
 
         with DAG("export", start_date=START, schedule=CronDataIntervalTimetable("@daily", "UTC")):
-            BashOperator(task_id="export", bash_command="export {{ data_interval_start }} {{ data_interval_end }}")
+            BashOperator(
+                task_id="export", bash_command="export {{ data_interval_start }} {{ data_interval_end }}"
+            )
 
     False alarms: a deployment that sets `create_cron_data_intervals`. Put that in the world's `config`.
     """
@@ -38,7 +42,8 @@ def empty_interval(file: Evidence) -> Iterator[Finding]:
         if slot.data_interval_start and slot.data_interval_start == slot.data_interval_end:
             for task, place in _users(file, dag):
                 message = (
-                    f"task {task.task_id!r} uses data_interval_start and data_interval_end, but they are equal: "
+                    f"task {task.task_id!r} uses data_interval_start and data_interval_end, "
+                    "but they are equal: "
                     f"the schedule {dag.schedule.summary!r} has an empty data interval"
                 )
                 hint = "use CronDataIntervalTimetable or DeltaDataIntervalTimetable as the schedule"

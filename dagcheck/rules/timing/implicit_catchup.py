@@ -19,13 +19,11 @@ def implicit_catchup(file: Evidence) -> Iterator[Finding]:
         with DAG("digest", start_date=START, schedule="@hourly", catchup=False):
             EmptyOperator(task_id="send")
     """
-    for dag in file.dags:
-        start, is_stated = (
-            dag.schedule.start_date,
-            "catchup" in (*dag.arguments, *(dag.arguments.get("default_args") or ())),
-        )
-        is_configured = "catchup_by_default" in file.world.config.get("scheduler", {})
-        if dag.schedule.catchup and not (is_stated or is_configured) and start and is_periodic(dag):
-            if not MAY_VARY.search(file.source(dag.location.file).text):
-                message = f"DAG {dag.dag_id!r} does not set catchup, so it gets a run for every interval since {start:%F}"
-                yield finding(dag, None, message, "set catchup=False, or to True if that is meant")
+    if "catchup_by_default" in file.world.config.get("scheduler", {}):
+        return
+    for dag in (dag for dag in file.dags if dag.schedule.catchup and is_periodic(dag)):
+        is_stated = "catchup" in (*dag.arguments, *(dag.arguments.get("default_args") or ()))
+        start = dag.schedule.start_date
+        if start and not is_stated and not MAY_VARY.search(file.source(dag.location.file).text):
+            message = f"DAG {dag.dag_id!r} does not set catchup, so it runs every interval since {start:%F}"
+            yield finding(dag, None, message, "set catchup=False, or to True if that is meant")

@@ -12,9 +12,9 @@ from dagcheck.rules.analysis.wording import owner_of
 def moving_start_date(file: Evidence) -> Iterator[Finding]:
     """`start_date` is computed from the current time.
 
-    It moves each time that the file is parsed. The first interval may never end, so that the DAG never runs, and earlier
-    runs cannot be cleared or backfilled. For a DAG without a schedule, and for `days_ago` where Airflow's own examples
-    used it, this is a note.
+    It moves each time that the file is parsed. The first interval may never end, so that the DAG never runs,
+    and earlier runs cannot be cleared or backfilled. For a DAG without a schedule, and for `days_ago` where
+    Airflow's own examples used it, this is a note.
 
     Bad:
         with DAG("ping", start_date=pendulum.now("UTC"), schedule="@hourly", catchup=False):

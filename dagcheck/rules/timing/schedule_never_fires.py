@@ -8,7 +8,7 @@ from dagcheck.schedule import Timeline
 from dagcheck.schedule.timeline import REFERENCE_TIME
 
 
-@rule("schedule-never-fires", explained_by=("moving-start-date",))
+@rule("schedule-never-fires", explained_by=("moving-start-date", "dag-argument-in-default-args"))
 def schedule_never_fires(file: Evidence) -> Iterator[Finding]:
     """A DAG has a schedule but will never get a run, or a task's own dates leave it out of every run.
 
@@ -24,6 +24,10 @@ def schedule_never_fires(file: Evidence) -> Iterator[Finding]:
 
     False alarms: 30 February as a way to switch a DAG off. `schedule=None` says that plainly.
     """
+    for dag in file.dags:
+        if dag.arguments.get("catchup") is True and not is_periodic(dag) and not schedule_argument(dag):
+            message = f"DAG {dag.dag_id!r} has catchup=True but no schedule, so it never runs"
+            yield finding(dag, None, message, 'pass schedule="@daily", which used to be the default')
     for dag in filter(is_periodic, file.dags):
         if file.slots[dag.dag_id].run_type is not RunType.SCHEDULED and _has_no_run(dag):
             yield _report(dag)

@@ -14,8 +14,9 @@ CYCLES = (("minute", 60), ("hour", 24), ("day", 31))
 def suspicious_cron(file: Evidence) -> Iterator[Finding]:
     """A cron expression is valid, but hardly means what it seems to.
 
-    A `*` in the minute field fires sixty times an hour. A sixth field is read as seconds, so Quartz's order is shifted by
-    one. A day of the month and a day of the week are joined by "or". A step cannot be longer than its field.
+    A `*` in the minute field fires sixty times an hour. A sixth field is read as seconds, so Quartz's order
+    is shifted by one. A day of the month and a day of the week are joined by "or". A step cannot be longer
+    than its field.
 
     Bad:
         with DAG("digest", start_date=START, schedule="* 6 * * *", catchup=False):

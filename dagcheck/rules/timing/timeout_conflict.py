@@ -4,28 +4,31 @@ from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.wording import duration
 
-DEFAULT_POKE_INTERVAL = 60
-
 
 @rule("timeout-conflict")
 def timeout_conflict(file: Evidence) -> Iterator[Finding]:
     """One time limit makes another meaningless.
 
-    A sensor's `timeout` is cut short by `execution_timeout`, which often comes from `default_args`, or by the DAG's
-    `dagrun_timeout`. Or the sensor gives up before its second poke, or the run ends before a retry is due. Nothing shows
-    until the day that something is late.
+    A sensor's `timeout` is cut short by `execution_timeout`, which often comes from `default_args`, or by the
+    DAG's `dagrun_timeout`. Or the sensor gives up before its second poke, or the run ends before a retry is
+    due. Nothing shows until the day that something is late.
 
     Bad:
-        PythonSensor(task_id="wait", python_callable=lambda: True, timeout=3600, execution_timeout=timedelta(minutes=5))
+        PythonSensor(
+            task_id="wait", python_callable=lambda: True, timeout=3600, execution_timeout=timedelta(minutes=5)
+        )
 
     Good:
         PythonSensor(task_id="wait", python_callable=lambda: True, timeout=3600)
     """
+    told = set()  # `default_args` give many tasks the same conflict
     for dag, task in file.tasks:
-        if task.role is Role.SENSOR or dag.dagrun_timeout or task.retry.max_delay:
-            for message, hint, name in _conflicts(dag, task):
+        has_limits = task.role is Role.SENSOR or dag.dagrun_timeout or task.retry.max_delay
+        if has_limits and (conflict := next(_conflicts(dag, task), None)):
+            message, hint, name = conflict
+            if (kind := (dag.dag_id, message.replace(repr(task.task_id), ""))) not in told:
+                told.add(kind)
                 yield finding(dag, task, message, hint, at=name)
-                break
 
 
 def _conflicts(dag: Dag, task: Task) -> Iterator[tuple[str, str, str]]:
@@ -39,6 +42,12 @@ def _conflicts(dag: Dag, task: Task) -> Iterator[tuple[str, str, str]]:
             f"but the dagrun_timeout ends the run after {duration(run_limit)}"
         )
         yield message, "shorten retry_delay, or raise dagrun_timeout", "retry_delay"
+    if run_limit and task.execution_timeout and task.execution_timeout > run_limit:
+        message = (
+            f"task {task.task_id!r} has an execution_timeout of {duration(task.execution_timeout)}, "
+            f"but the dagrun_timeout ends the run after {duration(run_limit)}"
+        )
+        yield message, "raise dagrun_timeout, or shorten execution_timeout", "execution_timeout"
     if retry.retries and retry.backoff and retry.max_delay and retry.max_delay < retry.delay:
         message = (
             f"task {task.task_id!r} never backs off: its max_retry_delay of {duration(retry.max_delay)} "

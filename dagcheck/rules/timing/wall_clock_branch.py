@@ -30,12 +30,14 @@ CALENDAR_PARTS = frozenset(
 def wall_clock_branch(file: Evidence) -> Iterator[Finding]:
     """A branch decides by today's date, not by the date of its run.
 
-    In a backfill every past run takes the path for the day on which it happens to be executed, and so does a task that is
-    cleared later. This is a warning for a DAG that catches up, and a note for any other.
+    In a backfill every past run takes the path for the day on which it happens to be executed, and so does a
+    task that is cleared later. This is a warning for a DAG that catches up, and a note for any other.
 
     Bad:
         with DAG("billing", start_date=START, schedule="@daily", catchup=True):
-            is_first = ShortCircuitOperator(task_id="is_first", python_callable=lambda: datetime.now().day == 1)
+            is_first = ShortCircuitOperator(
+                task_id="is_first", python_callable=lambda: datetime.now().day == 1
+            )
             is_first >> EmptyOperator(task_id="bill")
 
     Good:
@@ -71,7 +73,7 @@ def _todays_date(body: Body) -> ast.Call | None:
     owners = [
         node.value for node in body.nodes if isinstance(node, ast.Attribute) and node.attr in CALENDAR_PARTS
     ]
-    owners += [call for call in body.calls_of("today")]
+    owners += body.calls_of("today")
     knows_its_run = any(
         word in ast.unparse(body.node) for word in ("logical_date", "execution_date", "data_interval")
     )

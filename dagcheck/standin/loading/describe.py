@@ -20,11 +20,13 @@ from dagcheck.standin.definition.expansion import ExpandInput
 from dagcheck.standin.definition.operator import BaseOperator, template_fields_of
 from dagcheck.standin.definition.task_group import TaskGroup
 from dagcheck.standin.definition.task_settings import as_list
+from dagcheck.standin.definition.xcom_arg import XComArg
 from dagcheck.standin.operators.branching import SkipMixin
 
 # For an operator that can skip others, and that has no model to say how.
 ROLES_BY_NAME = {"Branch": Role.BRANCH, "ShortCircuit": Role.SHORT_CIRCUIT}
 METHODS = ("__init__", "execute", "poke", "choose_branch", "pre_execute", "post_execute", "execute_complete")
+CAN_HOLD_TEMPLATES = (str, list, tuple, dict, XComArg)
 STRUCTURAL = frozenset({"dag", "task_group"})
 
 
@@ -145,9 +147,8 @@ def _is_airflows(cls: type) -> bool:
 
 
 def _attributes(task: BaseOperator) -> dict[str, Any]:
-    """Those that can hold a template."""
     held = vars(task).items()
-    return _arguments({name: value for name, value in held if isinstance(value, str | list | tuple | dict)})
+    return _arguments({name: value for name, value in held if isinstance(value, CAN_HOLD_TEMPLATES)})
 
 
 def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:

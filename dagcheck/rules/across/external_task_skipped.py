@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.rules import Dag, Finding, finding, rule
+from dagcheck.rules.analysis.links import links
+from dagcheck.rules.analysis.project import Project
+
+STEERS = (Role.BRANCH, Role.SHORT_CIRCUIT)
+ALLOWS_FOR_SKIPS = ("skipped_states", "soft_fail", "execution_date_fn")
+
+
+@rule("external-task-skipped", explained_by=("external-dates",))
+def external_task_skipped(project: Project) -> Iterator[Finding]:
+    """An external sensor waits for the success of a task that the other DAG sometimes skips.
+
+    On those days the sensor waits until it times out.
+
+    Bad:
+        # dags/orders.py
+        with DAG("orders", start_date=START, schedule="@daily", catchup=False):
+            ShortCircuitOperator(task_id="any", python_callable=lambda: False) >> EmptyOperator(
+                task_id="load"
+            )
+
+        # dags/example.py
+        ExternalTaskSensor(task_id="wait", external_dag_id="orders", external_task_id="load")
+
+    Good:
+        # dags/orders.py
+        with DAG("orders", start_date=START, schedule="@daily", catchup=False):
+            ShortCircuitOperator(task_id="any", python_callable=lambda: False) >> EmptyOperator(
+                task_id="load"
+            )
+
+        # dags/example.py
+        ExternalTaskSensor(
+            task_id="wait", external_dag_id="orders", external_task_id="load", skipped_states=["skipped"]
+        )
+
+    False alarms: a sensor whose own schedule avoids those days.
+    """
+    for link in project.shared(links):
+        given = link.task.arguments
+        is_prepared = any(map(given.get, ALLOWS_FOR_SKIPS)) or "skipped" in str(given).lower()
+        target = link.target if link.is_sensor and not is_prepared else None
+        if target is None or target.schedule.recurrence != link.dag.schedule.recurrence:
+            continue
+        for task_id, argument in link.task_ids.items():
+            origin = _skipper(target, task_id) if task_id in target.tasks else None
+            if origin and not any(task.role in STEERS for task in link.dag.tasks.values()):
+                message = (
+                    f"sensor {link.task.task_id!r} times out whenever {origin!r} of DAG {link.dag_id!r} "
+                    f"skips the task {task_id!r} that it waits for"
+                )
+                hint = 'set skipped_states=["skipped"], or add "skipped" to allowed_states'
+                yield finding(link.dag, link.task, message, hint, at=argument)
+
+
+def _skipper(dag: Dag, task_id: str) -> str | None:
+    """The branch or short circuit above a task, along an unbroken line of single parents."""
+    task = dag.tasks[task_id]
+    while len(task.upstream) == 1 and task.trigger_rule == "all_success":
+        task = dag.tasks[task.upstream[0]]
+        if task.role in STEERS:
+            return task.task_id
+    return None

@@ -1,0 +1,19 @@
+"""Looks into an argument in JSON form."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def texts_in(value: Any) -> list[str]:
+    """The strings in a value in JSON form. Like Airflow, this passes over a dict's keys."""
+    if isinstance(value, str):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [text for item in items for text in texts_in(item)]
+
+
+def keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from keys_in(item)

@@ -1,0 +1,67 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.source.body import Body, last_name
+from dagcheck.source.syntax import walk
+
+SIGNALS = frozenset({"AirflowSkipException", "AirflowFailException"})
+CATCH_ALL = frozenset({"Exception", "BaseException", "AirflowException"})
+
+
+@rule("lost-exception")
+def lost_exception(file: Evidence) -> Iterator[Finding]:
+    """An exception that should skip or fail a task never leaves the task's function.
+
+    It is made but not raised, or the function's own `except Exception` swallows it. The task succeeds.
+
+    Bad:
+        @task
+        def load(logical_date=None):
+            if logical_date.day == 15:
+                AirflowSkipException("no file on the 15th")
+
+        load()
+
+    Good:
+        @task
+        def load(logical_date=None):
+            if logical_date.day == 15:
+                raise AirflowSkipException("no file on the 15th")
+
+        load()
+    """
+    for use in file.shared(Code).running if any(file.sources("Exception")) else ():
+        for node in use.body.nodes:
+            if fault := _unraised(node, use.is_work) or _swallowed(use.body, node):
+                message = f"{use.owner} succeeds all the same, since {fault[0]}"
+                yield finding(use.dag, use.task, message, fault[1], at=use.body.source.at(node))
+
+
+def _unraised(node: ast.AST, is_work: bool) -> tuple[str, str] | None:
+    """A helper may well return an exception for its caller to raise."""
+    if isinstance(node, ast.Expr) or (isinstance(node, ast.Return) and is_work):
+        name = last_name(getattr(node.value, "func", node.value or node)) or ""
+        if name.startswith("Airflow") and name.endswith("Exception"):
+            return f"its {name} is never raised", f"write raise {name}(...)"
+    return None
+
+
+def _swallowed(body: Body, node: ast.AST) -> tuple[str, str] | None:
+    name = (
+        last_name(getattr(node.exc, "func", node.exc)) if isinstance(node, ast.Raise) and node.exc else None
+    )
+    if name not in SIGNALS:
+        return None
+    for attempt in (each for each in body.nodes if isinstance(each, ast.Try) and node in walk(*each.body)):
+        for handler in attempt.handlers:
+            caught = set(map(last_name, walk(handler.type))) if handler.type else CATCH_ALL
+            if name in caught:
+                break
+            if not CATCH_ALL.isdisjoint(caught) and not any(
+                isinstance(each, ast.Raise) for each in walk(handler)
+            ):
+                hint = f"add `except {name}: raise` above it, or raise outside the try"
+                return f"the except on line {handler.lineno} swallows its {name}", hint
+    return None

@@ -1,0 +1,106 @@
+import ast
+import re
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.results import results
+from dagcheck.rules.analysis.templates import Template, templates
+from dagcheck.rules.analysis.values import texts_in
+from dagcheck.rules.analysis.xcoms import RETURN_KEY, pulls
+from dagcheck.source.body import Body, last_name
+
+WHOLE_PARAM = re.compile(r"\{\{\s*params\.(\w+)\s*\}\}")
+COLLECTIONS = frozenset({"list", "dict", "tuple"})
+
+
+@rule("stringified-value")
+def stringified_value(file: Evidence) -> Iterator[Finding]:
+    """A list, a dict or a flag reaches a function through a template, and so arrives as text.
+
+    A loop over it then runs once for each character, and `if "False":` takes the wrong side.
+
+    Bad:
+        def load(names):
+            for name in names:
+                print(name)
+
+        find = PythonOperator(task_id="find", python_callable=lambda: ["a.csv", "b.csv"])
+        find >> PythonOperator(task_id="load", python_callable=load, op_args=["{{ ti.xcom_pull('find') }}"])
+
+    Good:
+        def load(names):
+            for name in names:
+                print(name)
+
+        find = PythonOperator(task_id="find", python_callable=lambda: ["a.csv", "b.csv"])
+        PythonOperator(task_id="load", python_callable=load, op_args=[find.output])
+    """
+    yield from _flags(file)
+    for pull in file.shared(pulls):
+        dag, task, template = pull.dag, pull.task, pull.origin
+        if not isinstance(template, Template) or pull.is_output or pull.key != RETURN_KEY:
+            continue
+        is_whole = template.expressions() == [template.text] and template.text.rstrip("} ").endswith(")")
+        body = file.shared(Code).work_of(task)
+        if _is_native(template) or not is_whole or "|" in template.text or body is None:
+            continue
+        kinds = {r.kind for r in file.shared(results) if r.dag is dag and [r.task.task_id] == pull.sources}
+        if kinds and kinds <= COLLECTIONS and (name := _collection_parameter(body, template)):
+            message = (
+                f"task {task.task_id!r} uses {name!r} as a {min(kinds)}, but its template gives a string"
+            )
+            hint = "pass the other task's .output, or set render_template_as_native_obj=True on the DAG"
+            yield finding(dag, task, message, hint, at=pull.location)
+
+
+def _flags(file: Evidence) -> Iterator[Finding]:
+    """A param that is False arrives as "False", which is true."""
+    for template in (each for each in file.shared(templates) if each.field in ("op_args", "op_kwargs")):
+        dag, task, param = template.dag, template.task, WHOLE_PARAM.fullmatch(template.text)
+        body = file.shared(Code).work_of(task)
+        if not (param and body) or _is_native(template):
+            continue
+        rendered = next(preview.rendered for _, each, preview in file.rendered if each is task)
+        is_a_flag = not {"True", "False"}.isdisjoint(texts_in(rendered.get(template.field)))
+        tested = (read.id for read in _reads(body, template) if _is_a_condition(body, read))
+        if is_a_flag and (name := next(tested, None)):
+            message = (
+                f"task {task.task_id!r} tests {name!r}, but params.{param[1]} arrives as a string, "
+                'and "False" is true'
+            )
+            hint = "read it from the context's params, or set render_template_as_native_obj=True on the DAG"
+            yield finding(dag, task, message, hint, at=template.place(template.text))
+
+
+def _is_a_condition(body: Body, read: ast.Name) -> bool:
+    return (
+        isinstance(parent := body.source.parent(read), ast.UnaryOp) or getattr(parent, "test", None) is read
+    )
+
+
+def _is_native(template: Template) -> bool:
+    return any(each.arguments.get("render_template_as_native_obj") for each in (template.dag, template.task))
+
+
+def _reads(body: Body, template: Template) -> list[ast.Name]:
+    """Of the parameter that gets the template's text, unless the function converts it first."""
+    value = template.task.arguments[template.field]
+    given = value if isinstance(value, dict) else dict(zip(body.positional, value, strict=False))
+    reads = [read for read in body.reads if given.get(read.id) == template.text]
+    return [read for read in reads if len(body.source.bindings(read)) == 1]
+
+
+def _collection_parameter(body: Body, template: Template) -> str | None:
+    return next((read.id for read in _reads(body, template) if _is_unpacked(body, read)), None)
+
+
+def _is_unpacked(body: Body, read: ast.Name) -> bool:
+    match body.source.parent(read):
+        case ast.For() | ast.comprehension() | ast.Subscript(_, ast.Constant()):
+            return True
+        case ast.Attribute(_, name):
+            return not hasattr(str, name)
+        case ast.Call(target):
+            return last_name(target) in ("len", "sum", "sorted", "max", "min", "enumerate", "join")
+    return False

@@ -1,0 +1,52 @@
+import re
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.places import is_decorated
+from dagcheck.source.body import Body
+
+# How they read as text.
+OPERATOR = re.compile(r"<Task\(\w+\): ([\w.-]+)>")
+DECORATED = re.compile(r"TaskDecorator\(function=<function (?:[\w.<>]+\.)?(\w+)>")
+
+
+@rule("task-as-value")
+def task_as_value(file: Evidence) -> Iterator[Finding]:
+    """A function is given a task, where the task's result is meant.
+
+    It gets the operator, or the uncalled `@task` function, and the two tasks are not even put in order.
+
+    Bad:
+        count = PythonOperator(task_id="count", python_callable=lambda: 3)
+        count >> PythonOperator(task_id="show", python_callable=lambda rows: print(rows), op_args=[count])
+
+    Good:
+        count = PythonOperator(task_id="count", python_callable=lambda: 3)
+        PythonOperator(task_id="show", python_callable=lambda rows: print(rows), op_args=[count.output])
+    """
+    for dag, task, body in file.shared(Code).callables:
+        args, kwargs = (task.arguments.get(name) for name in ("op_args", "op_kwargs"))
+        given = [
+            *(
+                ("op_args", *pair)
+                for pair in zip(body.positional, args if isinstance(args, list) else (), strict=False)
+            ),
+            *(("op_kwargs", *pair) for pair in (kwargs.items() if isinstance(kwargs, dict) else ())),
+        ]
+        for field, name, value in given:
+            found = isinstance(value, str) and (OPERATOR.match(value) or DECORATED.match(value))
+            if found and _is_used_as_data(body, name):
+                what, fix = ("operator", ".output") if found.re is OPERATOR else ("uncalled function", "()")
+                message = f"task {task.task_id!r} gets the {what} {found[1]!r} as {name!r}, not its result"
+                yield finding(
+                    dag, task, message, f"add {fix} to it", at=task.location if is_decorated(task) else field
+                )
+
+
+def _is_used_as_data(body: Body, name: str) -> bool:
+    """A function may want the task itself, for its id."""
+    parents = [body.source.parent(read) for read in body.reads if read.id == name]
+    return bool(parents) and not any(
+        getattr(parent, "attr", "") in ("task_id", "function") for parent in parents
+    )

@@ -1,0 +1,47 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.source.body import Body
+from dagcheck.source.module import Source
+
+
+@rule("missing-super-init", "error")
+def missing_super_init(file: Evidence) -> Iterator[Finding]:
+    """The `__init__` of the team's own operator does not call that of its base class.
+
+    The task gets no id and joins no DAG. It is silently absent, or fails the import where it is wired.
+
+    Bad:
+        class Export(BashOperator):
+            def __init__(self, table, **kwargs):
+                self.bash_command = f"export {table}"
+
+        Export(task_id="export", table="orders")
+
+    Good:
+        class Export(BashOperator):
+            def __init__(self, table, **kwargs):
+                super().__init__(bash_command=f"export {table}", **kwargs)
+
+        Export(task_id="export", table="orders")
+    """
+    for source in file.sources("def __init__"):
+        for node in (each for each in source.all(ast.ClassDef) if _is_an_operator(source, each)):
+            for method in (each for each in node.body if isinstance(each, ast.FunctionDef)):
+                is_cut_off = method.name == "__init__" and not Body(source, method).calls_of("__init__")
+                if is_cut_off and _is_made(file, node.name):
+                    message = f"{node.name}.__init__ never calls super().__init__, so it makes no task"
+                    dag_id = next((dag.dag_id for dag in file.dags), None)
+                    yield Finding(source.at(method), message, "call super().__init__(**kwargs)", dag_id)
+
+
+def _is_an_operator(source: Source, node: ast.ClassDef) -> bool:
+    paths = map(source.dotted, node.bases)
+    return any(path.startswith("airflow.") and path.endswith(("Operator", "Sensor")) for path in paths)
+
+
+def _is_made(file: Evidence, name: str) -> bool:
+    return any(
+        source.text.count(f"{name}(") > source.text.count(f"class {name}(") for source in file.sources()
+    )
