@@ -88,7 +88,7 @@ def _variant(project: Project, targets: Sequence[Path], **options: Any) -> Proje
 def _at_revision(project: Project, export: Export, revision: str) -> Project | None:
     """It has its own settings and world. The flags hold for both sides."""
     configuration = project.configuration
-    targets = [copy for target in configuration.targets if (copy := export.of(target)).exists()]
+    targets = [path for path in map(export.of, configuration.targets) if path.exists()]
     if not targets or not export.of(configuration.root).exists():
         return None
     given = configuration.options
