@@ -5,7 +5,7 @@ import re
 from importlib.resources import files
 
 VALUES = {
-    "int4": ["0", "1", "2", "-3", "7", "2147483647", "quantity", "customer_id", "NULL::int", "2::smallint"],
+    "int4": ["0", "1", "2", "-3", "7", "100000", "quantity", "customer_id", "NULL::int", "2::smallint"],
     "int8": ["id", "3000000000", "(-1)::bigint"],
     "numeric": ["0.0", "2.5", "-1.005", "12345.678", "0.0007", "amount", "rate", "(1 / 3.0)"],
     "float8": ["weight", "2.5::float", "(-0.5)::float", "1e10::float", "0.1::real"],

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-SETTINGS = "-c listen_addresses= -c fsync=off -c timezone=UTC"
+SETTINGS = "-c listen_addresses= -c fsync=off -c timezone=UTC -c statement_timeout=20s"
 
 
 @contextmanager

@@ -78,6 +78,13 @@ def test_the_servers_errors_are_the_drivers(simulate, sql, error):
     assert simulate(f"hook.run({sql!r})")["work"].failure.type == error
 
 
+def test_a_connection_that_is_let_go_frees_its_locks(simulate):
+    run = simulate(
+        "PostgresHook('db').get_cursor().execute('DELETE FROM orders')", "hook.run('TRUNCATE orders')"
+    )
+    assert run.state == "success"
+
+
 def test_the_database_is_dropped_when_the_worker_dies_in_a_transaction(simulate):
     run = simulate("conn = hook.get_conn()", "conn.cursor().execute('DELETE FROM orders')", "os._exit(3)")
     assert run.state == "failed"

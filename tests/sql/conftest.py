@@ -69,7 +69,8 @@ def simulate(project):
         schedule = "schedule_interval" if airflow in ("1.10", "2.2") else "schedule"
         source = (
             f"from datetime import datetime\nfrom airflow import DAG\n{dedent(imports)}\n"
-            f"with DAG('d', {schedule}='@daily', start_date=datetime(2026, 1, 1)) as dag:\n{indent(dedent(body), '    ')}"
+            f"with DAG('d', {schedule}='@daily', start_date=datetime(2026, 1, 1)) as dag:\n"
+            + indent(dedent(body), "    ")
         )
         return (
             project({"dags/d.py": source, **(project_files or {})}, airflow)

@@ -53,7 +53,8 @@ def test_column_names(db, conn_type, names):
 def test_mysql_definitions_and_keys(db):
     run = db("mysql", setup="")
     run(
-        "CREATE TABLE t (id INT(11) AUTO_INCREMENT, k VARCHAR(9) UNIQUE, at DATETIME, PRIMARY KEY (id)) ENGINE=InnoDB"
+        "CREATE TABLE t (id INT(11) AUTO_INCREMENT, k VARCHAR(9) UNIQUE, at DATETIME,"
+        " PRIMARY KEY (id)) ENGINE=InnoDB"
     )
     run("INSERT INTO t (k) VALUES ('a'), ('b')")
     assert run("SELECT id FROM t ORDER BY k") == [(1,), (2,)]

@@ -59,7 +59,9 @@ def test_psycopg_and_pymysql(run_task):
             with conn.cursor().copy("COPY t FROM STDIN") as copy:
                 copy.write_row((1, "a\\tb"))
             row = conn.execute("SELECT * FROM t WHERE id = %s", [1]).fetchone()
-        cursor = pymysql.connect(host="my.test", db="shop").cursor(pymysql.cursors.DictCursor)
+        mysql = pymysql.connect(host="my.test", db="shop")
+        mysql.autocommit(True)
+        cursor = mysql.cursor(pymysql.cursors.DictCursor)
         cursor.execute("SELECT 1 + 1 AS `two`")
         return row, bool(conn.closed), cursor.fetchone()
     """)
@@ -124,7 +126,8 @@ def test_sqlite3_shares_the_file_of_a_connection_and_leaves_the_real_one_alone(r
         hook = SqliteHook("lite")
         with sqlite3.connect(hook.connection.host) as conn:
             conn.executescript("CREATE TABLE t (day); INSERT INTO t VALUES (date('now'));")
-        return hook.get_first("SELECT day FROM t"), sqlite3.connect(":memory:").execute("SELECT date()").fetchone()
+        today = sqlite3.connect(":memory:").execute("SELECT date()").fetchone()
+        return hook.get_first("SELECT day FROM t"), today
     """
     assert result(run_task(body, world=world)) == [["2027-01-05"], ["2027-01-05"]]
     assert not (tmp_path / "data.db").exists()

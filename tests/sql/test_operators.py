@@ -5,7 +5,8 @@ import pytest
 COMMON = """
     from airflow.decorators import task
     from airflow.providers.common.sql.operators.sql import (
-        BranchSQLOperator, SQLCheckOperator, SQLColumnCheckOperator, SQLExecuteQueryOperator, SQLInsertRowsOperator,
+        BranchSQLOperator, SQLCheckOperator, SQLColumnCheckOperator, SQLExecuteQueryOperator,
+            SQLInsertRowsOperator,
         SQLIntervalCheckOperator, SQLTableCheckOperator, SQLThresholdCheckOperator, SQLValueCheckOperator)
     from airflow.providers.common.sql.sensors.sql import SqlSensor
     from airflow.providers.postgres.hooks.postgres import PostgresHook
@@ -53,8 +54,10 @@ CHECKS = """
     total = "SELECT sum(n) FROM sales"
     both(SQLCheckOperator, {"sql": total}, {"sql": "SELECT count(*) FROM sales WHERE n > 9"})
     both(SQLValueCheckOperator, {"pass_value": 14, "tolerance": 0.1}, {"pass_value": 14}, sql=total)
-    both(SQLThresholdCheckOperator, {"max_threshold": total}, {"max_threshold": 14}, sql=total, min_threshold=1)
-    both(SQLIntervalCheckOperator, {"metrics_thresholds": {"SUM(n)": 2.1}}, {"metrics_thresholds": {"SUM(n)": 2}},
+    both(SQLThresholdCheckOperator, {"max_threshold": total}, {"max_threshold": 14}, sql=total,
+        min_threshold=1)
+    both(SQLIntervalCheckOperator, {"metrics_thresholds": {"SUM(n)": 2.1}},
+        {"metrics_thresholds": {"SUM(n)": 2}},
          table="sales")
     both(SQLColumnCheckOperator,
          {"column_mapping": {"n": {"null_check": {"equal_to": 0}, "max": {"leq_to": 5, "tolerance": 0.2}}}},
@@ -172,7 +175,8 @@ def test_rows_move_between_databases(simulate):
         COMMON + "    from airflow.providers.common.sql.operators.generic_transfer import GenericTransfer"
     )
     body = """
-        GenericTransfer(task_id="move", source_conn_id="db", sql="SELECT n FROM sales", destination_conn_id="lite",
+        GenericTransfer(task_id="move", source_conn_id="db", sql="SELECT n FROM sales",
+            destination_conn_id="lite",
             destination_table="copy", preoperator="CREATE TABLE copy (n int)",
         ) >> SQLInsertRowsOperator(task_id="add", conn_id="lite", table_name="copy", rows=[(100,)])
     """

@@ -194,6 +194,7 @@ def test_executemany_counts_every_row(db):
     assert cursor.executemany("INSERT INTO t VALUES (%(a)s, 'x')", [{"a": 1}, {"a": 2}]).rowcount == 2
     upsert = "INSERT INTO t VALUES (%s, %s) ON CONFLICT (id) DO UPDATE SET note = excluded.note"
     assert cursor.executemany(upsert, [(1, "a"), (1, "b")]).rowcount == 2
+    assert len(cursor.connection.session.database.sandbox.journal.effects) == 3
     assert cursor.execute("SELECT note FROM t ORDER BY id").fetchall() == [("b",), ("x",)]
 
 

@@ -64,6 +64,8 @@ def test_parquet(db, tmp_path):
         ("t.csv", CSV + "3,eve\n", 4, "2 value.* for 4 column"),
         ("t.csv", CSV + "3,eve,1,2027-01-07,x\n", 4, "5 value.* for 4 column"),
         ("t.csv", CSV + '3,"eve', 4, "not CSV"),
+        ("t.csv", CSV + "Total,,10.5,\n", 4, "totals"),
+        ("t.csv", "a,b\n,(kg)\n1,2\n", 2, "units"),
         ("t.csv", "a,A\n1,2\n", 1, "two columns are named"),
         ("t.csv", "a;b\n1;2\n2;1,5\n", 3, "cannot tell what '1,5'"),
         ("t.csv", "a,b\n1,01/02/2027\n", 2, "write dates as"),

@@ -15,8 +15,9 @@ GOOGLE = """
     from airflow.models.baseoperator import chain
     from airflow.providers.google.cloud.hooks.bigquery import BigQueryHook
     from airflow.providers.google.cloud.operators.bigquery import (
-        BigQueryCheckOperator, BigQueryExecuteQueryOperator, BigQueryGetDataOperator, BigQueryInsertJobOperator,
-        BigQueryValueCheckOperator)
+        BigQueryCheckOperator, BigQueryExecuteQueryOperator, BigQueryGetDataOperator,
+            BigQueryInsertJobOperator,
+        BigQueryValueCheckOperator, BigQueryCreateEmptyDatasetOperator)
     from airflow.providers.google.cloud.transfers.bigquery_to_gcs import BigQueryToGCSOperator
     from airflow.providers.google.cloud.transfers.gcs_to_bigquery import GCSToBigQueryOperator
 """
@@ -25,17 +26,21 @@ BIGQUERY_PIPELINE = """
     def stream():
         hook = BigQueryHook()
         hook.insert_all(project_id="p", dataset_id="raw", table_id="people", rows=[{"id": 3, "name": "cy"}])
-        return [row.n for row in hook.insert_job({"query": {"query": "SELECT COUNT(*) AS n FROM raw.people"}}).result()]
+        return [row.n
+            for row in hook.insert_job({"query": {"query": "SELECT COUNT(*) AS n FROM raw.people"}}).result()]
 
     day = {"name": "day", "parameterType": {"type": "DATE"}, "parameterValue": {"value": "{{ ds }}"}}
     chain(
+        BigQueryCreateEmptyDatasetOperator(task_id="dataset", dataset_id="raw"),
         GCSToBigQueryOperator(task_id="load", bucket="b", source_objects=["in/*.csv"], skip_leading_rows=1,
             destination_project_dataset_table="raw.people", write_disposition="WRITE_TRUNCATE",
-            schema_fields=[{"name": "id", "type": "INTEGER", "mode": "REQUIRED"}, {"name": "name", "type": "STRING"}]),
+            schema_fields=[{"name": "id", "type": "INTEGER", "mode": "REQUIRED"}, {"name": "name",
+                "type": "STRING"}]),
         stream(),
         BigQueryInsertJobOperator(task_id="sum", configuration={"query": {
             "query": "SELECT @day AS day, SUM(id) AS total FROM `p.raw.people`", "queryParameters": [day],
-            "destinationTable": {"datasetId": "mart", "tableId": "daily"}, "writeDisposition": "WRITE_TRUNCATE"}}),
+            "destinationTable": {"datasetId": "mart", "tableId": "daily"},
+                "writeDisposition": "WRITE_TRUNCATE"}}),
         BigQueryExecuteQueryOperator(task_id="more", sql="SELECT 1 AS total, DATE '2020-01-01' AS day",
             destination_dataset_table="mart.daily", write_disposition="WRITE_APPEND", use_legacy_sql=False),
         BigQueryValueCheckOperator(task_id="value", sql="SELECT MAX(total) FROM mart.daily", pass_value=6),
@@ -61,9 +66,11 @@ def test_through_postgres(simulate):
         S3ToSqlOperator(task_id="load", s3_bucket="b", s3_key="in.csv", table="t", sql_conn_id="db",
             column_list=["id", "name"], parser=lambda path: list(csv.reader(open(path)))[1:],
         ) >> [
-            SqlToS3Operator(task_id="s3", query="SELECT * FROM t WHERE id > 0", sql_conn_id="db", s3_bucket="b", s3_key="out.csv",
+            SqlToS3Operator(task_id="s3", query="SELECT * FROM t WHERE id > 0", sql_conn_id="db",
+                s3_bucket="b", s3_key="out.csv",
                 pd_kwargs={"index": False}),
-            PostgresToGCSOperator(task_id="gcs", sql="SELECT * FROM t WHERE id > 0", postgres_conn_id="db", bucket="b",
+            PostgresToGCSOperator(task_id="gcs", sql="SELECT * FROM t WHERE id > 0", postgres_conn_id="db",
+                bucket="b",
                 filename="out{}.json"),
         ]
     """
@@ -86,7 +93,8 @@ def test_through_postgres(simulate):
 )
 def test_into_redshift(simulate, method, names):
     body = f"""
-        S3ToRedshiftOperator(task_id="copy", s3_bucket="b", s3_key="in/", schema="shop", table="t", method="{method}",
+        S3ToRedshiftOperator(task_id="copy", s3_bucket="b", s3_key="in/", schema="shop", table="t",
+            method="{method}",
             upsert_keys=["id"], copy_options=["FORMAT AS CSV", "IGNOREHEADER 1"])
     """
     rows = [{"id": 1, "name": "old"}, {"id": 9, "name": "kept"}]

@@ -154,9 +154,10 @@ from dagcheck.fakes.sql.connecting import connect
 from dagcheck.fakes.sql.database import database
 from dagcheck.model import setup, versions, world
 known = world.World(connections={"db": world.Connection("postgres")})
-with Sandbox(setup.Setup(".", ".", versions.SUPPORTED[-1]), known, Clock(datetime.now())).activate() as sandbox:
+sandbox = Sandbox(setup.Setup(".", ".", versions.SUPPORTED[-1]), known, Clock(datetime.now()))
+with sandbox.activate():
     for conn_id in ("db", "other"):
-        connect(database(conn_id)).execute("DELETE FROM a; INSERT INTO a SELECT * FROM b").connection.commit()
+        connect(database(conn_id)).execute("DELETE FROM a; INSERT INTO a SELECT * FROM b")
 print(len(sandbox.journal.unknowns), {"duckdb", "sqlglot", "google.protobuf"} & sys.modules.keys())
 """
 

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import io
-from collections import deque, namedtuple
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, Self
 
 from dagcheck.fakes.placeholder import Placeholder, made_up
 from dagcheck.fakes.sql import copying, errors
+from dagcheck.fakes.sql.batches import execute_many
 from dagcheck.fakes.sql.database import Database
-from dagcheck.fakes.sql.dialects import POSTGRES
+from dagcheck.fakes.sql.dialects import POSTGRES, SNOWFLAKE
 from dagcheck.fakes.sql.literals import quote, quote_name
 from dagcheck.fakes.sql.outcomes import Description, Result
 from dagcheck.fakes.sql.parameters import bind
+from dagcheck.fakes.sql.rows import DictRow, RowMaker, column_names, dict_row, namedtuple_row
 from dagcheck.fakes.sql.session import Session
 from dagcheck.model.unknown import UnknownKind
-
-RowMaker = Callable[[Sequence[Any]], Any]
 
 
 class Unmodelled:
@@ -49,7 +49,7 @@ class Cursor(Unmodelled):
         return self._show(self._session().execute(text, params if vars is None else vars))
 
     def executemany(self, query: Any, vars_list: Iterable[Any], **options: Any) -> Self:
-        return self._show(self._session().execute_many(text_of(query), vars_list))
+        return self._show(execute_many(self._session(), text_of(query), vars_list))
 
     def callproc(self, name: str, parameters: Sequence[Any] = ()) -> Sequence[Any]:
         verb = "SELECT * FROM" if self.connection.dialect is POSTGRES else "CALL"
@@ -141,37 +141,6 @@ class Cursor(Unmodelled):
         return self
 
 
-def column_names(cursor: Cursor) -> list[str]:
-    return [column.name for column in cursor.description or ()]
-
-
-def tuple_row(cursor: Cursor) -> RowMaker:
-    return tuple
-
-
-def dict_row(cursor: Cursor) -> RowMaker:
-    names = column_names(cursor)
-    return lambda row: dict(zip(names, row, strict=False))
-
-
-def namedtuple_row(cursor: Cursor) -> RowMaker:
-    record: Any = namedtuple("Record", column_names(cursor), rename=True)  # type: ignore[misc]
-    return lambda row: record(*row)
-
-
-class DictRow(list[Any]):
-    """A row that is indexed by position or by name."""
-
-    def __init__(self, names: list[str], values: Sequence[Any]) -> None:
-        super().__init__(values)
-        self._by_name = dict(zip(names, values, strict=False))
-        self.keys, self.values = self._by_name.keys, self._by_name.values
-        self.items, self.get = self._by_name.items, self._by_name.get
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
-
-
 class RealDictCursor(Cursor):
     def __init__(self, connection: Connection, row_factory: object = None) -> None:
         super().__init__(connection, dict_row)
@@ -185,6 +154,19 @@ class DictCursor(Cursor):
 class NamedTupleCursor(Cursor):
     def __init__(self, connection: Connection, row_factory: object = None) -> None:
         super().__init__(connection, namedtuple_row)
+
+
+class Switch:
+    """`autocommit` is an attribute in some drivers and a method in others."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __bool__(self) -> bool:
+        return self._session.autocommit
+
+    def __call__(self, on: bool) -> None:
+        self._session.autocommit = bool(on)
 
 
 class Connection(Unmodelled):
@@ -201,8 +183,8 @@ class Connection(Unmodelled):
         self.notices: list[str] = []
 
     @property
-    def autocommit(self) -> bool:
-        return self.session.autocommit
+    def autocommit(self) -> Any:
+        return self.session.autocommit if self.dialect is POSTGRES else Switch(self.session)
 
     @autocommit.setter
     def autocommit(self, value: bool) -> None:
@@ -229,7 +211,7 @@ class Connection(Unmodelled):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        autocommit, self.autocommit = self.autocommit, False
+        autocommit, self.autocommit = bool(self.autocommit), False
         try:
             yield
         except BaseException:
@@ -257,7 +239,7 @@ class Connection(Unmodelled):
 
     def __exit__(self, error: object, *details: object) -> None:
         if not self.closed:
-            self.rollback() if error else self.commit()
+            self.commit() if error is None and self.dialect in (POSTGRES, SNOWFLAKE) else self.rollback()
         if self.closes_on_exit:
             self.close()
 

@@ -57,7 +57,7 @@ def literal(value: Any, dialect: Dialect) -> str:
     if unknown_of(value):
         return quote(str(value))
     if isinstance(value, str):
-        return quote(value.replace("\\", "\\\\") if dialect.backslash_escapes else value)
+        return _string(value, dialect)
     if value is None or isinstance(value, bool):
         return "NULL" if value is None else str(value).lower()
     if isinstance(value, Integral | float | Decimal):
@@ -68,6 +68,13 @@ def literal(value: Any, dialect: Dialect) -> str:
         return str(value.getquoted().decode())
     text, type_name = _typed_text(value, dialect)
     return f"{quote(text)}::{type_name}" if dialect is POSTGRES else quote(text)
+
+
+def _string(value: str, dialect: Dialect) -> str:
+    written = quote(value.replace("\\", "\\\\") if dialect.backslash_escapes else value)
+    if value in current().secrets:  # a report must also know it in its escaped form
+        current().secrets.add(written[1:-1])
+    return written
 
 
 def _number(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, Any, Literal
@@ -56,19 +57,29 @@ class Server:
 
     def __init__(self, database: Database) -> None:
         self.request = Request("drop", database.conn_id, next(_numbers))
+        self._abandoned: list[int] = []
         database.sandbox.cleanup.callback(_send, self.request)
 
     def link(self) -> ServerLink:
-        return ServerLink(msgspec.structs.replace(self.request, action="run", link=next(_numbers)))
+        request = msgspec.structs.replace(self.request, action="run", link=next(_numbers))
+        link = ServerLink(request, self._close_abandoned)
+        weakref.finalize(link, self._abandoned.append, request.link)
+        return link
+
+    def _close_abandoned(self) -> None:
+        """A driver closes a connection that nothing refers to any more, which frees its locks."""
+        while self._abandoned:
+            _send(msgspec.structs.replace(self.request, action="close", link=self._abandoned.pop()))
 
 
 class ServerLink:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, tidy_up: Callable[[], None]) -> None:
+        self._tidy_up = tidy_up
         self._request = request
         self._in_transaction = False
 
     def execute(self, statement: str, footprint: Footprint, stdin: Callable[[], str] | None) -> Result:
-        from pg8000.converters import PG_TYPES
+        from pg8000.converters import PG_TYPES  # type: ignore[import-untyped]
 
         reads_stdin = stdin and "stdout" not in statement.lower()
         try:
@@ -131,6 +142,7 @@ class ServerLink:
         _send(msgspec.structs.replace(self._request, action="close"))
 
     def _run(self, sql: str, stdin: str | None = None) -> Reply:
+        self._tidy_up()
         if not self._in_transaction and not pg_parser.OUTSIDE_TRANSACTIONS.match(sql):
             _send(msgspec.structs.replace(self._request, sql="BEGIN"))
             self._in_transaction = True

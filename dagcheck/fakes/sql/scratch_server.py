@@ -72,7 +72,7 @@ class ScratchServers:
 
 
 def connect(uri: str, database: str | None = None) -> Any:
-    from pg8000.native import Connection
+    from pg8000.native import Connection  # type: ignore[import-untyped]
 
     parts = urlsplit(uri)
     query = dict(parse_qsl(parts.query))
@@ -94,7 +94,7 @@ def connect(uri: str, database: str | None = None) -> Any:
 
 
 def _run(link: Any, request: Request) -> Reply:
-    from pg8000.exceptions import DatabaseError
+    from pg8000.exceptions import DatabaseError  # type: ignore[import-untyped]
 
     stream = io.StringIO(request.stdin or "", newline="")
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from weakref import WeakSet
@@ -39,9 +39,6 @@ TRANSACTION_CONTROL = re.compile(
 )
 BACK_TO_SAVEPOINT = re.compile(r"\s*rollback\s+to\b", re.I)
 DDL = re.compile(r"\s*(create|alter|drop|truncate)\s+(?!temp)", re.I)
-PLAIN_INSERT = re.compile(
-    r"(?P<head>\s*insert\s[^%]*\svalues\s*)(?P<row>\([^()]*(\(\w+\)s[^()]*)*\))[\s;]*", re.I
-)
 # A loop that pages through a table would never see the end of rows that are made up.
 MOST_MADE_UP_RESULTS = 200
 
@@ -77,18 +74,6 @@ class Session:
             self.database.record(sql, parameters=parameters)
             return self._made_up(sql, Footprint(unbounded=True), self.database.unsupported(sql, obstacle))
         return self.execute_script(script, stdin)
-
-    def execute_many(self, sql: str, batch: Iterable[Any]) -> Result:
-        """Plain inserts become one statement, which is many times faster."""
-        dialect, rows = self.database.dialect, list(batch)
-        if rows and (insert := PLAIN_INSERT.fullmatch(sql)):
-            try:
-                values = ", ".join(bind(insert["row"], row, dialect) for row in rows)
-            except Unsupported:
-                pass
-            else:
-                return self.execute_script(insert["head"] + values)
-        return Result(count=sum(max(self.execute(sql, row).count, 0) for row in rows))
 
     def execute_script(self, script: str, stdin: Callable[[], str] | None = None) -> Result:
         self._end_abandoned_transactions()
@@ -144,6 +129,11 @@ class Session:
             raise MissingTable(table) if must_exist and not existing else Unsupported(obstacle)
 
         self._recording(statement, give_up, alone=False)
+
+    def forget_refusal(self) -> None:
+        """Undo the traces of a statement that was refused before it changed anything."""
+        self._aborted = False
+        self._journal.effects.pop()
 
     def commit(self) -> None:
         self._end(keep=not self._aborted)

@@ -19,6 +19,7 @@ from dagcheck.fakes.sql.outcomes import Footprint, Guessed, Rejected, Result, Un
 from dagcheck.fakes.sql.table_data import TableData
 
 TYPES = {"int4": "INTEGER", "int8": "INTEGER", "bool": "INTEGER", "numeric": "REAL", "float8": "REAL"}
+MOST_RECORDED_ROWS = 100
 BOOLEANS = {"true": "1", "false": "0"}
 CLOCK_KEYWORDS = {"current_date": "date", "current_time": "time", "current_timestamp": "datetime"}
 # Each function that can read the clock, with the position of its time value.
@@ -36,7 +37,7 @@ class Cursor(sqlite3.Cursor):
 
     def executemany(self, sql: str, batch: Iterable[Any], /) -> Self:
         rows = list(batch)
-        return self._run(sql, rows, partial(super().executemany, sql, rows))
+        return self._run(sql, rows[:MOST_RECORDED_ROWS], partial(super().executemany, sql, rows))
 
     def executescript(self, script: str, /) -> Self:
         return self._run(script, (), partial(super().executescript, script))
@@ -138,6 +139,7 @@ class _Files:
 class _Loader:
     def __init__(self, connection: sqlite3.Connection, database: Database) -> None:
         self._connection, self._database = connection, database
+        self._cursor = sqlite3.Cursor(connection)  # not one that records
 
     def commit(self) -> None:
         self._connection.commit()
@@ -146,7 +148,7 @@ class _Loader:
         self._connection.rollback()
 
     def load(self, table: str, data: TableData) -> None:
-        execute, name = self._connection.execute, quote_name(table)
+        execute, name = self._cursor.execute, quote_name(table)
         columns = [quote_name(column) for column in data.columns]
         if not execute("SELECT 1 FROM pragma_table_info(?)", [table]).fetchone():
             types = [TYPES.get(guess, "TEXT") for guess in data.guess_types()]
@@ -158,9 +160,7 @@ class _Loader:
         try:
             if rows:
                 marks = ", ".join("?" * len(columns))
-                self._connection.executemany(
-                    f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({marks})", rows
-                )
+                self._cursor.executemany(f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({marks})", rows)
         except sqlite3.Error as error:
             raise Rejected("23000", str(error)) from None
 
@@ -206,8 +206,7 @@ def _seed(connection: Connection, database: Database) -> None:
     plain.execute("PRAGMA synchronous = OFF")
     seeding.run_setup(database, plain.execute, script_statements, sqlite3.Error)
     connection.commit()
-    with seeding.unobserved(database.sandbox):
-        seeding.load_tables(database, _Loader(connection, database))
+    seeding.load_tables(database, _Loader(connection, database))
 
 
 def _stored(cell: str | None, is_text: bool) -> str | None:

@@ -27,6 +27,7 @@ VALUES = {
     "bool": "true|false",
 }
 AMBIGUOUS = {
+    r"\d\d?[ -][a-z]{3,9}[ -]\d{4}|[a-z]{3,9} \d\d?, \d{4}": "write dates as 2027-01-31",
     r"\d{1,2}[./-]\d{1,2}[./-]\d{4}(?: .*)?|\d\d?/\d\d?/\d\d(?: .*)?|\d{4}[./]\d\d?[./]\d\d?(?: .*)?": (
         "write dates as 2027-01-31"
     ),

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
@@ -17,6 +18,8 @@ from dagcheck.model.location import Location
 LARGEST_FILE_MB = 100
 SEPARATORS = ",;\t|"
 NULLS = frozenset({"", "NULL", "null", "\\N"})
+UNIT = re.compile(r"\(.*\)|\[.*\]|")
+TOTAL = re.compile(r"((grand|sub) ?)?(total|sum)s?:?", re.I)
 SAMPLE_ROWS = 50
 
 
@@ -114,7 +117,8 @@ def _read_csv(text: str, file: str) -> TableData:
         body = _records(text, separator, file, skipinitialspace=True)[start + 1 :]
     body = [record for record in body if record[1] != header]  # exports joined end to end repeat it
     names = _column_names(header, Location(file, header_line))
-    rows = [_row(cells, header, names, Location(file, line)) for line, cells in body]
+    rows = [_row(cells, header, names, file, line) for line, cells in body]
+    _refuse_remarks(body, file)
     return TableData(list(names.values()), rows, file, [line for line, _ in body])
 
 
@@ -145,6 +149,16 @@ def _header_index(sample: list[list[str]]) -> int:
     return next(index for index, count in enumerate(filled) if count * 2 > max(filled))
 
 
+def _refuse_remarks(body: list[tuple[int, list[str]]], file: str) -> None:
+    """A spreadsheet's units below the header and its totals at the end would count as rows."""
+    for line, cells in body[:1]:
+        if len(cells) > 1 and all(UNIT.fullmatch(cell.strip()) for cell in cells):
+            raise UsageError("this row looks like units, not data", Location(file, line), "remove it")
+    for line, cells in body[1:][-1:]:
+        if TOTAL.fullmatch(cells[0].strip()) and not all(cells):
+            raise UsageError("this row looks like totals, not data", Location(file, line), "remove it")
+
+
 def _column_names(header: list[str], location: Location) -> dict[int, str]:
     names = {index: name.strip() for index, name in enumerate(header) if name.strip()}
     repeated = [name for name, count in Counter(map(str.casefold, names.values())).items() if count > 1]
@@ -153,12 +167,11 @@ def _column_names(header: list[str], location: Location) -> dict[int, str]:
     return names
 
 
-def _row(cells: list[str], header: list[str], names: dict[int, str], location: Location) -> Row:
+def _row(cells: list[str], header: list[str], names: dict[int, str], file: str, line: int) -> Row:
     if len(cells) != len(names):
         beyond = any(cell.strip() for cell in cells[max(names) + 1 :])
         if beyond or len(cells) <= max(names):
             hint = "quote values that hold the separator, and leave out totals and notes"
-            raise UsageError(
-                f"this row has {len(cells)} value(s) for {len(header)} column(s)", location, hint
-            )
+            message = f"this row has {len(cells)} value(s) for {len(header)} column(s)"
+            raise UsageError(message, Location(file, line), hint)
     return [None if cells[index] in NULLS else cells[index] for index in names]

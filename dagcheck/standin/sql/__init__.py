@@ -51,6 +51,7 @@ MODELS = {
     "BigQueryGetDataOperator": "bigquery.GetData",
     "BigQueryCreateTableOperator": "bigquery.CreateTable",
     "BigQueryCreateEmptyTableOperator": "bigquery.CreateTable",
+    "BigQueryCreateEmptyDatasetOperator": "bigquery.CreateDataset",
     "BigQueryDeleteTableOperator": "bigquery.DeleteTable",
     "GCSToBigQueryOperator": "bigquery.LoadFromGcs",
     "GoogleCloudStorageToBigQueryOperator": "bigquery.LoadFromGcs",

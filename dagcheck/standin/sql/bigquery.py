@@ -120,6 +120,13 @@ class CreateTable(OnBigQuery):
                 conn.session.leave_out(f"CREATE TABLE `{table}`", table, "these options", must_exist=False)
 
 
+class CreateDataset(OnBigQuery):
+    def execute(self, context: Context) -> None:
+        reference = (vars(self).get("dataset_reference") or {}).get("datasetReference", {})
+        dataset = vars(self).get("dataset_id") or reference.get("datasetId")
+        self.get_db_hook().run(f"CREATE SCHEMA IF NOT EXISTS `{dataset}`")
+
+
 class DeleteTable(OnBigQuery):
     deletion_dataset_table: str
     ignore_if_missing: bool

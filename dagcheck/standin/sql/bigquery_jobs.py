@@ -11,10 +11,10 @@ from typing import Any
 
 from dagcheck.fakes.objects import store
 from dagcheck.fakes.sql.copying import Format
-from dagcheck.fakes.sql.dbapi import DictRow
 from dagcheck.fakes.sql.dialects import BIGQUERY
 from dagcheck.fakes.sql.literals import AsIs, literal
 from dagcheck.fakes.sql.outcomes import Result
+from dagcheck.fakes.sql.rows import DictRow
 from dagcheck.fakes.sql.session import Session
 from dagcheck.fakes.sql.table_data import TableData
 from dagcheck.standin.exceptions import AirflowException, NotModelled

@@ -51,7 +51,8 @@ class ValueCheck(FirstRow):
 
     def check_value(self, records: Any) -> None:
         wanted, tolerance = number_or_text(self.pass_value), number_or_text(self.tolerance)
-        failure = f"Test failed.\nPass value:{wanted}\nTolerance:{tolerance}\nQuery:\n{self.sql}\nResults:\n{records}"
+        failure = f"Test failed.\nPass value:{wanted}\nTolerance:{tolerance}"
+        failure += f"\nQuery:\n{self.sql}\nResults:\n{records}"
         if isinstance(wanted, float):
             numbers = list(map(number_or_text, records))
             if not all(isinstance(number, float) for number in numbers):

@@ -41,7 +41,8 @@ class SqlTask(BaseOperator):
     def get_db_hook(self) -> Any:
         given = vars(self)
         conn_id = given.get(getattr(self, "conn_id_field", "")) or self.conn_id
-        return self.get_hook(conn_id or given.get(f"{self.dagcheck_conn_type}_conn_id"), self.hook_params)
+        conn_id = conn_id or given.get(f"{self.dagcheck_conn_type}_conn_id")
+        return self.get_hook(str(conn_id), self.hook_params)
 
     @property
     def _hook(self) -> Any:

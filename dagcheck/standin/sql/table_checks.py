@@ -58,7 +58,8 @@ class ColumnCheck(OnTable):
                 _validate(name, bounds)
                 measured = f"SELECT {MEASURES[name].format(column)} AS {column}_{name} FROM {self.table}"
                 parts.append(
-                    f"\n        SELECT '{column}' AS col_name, '{name}' AS check_type, {column}_{name} AS check_result"
+                    f"\n        SELECT '{column}' AS col_name, '{name}' AS check_type,"
+                    f" {column}_{name} AS check_result"
                     f"\n        FROM ({measured} {self._where(bounds)}) AS sq\n    "
                 )
         self.sql = (

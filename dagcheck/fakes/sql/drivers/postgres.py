@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from dagcheck.fakes.sandbox import current
-from dagcheck.fakes.sql import dbapi, errors
+from dagcheck.fakes.sql import dbapi, errors, rows
 from dagcheck.fakes.sql.dialects import POSTGRES
 from dagcheck.fakes.sql.drivers import composing
 from dagcheck.fakes.sql.drivers.common import DBAPI, ERRORS_MODULE, connect
@@ -27,9 +27,9 @@ def execute_values(
     if len(parts) != 2:
         amount = "doesn't contain any" if len(parts) < 2 else "contains more than one"
         raise ValueError(f"the query {amount} '%s' placeholder")
-    rows, fetched = list(argslist), []
-    for start in range(0, len(rows), page_size):
-        page = rows[start : start + page_size]
+    listed, fetched = list(argslist), []
+    for start in range(0, len(listed), page_size):
+        page = listed[start : start + page_size]
         values = (cur.mogrify(template or f"({','.join(['%s'] * len(row))})", row).decode() for row in page)
         cur.execute(",".join(values).join(parts))
         fetched += cur.fetchall() if fetch else []
@@ -69,8 +69,8 @@ class Connection3(dbapi.Connection):
         return cls
 
 
-def class_row(kind: Callable[..., Any]) -> Callable[[dbapi.Cursor], dbapi.RowMaker]:
-    return lambda cursor: lambda row: kind(**dbapi.dict_row(cursor)(row))
+def class_row(kind: Callable[..., Any]) -> Callable[[dbapi.Cursor], rows.RowMaker]:
+    return lambda cursor: lambda row: kind(**rows.dict_row(cursor)(row))
 
 
 def _members(module: object, names: str) -> dict[str, Any]:
@@ -97,7 +97,8 @@ MODULES: dict[str, Mapping[str, Any]] = {
         "TransactionRollbackError": errors.named("TransactionRollback"),
     },
     "psycopg2.extras": {
-        **_members(dbapi, "DictCursor DictRow NamedTupleCursor RealDictCursor"),
+        **_members(dbapi, "DictCursor NamedTupleCursor RealDictCursor"),
+        "DictRow": rows.DictRow,
         "RealDictRow": dict,
         "Json": Json,
         "execute_batch": execute_batch,
@@ -115,7 +116,7 @@ MODULES: dict[str, Mapping[str, Any]] = {
         "__version__": "3.2.0",
     },
     "psycopg.errors": ERRORS_MODULE,
-    "psycopg.rows": {**_members(dbapi, "dict_row namedtuple_row tuple_row"), "class_row": class_row},
+    "psycopg.rows": {**_members(rows, "dict_row namedtuple_row tuple_row"), "class_row": class_row},
     "psycopg.sql": SQL,
     "psycopg.types.json": {"Json": Json, "Jsonb": Json},
 }

@@ -1,11 +1,11 @@
 """Puts the user's own `sqlite3.connect` on the run's clock, and records its statements."""
 
 import os
+import sys
 from functools import wraps
 from types import ModuleType
 from typing import Any
 
-from dagcheck.fakes.asker import is_user
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.sql.dialects import SQLITE, dialect_of
 
@@ -16,7 +16,8 @@ def patch(sqlite3: ModuleType) -> None:
     @wraps(connect)
     def watched(database: Any, *args: Any, **options: Any) -> Any:
         sandbox = active()
-        if sandbox is None or args or "factory" in options or not is_user(sandbox):
+        caller = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
+        if sandbox is None or args or "factory" in options or caller == "coverage":
             return connect(database, *args, **options)
         from dagcheck.fakes.sql import database as databases
         from dagcheck.fakes.sql import sqlite

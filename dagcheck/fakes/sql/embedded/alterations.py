@@ -142,7 +142,8 @@ def _drop_constraint(name: str, table: Table, context: Context) -> Table:
 
 
 def _refuse_if_constrained(column: Column, table: Table, context: Context) -> None:
-    used = [stored for rule in (*table.keys, *table.references) for stored in rule.columns]
+    used = [stored for key in table.keys for stored in key.columns]
+    used += [stored for reference in table.references for stored in reference.columns]
     if column.stored in used or any(column.stored in check.condition for check in table.checks):
         raise Unsupported("a change to a column that has constraints")
     _without_views(table, context)

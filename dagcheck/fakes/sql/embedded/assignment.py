@@ -81,6 +81,8 @@ def _source(target: Node) -> Node:
 
 
 def _loses_detail(source: Expr, column: Column) -> bool:
+    if column.type.kind == "text":  # which is also the guess for a column without values
+        return source.type.kind not in ("text", "unknown")
     if column.type.kind == "date":
         return source.type.name.startswith("timestamp") or ":" in (source.text or "")
     is_fraction = source.type.kind in NUMBERS and source.type.kind not in INTEGERS and source.type.scale != 0

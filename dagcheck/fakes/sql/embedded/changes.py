@@ -6,7 +6,7 @@ import re
 
 from dagcheck.fakes.sql.embedded import assignment, integrity, queries, storage, upserts
 from dagcheck.fakes.sql.embedded.catalog import Column, Table
-from dagcheck.fakes.sql.embedded.expressions import condition
+from dagcheck.fakes.sql.embedded.expressions import condition, values
 from dagcheck.fakes.sql.embedded.results import exported, result_of
 from dagcheck.fakes.sql.embedded.scope import Context, Query, Scope
 from dagcheck.fakes.sql.embedded.sources import from_clause, source
@@ -161,7 +161,7 @@ def _shaped_by(node: Node, select: Node, table: Table, scope: Scope) -> Table:
     names = [target["ResTarget"]["name"] for target in node["cols"]]
     first = select | {"valuesLists": select["valuesLists"][:1]} if "valuesLists" in select else select
     cells = first["valuesLists"][0]["List"]["items"] if "valuesLists" in first else None
-    found = queries.values(cells, scope) if cells else queries.query(first, scope).columns
+    found = values(cells, scope) if cells else queries.query(first, scope).columns
     for name, cell in zip(names, found, strict=False):
         if not table.find(name, any_case=True):
             table = storage.add_column(table, Column(name, _roomy_type(cell), ""), scope.context)

@@ -66,6 +66,7 @@ EXPLICIT = {
     ("jsonb", "bool"): "json_scalar({}, 'boolean')",
 }
 ASSIGNABLE = {("json", "jsonb"), ("jsonb", "json"), ("timestamp", "time"), ("timestamptz", "time")}
+PLAIN_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?")
 ARRAY_ITEM = re.compile(r'\s*(?:"((?:[^"\\])*)"|([^"\\{},]*[^"\\{},\s]))\s*(?:,|$)')
 
 
@@ -215,6 +216,8 @@ def _from_literal(text: str, to: Type) -> Expr:
     if re.fullmatch(_padded(form.valid), text, re.A):
         if to.name in MOMENTS:
             _check_day(text)
+        if to.name in MOMENTS and PLAIN_MOMENT.fullmatch(text):  # bulk inserts have thousands of these
+            return cast(quote(text), to)
         return cast(form.template.format(quote(text)), to)
     if re.fullmatch(_padded(form.doubtful), text):
         raise Unsupported(f"{to.title} written this way")

@@ -4,12 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
-from dagcheck.fakes.sql.embedded import functions, operators, signatures
+from dagcheck.fakes.sql.embedded import functions, operators, signatures, windows
 from dagcheck.fakes.sql.embedded.conversions import as_numeric, cast, convert, number, unify, within_limit
 from dagcheck.fakes.sql.embedded.scope import Scope
 from dagcheck.fakes.sql.embedded.signatures import Clauses
-from dagcheck.fakes.sql.embedded.types import BOOL, INT4, INT8, NULL, NUMERIC, UNKNOWN, Expr, Type, type_named
+from dagcheck.fakes.sql.embedded.types import (
+    BOOL,
+    INT4,
+    INT8,
+    INTEGERS,
+    NULL,
+    NUMERIC,
+    UNKNOWN,
+    Expr,
+    Type,
+    type_named,
+)
 from dagcheck.fakes.sql.literals import quote
 from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
 from dagcheck.fakes.sql.pg_parser import Node, names, only, unwrap
@@ -22,21 +34,6 @@ CLOCKS = {
 }
 DAY_WORDS = {"today": 0, "yesterday": -1, "tomorrow": 1}
 INTERVAL_UNITS = {2: "month", 4: "year", 8: "day", 1024: "hour", 2048: "minute", 4096: "second"}
-# The bits of a window's `frameOptions`.
-FRAME_UNITS = {0x2: "RANGE", 0x4: "ROWS", 0x8: "GROUPS"}
-FRAME_STARTS = {
-    0x20: "UNBOUNDED PRECEDING",
-    0x200: "CURRENT ROW",
-    0x800: "{} PRECEDING",
-    0x2000: "{} FOLLOWING",
-}
-FRAME_ENDS = {
-    0x100: "UNBOUNDED FOLLOWING",
-    0x400: "CURRENT ROW",
-    0x1000: "{} PRECEDING",
-    0x4000: "{} FOLLOWING",
-}
-FRAME_EXCLUSIONS = 0x38000
 
 
 def value(node: Node, scope: Scope) -> Expr:
@@ -55,14 +52,6 @@ def condition(node: Node, scope: Scope) -> str:
     if test.type.kind not in ("bool", "unknown"):
         raise Rejected("42804", f"a condition must be of type boolean, not type {test.type.title}")
     return convert(test, BOOL).sql
-
-
-def sort_key(sort: Node, key: str) -> str:
-    if "useOp" in sort:
-        raise Unsupported("ORDER BY ... USING")
-    descending, nulls = sort["sortby_dir"] == "SORTBY_DESC", sort["sortby_nulls"]
-    nulls_first = descending if nulls == "SORTBY_NULLS_DEFAULT" else nulls == "SORTBY_NULLS_FIRST"
-    return f"{key} {'DESC' if descending else 'ASC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
 
 
 def _constant(node: Node, scope: Scope) -> Expr:
@@ -137,7 +126,8 @@ def _operation(node: Node, scope: Scope) -> Expr:
 
 def _null_if(left: Expr, right: Expr) -> Expr:
     test = operators.binary("=", left, right)
-    keeps_type = left.type.kind == "numeric" or {left.type.name[:3], right.type.name[:3]} == {"int"}
+    is_numeric = left.type.kind == "numeric" and right.type.widens_to(NUMERIC)
+    keeps_type = is_numeric or {left.type.kind, right.type.kind} <= {*INTEGERS}
     kept = left if keeps_type else unify([left, right], "NULLIF")[0]
     return Expr(f"CASE WHEN {test.sql} THEN NULL ELSE {kept.sql} END", kept.type, "nullif")
 
@@ -277,37 +267,11 @@ def _function(node: Node, scope: Scope) -> Expr:
         raise Rejected("0A000", "DISTINCT is not implemented for window functions")
     if "agg_distinct" in node:
         operators.require_order(arguments[0])
+    translate = partial(value, scope=scope)
     over = f" FILTER (WHERE {condition(node['agg_filter'], scope)})" if "agg_filter" in node else ""
-    over += f" OVER ({_window(node['over'], scope)})" if "over" in node else ""
-    clauses = Clauses("DISTINCT " if "agg_distinct" in node else "", _ordering(order, scope), over)
+    over += f" OVER ({windows.window(node['over'], scope.windows, translate)})" if "over" in node else ""
+    clauses = Clauses("DISTINCT " if "agg_distinct" in node else "", windows.ordering(order, translate), over)
     return functions.call(name, arguments, clauses)._replace(name=label, text=None)
-
-
-def _ordering(order: list[Node], scope: Scope) -> str:
-    sorts = [item["SortBy"] for item in order]
-    keys = [sort_key(sort, operators.require_order(value(sort["node"], scope)).sql) for sort in sorts]
-    return f" ORDER BY {', '.join(keys)}" if keys else ""
-
-
-def _window(node: Node, scope: Scope) -> str:
-    if name := node.get("name") or node.get("refname"):
-        if name not in scope.windows or "refname" in scope.windows[name]:
-            raise Unsupported(f"the window {name}")
-        node = scope.windows[name] if "name" in node else scope.windows[name] | node
-    keys = [operators.require_order(key) for key in values(node.get("partitionClause", []), scope)]
-    sql = (f"PARTITION BY {_listed(keys)}" if keys else "") + _ordering(node.get("orderClause", []), scope)
-    options = node["frameOptions"]
-    if options & FRAME_EXCLUSIONS:
-        raise Unsupported("a window with EXCLUDE")
-    unit, start, end = (
-        next(text for bit, text in table.items() if options & bit)
-        for table in (FRAME_UNITS, FRAME_STARTS, FRAME_ENDS)
-    )
-    offsets = [
-        value(node[bound], scope).sql if bound in node else "" for bound in ("startOffset", "endOffset")
-    ]
-    frame = f" {unit} BETWEEN {start.format(offsets[0])} AND {end.format(offsets[1])}"
-    return sql + frame * (options & 1)
 
 
 def _keyword(node: Node, scope: Scope) -> Expr:

@@ -15,7 +15,7 @@ CREATE MACRO float_text(x) AS CASE WHEN abs(x) >= 1e15 THEN give_up('a large flo
 
 CREATE MACRO in_range(x, base) AS
     CASE WHEN NOT isfinite(x) OR (x = 0 AND base <> 0) THEN give_up('a power out of range') ELSE x END;
-CREATE MACRO modest(n) AS CASE WHEN abs(n) > 2000000000 THEN give_up('a step this large') ELSE n END;
+CREATE MACRO modest(n, most) AS CASE WHEN abs(n) > most THEN give_up('a count this large') ELSE n END;
 
 CREATE MACRO text_within(x, size, title) AS CASE
     WHEN length(rtrim(x, ' ')) > size THEN fail('22001', 'value too long for type ' || title)

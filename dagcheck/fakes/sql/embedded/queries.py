@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from dagcheck.fakes.sql.embedded.conversions import convert, unify
-from dagcheck.fakes.sql.embedded.expressions import condition, sort_key, value, values
+from dagcheck.fakes.sql.embedded.expressions import condition, value, values
 from dagcheck.fakes.sql.embedded.operators import require_order
 from dagcheck.fakes.sql.embedded.scope import Query, Scope
 from dagcheck.fakes.sql.embedded.sources import from_clause, renamed
 from dagcheck.fakes.sql.embedded.types import INT8, TEXT, UNKNOWN, Expr
+from dagcheck.fakes.sql.embedded.windows import sort_key
 from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
 from dagcheck.fakes.sql.pg_parser import Node, names, only, walk
 

@@ -75,7 +75,12 @@ class Context:
         connection = self.database.connection
         own = connection.schema if connection and not self.is_postgres else None
         defaults = (self.database.dialect.default_schema, "pg_temp", own and own.casefold())
-        return parts[1] if len(parts) == 2 and parts[0] in defaults else ".".join(parts)
+        name = parts[1] if len(parts) == 2 and parts[0] in defaults else ".".join(parts)
+        if len(parts) == 2 and not self.is_postgres and not self.catalog.get(name):
+            return next(
+                (table.name for table in self.catalog if table.name.endswith(f".{'.'.join(parts)}")), name
+            )
+        return name
 
     def table(self, relation: Node) -> Table:
         name = self.name_of(relation)
@@ -85,6 +90,10 @@ class Context:
         *schemas, last = name.split(".")
         if last.startswith(SYSTEM_TABLES) or "*" in last or any(part in SYSTEM_SCHEMAS for part in schemas):
             raise Unsupported(f"the system's table {name}")
+        extra = self.database.connection and self.database.connection.extra
+        is_searched = not self.is_postgres or "search_path" in (extra or "")
+        if is_searched and not schemas and any(table.short_name == name for table in self.catalog):
+            raise Unsupported(f"which schema {name} is in")
         raise MissingTable(name)
 
     def target(self, relation: Node) -> Table:

@@ -1,0 +1,42 @@
+"""`executemany`. Inserts become one statement where that gives the same, since it is many times faster."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from dagcheck.fakes.sql import errors
+from dagcheck.fakes.sql.outcomes import Result, Unsupported
+from dagcheck.fakes.sql.parameters import bind
+from dagcheck.fakes.sql.session import Session
+
+INSERT = re.compile(
+    r"""(?P<head>\s*insert\s[^%]*\svalues\s*) (?P<row>\([^()]*(\(\w+\)s[^()]*)*\))
+    (?P<tail>\s+on\s+conflict\b(?![^%]*\bselect\b)[^%;]*)? [\s;]*""",
+    re.I | re.X,
+)
+
+
+def execute_many(session: Session, sql: str, batch: Iterable[Any]) -> Result:
+    rows, insert = list(batch), INSERT.fullmatch(sql)
+    if rows and insert:
+        try:
+            values = [bind(insert["row"], row, session.database.dialect) for row in rows]
+        except Unsupported:
+            pass
+        else:
+            return Result(count=_insert(session, insert, values))
+    return Result(count=sum(max(session.execute(sql, row).count, 0) for row in rows))
+
+
+def _insert(session: Session, insert: re.Match[str], values: list[str]) -> int:
+    """One upsert cannot change a row twice, so a batch that would is halved."""
+    if insert["tail"] and session.database.spec.real and len(values) > 1:  # a server cannot take it back
+        return sum(_insert(session, insert, [row]) for row in values)
+    try:
+        return session.execute_script(insert["head"] + ", ".join(values) + (insert["tail"] or "")).count
+    except errors.lookup("21000"):
+        if len(values) == 1:
+            raise
+    session.forget_refusal()
+    middle = len(values) // 2
+    return _insert(session, insert, values[:middle]) + _insert(session, insert, values[middle:])

@@ -1,0 +1,44 @@
+"""The shapes in which a cursor can give its rows."""
+
+from collections import namedtuple
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from dagcheck.fakes.sql.outcomes import Description
+
+RowMaker = Callable[[Sequence[Any]], Any]
+
+
+class Cursor(Protocol):
+    description: list[Description] | None
+
+
+def column_names(cursor: Cursor) -> list[str]:
+    return [column.name for column in cursor.description or ()]
+
+
+def tuple_row(cursor: Cursor) -> RowMaker:
+    return tuple
+
+
+def dict_row(cursor: Cursor) -> RowMaker:
+    names = column_names(cursor)
+    return lambda row: dict(zip(names, row, strict=False))
+
+
+def namedtuple_row(cursor: Cursor) -> RowMaker:
+    record: Any = namedtuple("Record", column_names(cursor), rename=True)  # type: ignore[misc]
+    return lambda row: record(*row)
+
+
+class DictRow(list[Any]):
+    """A row that is indexed by position or by name."""
+
+    def __init__(self, names: list[str], values: Sequence[Any]) -> None:
+        super().__init__(values)
+        self._by_name = dict(zip(names, values, strict=False))
+        self.keys, self.values = self._by_name.keys, self._by_name.values
+        self.items, self.get = self._by_name.items, self._by_name.get
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
