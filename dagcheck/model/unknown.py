@@ -18,6 +18,7 @@ class UnknownKind(StrEnum):
     TABLE = "table"
     SQL = "SQL result"
     PACKAGE = "package"
+    PYTHON = "Python version"  # the code needs another than the worker's
     XCOM = "XCom"
     UNMODELLED = "unmodelled call"  # an operator, hook or Airflow internal that has no fake
     REFUSED = "refused action"  # the guard stopped a connection or a child process

@@ -3,7 +3,10 @@
 import ast
 import os
 import zipfile
+from contextlib import suppress
 from functools import lru_cache
+
+from dagcheck.source.fstrings import for_python_311
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -33,10 +36,11 @@ def tree_of(file: str) -> ast.Module:
 
 @lru_cache(maxsize=128)
 def parse(source: bytes) -> ast.Module:
-    try:
+    with suppress(SyntaxError, ValueError, RecursionError):
         return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return ast.Module([], [])
+    with suppress(SyntaxError, ValueError, RecursionError):
+        return ast.parse(for_python_311(source))
+    return ast.Module([], [])
 
 
 def walk(*roots: ast.AST) -> list[ast.AST]:

@@ -10,12 +10,14 @@ from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.model.setup import Setup
 from dagcheck.model.world import World
+from dagcheck.standin.loading import interpreter
 from dagcheck.worker import environment, guard, project_modules, shared_objects, switches, timekeeping
 
 
 def install(setup: Setup) -> None:
     """Once per worker."""
     environment.install(setup)
+    interpreter.install()
     project_modules.install(setup)
     shared_objects.install()
     switches.install()

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from types import CodeType, FrameType, ModuleType
@@ -13,6 +12,7 @@ from typing import Any
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.user_code import UserCode
 from dagcheck.model.setup import Setup
+from dagcheck.standin.loading.compiling import compiled
 from dagcheck.worker import shared_objects, switches
 
 _loose_files: set[str] = set()  # these stay loaded, so any later job may depend on them
@@ -27,7 +27,7 @@ def _get_code_from_source(loader: SourceFileLoader, fullname: str) -> CodeType |
             _loose_files.add(loader.path)
         return _get_code(loader, fullname)
     sandbox.inputs.files.add(loader.path)
-    code = _compiled(loader.get_data(loader.path), loader.path)
+    code = compiled(loader.get_data(loader.path), loader.path)
     shared_objects.about_to_run(code)
     return code
 
@@ -35,11 +35,6 @@ def _get_code_from_source(loader: SourceFileLoader, fullname: str) -> CodeType |
 def _is_loose(file: str) -> bool:
     """Of a library that is installed for editing, and so changes without a new version."""
     return file in UserCode((os.path.splitdrive(file)[0] + os.sep,))
-
-
-@lru_cache(maxsize=2048)
-def _compiled(source: bytes, file: str) -> CodeType:
-    return compile(source, file, "exec", dont_inherit=True)
 
 
 class _Finder(FileFinder):
@@ -73,6 +68,8 @@ def _library_is_loading(user_code: UserCode) -> bool:
 def _report_shadowed(sandbox: Sandbox, module: str, chosen: str) -> None:
     """Another module of that name lies beside the importing file, or further along the path."""
     importer = sandbox.caller()
+    if importer and os.path.dirname(importer.file) == os.path.dirname(chosen):
+        return  # the nearest one is the one that was meant
     folders = [*([os.path.dirname(importer.file)] if importer else []), *sys.path]
     for folder in dict.fromkeys(folders):
         if os.path.join(folder, "") in sandbox.user_code:
@@ -127,9 +124,14 @@ def importable(sandbox: Sandbox, file: str) -> Iterator[None]:
 def _search_path(setup: Setup, file: str) -> list[str]:
     """Of several deployments in one repository, a file sees only its own."""
     own = [folder for folder in setup.deployments if file.startswith(os.path.join(folder, ""))]
-    others = set(setup.deployments).difference(own) if own else set()
-    near = [folder for folder in (*own, *map(os.path.dirname, own)) if folder in setup.pythonpath]
-    return [folder for folder in dict.fromkeys([*near, *setup.pythonpath]) if folder not in others]
+    if not own:
+        return setup.pythonpath
+    home = os.path.dirname(own[0])
+    others = {top for other in setup.deployments for top in (other, os.path.dirname(other))}
+    foreign = tuple(os.path.join(top, "") for top in others if not file.startswith(os.path.join(top, "")))
+    near = [folder for folder in setup.pythonpath if home in (folder, os.path.dirname(folder))]
+    folders = dict.fromkeys([*own, *near, *setup.pythonpath])
+    return [folder for folder in folders if not os.path.join(folder, "").startswith(foreign)]
 
 
 def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:

@@ -16,6 +16,7 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
 from dagcheck.schedule import select_run
 from dagcheck.standin.loading.bag import Bag, LoadedDag, load
+from dagcheck.standin.loading.forgiving import Lapse
 from dagcheck.standin.runtime.executor import Executor
 from dagcheck.standin.runtime.run_state import History, RunState
 from dagcheck.standin.supervisor import Supervisor
@@ -23,6 +24,7 @@ from dagcheck.worker import capture, debugger, progress
 
 SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
 
+MAX_LAPSES = 25  # each costs a load
 SUPERVISOR = Supervisor(progress.begin, capture.captured, debugger.post_mortem)
 
 
@@ -40,14 +42,29 @@ class Session(ExitStack):
         self._dag_files = dag_files or {}
         self._bag: Bag | None = None
         self._loaded_at: datetime | None = None
+        self._lapses: tuple[Lapse, ...] = ()
         self._open_runs: dict[str, Slot] = {}  # the run, and those that it is triggering
 
     def load(self, now: datetime) -> Bag:
         if self._bag is None or (now != self._loaded_at and self._bag.reads_clock):
-            self.close()
-            self.enter_context(self._sandbox(now))
-            self._bag, self._loaded_at = load(self.file, SUPERVISOR), now
+            self._bag, self._loaded_at = self._load_forgivingly(now), now
         return self._bag
+
+    def _load_forgivingly(self, now: datetime) -> Bag:
+        """Each further load gets past one more line that failed on something made up."""
+        bag = self._load_afresh(now)
+        while bag.lapse and bag.lapse not in self._lapses and len(self._lapses) < MAX_LAPSES:
+            self._lapses += (bag.lapse,)
+            bag = self._load_afresh(now)
+        if self._lapses and not bag.dags and (bag.failures or bag.is_shaped):  # the first failure says most
+            self._lapses = ()
+            return self._load_afresh(now)
+        return bag
+
+    def _load_afresh(self, now: datetime) -> Bag:
+        self.close()
+        self.enter_context(self._sandbox(now))
+        return load(self.file, SUPERVISOR, self._lapses)
 
     def dag(self, dag_id: str, now: datetime) -> LoadedDag:
         return _pick(self.load(now), dag_id)
@@ -59,7 +76,7 @@ class Session(ExitStack):
         loaded = self.dag(dag_id, now)
         with self._sandbox(now):
             if loaded.bag.changes_the_world:  # the run must see what the file wrote
-                loaded = _pick(load(self.file, SUPERVISOR), dag_id)
+                loaded = _pick(load(self.file, SUPERVISOR, self._lapses), dag_id)
             self._open_runs = {dag_id: slot}
             yield RunState(loaded, slot, when.conf, SUPERVISOR, history, self._trigger)
 
@@ -68,7 +85,7 @@ class Session(ExitStack):
         file = self.file if self._bag and dag_id in self._bag.dags else self._dag_files.get(dag_id)
         if file is None or dag_id in self._open_runs:
             return None
-        bag = load(file, SUPERVISOR)
+        bag = load(file, SUPERVISOR, self._lapses)
         if dag_id not in bag.dags:
             return None
         loaded = bag.dags[dag_id]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-import linecache
 from enum import Enum, auto
 from types import FrameType
+
+from dagcheck.source.syntax import statements_at, tree_of
 
 CATCH_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 
@@ -20,9 +21,7 @@ def guard_around(importer: FrameType) -> Guard:
     if not importer.f_code.co_exceptiontable:
         return Guard.NONE
     file, line = importer.f_code.co_filename, importer.f_lineno
-    linecache.checkcache(file)
-    tree = ast.parse("".join(linecache.getlines(file, importer.f_globals)))
-    for node in reversed(list(ast.walk(tree))):  # innermost first
+    for node in reversed(statements_at(tree_of(file), line)):  # innermost first
         if isinstance(node, ast.Try) and any(_is_import_at(statement, line) for statement in node.body):
             for handler in filter(_catches_import_errors, node.handlers):
                 return _guard(handler, node)

@@ -7,14 +7,14 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from types import CodeType, ModuleType
+from functools import cached_property
+from types import ModuleType
 from zlib import crc32
 
 from msgspec.structs import replace
 
 from dagcheck.fakes.files import excuse_native_error
-from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_text
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
@@ -29,12 +29,16 @@ from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.scope import Scope, scope
 from dagcheck.standin.exceptions import NotModelled
 from dagcheck.standin.failures import failure_of, is_certain, user_frames
+from dagcheck.standin.loading.compiling import compiled
 from dagcheck.standin.loading.describe import describe
+from dagcheck.standin.loading.forgiving import Lapse, forgiven, lapse_of
+from dagcheck.standin.loading.interpreter import gap_behind
 from dagcheck.standin.loading.validation import accept
 from dagcheck.standin.supervisor import Supervisor
 from dagcheck.standin.waits import MAX_USES_IN_LOAD, no_blind_waits
 
 CLOCK_READING = re.compile(rb"(?:now|today|days_ago|yesterday|tomorrow|\btime|time_ns|gmtime|localtime) ?\(")
+SELF_MARKING = (UnknownKind.PACKAGE, UnknownKind.PYTHON)
 
 
 @dataclass
@@ -56,6 +60,7 @@ class Bag:
     modules: list[ModuleType] = field(
         default_factory=list
     )  # the file's own, and the project's that it imported
+    lapse: Lapse | None = None  # where it failed, if another load may get past that
     _influenced: dict[Location, bool] = field(default_factory=dict)
 
     @property
@@ -85,11 +90,11 @@ class Bag:
     @cached_property
     def made_up_values(self) -> list[Unknown]:
         """A package's placeholder marks whoever uses it. These may have turned into ordinary values."""
-        return [unknown for unknown in self.unknowns if unknown.kind is not UnknownKind.PACKAGE]
+        return [unknown for unknown in self.unknowns if unknown.kind not in SELF_MARKING]
 
     @cached_property
     def influence(self) -> Influence:
-        return _influence(self.sources, self.made_up_values)
+        return _influence(self, self.sources, self.made_up_values)
 
     def influences(self, location: Location, ignored_keywords: frozenset[str]) -> bool:
         if location not in self._influenced:
@@ -107,7 +112,7 @@ def defines_tasks(node: ast.AST) -> bool:
     return shifts or (isinstance(node, ast.keyword) and node.arg in ("task_id", "dag_id", "group_id"))
 
 
-def load(file: str, supervisor: Supervisor) -> Bag:
+def load(file: str, supervisor: Supervisor, lapses: tuple[Lapse, ...] = ()) -> Bag:
     sandbox = current()
     bag = Bag(file, Journal())
     sandbox.journal = bag.journal
@@ -121,7 +126,8 @@ def load(file: str, supervisor: Supervisor) -> Bag:
     module = ModuleType(f"unusual_prefix_{crc32(file.encode()):08x}_{os.path.basename(file)[:-3]}")
     module.__file__ = file
     with supervisor.captured():
-        error = _execute(module)
+        with forgiven(lapses):
+            error = _execute(module)
         bag.modules = _project_modules(module)
         if error:
             _fail(bag, error, supervisor)
@@ -138,18 +144,13 @@ def _execute(module: ModuleType) -> BaseException | None:
     try:
         importing.begin_job(current())
         with no_blind_waits(MAX_USES_IN_LOAD):
-            exec(_compiled(source_of(file), file), vars(module))
+            exec(compiled(source_of(file), file), vars(module))
     except UsageError:
         raise
     except BaseException as error:
         excuse_native_error(error)
         return error
     return None
-
-
-@lru_cache(maxsize=8)
-def _compiled(source: bytes, file: str) -> CodeType:
-    return compile(source, file, "exec", dont_inherit=True)
 
 
 _library_modules: set[str] = set()  # they stay loaded, so each is looked at once
@@ -198,7 +199,7 @@ def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:
         return
     for member in accepted:
         model = member.model
-        if earlier := bag.dags.get(model.dag_id):
+        if (earlier := bag.dags.get(model.dag_id)) and earlier.dag is not member.dag:
             _note(bag, "duplicate-dag-id", model.dag_id, model.location, str(earlier.model.location.line))
         bag.dags[model.dag_id] = member
 
@@ -216,18 +217,23 @@ def _note(bag: Bag, kind: str, subject: str, location: Location, detail: str | N
 
 def _fail(bag: Bag, error: BaseException, supervisor: Supervisor, place: Location | None = None) -> None:
     failure = failure_of(error, place or Location(bag.file))
-    if bag.unknowns and _may_stem_from_unknowns(bag, error, failure):
-        failure = replace(failure, excused_by=bag.unknowns)
+    if gap := gap_behind(error):
+        failure = replace(failure, excused_by=[gap])
+    elif bag.unknowns and _may_stem_from_unknowns(bag, error, failure):
+        cause = _nearest_unknown(bag, failure)
+        failure = replace(failure, excused_by=[*(each for each in bag.unknowns if each != cause), cause])
+        bag.lapse = None if place else lapse_of(error, cause)
     else:
         supervisor.post_mortem(error)
     bag.failures.append(failure)
 
 
 def _may_stem_from_unknowns(bag: Bag, error: BaseException, failure: Failure) -> bool:
-    lines = [*user_frames(error), failure.location or Location(bag.file)]
+    handled = user_frames(error.__context__) if error.__context__ else []
+    lines = [*handled, *user_frames(error), failure.location or Location(bag.file)]
     # A module that failed while it was imported is no longer among the modules.
     files = {*bag.sources, *(line.file for line in lines)}
-    influence = _influence(sorted(files), bag.unknowns)
+    influence = _influence(bag, sorted(files), bag.unknowns)
     if type(error) is NameError:
         return influence.may_bind(error.name or "")
     if is_certain(error):
@@ -236,5 +242,19 @@ def _may_stem_from_unknowns(bag: Bag, error: BaseException, failure: Failure) ->
     return bag.is_shaped or bool(UNKNOWN_TEXT.search(failure.message)) or any(map(influence.reaches, lines))
 
 
-def _influence(files: list[str], unknowns: list[Unknown]) -> Influence:
-    return Influence(files, [unknown.location for unknown in unknowns if unknown.location])
+def _influence(bag: Bag, files: list[str], unknowns: list[Unknown]) -> Influence:
+    origins = [unknown.location for unknown in unknowns if unknown.kind is not UnknownKind.PYTHON]
+    origins += [seen.location for seen in bag.journal.observations if seen.kind == "forgiven"]
+    return Influence(files, list(filter(None, origins)))
+
+
+def _nearest_unknown(bag: Bag, failure: Failure) -> Unknown:
+    """The one that the message shows, else the last that was asked for on that line, or elsewhere."""
+    place = failure.location or Location(bag.file)
+
+    def closeness(unknown: Unknown) -> tuple[bool, ...]:
+        is_shown = unknown_text(unknown) in failure.message
+        is_near = unknown.location is not None and unknown.location.file == place.file
+        return is_shown, unknown.location == place, unknown.kind not in SELF_MARKING, is_near
+
+    return max(reversed(bag.unknowns), key=closeness)

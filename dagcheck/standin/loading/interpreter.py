@@ -1,0 +1,67 @@
+"""Code that was written for another Python than the worker's. That is never the DAG's fault."""
+
+import itertools
+import re
+import sys
+import typing
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from typing import Any
+
+from dagcheck.fakes.sandbox import active, current
+from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.standin import versions
+
+NEWER = Unknown(UnknownKind.PYTHON, "3.12 or later", "`python` set to the project's own interpreter")
+OLDER = Unknown(UnknownKind.PYTHON, "2.7")
+NEWER_SYNTAX = re.compile(r"\s*(type \w+ *[=\[]|(class|(async )?def) \w+\[)")
+OLDER_SYNTAX = re.compile(r"\s*((print|exec) +[^\s(=]|except .*, *\w+:|raise \w+,)")
+NEWER_TYPING = frozenset({"override", "TypeAliasType", "TypeIs", "ReadOnly", "NoDefault"})
+
+
+def install() -> None:
+    """Lend the project's code the names that 3.12 and 3.13 added and that DAGs import most."""
+
+    def from_typing(name: str) -> Any:
+        if name in NEWER_TYPING and _is_lent():
+            return getattr(import_module("typing_extensions"), name)
+        return own(name)
+
+    def from_itertools(name: str) -> Any:
+        return _batched if name == "batched" and _is_lent() else _absent("itertools", name)
+
+    own = vars(typing).get("__getattr__", lambda name: _absent("typing", name))
+    vars(typing)["__getattr__"], vars(itertools)["__getattr__"] = from_typing, from_itertools
+
+
+def assume_newer() -> None:
+    current().mark(NEWER.kind, NEWER.name, NEWER.remedy)
+
+
+def gap_behind(error: BaseException) -> Unknown | None:
+    """The Python that accepts the line, if the project's Airflow runs on it."""
+    line = error.text or "" if isinstance(error, SyntaxError) else ""
+    if versions.RUNS_ON_PYTHON_2[current().airflow] and OLDER_SYNTAX.match(line):
+        return OLDER
+    return NEWER if may_be_newer() and NEWER_SYNTAX.match(line) else None
+
+
+def may_be_newer() -> bool:
+    return versions.RUNS_ON_PYTHON_312[current().airflow]
+
+
+def _is_lent() -> bool:
+    sandbox = active()
+    if sandbox is None or sys._getframe(2).f_code.co_filename not in sandbox.user_code or not may_be_newer():
+        return False
+    assume_newer()
+    return True
+
+
+def _absent(module: str, name: str) -> Any:
+    raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+
+def _batched(items: Iterable[object], n: int) -> Iterator[tuple[object, ...]]:
+    rest = iter(items)
+    return iter(lambda: tuple(itertools.islice(rest, n)), ())
