@@ -17,13 +17,16 @@ def _variables(sandbox: Sandbox) -> dict[str, str | None]:
 
 
 def variable(key: str) -> str | None:
-    """None if there is none. Unless that is a fact, the lookup marks the load or attempt."""
+    """None if there is none, and no guess at it. Unless the world settles it, the lookup leaves a mark."""
     sandbox = current()
     sandbox.observe("variable", key)
     known = sandbox.service(_variables)
     from_environment = _environment().get(f"AIRFLOW_VAR_{key.upper()}")
     if from_environment is None and variable_is_unknown(key):
         sandbox.mark(UnknownKind.VARIABLE, key, variable_remedy(key))
+        if sample := sandbox.setup.samples.get(key):
+            sandbox.secrets.update(_variable_secrets(key, sample.value))
+            return sample.value
     return known.get(key) if from_environment is None else from_environment
 
 
@@ -33,6 +36,9 @@ def variable_is_unknown(key: str) -> bool:
 
 
 def variable_remedy(key: str) -> str:
+    setup = current().setup
+    if sample := setup.samples.get(key):
+        return f"include: [{os.path.relpath(sample.file, setup.root)}]"
     return f"variables: {{{key}: ...}}"
 
 

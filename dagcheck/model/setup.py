@@ -22,6 +22,13 @@ class RuleSettings(Struct, frozen=True, omit_defaults=True):
     options: dict[str, dict[str, Any]] = {}  # by rule
 
 
+class Sample(Struct, frozen=True):
+    """A variable's value in a file of the project's that the world does not include."""
+
+    value: str
+    file: str
+
+
 class Setup(Struct, frozen=True, omit_defaults=True):
     root: str  # the working directory of loads and tasks
     dag_folder: str
@@ -31,6 +38,7 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     plugins_folder: str | None = None
     pins: dict[str, str] = {}  # distribution -> version specifier, for Airflow and its providers
     host_env: dict[str, str] = {}  # the host's variables that the settings let through
+    samples: dict[str, Sample] = {}  # guesses at the variables that the world lacks
     fakes: list[str] = []  # files that hold the team's own fakes
     python: str | None = None
     limits: Limits = Limits()

@@ -33,7 +33,9 @@ class MountFinder:
     def find_spec(self, name: str, target: ModuleType | None = None) -> ModuleSpec | None:
         files = overlay_in_force()
         folder = files.tree.canonical(self._entry) if files else None
-        if folder is None or self._host.zone(folder) is Zone.HIDDEN:
+        if files and folder and self._host.zone(folder) is Zone.HIDDEN:
+            folder = namesake.real if (namesake := files.tree.namesake(self._entry)) else None
+        if folder is None:
             return None
         finder = pkgutil.get_importer(folder)
         return finder.find_spec(name, target) if finder else None

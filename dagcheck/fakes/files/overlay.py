@@ -48,6 +48,8 @@ class Overlay:
                 raise failure(errno.ENOTDIR, path)
             if path and not self.tree.is_described(name) and self._host.zone(name) is not Zone.LIBRARY:
                 self._doubt(os.path.join(path, "") if as_folder else path, only_testing=only_testing)
+                if guess := self._guessed(path):
+                    return guess
             raise failure(errno.ENOENT, path)
         return node
 
@@ -62,6 +64,11 @@ class Overlay:
         node = self.tree.find(self.tree.canonical(path))
         return node is not None and node.is_folder
 
+    def is_file(self, path: str) -> bool:
+        """Likewise."""
+        node = self.tree.find(self.tree.canonical(path))
+        return node is not None and not node.is_folder
+
     def stat(self, path: str, *, follow: bool = True) -> os.stat_result:
         if not follow and self.tree.canonical(path, follow=False) in self.tree.links:
             return _amended(stat_real(self.tree.scratch()), S_IFLNK | 0o777, None)
@@ -73,8 +80,9 @@ class Overlay:
         return _amended(status, mode, node.modified)
 
     def listdir(self, path: str) -> list[str]:
-        self.folder(path)
+        node = self.folder(path)
         name = self.tree.canonical(path)
+        name = name if self.tree.find(name) else node.real
         names = self.tree.names(name)
         # A folder that holds only `.gitkeep` is one that gets filled in production.
         is_filled = any(not entry.startswith(".") for entry in names)
@@ -215,6 +223,14 @@ class Overlay:
         in_doubt = self._is_in_doubt(self.tree.canonical(path))
         if in_doubt and asker.is_user(self._sandbox, only_testing=only_testing):
             self._sandbox.mark(UnknownKind.FILE, self._shown(path), remedy(self._shown(path)))
+
+    def _guessed(self, path: str) -> Node | None:
+        """Only once the doubt is on record, so that nothing takes the guess for a fact."""
+        marks = self._sandbox.journal.unknowns
+        is_marked = any(
+            (UnknownKind.FILE, self._shown(each)) in marks for each in (path, os.path.join(path, ""))
+        )
+        return self.tree.namesake(path) if is_marked else None
 
     def _shown(self, path: str) -> str:
         """The home folder's real name differs from worker to worker."""

@@ -12,6 +12,7 @@ from stat import S_ISDIR
 
 from dagcheck.fakes import outside
 from dagcheck.fakes.files.host import Host, Zone, lineage
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.world import File
 
@@ -80,6 +81,19 @@ class Tree:
         if path in self._folders and path not in self._given:
             self._given[path] = self.new_node(path, is_folder=True)
         return self._given.get(path)
+
+    def namesake(self, path: str) -> Node | None:
+        """What a deployment's path ends in, as `/srv/etl/conf/a.json` may be the project's `conf/a.json`."""
+        setup = self._sandbox.setup
+        parts = path.split(os.sep)
+        made_up = [index for index, part in enumerate(parts[:-1]) if UNKNOWN_TEXT.search(part)]
+        if not made_up and (not os.path.isabs(path) or setup.root in lineage(os.path.normpath(path))):
+            return None
+        # A bare name says too little, unless all before it is unknown.
+        starts = [made_up[-1] + 1] if made_up else range(1, len(list(filter(None, parts))))
+        tails = (os.path.join(*filter(None, parts[start:]), "") for start in starts if any(parts[start:]))
+        places = (os.path.join(top, tail) for tail in tails for top in (setup.root, setup.dag_folder))
+        return next(filter(None, (self._real(os.path.normpath(place)) for place in places)), None)
 
     def names(self, folder: str) -> list[str]:
         """Sorted, so that a result does not hang on the host's file system."""

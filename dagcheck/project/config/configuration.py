@@ -18,6 +18,7 @@ from dagcheck.project.config.layers import Layer, file_layers, node_layers, stac
 from dagcheck.project.config.layout import Layout, find_layout
 from dagcheck.project.config.nodes import Source, from_python
 from dagcheck.project.config.pins import AIRFLOW, Manifest, Pin, find_pins, read_manifests
+from dagcheck.project.config.samples import find_samples
 from dagcheck.project.config.settings import Options, StrPath, WorldLayer
 from dagcheck.project.config.walk import HIDDEN_OR_GENERATED, walk
 
@@ -74,6 +75,7 @@ class Configuration:
             plugins_folder=str(plugins) if plugins else None,
             pins=pins_under(airflow, pins),
             host_env=_host_env(settings.pass_env),
+            samples=find_samples(layout.levels),
             fakes=settings.fakes,
             python=settings.python,
             limits=settings.limits(),

@@ -51,6 +51,13 @@ def read_source(path: str | Path) -> bytes:
         return b""
 
 
+def names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
 def builds_dag(path: str | Path) -> bool:
     source = read_source(path)
     return b"airflow" in source.lower() and bool(BUILDS_DAG.search(source))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.fakes.placeholder import made_up
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.run import Instance
 from dagcheck.model.schedule import RunType
+from dagcheck.model.spelling import nearest
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
 from dagcheck.standin.definition.partly_modelled import PartlyModelled
@@ -36,9 +38,38 @@ class AbsentConf(dict[str, Any]):
         current().mark(UnknownKind.CONF, "any", conf_remedy("key"))
         return False
 
+    def __repr__(self) -> str:
+        self.__bool__()
+        return "{}"
+
+    def __iter__(self) -> Iterator[str]:
+        self.__bool__()
+        return super().__iter__()
+
+    def keys(self) -> Any:
+        """`**conf` asks for them."""
+        self.__bool__()
+        return super().keys()
+
     def get(self, key: str, default: Any = None) -> Any:
         self.__contains__(key)
         return default
+
+
+class OpenParams(dict[str, Any]):
+    """The `params` of such a run, to which its `conf` may add any key but a slip for a declared one."""
+
+    def __missing__(self, key: str) -> Any:
+        self._doubt(key)
+        raise KeyError(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self._doubt(key)
+        return super().get(key, default)
+
+    def _doubt(self, key: str) -> None:
+        if key not in self and not nearest(str(key), self):
+            current().mark(UnknownKind.CONF, str(key), conf_remedy(key))
 
 
 class DagRun(PartlyModelled):

@@ -24,6 +24,7 @@ from dagcheck.standin.exceptions import (
     mistake,
 )
 from dagcheck.standin.runtime.configuration import setting
+from dagcheck.standin.runtime.provenance import doubt_missing_template
 from dagcheck.standin.runtime.task_instance import TaskInstance
 
 Work = Callable[[Context], Any]
@@ -38,7 +39,11 @@ def render(ti: TaskInstance, context: Context) -> dict[str, Any]:
     if isinstance(task, MappedOperator):
         context["params"] = ti.dagcheck_run.params_for(ti.task)
     ti.task.params = context["params"]
-    ti.task.render_template_fields(context)
+    try:
+        ti.task.render_template_fields(context)
+    except Exception as error:
+        doubt_missing_template(error, ti.task.dag)
+        raise
     return {name: plain(getattr(ti.task, name, None)) for name in template_fields_of(ti.task)}
 
 

@@ -1,12 +1,20 @@
 """Whether a task runs the user's code, and whether it can have seen what the load made up."""
 
+import os
 from typing import Any
 
-from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_text
+from dagcheck.fakes.files import overlay
+from dagcheck.fakes.files.host import lineage
+from dagcheck.fakes.files.overlay import remedy
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_of, unknown_text
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Task
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.task_settings import TaskSettings
 from dagcheck.standin.loading.bag import Bag
+from dagcheck.templates import problem_of
+from dagcheck.templates.problems import NOT_FOUND
 
 RUNNING = ("python_callable", "execute", "poke", "choose_branch")
 
@@ -27,3 +35,23 @@ def inherit_marks(task: Task, rendered: dict[str, Any], bag: Bag) -> None:
     if not seen and bag.influences(task.location, SETTINGS):
         seen = bag.made_up_values
     current().journal.unknowns.update({(unknown.kind, unknown.name): unknown for unknown in seen})
+
+
+def doubt_missing_template(error: Exception, dag: DAG) -> None:
+    """A folder that only the deployment has may hold the file, or an earlier task may write it there."""
+    sandbox, problem = current(), problem_of(error)
+    if problem is None or problem.cause != NOT_FOUND or sandbox.is_complete("files"):
+        return
+    given = dag.dagcheck_arguments.get("template_searchpath")
+    folders = [given] if unknown_of(given) else dag.template_searchpath or ()
+    for folder in filter(_is_deployments, map(str, folders)):
+        path = os.path.join(folder, str(problem.name))
+        sandbox.mark(UnknownKind.FILE, path, remedy(path))
+
+
+def _is_deployments(folder: str) -> bool:
+    root, files = current().setup.root, overlay()
+    if UNKNOWN_TEXT.search(folder):
+        return True
+    is_mounted = files.is_folder(folder) and root in lineage(files.tree.canonical(folder))
+    return not is_mounted and root not in lineage(files.tree.absolute(folder))

@@ -27,7 +27,7 @@ from dagcheck.standin.loading.bag import LoadedDag
 from dagcheck.standin.runtime import configuration, variables
 from dagcheck.standin.runtime.assets import asset_context
 from dagcheck.standin.runtime.connections import Connection
-from dagcheck.standin.runtime.dag_run import AbsentConf, DagRun, conf_remedy
+from dagcheck.standin.runtime.dag_run import AbsentConf, DagRun, OpenParams, conf_remedy
 from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_instance import TaskInstance
 from dagcheck.standin.runtime.xcoms import XComs
@@ -146,9 +146,9 @@ class RunState:
         params: Any = ParamsDict() if versions.PARAMS_ARE_VALIDATED[airflow] else {}
         for layer in layers:
             params.update(layer)
-        if not isinstance(params, ParamsDict):
-            return params  # type: ignore[no-any-return]
-        return {name: self._param(params, name) for name in params}
+        if isinstance(params, ParamsDict):
+            params = {name: self._param(params, name) for name in params}
+        return OpenParams(params) if takes_conf and not self._has_conf else dict(params)
 
     @property
     def _has_conf(self) -> bool:
