@@ -12,12 +12,15 @@ from dagcheck.project.config.dag_folder import (
     DagFolder,
     common_folder,
     find_dag_folder,
+    is_project,
     project_around,
     upwards,
 )
 from dagcheck.project.config.nodes import Node
 from dagcheck.project.config.settings import Options, Settings, read_settings, settings_table
+from dagcheck.project.config.walk import names_in
 
+PACKAGE_FOLDERS = ("", "lib", "libs", "packages")
 WORLD_FILES = ("dagcheck.yml", "dagcheck.yaml")
 # The official image, Astro and MWAA, Composer, Bitnami, and a plain installation.
 AIRFLOW_HOMES = (
@@ -73,10 +76,17 @@ class Layout(NamedTuple):
     def import_path(self, config: Config, declared: Sequence[Path]) -> list[str]:
         """Airflow's own three folders come before those that deployments usually add."""
         airflows = [*self.dags.folders, self.home / "config", self.plugins_folder(config)]
-        beside_parts = [part.parent / name for part in self.dags.parts for name in ("plugins", "")]
-        usual = [*beside_parts, *self.levels, self.home / "src", self.root / "src"]
+        beside_parts = [part.parent / name for part in self.dags.parts for name in ("plugins", "", "src")]
+        usual = [*beside_parts, *self.levels, self.home / "src", self.root / "src", *self._own_packages()]
         folders = [*self.settings.pythonpath, *airflows, *declared, *usual]
         return list(dict.fromkeys(str(folder) for folder in folders if folder and os.path.isdir(folder)))
+
+    def _own_packages(self) -> list[Path]:
+        """Where the repository keeps distributions of its own, which its image installs."""
+        tops = [top / name for top in {self.home, self.root} for name in PACKAGE_FOLDERS]
+        folders = sorted(top / name for top in tops for name in names_in(top) if not name.startswith("."))
+        projects = (folder for folder in folders if is_project(folder, ("pyproject.toml", "setup.py")))
+        return [folder / "src" if os.path.isdir(folder / "src") else folder for folder in projects]
 
     def manifest_folders(self) -> list[Path]:
         """Where versions may be pinned, nearest first: in a repository, above the root too."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from dagcheck.project.config.walk import read_source
+from dagcheck.project.config.walk import names_in, read_source
 
 AIRFLOW = "apache-airflow"
 NAME = r"(?<![\w/.-])(apache[-_]airflow(?:[-_]providers[-_][\w-]+|[-_]core)?)"
@@ -76,10 +76,10 @@ def find_pins(manifests: Iterable[Manifest]) -> dict[str, Pin]:
 
 
 def _manifests_in(folder: Path) -> list[Path]:
-    names = _names_in(folder)
+    names = names_in(folder)
     files = [folder / name for name in names if MANIFEST.fullmatch(name)]
     for subfolder in filter(MANIFEST_FOLDER.fullmatch, names):
-        inside = _names_in(folder / subfolder)
+        inside = names_in(folder / subfolder)
         files += [
             folder / subfolder / name for name in inside if MANIFEST.fullmatch(name) or name.endswith(".txt")
         ]
@@ -91,13 +91,6 @@ def _rank(file: Path) -> tuple[str, int]:
     return (match and match.lastgroup) or "rank1", len(str(file))
 
 
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
-
-
 def _pins_in(manifest: Manifest) -> Iterator[Pin]:
     file, text = manifest
     if not re.search("airflow|runtime|constraints", text.lower()):
@@ -106,9 +99,20 @@ def _pins_in(manifest: Manifest) -> Iterator[Pin]:
     for pattern in (LOCKED, PIPENV_LOCKED) if is_lock else (REQUIRED, TABULATED):
         for name, written in pattern.findall(text):
             if specifier := _specifier(written):
+                specifier = (
+                    re.sub(r"^===?(?=[\d.]+$)", ">=", specifier) if _is_floor(name, is_lock) else specifier
+                )
                 yield Pin(name.lower().replace("_", "-").replace(f"{AIRFLOW}-core", AIRFLOW), specifier, file)
     if not is_lock:
         yield from (Pin(AIRFLOW, _release(version), file) for version in _deployed_versions(text))
+
+
+def _is_floor(name: str, is_lock: bool) -> bool:
+    """Images and managed services bring their own providers, whatever a lock file resolved.
+
+    The `common` ones hold the others' base classes, so they must fit whichever release stands for those.
+    """
+    return "providers" in name and (is_lock or "common" in name)
 
 
 def _deployed_versions(text: str) -> Iterator[str]:

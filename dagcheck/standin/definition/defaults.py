@@ -101,11 +101,11 @@ def apply_defaults(init: Init, catalog_class: str | None = None) -> Init:
     @wraps(init)
     def with_defaults(task: BaseOperator, /, *args: Any, **kwargs: Any) -> None:
         if not hasattr(type(task), "dagcheck_role"):  # some put the decorator on a hook
-            return init(task, *args, **kwargs)
-        if args:
+            init(task, *args, **kwargs)
+        elif args:
             message = f"{type(task).__name__} takes only keyword arguments, not {args[0]!r:.60}"
             raise mistake(AirflowException(message), "invalid-argument", "name each one, as in task_id=...")
-        if "dagcheck_origin" in task.__dict__:
+        elif "dagcheck_origin" in task.__dict__:
             declared.call(task, kwargs)
         else:
             _construct(task, kwargs, declared.call)

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
 
+from dagcheck.fakes.files import overlay
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.fakes.sandbox import Sandbox
 
 # Projects often name a folder or a module of their own after one of these.
@@ -18,12 +22,13 @@ WELL_KNOWN = frozenset(
         *("selenium", "slack", "snowflake", "soda", "stripe", "telegram", "tensorflow", "trino", "weaviate"),
     }
 )
+STARTING_PATH = frozenset(sys.path)
 ONE_SLIP = 0.85  # the likeness of names that differ by about a letter
 
 
 def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | None:
     """Advice, if the project's author cannot have meant a third-party package by this top-level name."""
-    if name in WELL_KNOWN:
+    if name in WELL_KNOWN or _searches_deployment(sandbox):
         return None
     for folder in _folders_above(sandbox, importer):
         if _is_module(os.path.join(folder, name), importer):
@@ -31,11 +36,40 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
             return f"it is in {place}, which is not on Airflow's path; use its full name, or set `pythonpath`"
     if _is_slip(name, "airflow"):
         return "did you mean 'airflow'?"
-    for folder in (*sandbox.setup.pythonpath, os.path.dirname(importer)):
+    for folder in (
+        *(each for each in sandbox.setup.pythonpath if each in sys.path),
+        os.path.dirname(importer),
+    ):
         for other in sandbox.service(_listings)(folder):
-            if _is_slip(name, other) and _is_module(os.path.join(folder, other), importer):
+            if other != name and _is_slip(name, other) and _is_module(os.path.join(folder, other), importer):
                 return f"did you mean {other!r}?"
     return None
+
+
+def lacks_code(folders: Iterable[str]) -> bool:
+    return not any(name.endswith(".py") for top in folders for _, _, names in os.walk(top) for name in names)
+
+
+def is_git_ignored(sandbox: Sandbox, file: str) -> bool:
+    """Such a module is generated, or holds each machine's own settings."""
+    for folder in _folders_above(sandbox, file):
+        if overlay().is_file(rules := os.path.join(folder, ".gitignore")):
+            from pathspec import GitIgnoreSpec
+
+            with open(rules, encoding="utf-8-sig", errors="replace") as lines, suppress(ValueError):
+                if GitIgnoreSpec.from_lines(lines).match_file(os.path.relpath(file, folder)):
+                    return True
+    return False
+
+
+def _searches_deployment(sandbox: Sandbox) -> bool:
+    """Whether the file put a folder on `sys.path` that is not here, and that may hold anything."""
+    added = (entry for entry in map(str, sys.path) if entry not in STARTING_PATH)
+    return any(
+        UNKNOWN_TEXT.search(entry)
+        or not (overlay().is_folder(entry) or os.path.join(entry, "") in sandbox.user_code)
+        for entry in added
+    )
 
 
 def _folders_above(sandbox: Sandbox, file: str) -> Iterator[str]:

@@ -30,6 +30,7 @@ EXCEPTIONS = {
     for name, value in vars(exceptions).items()
     if isinstance(value, type) and issubclass(value, BaseException)
 }
+SET_AT_START = "airflow.settings."  # its `Session` and `engine` are None only in the source
 YAML_WRAPPERS = ("airflow.utils.yaml.", "airflow.sdk.yaml.")
 INSPECTED = frozenset({"DAG", "TaskGroup", "BaseOperator", "BaseSensorOperator"})
 BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session}
@@ -101,6 +102,8 @@ class Namespace:
                 return build_class(facts, self)
             case FunctionFacts(_, decorates):
                 return unmodelled_decorator(short_name) if decorates else unmodelled_function(short_name)
+            case ConstantFacts(path, None) if path.startswith(SET_AT_START):
+                found = OUT_OF_REACH
             case ConstantFacts(_, value):
                 found = self.evaluator.value_or(OUT_OF_REACH, value)
             case AttributeFacts(path):

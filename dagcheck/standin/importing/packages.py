@@ -14,7 +14,12 @@ from dagcheck.fakes.sandbox import Sandbox, active, current
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import frames
 from dagcheck.standin.importing.guarded import Guard, guard_around
-from dagcheck.standin.importing.local_modules import WELL_KNOWN, why_not_third_party
+from dagcheck.standin.importing.local_modules import (
+    WELL_KNOWN,
+    is_git_ignored,
+    lacks_code,
+    why_not_third_party,
+)
 from dagcheck.standin.importing.members import Member, missing_package
 
 
@@ -49,20 +54,21 @@ class PlaceholderFinder:
 
 
 class NamesakeFinder:
-    """A folder such as `docker/` becomes an empty package only because the real `docker` is absent."""
+    """A folder such as `docker/`, or a Git submodule's, is an empty package only for want of the real one."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         sandbox = active()
-        spec = PathFinder.find_spec(name) if sandbox and name in WELL_KNOWN else None
-        if sandbox is None or spec is None:
+        importer = frames.importing_frame().f_code.co_filename
+        if sandbox is None or path is not None or not (name in WELL_KNOWN or importer in sandbox.user_code):
             return None
-        if spec.origin == frames.importing_frame().f_code.co_filename:  # a DAG file named after the package
+        spec = PathFinder.find_spec(name)
+        if spec and spec.origin == importer and name in WELL_KNOWN:  # a DAG file named after the package
             return ModuleSpec(name, PlaceholderFinder(), is_package=True)  # type: ignore[arg-type]
-        if spec.origin or not _is_projects(sandbox, spec.submodule_search_locations):
-            return None
-        spec.loader = self  # type: ignore[assignment]
+        folders = spec.submodule_search_locations if spec and not spec.origin else None
+        if spec and _is_projects(sandbox, folders) and (name in WELL_KNOWN or lacks_code(folders or ())):
+            spec.loader = self  # type: ignore[assignment]
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -101,7 +107,11 @@ def _may_be_missing_package(sandbox: Sandbox, name: str, importer: FrameType) ->
         return True
     # A namespace such as `google` is shared by many distributions. Any other package is whole.
     is_namespace = vars(parent).get("__file__") is None
-    return is_namespace and (top in WELL_KNOWN or not _is_projects(sandbox, parent.__path__))
+    if not _is_projects(sandbox, parent.__path__):
+        return is_namespace
+    is_hollow = is_namespace and (top in WELL_KNOWN or lacks_code(parent.__path__))
+    module = f"{name.rpartition('.')[2]}.py"
+    return is_hollow or any(is_git_ignored(sandbox, os.path.join(each, module)) for each in parent.__path__)
 
 
 def _is_projects(sandbox: Sandbox, folders: Sequence[str] | None) -> bool:
