@@ -1,6 +1,6 @@
 """Airflow's Jinja: the environment, the context, the macros and the filters of each version."""
 
-from dagcheck.templates.context import PreviousSuccess, RunContext, build_context, run_context
+from dagcheck.templates.context import PreviousSuccess, RunContext, build_context, run_context, written_dates
 from dagcheck.templates.keys import context_keys, why_missing
 from dagcheck.templates.options import TemplateOptions
 from dagcheck.templates.pendulums import airflow_date
@@ -20,4 +20,5 @@ __all__ = [
     "problem_of",
     "run_context",
     "why_missing",
+    "written_dates",
 ]

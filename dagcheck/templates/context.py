@@ -101,11 +101,17 @@ def build_context(run: RunContext, *, task: Any, ti: Any, params: Any, **live: A
     return shared | {key: value for key, value in own.items() if key in run.keys}
 
 
+def written_dates(slot: Slot) -> dict[str, Any]:
+    """`ds`, `ts` and their variants, which every version has."""
+    moment = slot.logical_date
+    return {name: write(moment) for name, write in DATE_FILTERS.items()} if moment else {}
+
+
 def _own_dates(slot: Slot, airflow: AirflowVersion) -> dict[str, Any]:
     if slot.logical_date is None:
         return {}
     logical_date = airflow_date(slot.logical_date, airflow)
-    written = {name: write(slot.logical_date) for name, write in DATE_FILTERS.items()}
+    written = written_dates(slot)
     return {
         **written,
         **dict.fromkeys(("END_DATE", "end_date", "latest_date"), written["ds"]),

@@ -42,6 +42,7 @@ class Renderer:
     def __init__(self, airflow: AirflowVersion, options: TemplateOptions | None = None) -> None:
         self.airflow = airflow
         self.options = options or TemplateOptions()
+        self.is_standard = not (self.options.native or self.options.environment_kwargs)
         self._templates: dict[str, Template] = {}
         self._files: dict[str, str] = {}  # by their text
 
@@ -99,8 +100,8 @@ class Renderer:
         return self.new_environment()
 
     def render_text(self, text: str, context: Context, is_file: bool, jinja_env: Environment | None) -> Any:
-        is_standard = not (jinja_env or self.options.native or self.options.environment_kwargs)
-        if is_standard and not is_file and (simple := render_simply(text, context)) is not None:
+        may_be_simple = self.is_standard and not (jinja_env or is_file)
+        if may_be_simple and (simple := render_simply(text, context)) is not None:
             return simple
         try:
             if jinja_env or (is_file and self.options.environment_kwargs):

@@ -8,9 +8,30 @@ BARE_NAME = re.compile(r"\{\{ *(?!(?:[Tt]rue|[Ff]alse|[Nn]one|self|not)\b)([A-Za
 NEEDS_JINJA = re.compile(r"\{[{%#]|\r")
 
 
+class NotSimple(Exception):
+    """Only the full renderer can tell."""
+
+
+def fill_in(value: Any, context: Mapping[str, Any], extensions: tuple[str, ...]) -> Any:
+    """A rendered copy of plain data, in which no text names a file or needs Jinja."""
+    kind = type(value)
+    if value is None or kind in (bool, int, float):
+        return value
+    if kind is dict:
+        return {key: fill_in(item, context, extensions) for key, item in value.items()}
+    if kind in (list, tuple):
+        return kind([fill_in(item, context, extensions) for item in value])
+    if kind is not str or value.endswith(extensions) or (text := render_simply(value, context)) is None:
+        raise NotSimple
+    return text
+
+
 def render_simply(source: str, context: Mapping[str, Any]) -> str | None:
     """What Jinja with its default settings would give, or None if only Jinja can tell."""
-    parts = BARE_NAME.split(source.removesuffix("\n"))
+    source = source.removesuffix("\n")
+    if not NEEDS_JINJA.search(source):
+        return source
+    parts = BARE_NAME.split(source)
     texts, names = parts[::2], parts[1::2]
     if any(map(NEEDS_JINJA.search, texts)) or any(text.endswith("{") for text in texts[:-1]):
         return None

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import jinja2
 import pytest
 
-from dagcheck.model.versions import AirflowVersion
+from dagcheck.model.versions import SUPPORTED, AirflowVersion
 from dagcheck.templates import LiteralValue, Renderer, TemplateOptions, problem_of
 from dagcheck.templates.macros import Macros
-from dagcheck.templates.shortcut import render_simply
+from dagcheck.templates.shortcut import NotSimple, fill_in, render_simply
 
 CONTEXT = {"ds": "2024-03-05", "params": {"table": "orders"}, "n": None}
 
@@ -54,6 +54,19 @@ def test_the_shortcut_gives_jinjas_answer_or_none():
             answered += 1
             assert simple == environment.from_string(text).render(context), text
     assert answered > 500
+
+
+@pytest.mark.parametrize(
+    "value", [None, "", "{{ ds }}\n", 1.5, ("{{ ds }}", [True, {"{{ ds }}": "a {{ ds }}"}]), [], {}]
+)
+def test_filling_in_plain_data_gives_what_the_renderer_does(value):
+    assert fill_in(value, CONTEXT, (".sql",)) == Renderer(SUPPORTED[-1]).render(value, CONTEXT, [".sql"])
+
+
+@pytest.mark.parametrize("value", ["load.sql", ["{{ ds | upper }}"], {"a": "{{ absent }}"}, object(), {"a"}])
+def test_filling_in_leaves_everything_else_to_the_renderer(value):
+    with pytest.raises(NotSimple):
+        fill_in(value, CONTEXT, (".sql",))
 
 
 def test_bare_names_do_not_import_jinja():

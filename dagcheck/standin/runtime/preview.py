@@ -1,8 +1,12 @@
 """Renders a task's fields without running any task. Every XCom is then unknown."""
 
+from typing import Any
+
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.errors import UsageError
+from dagcheck.model.plain import plain
 from dagcheck.model.run import Instance, State, TaskResult
+from dagcheck.standin import importing
 from dagcheck.standin.definition.operator import BaseOperator, template_fields_of
 from dagcheck.standin.exceptions import NotModelled
 from dagcheck.standin.failures import failure_of, is_certain
@@ -11,36 +15,34 @@ from dagcheck.standin.runtime.current import set_current_context
 from dagcheck.standin.runtime.provenance import inherit_marks
 from dagcheck.standin.runtime.run_state import RunState
 from dagcheck.standin.runtime.xcoms import Shelf
+from dagcheck.templates import written_dates
+from dagcheck.templates.shortcut import NotSimple, fill_in
 
 
 def preview(run: RunState, task_ids: list[str]) -> list[TaskResult]:
     """The XComs that `run` already has are used. A mapped task is shown for its first index."""
     run.view = None
     run.xcoms.assume_the_rest(run.dag.task_dict)
+    dates = written_dates(run.slot)
     with run.supervisor.captured():
-        return [_preview(run, run.dag.task_dict[task_id]) for task_id in task_ids]
+        return [_preview(run, run.dag.task_dict[task_id], dates) for task_id in task_ids]
 
 
-def _preview(run: RunState, task: BaseOperator) -> TaskResult:
+def _preview(run: RunState, task: BaseOperator, dates: dict[str, str]) -> TaskResult:
     result = TaskResult(task.task_id, None, State.NONE, "")
-    expansions = [task.expand_input, *(group.expand_input for group in task.iter_mapped_task_groups())]
-    if not template_fields_of(task) or any(
-        over and over.length(lambda source: 1) == 0 for over in expansions
-    ):
+    if not template_fields_of(task):
+        return result
+    expansions = [each.expand_input for each in (task, *task.iter_mapped_task_groups()) if each.expand_input]
+    if expansions and any(over.length(lambda source: 1) == 0 for over in expansions):
         return result
     journal = current().journal = Journal()
     model = run.loaded.model.tasks[task.task_id]
     result.failure = run.supervisor.begin(
         f"rendering task {task.task_id!r} of DAG {task.dag_id!r}", model.location
     )
-    ti = run.task_instance(Instance(task.task_id, 0 if any(expansions) else None))
-    ti.task, ti.try_number, ti.start_date = task, 1, run.dag_run.start_date
-    ti.dagcheck_shelf = Shelf(ti.dagcheck_instance)  # a template may push
     try:
         if result.failure is None:
-            ti.dagcheck_context = run.context_for(ti)
-            with set_current_context(ti.dagcheck_context):
-                result.rendered = execution.render(ti, ti.dagcheck_context)
+            result.rendered = _filled_in(task, dates) or _rendered(run, task, 0 if expansions else None)
     except UsageError:
         raise
     except (Exception, NotModelled, SystemExit) as error:
@@ -50,3 +52,25 @@ def _preview(run: RunState, task: BaseOperator) -> TaskResult:
         )
     result.unknowns, result.observations = list(journal.unknowns.values()), journal.observations
     return result
+
+
+def _filled_in(task: BaseOperator, dates: dict[str, str]) -> dict[str, Any] | None:
+    """Most fields ask for no more than `{{ ds }}`, and building the whole context costs far more."""
+    is_airflows = type(task).__module__.startswith("airflow.")
+    if not (is_airflows and task.dagcheck_renderer.is_standard) or task.params or task.dag.params:
+        return None
+    importing.plugin_macros()  # as for any context, so that a broken plugin shows
+    fields, extensions = template_fields_of(task), tuple(task.template_ext)
+    try:
+        return {name: plain(fill_in(getattr(task, name), dates, extensions)) for name in fields}
+    except (NotSimple, AttributeError):
+        return None
+
+
+def _rendered(run: RunState, task: BaseOperator, map_index: int | None) -> dict[str, Any]:
+    ti = run.task_instance(Instance(task.task_id, map_index))
+    ti.task, ti.try_number, ti.start_date = task, 1, run.dag_run.start_date
+    ti.dagcheck_shelf = Shelf(ti.dagcheck_instance)  # a template may push
+    ti.dagcheck_context = run.context_for(ti)
+    with set_current_context(ti.dagcheck_context):
+        return execution.render(ti, ti.dagcheck_context)
