@@ -30,6 +30,7 @@ from dagcheck.worker.channel import to_host
 from dagcheck.worker.messages import Broke, Done, Ready, Refused, Start
 
 YOUNG_OBJECTS = 20_000  # between two garbage collections
+MIDDLE_GENERATION = 1
 
 
 def serve(scratch: str) -> None:
@@ -78,6 +79,7 @@ def _outcome(setup: Setup, job: Job) -> Done | Refused | Broke:
         try:
             with progress.working(job.losses):
                 answer = messages.encode(jobs.handle(job, sandbox_for))
+                gc.collect(MIDDLE_GENERATION)  # the next job then reuses memory that the processor has cached
         finally:
             replaced = shared_objects.casualties()
     except BaseException as error:
