@@ -34,7 +34,7 @@ def made_up_text(kind: UnknownKind, name: str, remedy: str | None = None) -> str
 
 
 def unknown_of(value: object) -> Unknown | None:
-    return value._dagcheck_unknown if isinstance(value, Placeholder | UnknownText) else None
+    return value._dagcheck_unknown if isinstance(value, (Placeholder, UnknownText)) else None
 
 
 def used(unknown: Unknown) -> None:

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any, TypeVar, get_args
 
 from dagcheck.fakes.clock import Clock
-from dagcheck.fakes.user_code import UserCode
+from dagcheck.fakes.user_code import DAGCHECK, UserCode
 from dagcheck.model.loaded import Inputs
 from dagcheck.model.location import Location
 from dagcheck.model.plain import plain
@@ -87,9 +87,13 @@ class Sandbox:
     def caller(self) -> Location | None:
         """The innermost line of the user's that is being executed."""
         frame: FrameType | None = sys._getframe(1)
-        while frame and frame.f_code.co_filename not in self.user_code:
+        while frame:
+            # Reading `f_code` calls the guard's audit hook, which most frames can be spared.
+            is_ours = str(frame.f_globals.get("__file__")).startswith(DAGCHECK)
+            if not is_ours and (file := frame.f_code.co_filename) in self.user_code:
+                return Location(file, frame.f_lineno)
             frame = frame.f_back
-        return Location(frame.f_code.co_filename, frame.f_lineno) if frame else None
+        return None
 
     @contextmanager
     def activate(self) -> Iterator[Sandbox]:

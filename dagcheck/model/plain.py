@@ -8,18 +8,21 @@ from enum import Enum
 from typing import Any
 
 MAX_DEPTH = 50  # also ends a structure that contains itself
+ALREADY_PLAIN = (str, type(None), bool, int)
 ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
 def plain(value: object, depth: int = 0) -> Any:
     """Tuples and sets become lists, dates ISO text, durations seconds, and other objects their text."""
-    if value is None or type(value) in (str, bool, int):
+    if type(value) in ALREADY_PLAIN:
         return value
     if depth > MAX_DEPTH:
         return "..."
-    if isinstance(value, Mapping):
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, (dict, Mapping)):
         return {str(plain(key, depth + 1)): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray | range):
+    if isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes, bytearray, range)):
         return [plain(item, depth + 1) for item in value]
     if isinstance(value, set | frozenset):
         return sorted((plain(item, depth + 1) for item in value), key=str)
@@ -37,6 +40,4 @@ def _plain_scalar(value: object) -> Any:
         return float(value)
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
     return ADDRESS.sub("", str(value))  # an address would differ from run to run

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from dagcheck.model.errors import UsageError
 
@@ -33,14 +33,14 @@ SUPPORTED = (
     *(AirflowVersion(2, minor) for minor in range(12)),
     *(AirflowVersion(3, minor) for minor in range(4)),
 )
+_BY_NAME = {str(version): version for version in SUPPORTED}
 
 
-class ByVersion(Generic[T]):
+class ByVersion(dict[AirflowVersion, T]):
     """A fact that changes between versions. Each row holds from its version until the next row's."""
 
     def __init__(self, rows: Mapping[str, T]) -> None:
-        starts = {AirflowVersion.parse(version): value for version, value in rows.items()}
-        self._values = {version: starts[max(s for s in starts if s <= version)] for version in SUPPORTED}
-
-    def __getitem__(self, version: AirflowVersion) -> T:
-        return self._values[version]
+        starts = {_BY_NAME[version]: value for version, value in rows.items()}
+        value = starts[SUPPORTED[0]]
+        for version in SUPPORTED:
+            self[version] = value = starts.get(version, value)

@@ -50,8 +50,8 @@ class Cron:
         self.expression = PRESETS.get(expression, expression)
         self.zone = zone
         self._airflow = airflow
-        # Aligning to a tick steps there and back, so most steps are asked for several times.
-        self._remembered_step = lru_cache(maxsize=64)(self._step)
+        # Aligning to a tick steps there and back, and each run's context asks for its neighbours.
+        self._remembered_step = lru_cache(maxsize=2048)(self._step)
 
     @cached_property
     def _ticks(self) -> croniter:

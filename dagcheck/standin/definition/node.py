@@ -102,11 +102,11 @@ class TaskNode(DependencyMixin):
     def dagcheck_link(self, child: TaskNode) -> None:
         """Add one edge. A task that has no DAG yet joins the other's."""
         dag = self._dag or child._dag
-        pair = f"tasks {self.task_id!r} and {child.task_id!r}"
         if dag is None:
-            raise mistake(AirflowException(f"{pair} are linked but in no DAG"), "task-without-dag", NO_DAG)
+            message = f"{_pair(self, child)} are linked but in no DAG"
+            raise mistake(AirflowException(message), "task-without-dag", NO_DAG)
         if child._dag and child._dag.dag_id != dag.dag_id:
-            message = f"{pair} are in different DAGs, {dag.dag_id!r} and {child.dag_id!r}"
+            message = f"{_pair(self, child)} are in different DAGs, {dag.dag_id!r} and {child.dag_id!r}"
             hint = "across DAGs, use an ExternalTaskSensor, a TriggerDagRunOperator or an asset"
             raise mistake(AirflowException(message), "invalid-dependency", hint)
         for task in (self, child):
@@ -147,6 +147,10 @@ class TaskNode(DependencyMixin):
 
     def __exit__(self, *exception: object) -> None:
         Block([self]).__exit__(*exception)
+
+
+def _pair(parent: TaskNode, child: TaskNode) -> str:
+    return f"tasks {parent.task_id!r} and {child.task_id!r}"
 
 
 NO_DAG = "define it inside `with DAG(...):`, or pass dag=dag"

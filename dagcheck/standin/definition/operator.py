@@ -93,7 +93,7 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
 
     def _drop_unknown(self, task_id: str, arguments: dict[str, Any]) -> None:
         sandbox = current()
-        for name in sorted(arguments.keys() - parameters(BASE_OPERATOR).keys()):
+        for name in sorted(set(arguments).difference(parameters(BASE_OPERATOR))):
             owner = f"{self.task_type} {task_id!r}"
             error = unknown_argument(owner, name, accepted_by(type(self)), BASE_OPERATOR)
             allowed = sandbox.world.config.get("operators", {}).get("allow_illegal_arguments", "")

@@ -55,7 +55,8 @@ class ParamsDict(MutableMapping[str, Any]):
     def __init__(self, dict_obj: Mapping[str, Any] | None = None, suppress_exception: bool = False) -> None:
         self._params: dict[str, Param] = {}
         self.suppress_exception = suppress_exception
-        self.update(dict_obj or {})
+        if dict_obj:
+            self.update(dict_obj)
 
     def __getitem__(self, key: str) -> Any:
         return self._resolve(key, self._params[key])

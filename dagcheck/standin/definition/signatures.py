@@ -16,6 +16,7 @@ from dagcheck.standin.importing import catalog
 
 BASE_OPERATOR = "BaseOperator"
 MAX_ID_LENGTH = 250
+ID = re.compile(r"[\w.-]+$")
 
 # What to write instead of an argument that Airflow dropped or renamed.
 SUCCESSORS = {
@@ -89,7 +90,7 @@ def validate_id(value: Any, what: str, dots: bool = True) -> str:
         problem = f"must be text, not {type(value).__name__}"
     elif len(value) > MAX_ID_LENGTH:
         problem = f"is longer than {MAX_ID_LENGTH} characters"
-    elif not re.match(r"[\w.-]+$" if dots else r"[\w-]+$", value):
+    elif not ID.match(value) or (not dots and "." in value):
         problem = f"may hold only {allowed}"
     else:
         return value

@@ -104,10 +104,11 @@ def task_settings(task_id: str, given: dict[str, Any]) -> dict[str, Any]:
     for name, (section, key, parse) in CONFIGURED.items() if sandbox.world.config else ():
         if name not in given and (text := sandbox.world.config.get(section, {}).get(key)):
             settings[name] = parse(text)
+    owner = f"task {task_id!r}"
     for name in settings.keys() & NORMALISERS.keys():
-        settings[name] = NORMALISERS[name](settings[name], f"task {task_id!r}")
+        settings[name] = NORMALISERS[name](settings[name], owner)
     if versions.CHECKS_ARGUMENT_TYPES[sandbox.airflow]:
-        check_types(f"task {task_id!r}", settings, TYPES)
+        check_types(owner, settings, TYPES)
     if settings.get("wait_for_downstream"):
         settings["depends_on_past"] = True
     for hook in ("pre_execute", "post_execute"):
@@ -124,7 +125,7 @@ def task_settings(task_id: str, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | set) else [value] if value else []
+    return list(value) if isinstance(value, (list, tuple, set)) else [value] if value else []
 
 
 @cache
@@ -160,10 +161,12 @@ def _retries(retries: Any, owner: str) -> Any:
 
 
 def _delay(delay: Any, owner: str) -> timedelta:
-    if not isinstance(delay, timedelta | int | float):
+    if isinstance(delay, timedelta):
+        return delay
+    if not isinstance(delay, int | float):
         message = f"the retry delay of {owner} must be a timedelta or a number of seconds, not {delay!r}"
         raise mistake(TypeError(message), "invalid-argument", subject="retry_delay")
-    return delay if isinstance(delay, timedelta) else timedelta(seconds=delay)
+    return timedelta(seconds=delay)
 
 
 def _execution_timeout(timeout: Any, owner: str) -> Any:

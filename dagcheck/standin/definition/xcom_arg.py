@@ -167,7 +167,9 @@ class _Items(Sequence[Any]):
 
 def outputs_in(value: Any) -> Iterator[PlainXComArg]:
     """The outputs of other tasks that an argument refers to."""
-    if isinstance(value, list | tuple | set | dict):
+    if value is None or type(value) is str:
+        return
+    if isinstance(value, (list, tuple, set, dict)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from outputs_in(item)
     elif hasattr(type(value), "references"):

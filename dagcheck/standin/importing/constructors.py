@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Any
 
 from dagcheck.catalog.records import Argument, Computed, Constructor, Handover, Parameter, Value
@@ -67,7 +66,7 @@ class Initialiser:
     def _bind(self, args: tuple[object, ...], kwargs: Arguments) -> tuple[Arguments, tuple[object, ...]]:
         """Take this constructor's own arguments, and leave the rest in `kwargs`."""
         given = {name: kwargs.pop(name) for name in list(kwargs) if name in self._defaults}
-        for name, value in zip(self._positional, args, strict=False):
+        for name, value in zip(self._positional, args, strict=False) if args else ():
             if name in given:
                 raise TypeError(f"{self._name}() got multiple values for argument {name!r}")
             given[name] = value
@@ -114,20 +113,24 @@ class Initialiser:
         initialise = base.__init__.__get__(instance) if base else super(self.owner, instance).__init__
         if getattr(initialise, "__objclass__", None) is object:
             return
-        evaluate = self._evaluator.value_or
-        positional = [evaluate(None, value, arguments) for value in handover.arguments]
-        for name, value in handover.keywords if handover.passes_keywords else ():
-            if name in kwargs:
+        positional = [self._evaluator.value_or(None, value, arguments) for value in handover.arguments]
+        passed_on = kwargs if handover.passes_keywords else {}
+        if handover.defaults or handover.keywords:
+            passed_on = self._supplied(handover, arguments, passed_on) | passed_on
+        initialise(*positional, *(args if handover.passes_arguments else ()), **passed_on)
+
+    def _supplied(self, handover: Handover, arguments: Arguments, passed_on: Arguments) -> Arguments:
+        """The keywords that this constructor sets itself. A base's default beats a guess."""
+        for name, value in handover.keywords:
+            if name in passed_on:
                 raise self._clashing(name, value)
-        supplied = (*handover.defaults, *handover.keywords)
-        keywords = {name: evaluate(OUT_OF_REACH, value, arguments) for name, value in supplied}
-        for name in [name for name, value in keywords.items() if value is OUT_OF_REACH]:
-            del keywords[name]  # the base's default beats a guess
-            if name in self._required_by_bases:
+        keywords = {}
+        for name, value in (*handover.defaults, *handover.keywords):
+            if (found := self._evaluator.value_or(OUT_OF_REACH, value, arguments)) is not OUT_OF_REACH:
+                keywords[name] = found
+            elif name in self._required_by_bases:
                 keywords[name] = unmodelled_value(f"{self._name}.{name}")
-        if handover.passes_keywords:
-            keywords |= kwargs
-        initialise(*positional, *(args if handover.passes_arguments else ()), **keywords)
+        return keywords
 
     def _store(self, instance: object, arguments: Arguments) -> None:
         for name, source in self._copied:
@@ -144,5 +147,7 @@ class Initialiser:
 
 
 def _assign(instance: object, name: str, value: object) -> None:
-    with suppress(AttributeError):  # a model or a subclass has made it a read-only property
+    try:
         setattr(instance, name, value)
+    except AttributeError:  # a model or a subclass has made it a read-only property
+        return

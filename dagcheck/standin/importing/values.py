@@ -24,6 +24,7 @@ COLLECTIONS: dict[str, Callable[[Any], object]] = {
     "set": set,
     "frozenset": frozenset,
 }
+CAN_BE_EMPTY = (str, int, float, list, tuple, dict, set)
 OUT_OF_REACH: Any = object()
 
 
@@ -42,9 +43,15 @@ class Evaluator:
             return fallback
 
     def _value(self, value: Value, arguments: Mapping[str, object]) -> Any:
+        if not isinstance(value, Record):
+            return value
         match value:
-            case Argument(name):
-                return arguments[name]
+            case Argument():
+                return arguments[value.name]
+            case FirstOf():
+                return self._first(value, arguments)
+            case Items(kind, ()):
+                return COLLECTIONS[kind](())
             case Reference(path):
                 return self._resolve(path)
             case Duration(seconds):
@@ -56,11 +63,7 @@ class Evaluator:
                 )
             case Pairs(pairs):
                 return {self._value(key, arguments): self._value(item, arguments) for key, item in pairs}
-            case FirstOf():
-                return self._first(value, arguments)
-            case Record():
-                raise OutOfReach
-        return value
+        raise OutOfReach
 
     def _spread(self, items: tuple[Value, ...], arguments: Mapping[str, object]) -> Iterator[object]:
         for item in items:
@@ -77,7 +80,7 @@ class Evaluator:
         for option in choice.options:
             found = self._value(option, arguments)
             # Asking another kind of object whether it is true could mark the load, or raise.
-            is_empty = isinstance(found, str | int | float | list | tuple | dict | set) and not found
+            is_empty = isinstance(found, CAN_BE_EMPTY) and not found
             if found is not None and not (is_empty and choice.skips == "false"):
                 break
         return found
