@@ -37,14 +37,19 @@ def check(
     Loads every DAG file, applies the rules, renders every template, dry-runs every DAG and runs the
     scenario files. Given files, it reports on the DAGs that those files affect.
     """
-    if pre_commit:
-        from dagcheck.cli.commit import paths_to_check
+    from dagcheck.project.commit import deleted_files, paths_to_check
 
-        options["paths"] = paths_to_check(options["paths"])
+    deleted = deleted_files() if pre_commit else []
+    if pre_commit:
+        options["paths"] = paths_to_check(options["paths"], deleted)
         if not options["paths"]:
             return
     result = open_project(**options).check(
-        static=static, date=date, update_baseline=update_baseline, keep_runs=format_name == "html"
+        static=static,
+        date=date,
+        update_baseline=update_baseline,
+        keep_runs=format_name == "html",
+        deleted=deleted,
     )
     report(result, format_name)
     if result.crashes:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dagcheck.model.dag import Dag
@@ -19,6 +20,7 @@ from dagcheck.project import stubs
 from dagcheck.project.affected import Scope
 from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.baseline import Baseline
+from dagcheck.project.commit import lost_imports
 from dagcheck.project.config import parse_when, read_scenarios
 from dagcheck.project.names import counted, place
 from dagcheck.project.scenarios import ScenarioResult, run_scenario
@@ -105,10 +107,12 @@ def check(
     update_baseline: bool = False,
     any_paths: bool = False,
     keep_runs: bool = True,
+    deleted: Sequence[Path] = (),
 ) -> CheckReport:
     """With `any_paths`, the paths may bear on no DAG, as those of a pre-commit hook or of pytest do.
 
     Without `keep_runs`, the report lacks the dry runs, which take over a third of its memory.
+    `deleted` has the files that a commit removes.
     """
     configuration, when = project.configuration, parse_when(date)
     validate(project.setup.rules)
@@ -121,6 +125,7 @@ def check(
         if scope.affects(checked.loaded):
             files.append(checked)
             assumptions.add_file(checked)
+            checked.findings += lost_imports(checked.loaded, deleted)
             checked.findings += _strict_findings(checked) if configuration.strict else ()
         if not keep_runs:
             checked.dry_runs = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from dagcheck.model.errors import UsageError
@@ -97,6 +98,7 @@ class Project:
         scenarios: bool = True,
         update_baseline: bool = False,
         keep_runs: bool = True,
+        deleted: Sequence[Path] = (),
     ) -> CheckReport:
         """Load every file, apply the rules, dry-run every DAG and run the scenario files."""
         from dagcheck.project.check import check
@@ -108,6 +110,7 @@ class Project:
             scenarios=scenarios,
             update_baseline=update_baseline,
             keep_runs=keep_runs,
+            deleted=deleted,
         )
 
     @thawed()

@@ -39,6 +39,8 @@ class PlaceholderFinder:
             return None
         if guard is Guard.DOES_WITHOUT:
             shapes(missing_package(name))
+        elif "." not in name and name not in WELL_KNOWN:
+            sandbox.observe("missing-package", name)
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> Any:
