@@ -1,6 +1,7 @@
 """`check --format sarif`: SARIF 2.1.0, which code scanning and editors read."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -71,4 +72,4 @@ def _results(report: CheckReport) -> Iterator[dict[str, Any]]:
 
 def _without_links(text: str) -> str:
     """SARIF reads `[text](target)` as a link, even in plain text."""
-    return text.replace("](", r"\](")
+    return re.sub(r"([][\\])", r"\\\1", text) if "](" in text else text

@@ -95,7 +95,7 @@ def _statement(change: Change, who: list[str]) -> Statement:
     )
     if change.kind in WITH_DIFF:
         example = f"; on {change.dates[0]}:" if change.dates[1:] else ":"
-        return Statement(sign, words + example, text_diff(_as_text(change.before), _as_text(change.after)))
+        return Statement(sign, words + example, text_diff(as_text(change.before), as_text(change.after)))
     why = (
         change.reason.splitlines()[:1]
         if change.reason and change.after in ("failed", "unknown", "none")
@@ -131,7 +131,7 @@ def _when(days: list[str]) -> str:
     return f"on {'every day' if is_unbroken else counted(len(days), 'day')} from {days[0]} to {days[-1]}"
 
 
-def _as_text(value: Any, indent: str = "") -> str:
+def as_text(value: Any, indent: str = "") -> str:
     """Texts keep their own lines, wherever they lie, so that SQL is compared line by line."""
     if isinstance(value, dict) and value:
         return "\n".join(f"{indent}{key}:{_nested(item, indent)}" for key, item in value.items())
@@ -143,5 +143,5 @@ def _as_text(value: Any, indent: str = "") -> str:
 
 def _nested(value: Any, indent: str) -> str:
     if (isinstance(value, dict | list) and value) or (isinstance(value, str) and "\n" in value):
-        return "\n" + _as_text(value, indent + "  ")
+        return "\n" + as_text(value, indent + "  ")
     return f" {value!r}"

@@ -26,12 +26,16 @@ def dag_map(project: Project, files: list[LoadedFile]) -> Picture:
     return Picture("Dependencies between DAGs", nodes, edges)
 
 
+def node_id(project: Project, dag: Dag) -> str:
+    return _Map(Deployments([], project.setup, ())).id_of(dag)
+
+
 class _Map:
     def __init__(self, project: Deployments) -> None:
         self._project = project
         self.nodes: dict[str, Node] = {}
         for dag in project.dags:
-            detail = f"{dag.schedule.summary}, {counted(len(dag.tasks), 'task')}"
+            detail = f"{counted(len(dag.tasks), 'task')}, schedule {dag.schedule.summary}"
             self._add(Node(self.id_of(dag), Kind.DAG, dag.dag_id, detail))
         through_assets = (edge for dag in project.dags for edge in self._asset_edges(dag))
         self.edges = list(dict.fromkeys([*map(self._link_edge, links(project)), *through_assets]))

@@ -23,11 +23,20 @@ DASHED = ("sensor", "marker")
 MERMAID_SHAPES = {Kind.BRANCH: ("{{", "}}"), Kind.ASSET: ("[(", ")]"), Kind.MISSING: ("[/", "/]")}
 DOT_SHAPES = {Kind.BRANCH: "hexagon", Kind.ASSET: "cylinder", Kind.MISSING: "parallelogram"}
 
-# Even between quotes, Mermaid reads HTML, Markdown, icons, formulas and the keyword `direction`.
+# Even between quotes, Mermaid reads HTML, Markdown and the keyword `direction`. An entity stops that.
 MERMAID_SYNTAX = re.compile(
-    r"[^\w ,.()-] | (?<![^\W_])_ | _(?![^\W_]) | ^[ -] | [.)](?=[ ]) | (?<=www)\. | (?<=direction)[ ]",
+    r"""
+    [^\w ,.()@-]
+    | (?<![^\W_])_ | _(?![^\W_])  # emphasis
+    | ^[ -] | [.)](?=[ ])  # code and lists
+    | (?<=www)\. | (?<=\S)@  # links
+    | (?<=direction)[ ]
+    """,
     re.VERBOSE,
 )
+# It finds icons, formulas and `\n` once entities are decoded, so an invisible character must split those.
+MERMAID_LATE_SYNTAX = re.compile(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)|(?<=\\)(?=n)")
+WORD_JOINER = "\u2060"
 
 
 def picture_json(picture: Picture) -> str:
@@ -109,7 +118,8 @@ def _nested(
 
 
 def _mermaid_text(text: str) -> str:
-    return MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", line(text)) or " "
+    split = MERMAID_LATE_SYNTAX.sub(WORD_JOINER, line(text))
+    return MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", split) or " "
 
 
 def _dot_text(text: str) -> str:

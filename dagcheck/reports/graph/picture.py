@@ -87,9 +87,10 @@ def outcome_of(instances: list[TaskResult]) -> str:
 
 def _node(task: Task) -> Node:
     kind = Kind.BRANCH if task.role in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY) else Kind.TASK
+    operator = "@task" if task.operator == "_PythonDecoratedOperator" else task.operator
     rule = [] if task.trigger_rule == "all_success" else [task.trigger_rule]
     label = _label(task.task_id, task.group, is_mapped=task.expansion is not None)
-    return Node(task.task_id, kind, label, ", ".join([task.operator, *rule]), task.group)
+    return Node(task.task_id, kind, label, ", ".join([operator, *rule]), task.group)
 
 
 def _box(group: Group) -> Box:

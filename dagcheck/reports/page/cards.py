@@ -1,6 +1,5 @@
 """Runs and their tasks, in the words of the page. The runs come here with their secrets masked."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from dagcheck.model.run import Effect, Failure, Run, TaskResult
@@ -8,6 +7,7 @@ from dagcheck.model.unknown import Unknown
 from dagcheck.project.names import counted
 from dagcheck.project.run import day_of, ds_of, firing_time
 from dagcheck.project.states import task_states
+from dagcheck.reports.changes import as_text
 from dagcheck.reports.graph.picture import outcome_of
 from dagcheck.reports.page.content import Instance, RunCard, Sections, TaskCard
 from dagcheck.reports.terminal.ink import colourless
@@ -82,7 +82,7 @@ def _instance(task: TaskResult) -> Instance:
 
 
 def _fields(values: Mapping[str, object]) -> Iterator[Row]:
-    return ((name, _text(value)) for name, value in values.items() if value not in (None, {}, [], ()))
+    return ((name, as_text(value)) for name, value in values.items() if value not in (None, {}, [], ()))
 
 
 def _effect(effect: Effect) -> Row:
@@ -92,7 +92,3 @@ def _effect(effect: Effect) -> Row:
 
 def _failure(failure: Failure) -> Row:
     return failure.type, colourless("\n".join(failure_lines(failure, indent=0)))
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False, default=str)

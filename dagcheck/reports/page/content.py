@@ -69,6 +69,7 @@ class View(Struct):
     about: str
     picture: Picture
     findings: list[Note]
+    node_id: str | None = None  # of its DAG on the map
     runs: list[RunCard] = []
     cards: list[TaskCard] = []
     days: Days | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from dagcheck.model.dag import Dag
-from dagcheck.model.finding import Finding
+from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.run import State
 from dagcheck.project.calendar import CalendarResult
 from dagcheck.project.check import CheckReport
@@ -13,7 +13,7 @@ from dagcheck.project.dag import DagHandle
 from dagcheck.project.names import counted, listing, place, relative
 from dagcheck.project.project import Project
 from dagcheck.project.run import RunResult
-from dagcheck.reports.graph.dag_map import dag_map
+from dagcheck.reports.graph.dag_map import dag_map, node_id
 from dagcheck.reports.graph.picture import dag_picture
 from dagcheck.reports.page.cards import Deck, sections, unknown_row
 from dagcheck.reports.page.content import Days, Note, Outcome, Page, View
@@ -81,11 +81,12 @@ def _dag_view(dag: Dag, report: CheckReport) -> View:
     about = f"{relative(dag.file)}, {dag.schedule.summary}, {dag.schedule.timezone}"
     if not dag.certain:
         about += ". Its shape hangs on something made up"
-    return View(dag.dag_id, about, dag_picture(dag), _notes(report, findings))
+    return View(dag.dag_id, about, dag_picture(dag), _notes(report, findings), node_id(report.project, dag))
 
 
 def _notes(report: CheckReport, findings: Iterable[Finding]) -> list[Note]:
-    return [Note(f.severity, f.rule, place(f.location), explanation(report, f), f.task_id) for f in findings]
+    gravest = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+    return [Note(f.severity, f.rule, place(f.location), explanation(report, f), f.task_id) for f in gravest]
 
 
 def _exceptions(states: dict[str, State]) -> str:

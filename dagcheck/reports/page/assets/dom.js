@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const page = JSON.parse(byId("data").textContent);
 
 /** Children that are strings become text nodes, so nothing in the data is ever read as markup. */
-function filled(element, attributes, children) {
+function filled(element, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else element.setAttribute(name, value);
@@ -25,6 +25,9 @@ function refill(element, ...children) {
   element.replaceChildren();
   filled(element, {}, children);
 }
+
+const WORST_FIRST = ["failed", "upstream_failed", "unknown", "running", "none", "skipped", "success"];
+const gravity = (state) => WORST_FIRST.length - WORST_FIRST.indexOf(state);
 
 function stateText(state, words = state) {
   return `${page.symbols[state]} ${words}`;

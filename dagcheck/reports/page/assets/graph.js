@@ -1,6 +1,6 @@
 // The graph, and the camera that pans and zooms over it.
 
-const ZOOM = { least: 0.02, readable: 0.8, fitted: 1.2, most: 3, step: 1.3 };
+const ZOOM = { least: 0.02, legible: 0.5, readable: 0.8, fitted: 1.2, most: 3, step: 1.3 };
 const PAN_KEYS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 
 class Camera {
@@ -15,7 +15,7 @@ class Camera {
       onpointermove: (event) => event.buttons === 1 && this.drag(event),
       onwheel: (event) => this.wheel(event),
       onkeydown: (event) => this.press(event),
-    }, []);
+    });
   }
 
   drag({ movementX, movementY, pointerId }) {
@@ -54,7 +54,10 @@ class Camera {
 
   centre({ x, y }, scale) {
     this.scale = scale;
-    this.pan(this.frame.clientWidth / 2 - x * scale - this.x, this.frame.clientHeight / 2 - y * scale - this.y);
+    this.pan(
+      this.frame.clientWidth / 2 - x * scale - this.x,
+      this.frame.clientHeight / 2 - y * scale - this.y,
+    );
   }
 
   fit() {
@@ -67,7 +70,7 @@ class Camera {
   reveal(node) {
     const [x, y] = [this.x + node.x * this.scale, this.y + node.y * this.scale];
     const inSight = x > 0 && y > 0 && x < this.frame.clientWidth && y < this.frame.clientHeight;
-    if (!inSight || this.scale < ZOOM.readable / 1.5) this.centre(node, Math.max(this.scale, ZOOM.readable));
+    if (!inSight || this.scale < ZOOM.legible) this.centre(node, Math.max(this.scale, ZOOM.readable));
   }
 }
 
@@ -78,17 +81,22 @@ class Graph {
       outcomes.set(id, new Set(cards.map((card) => stateText(card.state, card.outcome))));
     }
     const layout = layOut(view.picture, outcomes);
-    const findings = grouped(view.findings, (finding) => finding.task_id);
+    const flagged = new Set(view.findings.map((finding) => finding.task_id));
+    for (const other of page.views) if (other.findings.length) flagged.add(other.node_id);
     Object.assign(this, { camera, edges: layout.edges });
     this.nodes = new Map(layout.nodes.map((node) => [node.id, node]));
-    for (const node of layout.nodes) node.element = this.drawNode(node, findings.get(node.id), onSelect);
+    for (const node of layout.nodes) node.element = this.drawNode(node, flagged.has(node.id), onSelect);
     for (const edge of layout.edges) edge.element = this.drawEdge(edge);
-    refill(camera.scene, layout.groups.map(drawGroup), [...layout.edges, ...layout.nodes].map((each) => each.element));
+    refill(
+      camera.scene,
+      layout.groups.map(drawGroup),
+      [...layout.edges, ...layout.nodes].map((each) => each.element),
+    );
     camera.extent = layout;
     camera.fit();
   }
 
-  drawNode(node, findings, onSelect) {
+  drawNode(node, hasFindings, onSelect) {
     const { x, y, width, height } = node;
     const row = (name, down, text) => svg("text", { class: name, x: NODE.padding, y: down }, text);
     node.outcome = row("outcome", 53);
@@ -106,21 +114,23 @@ class Graph {
       },
       svg("title", {}, `${node.id}\n${node.detail}`),
       svg("rect", { width, height, rx: node.kind === "asset" ? height / 2 : 8 }),
-      node.kind === "branch" && svg("path", { class: "fork", d: `M${width} ${height / 2 - 7}l7 7l-7 7l-7-7z` }),
+      node.kind === "branch" &&
+        svg("path", { class: "fork", d: `M${width} ${height / 2 - 7}l7 7l-7 7l-7-7z` }),
       row("label", 21, clipped(node.label)),
       row("detail", 36, clipped(node.detail)),
       node.outcome,
-      findings && svg("g", { class: "flag", transform: `translate(${width - 6} 2)` },
-        svg("circle", { r: 9 }), svg("text", { y: 4 }, "!")),
+      hasFindings &&
+        svg(
+          "g",
+          { class: "flag", transform: `translate(${width - 6} 2)` },
+          svg("circle", { r: 9 }),
+          svg("text", { y: 4 }, "!"),
+        ),
     );
   }
 
   drawEdge(edge) {
-    const [from, to] = [this.nodes.get(edge.source), this.nodes.get(edge.target)];
-    const start = { x: from.x + from.width / 2, y: from.y };
-    const end = { x: to.x - to.width / 2, y: to.y };
-    const bends = edge.points.slice(edge.label ? 1 : 2, edge.label ? -1 : -2);
-    const d = start.x < end.x ? flowing([start, ...bends, end]) : `M${edge.points.map(({ x, y }) => [x, y]).join("L")}`;
+    const d = route(edge, this.nodes.get(edge.source), this.nodes.get(edge.target));
     const label = edge.label && svg("text", { x: edge.x, y: edge.y - 6 }, clipped(edge.label));
     return svg("g", { class: `edge ${edge.kind}` }, svg("path", { d }), label);
   }
@@ -136,7 +146,10 @@ class Graph {
     }
     for (const { source, target, element } of this.edges) {
       element.classList.toggle("near", source === selected || target === selected);
-      element.classList.toggle("idle", [source, target].some((id) => cards.get(id)?.state === "skipped"));
+      element.classList.toggle(
+        "idle",
+        [source, target].some((id) => cards.get(id)?.state === "skipped"),
+      );
     }
   }
 
@@ -157,6 +170,18 @@ function drawGroup({ x, y, width, height, label }) {
     svg("rect", { width, height, rx: 12 }),
     svg("text", { x: 10, y: 15 }, clipped(label)),
   );
+}
+
+function route({ points, label, y }, from, to) {
+  if (from === to) {
+    const bottom = from.y + from.height / 2;
+    return `M${from.x + 16} ${bottom}C${from.x + 30} ${y - 14} ${from.x - 30} ${y - 14} ${from.x - 16} ${bottom}`;
+  }
+  if (from.x > to.x) return `M${points.map((point) => [point.x, point.y]).join("L")}`;
+  const unused = label ? 1 : 2; // the points nearest the ends would cramp the curve
+  const start = { x: from.x + from.width / 2, y: from.y };
+  const end = { x: to.x - to.width / 2, y: to.y };
+  return flowing([start, ...points.slice(unused, -unused), end]);
 }
 
 /** A curve that passes each point from left to right. */

@@ -2,12 +2,10 @@
 
 const DAY = 86_400_000;
 const DAY_KEYS = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -7, ArrowRight: 7 };
-const WORST_FIRST = ["failed", "upstream_failed", "unknown", "running", "none", "skipped", "success"];
 const HUES = 5; // page.css has this many colours for outcomes
 const MONTH = new Intl.DateTimeFormat("en", { month: "short", timeZone: "UTC" });
 
 const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
-const gravity = (state) => WORST_FIRST.length - WORST_FIRST.indexOf(state);
 
 function placed(element, column, row) {
   element.style.gridArea = `${row} / ${column}`;
@@ -21,21 +19,34 @@ class Heatmap {
   constructor(view, onPick) {
     Object.assign(this, { view, days: view.days, onPick });
     this.runs = grouped(view.runs, (run) => run.day);
-    const years = new Set(view.runs.map((run) => run.day.slice(0, 4)));
-    refill(byId("years"), [...years].map((year) => this.drawYear(year)));
+    refill(
+      byId("years"),
+      this.strips().map(([first, last]) => this.drawStrip(first, last)),
+    );
   }
 
-  drawYear(year) {
-    const first = Math.max(Date.parse(`${year}-01-01`), Date.parse(this.days.first));
-    const last = Math.min(Date.parse(`${year}-12-31`), Date.parse(this.days.last));
-    const names = [year, "Mon", "", "Wed", "", "Fri", "", "Sun"];
+  /** A range of up to a year is one strip. A longer one has a strip for each year with a run. */
+  strips() {
+    const [first, last] = [Date.parse(this.days.first), Date.parse(this.days.last)];
+    if (last - first <= 366 * DAY) return [[first, last]];
+    const years = new Set(this.view.runs.map((run) => run.day.slice(0, 4)));
+    return [...years].map((year) => [
+      Math.max(Date.parse(`${year}-01-01`), first),
+      Math.min(Date.parse(`${year}-12-31`), last),
+    ]);
+  }
+
+  drawStrip(first, last) {
+    const names = [isoDay(first).slice(0, 4), "Mon", "", "Wed", "", "Fri", "", "Sun"];
     const parts = names.map((name, row) => placed(html("span", {}, name), 1, row + 1));
     for (let time = first, column = 2; time <= last; time += DAY) {
       const date = new Date(time);
       const weekday = (date.getUTCDay() + 6) % 7;
       if (weekday === 0 && time > first) column += 1;
       if (date.getUTCDate() === 1 || (time === first && date.getUTCDate() < 18)) {
-        parts.push(placed(html("span", {}, MONTH.format(date)), column, 1));
+        const isNewYear = date.getUTCMonth() === 0 && time > first;
+        const name = isNewYear ? isoDay(time).slice(0, 4) : MONTH.format(date);
+        parts.push(placed(html("span", {}, name), column, 1));
       }
       parts.push(placed(this.drawDay(isoDay(time)), column, weekday + 2));
     }
@@ -81,15 +92,21 @@ class Heatmap {
   }
 
   taskLook(run, taskId) {
-    const state = run.tasks.map((place) => this.view.cards[place]).find((card) => card.task_id === taskId)?.state ?? "none";
+    const state =
+      run.tasks.map((place) => this.view.cards[place]).find((card) => card.task_id === taskId)?.state ??
+      "none";
     return { run, tone: state, mark: page.symbols[state], weight: gravity(state), key: state, text: state };
   }
 
   /** By the runs' outcomes, or by one task's state. A day with several runs shows the gravest. */
   paint(taskId) {
-    const looks = this.view.runs.map((run) => (taskId === null ? this.outcomeLook(run) : this.taskLook(run, taskId)));
+    const looks = this.view.runs.map((run) =>
+      taskId === null ? this.outcomeLook(run) : this.taskLook(run, taskId),
+    );
     const gravest = (ofDay) => ofDay.reduce((one, other) => (other.weight > one.weight ? other : one));
-    this.looks = new Map([...grouped(looks, (look) => look.run.day)].map(([day, ofDay]) => [day, gravest(ofDay)]));
+    this.looks = new Map(
+      [...grouped(looks, (look) => look.run.day)].map(([day, ofDay]) => [day, gravest(ofDay)]),
+    );
     for (const [day, cell] of this.cells) {
       const look = this.looks.get(day);
       cell.dataset.state = look?.tone ?? "";
@@ -97,10 +114,18 @@ class Heatmap {
       cell.title = [day, this.days.holidays[day], look?.text ?? "no run"].filter(Boolean).join("\n");
       cell.setAttribute("aria-label", cell.title);
     }
-    const kinds = [...grouped(looks, (look) => look.key).values()].sort((one, other) => other.length - one.length);
-    const entries = kinds.map(([look, ...more]) => this.legendEntry(look, taskId === null ? "" : `: ${more.length + 1}`));
+    const kinds = [...grouped(looks, (look) => look.key).values()].sort(
+      (one, other) => other.length - one.length,
+    );
+    const entries = kinds.map(([look, ...more]) =>
+      this.legendEntry(look, taskId === null ? "" : `: ${more.length + 1}`),
+    );
     const hasHolidays = [...this.cells.keys()].some((day) => day in this.days.holidays);
-    refill(byId("legend"), entries, hasHolidays && html("span", {}, html("span", { class: "day holiday" }), "holiday"));
+    refill(
+      byId("legend"),
+      entries,
+      hasHolidays && html("span", {}, html("span", { class: "day holiday" }), "holiday"),
+    );
     byId("caption").textContent = this.days.caption + (taskId === null ? "" : `: the state of ${taskId}`);
   }
 
@@ -111,8 +136,8 @@ class Heatmap {
 
   /** Only that day is a stop for the Tab key. */
   mark(run) {
-    if (this.current) filled(this.current, { "aria-current": false, tabindex: -1 }, []);
+    if (this.current) filled(this.current, { "aria-current": false, tabindex: -1 });
     this.current = this.cells.get(run?.day);
-    if (this.current) filled(this.current, { "aria-current": "date", tabindex: 0 }, []);
+    if (this.current) filled(this.current, { "aria-current": "date", tabindex: 0 });
   }
 }

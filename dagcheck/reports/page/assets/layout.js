@@ -23,7 +23,10 @@ function layOut(picture, outcomes) {
   });
   const linked = new Set(picture.edges.flatMap((edge) => [edge.source, edge.target]));
   const isLoose = (node) => !linked.has(node.id) && node.group === null;
-  const layered = inLayers(picture, nodes.filter((node) => !isLoose(node)));
+  const layered = inLayers(
+    picture,
+    nodes.filter((node) => !isLoose(node)),
+  );
   return { ...layered, nodes, ...inGrid(nodes.filter(isLoose), layered) };
 }
 
@@ -31,7 +34,14 @@ function layOut(picture, outcomes) {
 function inLayers(picture, nodes) {
   if (!nodes.length) return { groups: [], edges: [], width: 0, height: 0 };
   const graph = new dagre.graphlib.Graph({ compound: true, multigraph: true });
-  graph.setGraph({ rankdir: "LR", nodesep: NODE.gap + 8, edgesep: 22, ranksep: picture.groups.length ? 36 : 60 });
+  // The default ranker can run for minutes on nested groups.
+  graph.setGraph({
+    ranker: "tight-tree",
+    rankdir: "LR",
+    nodesep: NODE.gap + 8,
+    edgesep: 22,
+    ranksep: picture.groups.length ? 36 : 60,
+  });
   // The prefixes keep an id such as "constructor" from meaning something to JavaScript.
   const groups = picture.groups.map((group) => ({ ...group }));
   for (const group of groups) graph.setNode(`group ${group.id}`, group);
@@ -56,7 +66,10 @@ function inGrid(nodes, above) {
   if (!nodes.length) return {};
   const width = Math.max(...nodes.map((node) => node.width));
   const [across, down] = [width + NODE.gap, nodes[0].height + NODE.gap];
-  const columns = Math.min(nodes.length, Math.ceil(Math.max(above.width / across, Math.sqrt(nodes.length / 2))));
+  const columns = Math.min(
+    nodes.length,
+    Math.ceil(Math.max(above.width / across, Math.sqrt(nodes.length / 2))),
+  );
   const top = above.height && above.height + 3 * NODE.gap;
   nodes.forEach((node, index) => {
     const [column, row] = [index % columns, Math.floor(index / columns)];

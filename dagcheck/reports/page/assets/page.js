@@ -13,6 +13,9 @@ class Viewer {
     this.heatmap?.paint(null);
     this.graph = new Graph(this.view, this.camera, (id) => this.activate(id));
     this.pickRun(this.view.runs.find((run) => run.state !== "success") ?? this.view.runs[0]);
+    const first =
+      this.graph.nodes.get(troubleFirst(this.cards)[0]?.task_id) ?? [...this.graph.nodes.values()][0];
+    if (first) this.camera.reveal(first);
   }
 
   pickRun(run) {
@@ -25,8 +28,7 @@ class Viewer {
 
   /** On the map, a DAG opens its own view. */
   activate(id) {
-    const { kind, label } = this.graph.nodes.get(id);
-    const index = kind === "dag" ? page.views.findIndex((view) => view.name === label) : -1;
+    const index = page.views.findIndex((view) => view.node_id === id);
     if (index > 0) this.open(index);
     else this.select(id === this.selected ? null : id);
   }
@@ -55,7 +57,8 @@ class Viewer {
   search() {
     const text = byId("search").value.trim();
     this.found = this.graph.search(text).map((node) => node.id);
-    byId("matches").textContent = text && `${this.found.length} of ${this.graph.nodes.size}; Enter goes to the next`;
+    byId("matches").textContent =
+      text && `${this.found.length} of ${this.graph.nodes.size}; Enter goes to the next`;
   }
 
   goToNextMatch() {
@@ -68,8 +71,12 @@ function start(viewer) {
   const state = page.passed ? "success" : "failed";
   filled(byId("verdict"), { "data-state": state }, [stateText(state, page.verdict)]);
   byId("airflow").textContent = page.header;
-  refill(byId("views"), page.views.map(({ name, findings }, value) =>
-    html("option", { value }, findings.length ? `${name} (${findings.length})` : name)));
+  refill(
+    byId("views"),
+    page.views.map(({ name, findings }, value) =>
+      html("option", { value }, findings.length ? `${name} (${findings.length})` : name),
+    ),
+  );
   byId("views").hidden = page.views.length === 1;
 
   on("views", "change", ({ target }) => viewer.open(Number(target.value)));
@@ -78,7 +85,6 @@ function start(viewer) {
   on("zoom-in", "click", () => viewer.camera.zoom(ZOOM.step));
   on("zoom-out", "click", () => viewer.camera.zoom(1 / ZOOM.step));
   on("fit", "click", () => viewer.camera.fit());
-  addEventListener("resize", () => viewer.camera.fit());
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") viewer.select(null);
     if (event.key === "/" && event.target !== byId("search")) {

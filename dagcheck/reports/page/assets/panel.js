@@ -1,13 +1,21 @@
 // The side panel: the run as a whole, or one task.
 
+function troubleFirst(cards) {
+  const trouble = (card) => Math.max(gravity(card.state), gravity("skipped"));
+  return [...cards.values()].sort((one, other) => trouble(other) - trouble(one));
+}
+
 function viewPanel({ view, run, cards }, actions) {
   const sameDay = view.runs.filter((other) => other.day === run?.day);
   const holiday = view.days?.holidays[run?.day];
   const button = (onclick, ...children) => html("button", { class: "row", onclick }, children);
-  const taskRow = (card) => button(() => actions.goTo(card.task_id), html("span", {}, card.task_id), chip(card.state, card.outcome));
-  const runRow = (other) => filled(
-    button(() => actions.pickRun(other), html("span", {}, other.label), chip(other.state)),
-    { "aria-current": other === run }, []);
+  const taskRow = (card) =>
+    button(() => actions.goTo(card.task_id), html("span", {}, card.task_id), chip(card.state, card.outcome));
+  const runRow = (other) =>
+    filled(
+      button(() => actions.pickRun(other), html("span", {}, other.label), chip(other.state)),
+      { "aria-current": other === run },
+    );
   return [
     html("h2", {}, view.days && run ? run.day : view.name, run && chip(run.state)),
     html("p", { class: "quiet" }, view.about),
@@ -16,7 +24,7 @@ function viewPanel({ view, run, cards }, actions) {
     view.days && !run && html("p", {}, "There is no run in this range."),
     sameDay.length > 1 && section("Runs of this day", html("div", { class: "runs" }, sameDay.map(runRow))),
     section("Findings", view.findings.map(findingCard)),
-    section("Tasks", [...cards.values()].map(taskRow)),
+    section("Tasks", troubleFirst(cards).map(taskRow)),
     textSections([...view.sections, ...(run?.sections ?? [])]),
   ];
 }
@@ -51,7 +59,11 @@ function findingCard({ severity, rule, place, text }) {
 }
 
 function facts(rows) {
-  return html("dl", {}, rows.map(([label, text]) => [html("dt", {}, label), html("dd", {}, text)]));
+  return html(
+    "dl",
+    {},
+    rows.map(([label, text]) => [html("dt", {}, label), html("dd", {}, text)]),
+  );
 }
 
 function textSections(sections) {
