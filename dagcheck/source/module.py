@@ -155,7 +155,7 @@ class Source:
         return {key: sorted(nodes, key=lambda node: self.at(node).line) for key, nodes in bound.items()}
 
 
-_shared = lru_cache(maxsize=64)(Source)
+_shared = lru_cache(maxsize=32)(Source)
 
 
 def bound_name(node: ast.AST) -> str | None:

@@ -34,7 +34,7 @@ def tree_of(file: str) -> ast.Module:
         return parse(b"")
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=32)
 def parse(source: bytes) -> ast.Module:
     with suppress(SyntaxError, ValueError, RecursionError):
         return ast.parse(source)

@@ -11,10 +11,12 @@ READS_CLOCK = re.compile(
     r"|time\.time$"
 )
 IS_RANDOM = re.compile(r"uuid\.uuid[147]$|(random|secrets)\.(?!seed|Random)\w+$")
-# A cheap first test, on a file's text.
-MAY_VARY = re.compile(
-    r"\b(?:now|utcnow|today|yesterday|tomorrow|days_ago|time|time_ns|uuid\d)\(|\b(?:random|secrets)\b"
-)
+CLUES = ("now(", "today(", "yesterday(", "tomorrow(", "days_ago(", "time.time", "uuid", "random", "secrets")
+
+
+def may_vary(source: Source) -> bool:
+    """A cheap first test, on a file's text."""
+    return any(clue in source.text for clue in CLUES)
 
 
 def clock_reading(source: Source, expression: ast.AST) -> ast.Call | None:

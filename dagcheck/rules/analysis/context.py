@@ -72,6 +72,9 @@ def depends_on_version(body: Body, node: ast.AST) -> bool:
 def is_tested(body: Body, node: ast.AST) -> bool:
     """Whether a value's absence is noticed where it is read."""
     parent = body.source.parent(node)
+    if isinstance(parent, ast.Assign):
+        later = (read for read in body.reads if parent.value in body.source.values(read))
+        return isinstance(node, ast.Call) and any(is_tested(body, read) for read in later)
     if isinstance(parent, ast.If | ast.IfExp | ast.Assert):
         return node is parent.test
     is_default = isinstance(parent, ast.Call) and last_name(parent.func) == "get"

@@ -4,8 +4,10 @@ import ast
 from functools import cache
 
 from dagcheck.model.dag import Dag
+from dagcheck.model.location import Location
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.places import default_arg, default_arg_place, entries
 from dagcheck.rules.analysis.signatures import dag_arguments, operator_arguments
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import text_of
@@ -45,3 +47,13 @@ def _is_read(file: Evidence, key: str) -> bool:
         if key in map(text_of, looked_up):
             return True
     return False
+
+
+def key_place(file: Evidence, dag: Dag, key: str) -> Location:
+    """The dict may lie in a module that many DAG files share. They then have one finding between them."""
+    if not default_arg(dag, key):
+        for source in file.sources(key):
+            names = (name for name in source.all(ast.Name) if name.id.lower().endswith("args"))
+            for _, value in (entry for name in names for entry in entries(source, name, key)):
+                return source.at(value)
+    return default_arg_place(dag, key)

@@ -51,6 +51,7 @@ def shared_state(file: Evidence) -> Iterator[Finding]:
     for use in code.running:
         for variable, _, _ in _writes(use.body) if use.task and use.body.free + use.body.globals else ():
             writers.setdefault(variable, []).append(use)
+    yield from _read_at_parse_time(writers)
     for use in (each for each in code.uses if writers and each.task and each.is_work):
         bodies = code.reach(use.body)
         own = {variable for body in bodies for variable, _, _ in _writes(body)}
@@ -64,6 +65,24 @@ def shared_state(file: Evidence) -> Iterator[Finding]:
                     )
                     hint = "return the value from the one task and pass it to the other, as an XCom"
                     yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+
+
+def _read_at_parse_time(writers: dict[Hashable, list[Use]]) -> Iterator[Finding]:
+    """A loop that makes tasks from what a task will collect."""
+    for variable, (use, *_) in writers.items():
+        source = use.body.source
+        for loop in source.all(ast.For):
+            is_over_it = isinstance(loop.iter, ast.Name) and source.bindings(loop.iter)[:1] == [variable]
+            lines = range(loop.lineno, (loop.end_lineno or 0) + 1)
+            is_empty = is_over_it and not any(task.location.line in lines for task in use.dag.tasks.values())
+            if is_empty and "task_id" in ast.unparse(loop):
+                message = (
+                    f"this loop reads the global {ast.unparse(loop.iter)!r} while the file is parsed, "
+                    f"before {use.owner} has filled it"
+                )
+                yield finding(
+                    use.dag, None, message, "return the list, and expand() over it", at=source.at(loop)
+                )
 
 
 def _writes(body: Body) -> Iterator[Access]:

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.default_args import dag_only_arguments, unused_defaults
-from dagcheck.rules.analysis.places import default_arg_place
+from dagcheck.rules.analysis.default_args import dag_only_arguments, key_place, unused_defaults
 
 
 @rule("dag-argument-in-default-args")
@@ -22,7 +21,7 @@ def dag_argument_in_default_args(file: Evidence) -> Iterator[Finding]:
     for dag, key in file.shared(unused_defaults):
         successor = dag_only_arguments(file.airflow).get(key)
         if successor and dag.arguments.keys().isdisjoint((key, successor)):
-            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} has no effect on the DAG"
+            message = f"{key!r} in default_args has no effect: it is an argument of the DAG, not of its tasks"
             yield finding(
-                dag, None, message, f"pass {successor}= to the DAG itself", at=default_arg_place(dag, key)
+                dag, None, message, f"pass {successor}= to the DAG itself", at=key_place(file, dag, key)
             )

@@ -1,5 +1,4 @@
 import ast
-import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, rule
@@ -8,7 +7,6 @@ from dagcheck.source.module import Source
 from dagcheck.source.syntax import statements_in, walk
 
 Fault = tuple[str, str]
-SHIFT = re.compile(r">>|<<|chain\(")
 
 
 @rule("lost-dependency")
@@ -26,7 +24,7 @@ def lost_dependency(file: Evidence) -> Iterator[Finding]:
         start, users, orders = (EmptyOperator(task_id=name) for name in ["start", "users", "orders"])
         start >> [users, orders]
     """
-    for source in (source for source in file.sources() if file.dags and SHIFT.search(source.text)):
+    for source in file.sources() if file.dags else ():
         for statement in statements_in(source.tree):
             if isinstance(statement, ast.Expr) and (fault := _fault(file, source, statement.value)):
                 yield Finding(source.at(statement), *fault)

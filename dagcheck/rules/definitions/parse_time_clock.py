@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
-from dagcheck.rules.analysis.clock import MAY_VARY, clock_reading, random_draw
+from dagcheck.rules.analysis.clock import clock_reading, may_vary, random_draw
 from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.source.module import Source
@@ -26,7 +26,7 @@ def parse_time_clock(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a value that only has to be roughly the present.
     """
-    varying = {source.file: source for source in file.sources() if MAY_VARY.search(source.text)}
+    varying = {source.file: source for source in file.sources() if may_vary(source)}
     owners = file.owners if varying else []
     for location, (dag, task) in {
         (task or dag).location: (dag, task) for dag, task in reversed(owners)

@@ -7,7 +7,7 @@ from dagcheck.rules.analysis.commas import stray_comma
 from dagcheck.rules.analysis.places import default_arg, written
 from dagcheck.source.module import Source
 
-TRAILING_COMMA = re.compile(r" = .*,\s*(#.*)?$", re.M)
+TRAILING_COMMA = re.compile(r" = [^\n]*,[ \r]*(#.*)?$", re.M)
 TAKE_ONE_VALUE = frozenset(
     {
         "bash_command",

@@ -24,7 +24,8 @@ def task_without_dag(file: Evidence) -> Iterator[Finding]:
     False alarms: an operator that is kept only for a task to call its `execute`.
     """
     yield from failures(file, "task-without-dag")
-    for seen in file.observed("task-without-dag"):
+    # A file that has no DAG is there to be imported, by one that may adopt its tasks.
+    for seen in file.observed("task-without-dag") if file.dags else ():
         if seen.location and not _is_a_tool(file.source(seen.location.file), seen.location.line):
             message = f"task {seen.subject!r} belongs to no DAG, so it never runs"
             hint = "move it into the `with DAG(...)` block, or pass dag="

@@ -2,8 +2,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.spelling import nearest
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.default_args import dag_only_arguments, unused_defaults
-from dagcheck.rules.analysis.places import default_arg_place
+from dagcheck.rules.analysis.default_args import dag_only_arguments, key_place, unused_defaults
 from dagcheck.rules.analysis.signatures import operator_arguments
 from dagcheck.rules.analysis.slips import meant_by
 
@@ -49,5 +48,5 @@ def unknown_default_arg(file: Evidence) -> Iterator[Finding]:
         )
         is_given_too = meant in dag.arguments["default_args"]
         if meant in known and not is_given_too and key not in dag_only_arguments(file.airflow):
-            message = f"{key!r} in the default_args of DAG {dag.dag_id!r} is ignored: no task takes it"
-            yield finding(dag, None, message, f"did you mean {meant!r}?", at=default_arg_place(dag, key))
+            message = f"{key!r} in default_args is ignored: no task takes it"
+            yield finding(dag, None, message, f"did you mean {meant!r}?", at=key_place(file, dag, key))

@@ -12,14 +12,18 @@ def not_loaded(file: Evidence) -> Iterator[Finding]:
     Its DAGs are not checked. The hint gives the line of the world file that would settle it.
 
     Bad:
-        assert os.getenv("STAGE") in ("dev", "prod")
+        if os.getenv("STAGE") == "prod":
+            name = "orders"
+        EmptyOperator(task_id=name)
 
     Good:
         # dagcheck.yml
-        env: {STAGE: dev}
+        env: {STAGE: prod}
 
         # dags/example.py
-        assert os.getenv("STAGE") in ("dev", "prod")
+        if os.getenv("STAGE") == "prod":
+            name = "orders"
+        EmptyOperator(task_id=name)
     """
     for failure in load_failures(file):
         if failure.excused_by:

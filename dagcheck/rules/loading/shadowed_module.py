@@ -8,16 +8,16 @@ from dagcheck.rules import Evidence, Finding, rule
 def shadowed_module(file: Evidence) -> Iterator[Finding]:
     """Two of the project's folders offer a module of the same name.
 
-    Which of them an import gets depends on the order of the deployment's `sys.path`.
+    Airflow searches the DAG folder, not the folder of the importing file, so an import may get the other one.
 
     Bad:
-        # plugins/helpers.py
+        # dags/sales/helpers.py
         TABLE = "orders"
 
         # dags/helpers.py
         TABLE = "refunds"
 
-        # dags/example.py
+        # dags/sales/example.py
         from helpers import TABLE
 
         EmptyOperator(task_id=TABLE)

@@ -6,7 +6,9 @@ from dagcheck.rules import Evidence, Finding, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 
-RUNS_AFTER_A_FAILURE = frozenset({"all_done", "one_failed", "none_skipped", "always", "dummy", "all_skipped"})
+RUNS_AFTER_A_FAILURE = frozenset(
+    {"all_done", "one_failed", "all_failed", "none_skipped", "always", "dummy", "all_skipped"}
+)
 FAILING_COMMAND = re.compile(r"\bexit [1-9]|\bfalse\s*$")
 STATE_LOOKUPS = (
     "get_task_instances",
@@ -72,4 +74,6 @@ def _fails_the_run(file: Evidence, paths: Paths, task: Task) -> bool:
 def _is_a_fallback(paths: Paths, task: Task) -> bool:
     """Whether the run goes on from it, in place of the task that failed."""
     rejoins = (paths.dag.tasks[name] for name in paths.below(task.task_id))
-    return task.trigger_rule == "one_failed" and any(len(each.upstream) > 1 for each in rejoins)
+    return task.trigger_rule in ("one_failed", "all_failed") and any(
+        len(each.upstream) > 1 for each in rejoins
+    )

@@ -58,5 +58,5 @@ def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:
     # A task that is handed the skipped one's result cannot do without it.
     if any(f"task_ids='{parent}'" in str(join.arguments) for parent in skip.through):
         return False
-    siblings = {tasks[parent].operator for parent in skip.through}
-    return any(tasks[p].operator in siblings and not paths.leads_to(p, skip.origin) for p in skip.beside)
+    working = (parent for parent in skip.beside if tasks[parent].role is Role.PLAIN)
+    return any(not paths.leads_to(parent, skip.origin) for parent in working)

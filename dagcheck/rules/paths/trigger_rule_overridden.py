@@ -8,17 +8,18 @@ from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 
 OUTLIVES_SKIPS = frozenset({"all_done", "always", "dummy", "none_failed", "all_skipped"})
 NEEDS_ONE_SUCCESS = frozenset({"one_success", "none_failed_min_one_success", "none_failed_or_skipped"})
+LENIENT = OUTLIVES_SKIPS | NEEDS_ONE_SUCCESS
 STOPPERS = (Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
 ACQUIRES = re.compile(r"create|start|setup|set_up|launch|provision|acquire")
 RELEASES = re.compile(r"delete|stop|tear|terminate|drop|remove|clean|release|destroy")
 
 
-@rule("trigger-rule-overridden")
+@rule("trigger-rule-overridden", explained_by=("child-never-chosen",))
 def trigger_rule_overridden(file: Evidence) -> Iterator[Finding]:
     """A short circuit skips a task whose trigger rule says that it should run anyway.
 
-    By default a short circuit skips everything below it outright, without asking trigger rules. A latest-only
-    task does the same to its children.
+    By default a short circuit skips everything below it outright, without asking trigger rules. A branch and
+    a latest-only task do the same to their children.
 
     Bad:
         has_orders = ShortCircuitOperator(task_id="has_orders", python_callable=lambda: False)
@@ -42,29 +43,26 @@ def trigger_rule_overridden(file: Evidence) -> Iterator[Finding]:
     """
     for paths in certain_paths(file):
         tasks = paths.dag.tasks
-        for task in tasks.values() if any(each.role in STOPPERS for each in tasks.values()) else ():
-            is_lenient = task.trigger_rule in OUTLIVES_SKIPS | NEEDS_ONE_SUCCESS
-            skip = is_lenient and paths.exploration.skip(task.task_id)
-            if (
-                skip
-                and skip.directly
-                and tasks[skip.origin].role in STOPPERS
-                and _should_run(paths, task, skip)
-            ):
+        has_stoppers = any(each.role in STOPPERS for each in tasks.values())
+        for task in (each for each in tasks.values() if each.trigger_rule in LENIENT):
+            is_a_child = task.upstream[1:] and any(
+                tasks[parent].role is Role.BRANCH for parent in task.upstream
+            )
+            skip = paths.exploration.skip(task.task_id) if has_stoppers or is_a_child else None
+            if skip and skip.directly and _should_run(paths, task, skip):
+                deed = "stops the run" if tasks[skip.origin].role in STOPPERS else "chooses another path"
                 message = (
-                    f"task {task.task_id!r} is skipped whenever {skip.origin!r} stops the run, "
+                    f"task {task.task_id!r} is skipped whenever {skip.origin!r} {deed}, "
                     f"in spite of its trigger rule {task.trigger_rule!r}"
                 )
-                can_be_spared = (
-                    versions.SHORT_CIRCUIT_CAN_BE_SHALLOW[file.airflow] and skip.origin not in task.upstream
-                )
-                hint = (
-                    f"set ignore_downstream_trigger_rules=False on {skip.origin!r}" if can_be_spared else None
-                )
-                hint = hint or f"do not put it directly below {skip.origin!r}"
-                yield finding(
-                    paths.dag, task, message, hint, at="trigger_rule", witness=as_world(skip.witness)
-                )
+                hint, witness = _advice(file, task, skip), as_world(skip.witness)
+                yield finding(paths.dag, task, message, hint, at="trigger_rule", witness=witness)
+
+
+def _advice(file: Evidence, task: Task, skip: Skip) -> str:
+    if skip.origin in task.upstream or not versions.SHORT_CIRCUIT_CAN_BE_SHALLOW[file.airflow]:
+        return f"do not put it directly below {skip.origin!r}"
+    return f"set ignore_downstream_trigger_rules=False on {skip.origin!r}"
 
 
 def _should_run(paths: Paths, task: Task, skip: Skip) -> bool:
@@ -73,6 +71,8 @@ def _should_run(paths: Paths, task: Task, skip: Skip) -> bool:
         return False
     if any(parent != skip.origin and not paths.leads_to(parent, skip.origin) for parent in skip.beside):
         return True
+    if tasks[skip.origin].role not in STOPPERS:
+        return False
     between = paths.below(skip.origin) & paths.above(task.task_id)
     # The rule may be there for a branch further down, or to release what was skipped along with it.
     is_for_a_branch = any(tasks[each].role is Role.BRANCH or each in paths.self_skipping for each in between)

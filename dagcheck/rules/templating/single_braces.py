@@ -14,7 +14,7 @@ SINGLE = re.compile(rf"(?<![$%@{{\\])\{{\s*(?P<name>{CONTEXT_NAME})(?P<rest>\s*[
 EVERYDAY_WORDS = frozenset(
     {"conf", "conn", "dag", "task", "var", "params", "tables", "end_date", "inlets", "outlets"}
 )
-PYTHON_NAME = re.compile(r"(?<![$%@{\\])\{([A-Za-z_]\w+)\}")
+PYTHON_NAME = re.compile(r"(?<![$%@{\\])\{([A-Za-z_]\w+)\}(?!'::)")
 SENT_AS_THEY_ARE = frozenset({"bash_command", "sql", "command", "subject", "html_content"})
 
 
@@ -37,7 +37,8 @@ def single_braces(file: Evidence) -> Iterator[Finding]:
     """
     for template in file.shared(templates):
         text = template.text
-        if text.count("{") == 2 * text.count("{{") or _formats_it_later(file, template):
+        is_jq = "jq " in text and "{ " not in text  # `{name}` is how jq picks a field
+        if text.count("{") == 2 * text.count("{{") or is_jq or _formats_it_later(file, template):
             continue
         plain = EXPRESSION.sub("", VERBATIM.sub("", text))
         found = (

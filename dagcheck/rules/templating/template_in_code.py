@@ -50,7 +50,7 @@ def template_in_code(file: Evidence) -> Iterator[Finding]:
 def _keeps_its_text(use: Use) -> bool:
     """The result of `@task.bash` and `@task.sql` is rendered, and what a task is mapped over may be."""
     task = use.task
-    if task is None or "BuildsArgument" in task.ancestry or use.role.endswith("_callback"):
+    if task is None or "BuildsArgument" in task.ancestry:
         return False
     return not any(use.dag.tasks[child].expansion for child in task.downstream)
 
@@ -59,7 +59,9 @@ def _in_a_task(use: Use) -> Iterator[Finding]:
     body = use.body
     values = [(node, node) for node in body.nodes if isinstance(node, ast.Constant)]
     for node, value in (*values, *((name, body.source.resolved(name)) for name in body.free)):
-        markup = AIRFLOW_MARKUP.search(text_of(value) or "")
+        text = text_of(value) or ""
+        is_halved = "{ " in text and isinstance(body.source.parent(value), ast.JoinedStr)
+        markup = AIRFLOW_MARKUP.search(text.replace("{", "{{").replace("}", "}}") if is_halved else text)
         if markup and not _is_inert(use, node):
             message = (
                 f"{use.owner} has {markup[0]} in the code of {body.name}(), where templates are not rendered"

@@ -55,8 +55,15 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
             )
             hint = "leave out the inner braces, and join with ~"
             yield finding(template.dag, template.task, message, hint, at=template.place(nested[1]))
+    in_params = {dag.dag_id: markup_in(dag.arguments.get("params")) for dag in file.dags}
+    for dag in (dag for dag in file.dags if in_params[dag.dag_id]):
+        message = f"params of DAG {dag.dag_id!r} has {in_params[dag.dag_id]}, but params are never rendered"
+        yield finding(dag, None, message, "use the expression itself in a template field", at="params")
     for dag, task, preview in file.rendered:
-        if fault := next(_misplaced(file, dag, task), None) or _surviving(file, dag, task, preview.rendered):
+        fault = next(_misplaced(file, dag, task), None)
+        if not fault and not in_params[dag.dag_id]:
+            fault = _surviving(file, dag, task, preview.rendered)
+        if fault:
             yield fault
 
 
@@ -97,11 +104,14 @@ def _may_be_renamed(task: Task, name: str) -> bool:
     """Whether one of Airflow's operators may store the argument in a template field of another name."""
     if "UnknownOperator" in task.ancestry or "DecoratedOperator" in task.ancestry:
         return True
-    unfilled = (field.lstrip("_") for field in task.template_fields if field not in task.arguments)
+    words = set(name.split("_")) - {""}
+    unfilled = [field for field in task.template_fields if field not in task.arguments]
     is_gathered = not isinstance(task.arguments[name], str) and not GATHERING_FIELDS.isdisjoint(
         task.template_fields
     )
-    return is_gathered or any(field in name or name in field or field == "json" for field in unfilled)
+    return (
+        is_gathered or "json" in unfilled or any(words.intersection(field.split("_")) for field in unfilled)
+    )
 
 
 def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:

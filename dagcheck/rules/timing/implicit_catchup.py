@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.clock import MAY_VARY
+from dagcheck.rules.analysis.clock import may_vary
 from dagcheck.rules.analysis.schedules import is_periodic
 
 
@@ -24,6 +24,6 @@ def implicit_catchup(file: Evidence) -> Iterator[Finding]:
     for dag in (dag for dag in file.dags if dag.schedule.catchup and is_periodic(dag)):
         is_stated = "catchup" in (*dag.arguments, *(dag.arguments.get("default_args") or ()))
         start = dag.schedule.start_date
-        if start and not is_stated and not MAY_VARY.search(file.source(dag.location.file).text):
+        if start and not is_stated and not may_vary(file.source(dag.location.file)):
             message = f"DAG {dag.dag_id!r} does not set catchup, so it runs every interval since {start:%F}"
             yield finding(dag, None, message, "set catchup=False, or to True if that is meant")

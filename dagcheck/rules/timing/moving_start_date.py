@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
-from dagcheck.rules.analysis.clock import MAY_VARY, clock_reading
+from dagcheck.rules.analysis.clock import clock_reading, may_vary
 from dagcheck.rules.analysis.places import Written, default_arg, written
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.wording import owner_of
@@ -24,7 +24,7 @@ def moving_start_date(file: Evidence) -> Iterator[Finding]:
         with DAG("ping", start_date=pendulum.datetime(2024, 1, 1), schedule="@hourly", catchup=False):
             EmptyOperator(task_id="ping")
     """
-    if not any(MAY_VARY.search(source.text) for source in file.sources()):
+    if not any(may_vary(source) for source in file.sources()):
         return
     for dag in file.dags:
         own = written(dag, None, "start_date")

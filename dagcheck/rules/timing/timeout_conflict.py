@@ -36,6 +36,14 @@ def _conflicts(dag: Dag, task: Task) -> Iterator[tuple[str, str, str]]:
     timeout = _seconds(task, "timeout") if task.role is Role.SENSOR else None
     if timeout:
         yield from _of_a_sensor(task, timeout, run_limit)
+    elif task.role is Role.SENSOR and task.execution_timeout and task.arguments.get("mode") != "reschedule":
+        interval = _seconds(task, "poke_interval") or 0
+        if task.execution_timeout < interval:
+            message = (
+                f"sensor {task.task_id!r} pokes only once: its execution_timeout kills it after "
+                f"{duration(task.execution_timeout)}, and its poke_interval is {duration(interval)}"
+            )
+            yield message, "raise execution_timeout on the sensor", "poke_interval"
     if run_limit and retry.retries and "retry_delay" in task.arguments and retry.delay >= run_limit:
         message = (
             f"task {task.task_id!r} is never retried: its retry_delay is {duration(retry.delay)}, "

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
-from dagcheck.rules.analysis.clock import MAY_VARY, clock_reading
+from dagcheck.rules.analysis.clock import clock_reading, may_vary
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.source.body import Body
@@ -62,7 +62,7 @@ def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
             dag, task, message, f"set {flag}=True, or to False if the clock is meant", severity=severity
         )
     body = file.shared(Code).work_of(task) if task.role is not Role.SENSOR else None
-    if body and body.calls and MAY_VARY.search(body.source.text) and (call := _todays_date(body)):
+    if body and body.calls and may_vary(body.source) and (call := _todays_date(body)):
         message = f"task {task.task_id!r} decides by {ast.unparse(call)}, {harm}"
         hint = "take logical_date or data_interval_end from the context"
         yield finding(dag, task, message, hint, at=body.source.at(call), severity=severity)

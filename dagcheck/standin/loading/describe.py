@@ -82,7 +82,7 @@ def _task(task: BaseOperator) -> Task:
         arguments=_arguments(given),
         template_fields=list(map(str, template_fields_of(task))),
         template_ext=list(map(str, (cls if task.expand_input else task).template_ext or ())),
-        params=list(map(str, task.params)),
+        params=list(map(str, dict.fromkeys([*task.dag.params, *task.params]))),
         attributes=None if _is_airflows(cls) else _attributes(task),
         functions=_functions({**_methods(cls), **given}),
         outlets=[
