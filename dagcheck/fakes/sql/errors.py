@@ -103,12 +103,14 @@ CONDITIONS = {
     "42710": "DuplicateObject",
     "42803": "GroupingError",
     "42804": "DatatypeMismatch",
+    "42809": "WrongObjectType",
     "42883": "UndefinedFunction",
     "428C9": "GeneratedAlways",
     "42P01": "UndefinedTable",
     "42P06": "DuplicateSchema",
     "42P07": "DuplicateTable",
     "42P10": "InvalidColumnReference",
+    "42P16": "InvalidTableDefinition",
     "P0001": "RaiseException",
 }
 

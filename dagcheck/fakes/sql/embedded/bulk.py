@@ -67,7 +67,7 @@ def _insert(table: Table, columns: list[Column], rows: list[Row], context: Conte
 
 def _parsed(cell: Expr, to: Type) -> Expr:
     """The world's lists arrive as JSON."""
-    return cast(f"CAST({cell.sql} AS JSON)", to) if to.array else convert(cell, to)
+    return cast(f"CAST({cell.sql} AS JSON)", to) if to.array else convert(assignment.unrounded(cell, to), to)
 
 
 def _shaped_by_text(table: Table, titles: list[str], form: Format, text: str, context: Context) -> Table:

@@ -58,7 +58,15 @@ def update(node: Node, context: Context) -> Result:
     sources, scope = from_clause(node.get("fromClause", []), scope.with_table(table, _name(node), own))
     changes = assignment.assignments(node["targetList"], table, scope)
     sql = f"{prefix}UPDATE {table.stored} AS {own} SET {changes}" + f" FROM {sources}" * bool(sources)
-    return _change(sql + queries.where(node, scope), node, table, context)
+    where = queries.where(node, scope)
+    if not sources:
+        return _change(sql + where, node, table, context)
+    # DuckDB counts a row once for each of its matches.
+    matched = context.read(
+        f"{prefix}SELECT count(DISTINCT {own}.rowid) FROM {table.stored} AS {own}, {sources}{where}"
+    )
+    _change(sql + where, node, table, context)
+    return Result(count=matched[0][0])
 
 
 def delete(node: Node, context: Context) -> Result:

@@ -32,9 +32,12 @@ def column_of(node: Node, context: Context) -> Column:
 
 
 def with_default(column: Column, default: Node | None, context: Context) -> Column:
-    """A sequence that is named in a default, as pg_dump writes a serial, is taken to be the column's own."""
+    """pg_dump writes a serial as a default that names a sequence."""
     if default and names(default.get("FuncCall", {}).get("funcname", []))[-1:] == ["nextval"]:
-        return column._replace(default=None, sequence=storage.new_sequence(context))
+        name = next(
+            (node["sval"]["sval"] for kind, node in walk(default) if kind == "A_Const" and "sval" in node), ""
+        )
+        return column._replace(default=None, sequence=storage.named_sequence(name, context))
     column = column._replace(default=default, sequence=None)
     assignment.default(column, context)
     return column

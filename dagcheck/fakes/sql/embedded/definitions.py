@@ -60,9 +60,11 @@ def create_view(node: Node, context: Context) -> Result:
         context.catalog.remove(existing)
     if view := _new_table(node["view"], {}, context):
         select = node["query"]["SelectStmt"]
-        storage.create(
-            replace(_with_columns_of(select, node.get("aliases", []), view, context), query=select), context
-        )
+        view = _with_columns_of(select, node.get("aliases", []), view, context)
+        old, new = ([(c.name, c.type.kind) for c in each.columns] for each in (existing or view, view))
+        if context.is_postgres and not (existing and existing.guessed) and new[: len(old)] != old:
+            raise Rejected("42P16", "cannot drop, rename or retype the columns of a view")
+        storage.create(replace(view, query=select), context)
     context.footprint.reads.clear()  # no row has been read
     return Result()
 
@@ -118,6 +120,7 @@ def drop(node: Node, context: Context) -> Result:
     elif kind in RELATIONS:
         wanted = [context.qualified(names(each["List"]["items"])) for each in node["objects"]]
         context.footprint.emptied.update(wanted)
+        _check_kinds(wanted, kind, context)
         tables = [table for name in wanted if (table := context.catalog.get(name))]
         if len(tables) < len(wanted) and "missing_ok" not in node:
             raise MissingTable(next(name for name in wanted if not context.catalog.get(name)))
@@ -212,6 +215,15 @@ def _with_columns_of(select: Node, titles: list[Node], table: Table, context: Co
 def _fill(table: Table, select: Node, context: Context) -> Result:
     rows = queries.query(select, Scope(context))
     return Result(count=context.write(f"INSERT INTO {table.stored} {rows.sql}")[0][0])
+
+
+def _check_kinds(wanted: list[str], kind: str, context: Context) -> None:
+    for table in filter(None, map(context.catalog.get, wanted)):
+        actual = (
+            "OBJECT_MATVIEW" if table.materialized else "OBJECT_VIEW" if table.is_view else "OBJECT_TABLE"
+        )
+        if actual != kind:
+            raise Rejected("42809", f'"{table.short_name}" is not a {kind.removeprefix("OBJECT_").lower()}')
 
 
 def _drop(table: Table, dropped: list[Table], context: Context, *, cascades: bool) -> None:

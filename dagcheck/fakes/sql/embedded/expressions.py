@@ -127,7 +127,7 @@ def _operation(node: Node, scope: Scope) -> Expr:
 def _null_if(left: Expr, right: Expr) -> Expr:
     test = operators.binary("=", left, right)
     is_numeric = left.type.kind == "numeric" and right.type.widens_to(NUMERIC)
-    keeps_type = is_numeric or {left.type.kind, right.type.kind} <= {*INTEGERS}
+    keeps_type = is_numeric or left.type.kind == "float4" or {left.type.kind, right.type.kind} <= {*INTEGERS}
     kept = left if keeps_type else unify([left, right], "NULLIF")[0]
     return Expr(f"CASE WHEN {test.sql} THEN NULL ELSE {kept.sql} END", kept.type, "nullif")
 

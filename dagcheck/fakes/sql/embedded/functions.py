@@ -56,7 +56,7 @@ FIELD = re.compile(
 
 def call(name: str, arguments: list[Expr], clauses: Clauses) -> Expr:
     if name in ("lag", "lead") and len(arguments) == 3:
-        if common_type([arguments[0], arguments[2]]) is None or arguments[0].type == UNKNOWN:
+        if not (signatures.resolve(name, arguments[:2]) and common_type([arguments[0], arguments[2]])):
             raise Unsupported(f"{name} with a default of another type")
         arguments[0], arguments[2] = unify([arguments[0], arguments[2]], name)
     if name in SPECIAL and not any(clauses) and arguments and (value := SPECIAL[name](*arguments)):

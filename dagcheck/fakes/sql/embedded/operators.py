@@ -53,6 +53,8 @@ def unary(operator: str, value: Expr) -> Expr:
 def comparable(values: list[Expr], operator: str) -> list[Expr]:
     for value in values:
         require_order(value)
+    if any(value.type.padded for value in values):  # char(n) ignores trailing spaces
+        values = [each._replace(text=each.text.rstrip(" ")) if each.text else each for each in values]
     to = common_type(values)
     if to is None and "time" in {value.type.name for value in values}:
         raise Unsupported("a comparison with a time of day")

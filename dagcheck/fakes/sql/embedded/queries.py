@@ -121,7 +121,17 @@ def _select(node: Node, scope: Scope) -> tuple[Query, Scope]:
     sql += where(node, scope) + _group_by(node, columns, scope)
     if "havingClause" in node:
         sql += f" HAVING {condition(node['havingClause'], scope)}"
-    return Query(sql, columns), scope
+    return Query(sql, _compared_literals_as_text(node, columns)), scope
+
+
+def _compared_literals_as_text(node: Node, columns: list[Expr]) -> list[Expr]:
+    """DISTINCT and GROUP BY settle a literal's type before INSERT or UNION can."""
+    grouped = [key.get("A_Const", {}).get("ival", {}).get("ival") for key in node.get("groupClause", [])]
+    compared = range(1, len(columns) + 1) if node.get("distinctClause") == [{}] else grouped
+    return [
+        column._replace(type=TEXT, text=None) if column.type == UNKNOWN and position in compared else column
+        for position, column in enumerate(columns, 1)
+    ]
 
 
 def _distinct(node: Node, columns: list[Expr], scope: Scope) -> str:

@@ -1,8 +1,9 @@
 """Which statements the embedded database runs, and which it can pass over."""
 
 from collections.abc import Callable
+from functools import partial
 
-from dagcheck.fakes.sql.embedded import alterations, bulk, changes, definitions, queries
+from dagcheck.fakes.sql.embedded import alterations, bulk, changes, definitions, queries, storage
 from dagcheck.fakes.sql.embedded.results import exported, result_of
 from dagcheck.fakes.sql.embedded.scope import Context, Scope
 from dagcheck.fakes.sql.outcomes import Result, Unsupported
@@ -70,14 +71,16 @@ def _savepoint(node: Node, context: Context) -> Result:
     raise Unsupported("going back to a savepoint")
 
 
-def _sequence(node: Node, context: Context) -> Result:
-    """A default that names a sequence counts from 1 by 1."""
+def _sequence(node: Node, context: Context, *, is_new: bool = False) -> Result:
+    """Only a sequence that counts from 1 by 1, for a column's default."""
     for option in (item["DefElem"] for item in node.get("options", [])):
-        if option["defname"] in ("start", "restart", "increment") and option.get("arg") != {
-            "Integer": {"ival": 1}
-        }:
+        if option["defname"] == "restart" or (
+            option["defname"] in ("start", "increment") and option.get("arg") != {"Integer": {"ival": 1}}
+        ):
             context.footprint.unbounded = True
             raise Unsupported("these options of a sequence")
+    if is_new and "if_not_exists" not in node:
+        storage.named_sequence(context.name_of(node["sequence"]), context, restart=True)
     return Result()
 
 
@@ -86,7 +89,7 @@ RUNNERS: dict[str, Callable[[Node, Context], Result]] = {
     "AlterTableStmt": alterations.alter_table,
     "CopyStmt": bulk.copy,
     "CreateSchemaStmt": definitions.create_schema,
-    "CreateSeqStmt": _sequence,
+    "CreateSeqStmt": partial(_sequence, is_new=True),
     "CreateStmt": definitions.create_table,
     "CreateTableAsStmt": definitions.create_table_as,
     "DeleteStmt": changes.delete,

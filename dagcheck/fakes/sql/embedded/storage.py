@@ -56,6 +56,13 @@ def new_sequence(context: Context, start: int = 1, step: int = 1) -> str:
     return name
 
 
+def named_sequence(name: str, context: Context, *, restart: bool = False) -> str:
+    """It is kept in the catalog as an entry without rows."""
+    key = f"{context.qualified([name])} (sequence)"
+    entry = None if restart else context.catalog.get(key)
+    return (entry or save(Table(key, "", spelling=new_sequence(context)), context)).spelling
+
+
 def text_cells(width: int) -> list[Expr]:
     """The cells of a row that `insert_text` feeds in."""
     return [Expr(f"cells[{position + 1}]", TEXT) for position in range(width)]
