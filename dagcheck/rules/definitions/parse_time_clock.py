@@ -8,7 +8,6 @@ from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.source.module import Source
 
 IDS = ("dag_id", "task_id")
-WAITS_FOR = ("target_time", "target_lower", "target_upper")
 
 
 @rule("parse-time-clock")
@@ -46,9 +45,7 @@ def _arguments(source: Source, line: int, task: Task | None) -> Iterator[tuple[s
             continue
         if not task:
             yield from (("dag_id", value) for value in call.args[:1])
-        watched = (
-            (*IDS, *WAITS_FOR, *task.template_fields, "params") if task else (*IDS, "end_date", "schedule")
-        )
+        watched = (*IDS, *task.template_fields, "params") if task else (*IDS, "end_date", "schedule")
         yield from (
             (keyword.arg, keyword.value)
             for keyword in call.keywords
