@@ -133,7 +133,7 @@ class Pool:
         self.close()
 
     def _hand_out(self) -> None:
-        if self._waiting and (not self._desks or self._is_short_handed()):
+        while self._waiting and (not self._desks or self._is_short_handed()):
             self._hire()
         for desk in self._desks.values():
             while self._waiting and desk.guard and self._has_room(desk):
