@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from dagcheck.catalog.archives import CORE, read_archive
 from dagcheck.catalog.records import Release
@@ -15,10 +16,12 @@ def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, [*re.findall(r"\d+", version), "0", "0", "0"][:3]))
 
 
+@cache
 def core_position(airflow: AirflowVersion) -> int:
     return [numbers(release.version)[:2] for release in read_archive(CORE).releases].index(airflow)
 
 
+@cache
 def installable(distribution: str, airflow: AirflowVersion) -> list[int]:
     """The positions of the releases that install beside this Airflow, newest first."""
     if distribution == CORE:

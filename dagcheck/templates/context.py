@@ -98,7 +98,9 @@ def build_context(run: RunContext, *, task: Any, ti: Any, params: Any, **live: A
         "triggering_dataset_events": live.get("triggering_asset_events", {}),
         **live,
     }
-    return shared | {key: value for key, value in own.items() if key in run.keys}
+    for key in set(own) - run.keys:
+        del own[key]
+    return shared | own
 
 
 def written_dates(slot: Slot) -> dict[str, Any]:
@@ -138,7 +140,8 @@ def _neighbouring_dates(timeline: Timeline, slot: Slot) -> dict[str, Any]:
 
 
 def _day(prefix: str, moment: datetime | None) -> dict[str, str | None]:
-    return {f"{prefix}_{name}": DATE_FILTERS[name](moment) for name in ("ds", "ds_nodash")}
+    ds = DATE_FILTERS["ds"](moment)
+    return {f"{prefix}_ds": ds, f"{prefix}_ds_nodash": ds and ds.replace("-", "")}
 
 
 def _previous_success(previous: PreviousSuccess | None, airflow: AirflowVersion) -> dict[str, Any]:

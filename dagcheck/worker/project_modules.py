@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
+from itertools import filterfalse
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -58,8 +59,8 @@ def _candidates(folder: str, module: str) -> tuple[str, str, str]:
 def _library_is_loading(user_code: UserCode) -> bool:
     """Libraries try optional imports, but only when cold. Those must not show in a result."""
     frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_code.co_filename not in user_code:
-        if frame.f_code.co_name == "<module>":
+    while frame and (code := frame.f_code).co_filename not in user_code:
+        if code.co_name == "<module>":
             return frame.f_globals.get("__name__") != "__main__"
         frame = frame.f_back
     return False
@@ -136,8 +137,8 @@ def _search_path(setup: Setup, file: str) -> list[str]:
 
 def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
     """Libraries stay warm. What the project imported, replaced or planted in `sys.modules` goes."""
-    added = {name: sys.modules[name] for name in sys.modules.keys() - before.keys()}
-    if not before.keys() <= sys.modules.keys():  # libraries may now hold second copies of those
+    added = {name: sys.modules[name] for name in filterfalse(before.__contains__, list(sys.modules))}
+    if len(sys.modules) - len(added) < len(before):  # libraries may now hold second copies of the missing
         switches.stuck.add("sys.modules")
     sys.modules.update(before)
     foreign = {name: module for name, module in added.items() if _is_foreign(module, user_code)}

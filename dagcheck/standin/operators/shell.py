@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 # Anything that a shell would expand, redirect or otherwise interpret.
 NEEDS_A_SHELL = re.compile(r"[$`\\*?~<>|(){}\[\]#!]|(?<!&)&(?!&)")
+WORD = re.compile(r"[^ \t\r\n]+")
 STEP = re.compile(r"""((?:[^;&\n'"]|'[^']*'|"[^"]*")*)(;|&&|\n|$)""")
 
 
@@ -23,7 +24,7 @@ def foresee(command: str) -> Result | None:
         return None
     result, passed_over = Result(), False
     for step, separator in steps:
-        words = shlex.split(step)
+        words = shlex.split(step) if "'" in step or '"' in step else WORD.findall(step)
         if words and not passed_over:
             if not _apply(words, result):
                 return None

@@ -1,6 +1,7 @@
 """The context's `outlet_events`, `inlet_events` and `triggering_asset_events`."""
 
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from dagcheck.fakes.placeholder import Placeholder
@@ -21,6 +22,7 @@ class OutletEvent:
         """The runs that partitions start are not simulated."""
 
 
+@cache
 def _unknown(name: str) -> Placeholder:
     """It marks the attempt only when it is used."""
     return Placeholder(Unknown(UnknownKind.UNMODELLED, name))

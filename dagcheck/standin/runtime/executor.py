@@ -103,8 +103,10 @@ class Executor:
         changed = os.environ.copy()
         for name in changed.keys() - self._environment.keys():
             del os.environ[name]
-        os.environ.update(self._environment.items() - changed.items())
-        os.chdir(current().setup.root)
+        for name, value in self._environment.items() - changed.items():
+            os.environ[name] = value
+        if os.getcwd() != (root := current().setup.root):
+            os.chdir(root)
 
     def _call_back(self, ended: Simulation) -> list[Failure]:
         run = self._run

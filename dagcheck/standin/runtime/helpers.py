@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, MutableMapping
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.masking import is_sensitive, secrets_in
@@ -13,6 +14,8 @@ from dagcheck.standin.exceptions import mistake
 from dagcheck.templates import LiteralValue
 
 literal = LiteralValue
+
+_known_kinds: WeakKeyDictionary[Callable[..., Any], dict[str, int]] = WeakKeyDictionary()
 
 
 def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) -> None:
@@ -23,15 +26,25 @@ def determine_kwargs(
     func: Callable[..., Any], args: Collection[Any], kwargs: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Those of `kwargs` that the function asks for."""
-    declared = inspect.signature(func).parameters
+    declared = _parameter_kinds(func)
     counts_any = versions.RESERVES_KEYWORD_ONLY_NAMES[current().airflow]
     for name in list(declared)[: len(args)]:
-        if name in kwargs and (counts_any or declared[name].kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD):
+        if name in kwargs and (counts_any or declared[name] <= inspect.Parameter.POSITIONAL_OR_KEYWORD):
             message = f"{name!r} is passed by position, but the name is reserved for the context or op_kwargs"
             raise mistake(ValueError(message), "call-mismatch", "rename the parameter, or pass it by keyword")
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared.values()):
+    if inspect.Parameter.VAR_KEYWORD in declared.values():
         return dict(kwargs)
     return {name: kwargs[name] for name in declared if name in kwargs}
+
+
+def _parameter_kinds(func: Callable[..., Any]) -> dict[str, int]:
+    """A calendar calls the same few functions thousands of times, and reading a signature is slow."""
+    if inspect.isfunction(func) and func in _known_kinds:
+        return _known_kinds[func]
+    kinds: dict[str, int] = {name: each.kind for name, each in inspect.signature(func).parameters.items()}
+    if inspect.isfunction(func):
+        _known_kinds[func] = kinds
+    return kinds
 
 
 def make_kwargs_callable(func: Callable[..., Any]) -> Callable[..., Any]:

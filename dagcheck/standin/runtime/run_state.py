@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import structs
 
 from dagcheck.engine import RunView
-from dagcheck.fakes.placeholder import Placeholder
+from dagcheck.fakes.placeholder import Placeholder, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.run import Instance, Run, State
 from dagcheck.model.schedule import Slot, When
@@ -27,7 +27,7 @@ from dagcheck.standin.loading.bag import LoadedDag
 from dagcheck.standin.runtime import configuration, variables
 from dagcheck.standin.runtime.assets import asset_context
 from dagcheck.standin.runtime.connections import Connection
-from dagcheck.standin.runtime.dag_run import AbsentConf, DagRun, OpenParams, conf_remedy
+from dagcheck.standin.runtime.dag_run import AbsentConf, DagRun, OpenParams, UnknownParams, conf_remedy
 from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_instance import TaskInstance
 from dagcheck.standin.runtime.xcoms import XComs
@@ -133,6 +133,8 @@ class RunState:
         )
 
     def params_for(self, task: BaseOperator) -> dict[str, Any]:
+        if not (self.dag.params or task.params or self._has_conf):
+            return {}
         airflow = current().airflow
         overrides = configuration.setting("core", "dag_run_conf_overrides_params")
         takes_conf = (
@@ -148,6 +150,8 @@ class RunState:
             params.update(layer)
         if isinstance(params, ParamsDict):
             params = {name: self._param(params, name) for name in params}
+        if any(map(unknown_of, params)):
+            return UnknownParams(params)
         return OpenParams(params) if takes_conf and not self._has_conf else dict(params)
 
     @property
