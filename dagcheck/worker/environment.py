@@ -13,6 +13,7 @@ from dagcheck.fakes.sandbox import active
 from dagcheck.model.setup import Setup
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.model.world import World
+from dagcheck.standin.loading.forgiving import fills_blanks
 
 
 class _Environ(os._Environ):  # type: ignore[type-arg]
@@ -31,8 +32,8 @@ class _Environ(os._Environ):  # type: ignore[type-arg]
         try:
             return super().__getitem__(key)
         except KeyError:
-            _missing(key)
-            return default
+            unknown = _missing(key)
+            return UnknownText(unknown) if unknown and not default and fills_blanks() else default
 
 
 def _missing(name: str) -> Unknown | None:

@@ -9,6 +9,7 @@ from datetime import datetime
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.fakes.secrets import world_secrets
 from dagcheck.model.errors import UsageError
+from dagcheck.model.jobs import WORKER_LOST
 from dagcheck.model.loaded import Inputs
 from dagcheck.model.run import Run
 from dagcheck.model.schedule import Slot, When
@@ -16,7 +17,7 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
 from dagcheck.schedule import select_run
 from dagcheck.standin.loading.bag import Bag, LoadedDag, load
-from dagcheck.standin.loading.forgiving import Lapse
+from dagcheck.standin.loading.forgiving import Leniency
 from dagcheck.standin.runtime.executor import Executor
 from dagcheck.standin.runtime.run_state import History, RunState
 from dagcheck.standin.supervisor import Supervisor
@@ -42,7 +43,7 @@ class Session(ExitStack):
         self._dag_files = dag_files or {}
         self._bag: Bag | None = None
         self._loaded_at: datetime | None = None
-        self._lapses: tuple[Lapse, ...] = ()
+        self._leniency = Leniency()
         self._open_runs: dict[str, Slot] = {}  # the run, and those that it is triggering
 
     def load(self, now: datetime) -> Bag:
@@ -51,20 +52,30 @@ class Session(ExitStack):
         return self._bag
 
     def _load_forgivingly(self, now: datetime) -> Bag:
+        """If no leniency gives a DAG, the plain failure says most."""
+        for leniency in (self._leniency, Leniency(fills_blanks=True)):
+            bag = self._load_past_lapses(now, leniency)
+            if any(self._leniency):
+                is_settled = not (bag.failures or bag.is_shaped)
+            else:
+                is_settled = not any(each.excused_by and each.cause != WORKER_LOST for each in bag.failures)
+            if bag.dags or is_settled:
+                return bag
+        return self._load_afresh(now, Leniency())
+
+    def _load_past_lapses(self, now: datetime, leniency: Leniency) -> Bag:
         """Each further load gets past one more line that failed on something made up."""
-        bag = self._load_afresh(now)
-        while bag.lapse and bag.lapse not in self._lapses and len(self._lapses) < MAX_LAPSES:
-            self._lapses += (bag.lapse,)
-            bag = self._load_afresh(now)
-        if self._lapses and not bag.dags and (bag.failures or bag.is_shaped):  # the first failure says most
-            self._lapses = ()
-            return self._load_afresh(now)
+        bag = self._load_afresh(now, leniency)
+        while bag.lapse and bag.lapse not in leniency.lapses and len(leniency.lapses) < MAX_LAPSES:
+            leniency = leniency._replace(lapses=(*leniency.lapses, bag.lapse))
+            bag = self._load_afresh(now, leniency)
         return bag
 
-    def _load_afresh(self, now: datetime) -> Bag:
+    def _load_afresh(self, now: datetime, leniency: Leniency) -> Bag:
         self.close()
         self.enter_context(self._sandbox(now))
-        return load(self.file, SUPERVISOR, self._lapses)
+        self._leniency = leniency
+        return load(self.file, SUPERVISOR, leniency)
 
     def dag(self, dag_id: str, now: datetime) -> LoadedDag:
         return _pick(self.load(now), dag_id)
@@ -76,7 +87,7 @@ class Session(ExitStack):
         loaded = self.dag(dag_id, now)
         with self._sandbox(now):
             if loaded.bag.changes_the_world:  # the run must see what the file wrote
-                loaded = _pick(load(self.file, SUPERVISOR, self._lapses), dag_id)
+                loaded = _pick(load(self.file, SUPERVISOR, self._leniency), dag_id)
             self._open_runs = {dag_id: slot}
             yield RunState(loaded, slot, when.conf, SUPERVISOR, history, self._trigger)
 
@@ -85,7 +96,7 @@ class Session(ExitStack):
         file = self.file if self._bag and dag_id in self._bag.dags else self._dag_files.get(dag_id)
         if file is None or dag_id in self._open_runs:
             return None
-        bag = load(file, SUPERVISOR, self._lapses)
+        bag = load(file, SUPERVISOR, self._leniency)
         if dag_id not in bag.dags:
             return None
         loaded = bag.dags[dag_id]

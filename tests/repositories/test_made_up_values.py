@@ -153,3 +153,16 @@ def test_a_triggered_run_may_be_given_what_its_tasks_read(check, dag_source, cal
     arguments = "schedule=None, render_template_as_native_obj=True"
     source = dag_source(body=f'PythonOperator(task_id="a", {call})', arguments=arguments)
     assert check({"dags/d.py": source})["errors"] == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'BashOperator(task_id=os.getenv("NAME"), bash_command="true")',
+        'user, password = os.getenv("LOGIN", "").split(":")\nBashOperator(task_id="a", bash_command=user)',
+        'BashOperator(task_id="a", **Variable.get("arguments", deserialize_json=True))',
+    ],
+)
+def test_as_a_last_resort_blanks_are_filled(check, dag_source, body):
+    report = check({"dags/d.py": dag_source(body=body)})
+    assert (len(report["tasks"]["d"]), report["errors"]) == (1, [])

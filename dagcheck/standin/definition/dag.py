@@ -11,7 +11,7 @@ from functools import wraps
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
-from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.placeholder import UnknownText, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
 from dagcheck.standin import versions
@@ -97,6 +97,8 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
         self.__dict__.update({k: v for k, v in given.items() if k not in SCHEDULING and v is not None})
         self.default_args: dict[str, Any] = copy.copy(given.get("default_args") or {})
         params = {**(given.get("params") or {}), **self.default_args.pop("params", {})}
+        if unknown := unknown_of(self.dagcheck_arguments.get("params")):
+            params[UnknownText(unknown)] = None  # it stands for any key
         self.params: Any = ParamsDict(params) if versions.PARAMS_ARE_VALIDATED[airflow] else params
         if isinstance(self.template_searchpath, str):
             self.template_searchpath = [self.template_searchpath]

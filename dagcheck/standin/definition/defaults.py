@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any
 
-from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.fakes.placeholder import made_up_text, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
 from dagcheck.model.spelling import nearest
+from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
 from dagcheck.standin.definition.params import ParamsDict
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.signatures import own_parameters
 from dagcheck.standin.exceptions import AirflowException, mistake
+from dagcheck.standin.loading.forgiving import fills_blanks
 
 if TYPE_CHECKING:
     from dagcheck.standin.definition.operator import BaseOperator
@@ -87,7 +89,9 @@ class Declared:
             if name in self.names and name not in kwargs:
                 kwargs[name] = origin.arguments[name] = value
         for name in self.required:
-            if name not in kwargs:
+            if name not in kwargs and name != "task_id" and fills_blanks():
+                kwargs[name] = made_up_text(UnknownKind.UNMODELLED, f"argument {name}")
+            elif name not in kwargs:
                 raise _missing(task, name, kwargs)
         self.init(task, **kwargs)
 

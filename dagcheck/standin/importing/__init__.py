@@ -12,7 +12,7 @@ from dagcheck.catalog.catalog import is_airflow
 from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.model.errors import InternalError
 from dagcheck.model.setup import Setup
-from dagcheck.standin.importing import parsers
+from dagcheck.standin.importing import metadata, parsers
 from dagcheck.standin.importing.finder import WATCHERS, AirflowFinder
 from dagcheck.standin.importing.namespace import Namespace
 from dagcheck.standin.importing.packages import NamesakeFinder, PlaceholderFinder, hide_placeholders
@@ -44,6 +44,7 @@ def install(setup: Setup) -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), NamesakeFinder())
     sys.meta_path.append(PlaceholderFinder())
     parsers.install()
+    metadata.install(catalog())
     old_pendulum.install(setup.airflow)
 
 

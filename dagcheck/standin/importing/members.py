@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import builtins
 import re
 import sys
 from collections.abc import Callable
@@ -10,14 +12,21 @@ from types import FrameType, FunctionType
 from typing import Any
 
 from dagcheck.fakes.placeholder import Placeholder, shapes, used
+from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import statements_at, tree_of
 from dagcheck.standin.importing import frames
+from dagcheck.standin.importing.unmodelled import TASK_BODIES
+from dagcheck.standin.loading.forgiving import pardon
 
 EXCEPTION = re.compile(
     r"(\.(exceptions?|errors?|exc)\.[A-Z]\w*"
     r"|\.(?=[A-Z])\w*(Error|Exception|Warning|NotFound|DoesNotExist|AlreadyExists|Denied|Exceeded|Failed))$"
 )
 OPERATOR = re.compile(r"\.[A-Z]\w*(Operator|Sensor)(Async)?$")
+DAG_CLASS = re.compile(r"\.([A-Z]\w*[a-z])?DAG$")
+MAKES_TASKS = re.compile(r"^astro\.|[._]task(\.\w+)?(\(\))?$")  # as a decorator
 BUILDS_TASKS = re.compile(r"(TaskGroup|Dag|DAG|Dags|dags?|Factory)$")
 
 
@@ -34,7 +43,19 @@ class Member(Placeholder):
 
     def __init__(self, unknown: Unknown, path: str) -> None:
         super().__init__(unknown)
-        vars(self).update(_dagcheck_path=path, __all__=[])
+        vars(self).update(_dagcheck_path=path)
+        if (name := path.rpartition(".")[2]).isidentifier():
+            vars(self)["__name__"] = name
+
+    @property
+    def __all__(self) -> list[str]:
+        """`import *` must bring whatever the file uses and does not define."""
+        importer = sys._getframe(1)
+        if importer.f_code.co_filename not in current().user_code:
+            return []
+        source = Source.of(importer.f_code.co_filename)
+        free = {node.id for node in source.all(ast.Name) if not source.bindings(node)}
+        return sorted(name for name in free.difference(importer.f_globals, vars(builtins)) if name[0] != "_")
 
     def _attribute(self, name: str) -> Any:
         caller = sys._getframe(2)
@@ -47,6 +68,10 @@ class Member(Placeholder):
             from dagcheck.standin.importing.unknown_operator import unknown_operator
 
             return unknown_operator(path, self._dagcheck_unknown)
+        if DAG_CLASS.search(path):
+            from dagcheck.standin.importing.unknown_operator import unknown_dag
+
+            return unknown_dag(path, self._dagcheck_unknown)
         return Member(self._dagcheck_unknown, path)
 
     def __call__(self, /, *args: Any, **kwargs: object) -> Any:
@@ -57,13 +82,40 @@ class Member(Placeholder):
             return self._decorated(args[0]) if isinstance(args[0], FunctionType) else args[0]
         return Member(self._dagcheck_unknown, f"{self._dagcheck_path}()")
 
+    def __mro_entries__(self, bases: tuple[object, ...]) -> tuple[type]:
+        """An operator of the user's stays one, whatever its unknown base is called."""
+        from dagcheck.standin.importing.unknown_operator import is_operator, unknown_mixin, unknown_operator
+
+        has_operator = any(map(is_operator, bases))
+        if not has_operator and not _defines_operator(sys._getframe(1)):
+            return super().__mro_entries__(bases)
+        is_main = not has_operator and self is [base for base in bases if isinstance(base, Member)][-1]
+        return (
+            (unknown_operator if is_main else unknown_mixin)(self._dagcheck_path, self._dagcheck_unknown),
+        )
+
     def _decorated(self, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
         def decorated(*args: object, **kwargs: object) -> Any:
             self._use()
+            if MAKES_TASKS.search(self._dagcheck_path) and pardon().is_loading:
+                shapes(self._dagcheck_unknown)
+                return Placeholder(self._dagcheck_unknown)
             return function(*args, **kwargs)
 
         return decorated
+
+
+def _defines_operator(frame: FrameType) -> bool:
+    match statements_at(tree_of(frame.f_code.co_filename), frame.f_lineno):
+        case [*_, ast.ClassDef(name, body=body)]:
+            return bool(OPERATOR.search(f".{name}")) or any(map(_is_task_body, body))
+    return False
+
+
+def _is_task_body(node: ast.stmt) -> bool:
+    is_named = isinstance(node, ast.FunctionDef) and node.name in TASK_BODIES
+    return is_named and any(getattr(each, "arg", None) == "context" for each in ast.walk(node))
 
 
 def _is_being_defined(argument: object, caller: FrameType) -> bool:

@@ -1,15 +1,16 @@
-"""An operator from a package that is not installed. Its task keeps its place in the graph."""
+"""An operator or a DAG class from a package that is not installed. Its tasks keep their places."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from dagcheck.fakes.placeholder import Placeholder, used
+from dagcheck.fakes.placeholder import Placeholder, shapes, unknown_of, used
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown
+from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.mapped import OperatorPartial
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.definition.signatures import parameters
@@ -22,8 +23,21 @@ class _LenientPartial(OperatorPartial):
         """Any name may be right."""
 
 
-class UnknownOperator(BaseOperator):
+class UnknownMixin:
     dagcheck_package: Unknown
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or sys._getframe(1).f_code.co_filename not in current().user_code:
+            raise AttributeError(name)
+        return Placeholder(self.dagcheck_package)
+
+
+class UnknownOperator(BaseOperator, UnknownMixin):
+    def __init_subclass__(cls, **options: Any) -> None:
+        """A subclass may list its base's fields among its own."""
+        super().__init_subclass__(**options)
+        if not isinstance(cls.template_fields, str):
+            cls.template_fields = [name for name in cls.template_fields if not unknown_of(name)]
 
     def __init__(self, **arguments: Any) -> None:
         used(self.dagcheck_package)
@@ -34,11 +48,6 @@ class UnknownOperator(BaseOperator):
         # Which fields are templated is unknown, but another task's output is of no use in any other.
         self.set_upstream([output.operator for output in outputs_in(list(own.values()))])
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or sys._getframe(1).f_code.co_filename not in current().user_code:
-            raise AttributeError(name)
-        return Placeholder(self.dagcheck_package)
-
     @classmethod
     def partial(cls, **arguments: Any) -> OperatorPartial:
         return _LenientPartial(cls, arguments)
@@ -48,7 +57,27 @@ class UnknownOperator(BaseOperator):
         raise NotModelled(f"{self.task_type} comes from {self.dagcheck_package}, which is not installed")
 
 
+class UnknownDag(DAG):
+    """A team's own kind of DAG. It may add tasks and give defaults."""
+
+    dagcheck_package: Unknown
+
+    def __init__(self, *positional: Any, **given: Any) -> None:
+        shapes(self.dagcheck_package)
+        known = {name: value for name, value in given.items() if name in parameters("DAG")}
+        super().__init__(*positional[:1], **{"default_args": Placeholder(self.dagcheck_package), **known})
+
+
 @cache
-def unknown_operator(path: str, package: Unknown) -> type:
+def _stand_in(base: type, path: str, package: Unknown) -> type:
     module, _, name = path.rpartition(".")
-    return type(name, (UnknownOperator,), {"__module__": module, "dagcheck_package": package})
+    return type(name, (base,), {"__module__": module, "dagcheck_package": package})
+
+
+unknown_operator = partial(_stand_in, UnknownOperator)
+unknown_mixin = partial(_stand_in, UnknownMixin)
+unknown_dag = partial(_stand_in, UnknownDag)
+
+
+def is_operator(base: object) -> bool:
+    return isinstance(base, type) and issubclass(base, BaseOperator)

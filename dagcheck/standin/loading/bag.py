@@ -31,7 +31,7 @@ from dagcheck.standin.exceptions import NotModelled
 from dagcheck.standin.failures import failure_of, is_certain, user_frames
 from dagcheck.standin.loading.compiling import compiled
 from dagcheck.standin.loading.describe import describe
-from dagcheck.standin.loading.forgiving import Lapse, forgiven, lapse_of
+from dagcheck.standin.loading.forgiving import Lapse, Leniency, forgiven, lapse_of
 from dagcheck.standin.loading.interpreter import gap_behind
 from dagcheck.standin.loading.validation import accept
 from dagcheck.standin.supervisor import Supervisor
@@ -112,7 +112,7 @@ def defines_tasks(node: ast.AST) -> bool:
     return shifts or (isinstance(node, ast.keyword) and node.arg in ("task_id", "dag_id", "group_id"))
 
 
-def load(file: str, supervisor: Supervisor, lapses: tuple[Lapse, ...] = ()) -> Bag:
+def load(file: str, supervisor: Supervisor, leniency: Leniency) -> Bag:
     sandbox = current()
     bag = Bag(file, Journal())
     sandbox.journal = bag.journal
@@ -126,7 +126,7 @@ def load(file: str, supervisor: Supervisor, lapses: tuple[Lapse, ...] = ()) -> B
     module = ModuleType(f"unusual_prefix_{crc32(file.encode()):08x}_{os.path.basename(file)[:-3]}")
     module.__file__ = file
     with supervisor.captured():
-        with forgiven(lapses):
+        with forgiven(leniency):
             error = _execute(module)
         bag.modules = _project_modules(module)
         if error:

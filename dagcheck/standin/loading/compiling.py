@@ -10,7 +10,7 @@ from dagcheck.standin.loading.forgiving import Lapse, forgiving, pardon
 
 
 def compiled(source: bytes, file: str) -> CodeType:
-    lapses = frozenset(lapse for lapse in pardon().lapses if lapse.file == file)
+    lapses = frozenset(lapse for lapse in pardon().leniency.lapses if lapse.file == file)
     try:
         return _compiled(source, file, lapses)
     except SyntaxError:

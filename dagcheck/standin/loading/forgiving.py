@@ -10,7 +10,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from types import TracebackType
 from typing import Any, NamedTuple
@@ -34,10 +33,14 @@ class Lapse(NamedTuple):
     builds_tasks: bool
 
 
-@dataclass
-class Pardon:
+class Leniency(NamedTuple):
     lapses: tuple[Lapse, ...] = ()
-    is_loading: bool = False  # the same code must raise as usual when a task runs it
+    fills_blanks: bool = False  # the last resort: what is unset and has no real default is made up
+
+
+class Pardon:
+    leniency = Leniency()
+    is_loading = False  # the same code must raise as usual when a task runs it
 
 
 def pardon() -> Pardon:
@@ -49,13 +52,17 @@ def _new_pardon(sandbox: Sandbox) -> Pardon:
 
 
 @contextmanager
-def forgiven(lapses: tuple[Lapse, ...]) -> Iterator[None]:
+def forgiven(leniency: Leniency) -> Iterator[None]:
     state = pardon()
-    state.lapses, state.is_loading = lapses, True
+    state.leniency, state.is_loading = leniency, True
     try:
         yield
     finally:
         state.is_loading = False
+
+
+def fills_blanks() -> bool:
+    return pardon().is_loading and pardon().leniency.fills_blanks
 
 
 def lapse_of(error: BaseException, cause: Unknown) -> Lapse | None:
@@ -149,7 +156,8 @@ def passes_over(key: str) -> bool:
 
 
 def _in_force(key: str) -> Lapse | None:
-    return next((each for each in pardon().lapses if pardon().is_loading and repr(each) == key), None)
+    lapses = pardon().leniency.lapses if pardon().is_loading else ()
+    return next((each for each in lapses if repr(each) == key), None)
 
 
 def _note(lapse: Lapse) -> None:

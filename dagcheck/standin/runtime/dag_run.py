@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from dagcheck.fakes.placeholder import made_up
+from dagcheck.fakes.placeholder import made_up, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.run import Instance
 from dagcheck.model.schedule import RunType
@@ -70,6 +70,17 @@ class OpenParams(dict[str, Any]):
     def _doubt(self, key: str) -> None:
         if key not in self and not nearest(str(key), self):
             current().mark(UnknownKind.CONF, str(key), conf_remedy(key))
+
+
+class UnknownParams(dict[str, Any]):
+    """`params` that came from something unknown. One key is that unknown, and stands for any other."""
+
+    def __missing__(self, key: str) -> Any:
+        unknown = next(filter(None, map(unknown_of, self)))
+        return made_up(unknown.kind, unknown.name, unknown.remedy)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key]
 
 
 class DagRun(PartlyModelled):

@@ -24,7 +24,7 @@ from dagcheck.standin.exceptions import (
     mistake,
 )
 from dagcheck.standin.runtime.configuration import setting
-from dagcheck.standin.runtime.provenance import doubt_missing_template
+from dagcheck.standin.runtime.provenance import doubt_template
 from dagcheck.standin.runtime.task_instance import TaskInstance
 
 Work = Callable[[Context], Any]
@@ -42,7 +42,7 @@ def render(ti: TaskInstance, context: Context) -> dict[str, Any]:
     try:
         ti.task.render_template_fields(context)
     except Exception as error:
-        doubt_missing_template(error, ti.task.dag)
+        doubt_template(error, ti.task.dag)
         raise
     return {name: plain(getattr(ti.task, name, None)) for name in template_fields_of(ti.task)}
 

@@ -49,7 +49,9 @@ def judge(
         return Verdict(_ending(error), How.STUBBED, str(error))
     failure = error if isinstance(error, Failure) else failure_of(error, task.location)
     is_given = isinstance(error, AirflowTaskTimeout) and bool(ti.stub and ti.stub.takes)
-    is_sure = is_given or (isinstance(error, BaseException) and is_certain(error))
+    # `op_kwargs={**unknown}` leaves no trace, but for the doubt about the DAG's shape.
+    may_lack_arguments = failure.cause == "call-mismatch" and not ti.dagcheck_run.loaded.model.certain
+    is_sure = is_given or (isinstance(error, BaseException) and is_certain(error) and not may_lack_arguments)
     if isinstance(error, NotModelled) or (unknowns and not is_sure):
         return _assumed(error, failure, unknowns)
     if stubs.verdict_of(ti) == "success" and how is not How.STUBBED and not is_given:

@@ -1,12 +1,13 @@
 """Whether a task runs the user's code, and whether it can have seen what the load made up."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from dagcheck.fakes.files import overlay
 from dagcheck.fakes.files.host import lineage
 from dagcheck.fakes.files.overlay import remedy
-from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_of, unknown_text
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_of, unknown_text, used
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Task
 from dagcheck.model.unknown import UnknownKind
@@ -14,7 +15,7 @@ from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.task_settings import TaskSettings
 from dagcheck.standin.loading.bag import Bag
 from dagcheck.templates import problem_of
-from dagcheck.templates.problems import NOT_FOUND
+from dagcheck.templates.problems import NOT_FOUND, UNDEFINED, TemplateProblem
 
 RUNNING = ("python_callable", "execute", "poke", "choose_branch")
 
@@ -37,16 +38,30 @@ def inherit_marks(task: Task, rendered: dict[str, Any], bag: Bag) -> None:
     current().journal.unknowns.update({(unknown.kind, unknown.name): unknown for unknown in seen})
 
 
-def doubt_missing_template(error: Exception, dag: DAG) -> None:
-    """A folder that only the deployment has may hold the file, or an earlier task may write it there."""
-    sandbox, problem = current(), problem_of(error)
-    if problem is None or problem.cause != NOT_FOUND or sandbox.is_complete("files"):
-        return
+def doubt_template(error: Exception, dag: DAG) -> None:
+    """Mark the attempt if what its template lacks may lie in something unknown."""
+    problem = problem_of(error)
+    if problem and problem.cause == NOT_FOUND and not current().is_complete("files"):
+        _doubt_file(str(problem.name), dag)
+    elif problem and (unknown := unknown_of(dag.dagcheck_arguments.get(_supplier(problem)))):
+        used(unknown)
+        vars(error).update(dagcheck_template_problem=replace(problem, certain=False), dagcheck_cause=None)
+
+
+def _supplier(problem: TemplateProblem) -> str:
+    """The DAG's argument that could have given what is missing."""
+    if problem.message.startswith("No filter named"):
+        return "user_defined_filters"
+    return "user_defined_macros" if problem.cause == UNDEFINED else ""
+
+
+def _doubt_file(name: str, dag: DAG) -> None:
+    """A folder that only the deployment has may hold it, or an earlier task may write it there."""
     given = dag.dagcheck_arguments.get("template_searchpath")
     folders = [given] if unknown_of(given) else dag.template_searchpath or ()
     for folder in filter(_is_deployments, map(str, folders)):
-        path = os.path.join(folder, str(problem.name))
-        sandbox.mark(UnknownKind.FILE, path, remedy(path))
+        path = os.path.join(folder, name)
+        current().mark(UnknownKind.FILE, path, remedy(path))
 
 
 def _is_deployments(folder: str) -> bool:

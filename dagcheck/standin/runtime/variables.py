@@ -10,6 +10,7 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.definition.sentinel import NOTSET
 from dagcheck.standin.exceptions import mistake
+from dagcheck.standin.loading.forgiving import fills_blanks
 
 
 def lookup(key: str, default: Any = NOTSET, deserialize_json: bool = False) -> Any:
@@ -17,7 +18,8 @@ def lookup(key: str, default: Any = NOTSET, deserialize_json: bool = False) -> A
     value = secrets.variable(key)
     if value is not None:
         return json.loads(value) if deserialize_json else value
-    if default is not NOTSET:
+    is_blank = fills_blanks() and not default and secrets.variable_is_unknown(key)
+    if default is not NOTSET and not is_blank:
         return default
     if secrets.variable_is_unknown(key):
         return (made_up if deserialize_json else made_up_text)(UnknownKind.VARIABLE, key)
