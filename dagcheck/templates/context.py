@@ -89,7 +89,7 @@ def build_context(run: RunContext, *, task: Any, ti: Any, params: Any, **live: A
         "map_index_template": getattr(task, "map_index_template", None),
         "outlets": getattr(task, "outlets", []),
         "params": params,
-        "tables": params.get("tables") if "tables" in run.keys else None,
+        "tables": dict.get(params, "tables"),  # not the task's own lookup, which could mark it
         "task": task,
         "task_instance": ti,
         "task_instance_key_str": f"{task.dag_id}__{task.task_id}__{run_name}",

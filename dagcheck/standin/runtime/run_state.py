@@ -133,8 +133,6 @@ class RunState:
         )
 
     def params_for(self, task: BaseOperator) -> dict[str, Any]:
-        if not (self.dag.params or task.params or self._has_conf):
-            return OpenParams()
         airflow = current().airflow
         overrides = configuration.setting("core", "dag_run_conf_overrides_params")
         takes_conf = (
