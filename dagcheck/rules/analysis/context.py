@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dagcheck.model.dag import Task
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.model.dag import Dag, Task
 from dagcheck.rules.analysis.code import CALLABLE, METHODS, Use
+from dagcheck.rules.analysis.values import texts_in
 from dagcheck.source.body import Body, last_name
 
 VERSION_TEST = re.compile(r"version|airflow_v", re.I)
@@ -25,15 +27,26 @@ def context_reads(use: Use) -> list[Read]:
 
 
 def param_reads(use: Use) -> list[Read]:
+    if "params" in given_to(use):  # an argument of that name replaces the context's
+        return []
     body, holders = use.body, _holders(use)
     lookups = _lookups(body)
     own = {read.node for owner, read in lookups if read.key == "params" and _is_context(owner, holders)}
     names = {name for name, value in _assignments(body) if value in own}
-    if use.role == CALLABLE and use.task and "params" in body.parameters.keys() - given_to(use):
+    if use.role == CALLABLE and "params" in body.parameters:
         names.add("params")
     return [
         read for owner, read in lookups if owner in own or (isinstance(owner, ast.Name) and owner.id in names)
     ]
+
+
+def has_known_params(dag: Dag, task: Task) -> bool:
+    """Whether `task.params` lists them all."""
+    given = [task.params, task.arguments.get("params"), dag.arguments.get("params")]
+    is_made_up = any(
+        UNKNOWN_TEXT.match(text) for each in given if not isinstance(each, dict) for text in texts_in(each)
+    )
+    return dag.certain and not task.expansion and not is_made_up
 
 
 def given_to(use: Use) -> set[str]:

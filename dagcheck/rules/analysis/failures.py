@@ -27,6 +27,9 @@ SYMPTOMS = {
     "is configured as a template field but": ("template-fields", "store it under that name in __init__"),
 }
 
+# By rule: the arguments that supply what it finds missing.
+SUPPLIERS = {"template-undefined": ("user_defined_macros", "params"), "call-mismatch": ("op_kwargs",)}
+
 
 class Stage(Enum):
     """When it was raised, with the rule for an exception that no other rule names."""
@@ -53,7 +56,7 @@ def failures(file: Evidence, rule: str, foreseen: Iterable[Finding] = ()) -> Ite
 def incidents(file: Evidence) -> dict[str, list[Incident]]:
     by_rule: dict[str, list[Incident]] = {}
     for incident in _incidents(file):
-        if not incident.failure.excused_by:
+        if not (incident.failure.excused_by or _may_lack_entries(incident)):
             incident = incident._replace(failure=_recognised(incident.failure))
             cause = incident.failure.cause or ""
             has_rule = built_in().get(cause, ACROSS) != ACROSS
@@ -84,6 +87,14 @@ def _incidents(file: Evidence) -> Iterator[Incident]:
     dags = {dag.dag_id: dag for dag in file.dags}
     for run in file.dry_runs:
         yield from (Incident(failure, Stage.CALLBACK, dags[run.dag_id]) for failure in run.callback_failures)
+
+
+def _may_lack_entries(incident: Incident) -> bool:
+    """`{**settings}` leaves no trace of made-up settings, so what seems missing may be among them."""
+    failure, _, dag, task = incident
+    if dag is None or task is None or dag.certain:
+        return False
+    return any(name in (*task.arguments, *dag.arguments) for name in SUPPLIERS.get(failure.cause or "", ()))
 
 
 def _recognised(failure: Failure) -> Failure:

@@ -44,7 +44,7 @@ def call_mismatch(file: Evidence) -> Iterable[Finding]:
 def _foreseen(file: Evidence) -> Iterator[Finding]:
     code = file.shared(Code)
     yield from _airflow_calls(file)
-    for dag, task, body in code.callables:
+    for dag, task, body in (each for each in code.callables if each[0].certain):
         # The call of a decorated function is checked when the file loads, but not against the kind of run.
         is_checked = is_decorated(task) and file.slots[dag.dag_id].logical_date
         if (

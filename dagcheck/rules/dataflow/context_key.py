@@ -56,7 +56,7 @@ def context_key(file: Evidence) -> Iterator[Finding]:
 def _is_predictable(use: Use) -> bool:
     if use.task is None or use.role != CALLABLE:
         return True
-    return use.task.attributes is None and passed_arguments(use.task) is not None
+    return use.dag.certain and use.task.attributes is None and passed_arguments(use.task) is not None
 
 
 def _faults(file: Evidence, use: Use) -> Iterator[Finding]:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.context import is_provided_for, param_reads
+from dagcheck.rules.analysis.context import has_known_params, is_provided_for, param_reads
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.slips import meant_by
 from dagcheck.rules.analysis.wording import listed
@@ -32,7 +32,7 @@ def unknown_param(file: Evidence) -> Iterator[Finding]:
     In a DAG that is only ever triggered, a key that resembles no declared one is a note.
     """
     for use in file.shared(Code).uses if any(file.sources("params")) else ():
-        if use.task is None or use.task.expansion:
+        if use.task is None or not has_known_params(use.dag, use.task):
             continue
         declared = use.task.params
         for read in param_reads(use):

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Iterator
 
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
+from dagcheck.rules.analysis.context import has_known_params
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.wording import listed
@@ -35,7 +36,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
         # Rendering has vouched for the rest.
         has_doubts = not is_strict or "{%" in text or " if " in text or (dag.dag_id, task.task_id) in failed
         is_standard = task.attributes is None and dag.arguments.keys().isdisjoint(OWN_JINJA)
-        if has_doubts and is_standard and not (task.expansion and "params" in text):
+        if has_doubts and is_standard and dag.certain:
             yield from _undefined(file, template, Severity.ERROR if is_strict else Severity.WARNING)
         if "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date and " or " not in text:
             message = (
@@ -64,7 +65,8 @@ def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterat
         )
         hint = f"write params.{name}" if name in task.params else reason or did_you_mean(name, known)
         yield finding(dag, task, message, hint, at=template.place(name), severity=severity)
-    for name in (name for name in params if name not in task.params and "params" not in macros):
+    is_decidable = has_known_params(dag, task) and "params" not in macros
+    for name in (name for name in params if is_decidable and name not in task.params):
         declared = f"only {listed(task.params)}" if task.params else "no params"
         message = f"{template.subject} uses params.{name}, {effect}: the task has {declared}"
         hint = did_you_mean(name, task.params) or f"declare it: params={{{name!r}: ...}}"
