@@ -104,7 +104,7 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     """What a test's query gave once the run had ended."""
 
     rows: list[list[Any]] = []
-    columns: list[str] = []
+    types: dict[int, str] = {}  # by column, the class that the driver gave
     error: str | None = None
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,12 +19,26 @@ from dagcheck.model.schedule import Slot
 from dagcheck.project.cache import CachedPool
 from dagcheck.project.frozen import thawed
 from dagcheck.project.names import no_such
-from dagcheck.project.patches import Patches
 from dagcheck.project.states import TaskSet
 from dagcheck.worker.pool import Pool
+from dagcheck.worker.replacements import Recording
 
 if TYPE_CHECKING:
     from dagcheck.project.dag import DagHandle
+
+
+# Undoes what `plain` made of a query's cells.
+DRIVER_TYPES: dict[str | None, Callable[[Any], object]] = {
+    "Decimal": Decimal,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+    "time": time.fromisoformat,
+    "timedelta": lambda seconds: timedelta(seconds=seconds),
+}
+
+
+def _typed(cell: object, kind: str | None) -> object:
+    return DRIVER_TYPES[kind](cell) if kind in DRIVER_TYPES and cell is not None else cell
 
 
 class TaskEffect(NamedTuple):
@@ -61,7 +76,7 @@ def effects_of(run: Run) -> list[TaskEffect]:
 class RunResult:
     """`run["task"]` is one task's result. Values are as the tasks saw them; only the `repr` is masked."""
 
-    def __init__(self, dag: DagHandle, model: Run, origin: tuple[Simulate, Patches] | None = None) -> None:
+    def __init__(self, dag: DagHandle, model: Run, origin: tuple[Simulate, Recording] | None = None) -> None:
         self.dag = dag
         self.model = model
         self.state = model.state
@@ -149,11 +164,11 @@ class RunResult:
         return first
 
     def query(self, conn_id: str, sql: str) -> list[tuple[Any, ...]]:
-        """The rows that a statement gives once the run has ended. Dates come as ISO text."""
+        """The rows that a statement gives once the run has ended, with the types that a driver gives."""
         (answer,) = self._again(self.dag.project.pool, queries=[(conn_id, sql)]).answers
         if answer.error:
             raise UsageError(f"the query on {conn_id!r} has no answer: {answer.error}")
-        return [tuple(row) for row in answer.rows]
+        return [tuple(_typed(cell, answer.types.get(i)) for i, cell in enumerate(row)) for row in answer.rows]
 
     def read(self, path: str) -> str | None:
         """The text of a file or an object once the run has ended, or None if there is none."""
@@ -186,8 +201,8 @@ class RunResult:
         """A run's fakes end with it, so whatever is asked later takes a second, equal run."""
         if self._origin is None:
             raise UsageError("only a run that `simulate` returned can be queried or debugged")
-        job, patches = self._origin
-        run: Run = pool.run(replace(job, **changes), patches.replaying())
+        job, recording = self._origin
+        run: Run = pool.run(replace(job, **changes), recording.rewound())
         return run
 
 

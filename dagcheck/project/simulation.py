@@ -12,8 +12,8 @@ from dagcheck.model.run import Run
 from dagcheck.model.schedule import Period, When
 from dagcheck.model.world import World
 from dagcheck.project import stubs
-from dagcheck.project.patches import Patches
 from dagcheck.project.run import RunResult
+from dagcheck.worker.replacements import Recording
 
 if TYPE_CHECKING:
     from dagcheck.project.dag import DagHandle
@@ -39,21 +39,21 @@ class Simulator:
         queries: Sequence[tuple[str, str]] = (),
         reads: Sequence[str] = (),
     ) -> RunResult:
-        patches = Patches(patch)
+        recording = Recording(patch)
         job = Simulate(
             self.dag.file,
             self._world,
             dag_id=self.dag.dag_id,
             when=when,
-            patches=patches.names,
+            patches=list(patch),
             queries=list(queries),
             reads=list(reads),
             dag_files=self._dag_files,
             render_all=render_all,
         )
-        run: Run = self._project.pool.run(job, patches.recording())
+        run: Run = self._project.pool.run(job, recording)
         self._note(run)
-        return RunResult(self.dag, run, (job, patches))
+        return RunResult(self.dag, run, (job, recording))
 
     def runs(self, period: Period, patch: Mapping[str, object], detailed: bool) -> list[Run]:
         job = Calendar(

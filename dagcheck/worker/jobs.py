@@ -118,9 +118,13 @@ def _answer(conn_id: str, statement: str, run: Run) -> Answer:
         if task.how is How.ASSUMED and _may_write(task, conn_id):
             return Answer(error=f"task {task.task_id!r} was only assumed to succeed: {task.reason}")
     try:
-        return Answer(plain(sql.query(conn_id, statement)))
+        rows = sql.query(conn_id, statement)
     except UsageError as error:
         return Answer(error=error.message)
+    types = {
+        column: type(cell).__name__ for row in rows for column, cell in enumerate(row) if cell is not None
+    }
+    return Answer(plain(rows), types)
 
 
 def _may_write(task: TaskResult, conn_id: str) -> bool:

@@ -78,15 +78,18 @@ def _module(name: str) -> ModuleType | None:
 
 
 def _project_modules() -> dict[str, ModuleType]:
-    """By import name, and DAG files by their path, since a library may have the name of one."""
+    """By import name and by path: importing `dags.orders` would give a second copy, which no task uses."""
     sandbox = current()
     modules = {}
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
         if isinstance(file, str) and file in sandbox.user_code:
             modules[name] = module
-            if file.startswith(folder := os.path.join(sandbox.setup.dag_folder, "")):
-                modules.setdefault(file.removeprefix(folder).removesuffix(".py").replace(os.sep, "."), module)
+            for folder in (sandbox.setup.dag_folder, sandbox.setup.root):
+                if not (path := os.path.relpath(file, folder)).startswith(os.pardir):
+                    modules.setdefault(
+                        path.removesuffix(".py").replace(os.sep, ".").removesuffix(".__init__"), module
+                    )
     return modules
 
 

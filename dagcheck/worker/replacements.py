@@ -2,8 +2,9 @@
 
 import inspect
 import operator
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Self
 
 from dagcheck.worker import crossing
 
@@ -50,7 +51,6 @@ def _special(target: object, name: str, *arguments: object) -> object:
 
 OPERATIONS: dict[str, Callable[..., object]] = {
     "parameters": _parameters,
-    "call": _call,
     "special": _special,
     "getattr": getattr,
     "setattr": setattr,
@@ -60,19 +60,49 @@ OPERATIONS: dict[str, Callable[..., object]] = {
 }
 
 
+Outcome = tuple[object, Exception | None]
+
+
+def _outcome(operation: Callable[..., object], *arguments: object) -> Outcome:
+    try:
+        return operation(*arguments), None
+    except Exception as error:
+        return None, error
+
+
+class Recording(dict[str, object]):
+    """A patch that remembers what its calls answered, so that a repeated run does not make them again."""
+
+    def __init__(self, patch: Mapping[str, object]) -> None:
+        super().__init__(patch)
+        self._outcomes: dict[object, list[Outcome]] = defaultdict(list)
+        self._played: Counter[object] = Counter()
+
+    def rewound(self) -> Self:
+        self._played.clear()
+        return self
+
+    def call(self, target: Callable[..., object], *arguments: object) -> object:
+        key = getattr(target, "__qualname__", id(target))  # each look at a method makes a new object
+        outcomes = self._outcomes[key]
+        if self._played[key] == len(outcomes):
+            outcomes.append(_outcome(_call, target, *arguments))
+        result, error = outcomes[self._played[key]]
+        self._played[key] += 1
+        if error is not None:
+            raise error
+        return result
+
+
 class Replacements:
     def __init__(self, patch: Mapping[str, object]) -> None:
-        self._operations = OPERATIONS | {"look up": patch.__getitem__}
+        call = patch.call if isinstance(patch, Recording) else _call
+        self._operations = OPERATIONS | {"look up": patch.__getitem__, "call": call}
         self._lent: dict[int, object] = {}
 
     def answer(self, request: bytes) -> bytes:
         operation, arguments = crossing.loads(request, self._resolve)
-        reply: tuple[object, Exception | None]
-        try:
-            reply = self._operations[operation](*arguments), None
-        except Exception as error:
-            reply = None, error
-        return crossing.dumps(reply, self._lend)
+        return crossing.dumps(_outcome(self._operations[operation], *arguments), self._lend)
 
     def _lend(self, value: object) -> tuple[int, bool]:
         self._lent[id(value)] = value

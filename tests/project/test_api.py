@@ -1,4 +1,5 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -183,3 +184,43 @@ def test_a_broken_file_is_named_instead_of_its_missing_dag(project):
     with pytest.raises(UsageError, match="found no DAG"):
         _ = loaded.dags
     assert not loaded.check()
+
+
+PATCHED = """
+    from datetime import datetime
+    from airflow import DAG
+    from airflow.models import Variable
+    from airflow.operators.python import PythonOperator
+
+    def score():
+        return Variable.get("score")
+
+    with DAG("d", start_date=datetime(2027, 1, 1), schedule="@daily"):
+        PythonOperator(task_id="t", python_callable=score)
+"""
+
+
+def test_a_replacement_keeps_its_signature_and_its_attributes(project):
+    dag = project({"dags/d.py": PATCHED}).dag("d")
+    score, variable = Mock(return_value=3), Mock(**{"get.return_value": 4})
+    patches = [
+        {"d.score": lambda: 1},
+        {"d.score": lambda ds: 2},
+        {"d.score": score},
+        {"d.Variable": variable},
+    ]
+    runs = [dag.simulate("2027-01-05", patch=patch) for patch in patches]
+    assert [run["t"].xcom["return_value"] for run in runs] == [1, 2, 3, 4]
+    assert [run.read("/srv/none") for run in runs] == [None] * 4
+    score.assert_called_once_with()
+    variable.get.assert_called_once_with("score")
+
+
+def test_a_query_gives_the_drivers_types(samples):
+    run = samples.dag("ledger").simulate("2027-01-05", connections={"shop": {"conn_type": "postgres"}})
+    sql = (
+        "SELECT 10.50::numeric(5,2), DATE '2027-01-05', TIMESTAMP '2027-01-05 10:30', INTERVAL '1 hour', '7'"
+    )
+    assert run.query("shop", sql) == [
+        (Decimal("10.50"), date(2027, 1, 5), datetime(2027, 1, 5, 10, 30), timedelta(hours=1), "7")
+    ]

@@ -38,8 +38,8 @@ def test_a_mock_gets_what_the_original_would(bench):
     score.assert_called_once_with("a", scale=2)
 
 
-@pytest.mark.parametrize("name", ["scoring.rate", "sample.rate"])
-def test_a_helpers_closure_under_either_name(bench, name):
+@pytest.mark.parametrize("name", ["scoring.rate", "sample.rate", "dags.scoring.rate", "dags.sample.rate"])
+def test_a_helpers_closure_under_any_of_its_names(bench, name):
     bench.write("scoring.py", "def make(n):\n    return lambda: n\nrate = make(1)")
 
     assert bench.value("return rate()", above="from scoring import rate\n", patch={name: lambda: 2}) == 2
