@@ -12,7 +12,7 @@ from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Dag, Expansion, Function, Group, RetryPolicy, Role, Task
 from dagcheck.model.location import Location
-from dagcheck.model.plain import plain
+from dagcheck.model.plain import ALREADY_PLAIN, plain
 from dagcheck.model.schedule import Schedule
 from dagcheck.standin.definition.assets import BaseAsset
 from dagcheck.standin.definition.dag import DAG
@@ -152,7 +152,11 @@ def _attributes(task: BaseOperator) -> dict[str, Any]:
 
 
 def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: _value(value) for name, value in given.items() if name not in STRUCTURAL}
+    return {
+        name: value if type(value) in ALREADY_PLAIN else _value(value)
+        for name, value in given.items()
+        if name not in STRUCTURAL
+    }
 
 
 def _value(value: object) -> Any:
@@ -163,11 +167,11 @@ def _value(value: object) -> Any:
 
 
 def _functions(given: Mapping[str, Any]) -> dict[str, list[Function]]:
-    candidates = {
-        name: value for name, value in given.items() if callable(value) or name.endswith("callback")
+    return {
+        name: functions
+        for name, value in given.items()
+        if (callable(value) or name.endswith("callback")) and (functions := list(user_functions(value)))
     }
-    found = {name: list(user_functions(value)) for name, value in candidates.items()}
-    return {name: functions for name, functions in found.items() if functions}
 
 
 def user_functions(value: Any) -> Iterator[Function]:

@@ -58,7 +58,8 @@ def export_context(ti: TaskInstance) -> None:
     values |= {"DAG_OWNER": str(ti.task.owner)} | (
         {versions.DATE_VARIABLE[current().airflow]: date.isoformat()} if date else {}
     )
-    os.environ.update({f"AIRFLOW_CTX_{name}": value for name, value in values.items()})
+    for name, value in values.items():
+        os.environ[f"AIRFLOW_CTX_{name}"] = value
 
 
 def time_limit(task: BaseOperator, since: datetime) -> AbstractContextManager[None]:
