@@ -50,8 +50,8 @@ class RunView(Protocol):
     def states(self) -> Mapping[Instance, State]:
         """Every instance's state so far: `running` once it has started, `none` before."""
 
-    def instances_of(self, task_id: str) -> list[Instance]:
-        """In the order of their indexes. One without an index if the task is not expanded."""
+    def instance_count(self, task_id: str) -> int:
+        """One if the task is not expanded."""
 
     def relevant_indexes(self, instance: Instance, upstream_id: str) -> int | range | None:
         """Which of an upstream task's map indexes an instance sees. None means all of them."""

@@ -18,8 +18,8 @@ class View:
             for entry in self._board.all_entries()
         }
 
-    def instances_of(self, task_id: str) -> list[Instance]:
-        return [entry.instance for entry in self._board.entries[self._nodes[task_id]].values()]
+    def instance_count(self, task_id: str) -> int:
+        return len(self._board.entries[self._nodes[task_id]])
 
     def relevant_indexes(self, instance: Instance, upstream_id: str) -> int | range | None:
         node, upstream = self._nodes[instance.task_id], self._nodes[upstream_id]

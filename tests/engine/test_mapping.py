@@ -59,7 +59,7 @@ def test_the_executor_learns_which_upstream_indexes_count():
     simulate(dag, executor, START, START)
     view, fifth = executor.attempts[-1].run, Instance("g.h.c", 4)
     assert [view.relevant_indexes(fifth, upstream) for upstream in ("g.h.b", "g.a", "top")] == [4, 1, None]
-    assert view.instances_of("g.a") == [Instance("g.a", 0), Instance("g.a", 1)]
+    assert view.instance_count("g.a") == 2
 
 
 def test_an_uncertain_length_leaves_open_only_what_an_empty_list_would_change():

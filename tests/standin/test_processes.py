@@ -32,6 +32,18 @@ def test_what_one_task_changes_in_memory_is_unchanged_for_the_next(simulate):
     assert run["first"].xcom == run["second"].xcom == {"return_value": [0, 1, 0, 0, False]}
 
 
+def test_nor_is_what_it_changes_in_a_closure_that_they_share(simulate):
+    body = """
+        def counter():
+            seen = []
+            return lambda: seen.append(1) or len(seen)
+        count = {"f": counter()}
+        task(count["f"], task_id="first")() >> task(count.pop("f"), task_id="second")()
+    """
+    run = simulate(body)
+    assert run["first"].xcom == run["second"].xcom == {"return_value": 1}
+
+
 def test_nor_does_it_reach_the_next_run(with_dag):
     body = """
         @task.short_circuit

@@ -15,6 +15,7 @@ from dagcheck.fakes.placeholder import UnknownText, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
 from dagcheck.standin import versions
+from dagcheck.standin.definition.ids import UsedIds
 from dagcheck.standin.definition.logs import LoggingMixin
 from dagcheck.standin.definition.operator import BaseOperator
 from dagcheck.standin.definition.params import DagParam, ParamsDict
@@ -75,7 +76,7 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
         self.dag_id = validate_id(given["dag_id"], "DAG id")
         self.dagcheck_location = here()
         self.dagcheck_arguments = given
-        self.dagcheck_used_ids: set[str] = set()
+        self.dagcheck_used_ids = UsedIds()
         self.dagcheck_edges: dict[tuple[str, str], Location] = {}
         self._renderers: dict[bool, Renderer] = {}
         self.fileloc = self.dagcheck_location.file
@@ -190,9 +191,9 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
             raise AirflowException(f"task {task.task_id!r} is in DAG {task.dag_id!r}, and cannot be moved")
         self._bound_dates(task)
         task._dag = self
-        if task.task_id in self.dagcheck_used_ids and self._tolerates_duplicate(task):
+        if task.task_id in self.dagcheck_used_ids.names and self._tolerates_duplicate(task):
             return
-        self.dagcheck_used_ids.add(task.task_id)
+        self.dagcheck_used_ids.take(task.task_id, "task")
         self.task_dict[task.task_id] = task
         (task.task_group or self.task_group).add(task)
 

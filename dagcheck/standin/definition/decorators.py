@@ -14,10 +14,10 @@ from typing import Any
 from dagcheck.fakes.sandbox import current
 from dagcheck.standin import versions
 from dagcheck.standin.definition.expansion import ExpandInput, Product, Rows
+from dagcheck.standin.definition.ids import SUFFIX, UsedIds
 from dagcheck.standin.definition.mapped import MappedFunction, refuse_repeats
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.definition.scope import scope
-from dagcheck.standin.definition.task_group import SUFFIX, next_suffix
 from dagcheck.standin.definition.xcom_arg import PlainXComArg
 from dagcheck.standin.exceptions import AirflowSkipException, mistake
 from dagcheck.templates import context_keys
@@ -33,7 +33,8 @@ def get_unique_task_id(task_id: str, dag: Any = None, task_group: Any = None) ->
     full_id = (task_group or scope().group_for(dag) or dag.task_group).child_id(task_id)
     if full_id not in dag.task_dict:
         return task_id
-    return SUFFIX.sub("", task_id) + next_suffix(full_id, dag.task_dict)
+    used: UsedIds = dag.dagcheck_used_ids
+    return SUFFIX.sub("", task_id) + used.next_suffix(full_id, "task")
 
 
 def check_mapped_names(function: Function, names: Mapping[str, Any], method: str) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from dagcheck.fakes.sandbox import current
 from dagcheck.standin import versions
 from dagcheck.standin.definition.dependencies import DependencyMixin
+from dagcheck.standin.definition.ids import SUFFIX
 from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.signatures import reject_unknown, validate_id
@@ -18,15 +18,6 @@ if TYPE_CHECKING:
     from dagcheck.standin.definition.dag import DAG
     from dagcheck.standin.definition.expansion import ExpandInput
     from dagcheck.standin.definition.operator import BaseOperator
-
-SUFFIX = re.compile(r"__(\d+)$")
-
-
-def next_suffix(wanted: str, taken: Iterable[str]) -> str:
-    """`__N` for an id that is in use: one more than the highest so far."""
-    prefix = SUFFIX.sub("", wanted) + "__"
-    numbers = (name.removeprefix(prefix) for name in taken if name.startswith(prefix))
-    return f"__{max((int(number) for number in numbers if number.isdigit()), default=0) + 1}"
 
 
 class TaskGroup(DependencyMixin, PartlyModelled):
@@ -73,13 +64,13 @@ class TaskGroup(DependencyMixin, PartlyModelled):
             label = validate_id(label, "group id", dots=False)
         used = self.dag.dagcheck_used_ids
         compared = parent.child_id(label) if versions.COMPARES_FULL_GROUP_IDS[current().airflow] else label
-        if add_suffix and compared in used:
-            label = SUFFIX.sub("", label) + next_suffix(compared, used)
+        if add_suffix and compared in used.names:
+            label = SUFFIX.sub("", label) + used.next_suffix(compared, "task", "group")
         self.label, self.group_id = label, parent.child_id(label)
-        if clashes := used & ({self.group_id} if add_suffix else {self.group_id, compared}):
+        if clashes := used.names & ({self.group_id} if add_suffix else {self.group_id, compared}):
             message = f"group id {min(clashes)!r} is already used in DAG {self.dag.dag_id!r}"
             raise mistake(DuplicateTaskIdFound(message), "duplicate-task-id", "give each group its own id")
-        used.add(self.group_id)
+        used.take(self.group_id, "group")
         self.dag.task_group_dict[self.group_id] = parent.children[self.group_id] = self
 
     def __enter__(self) -> Self:

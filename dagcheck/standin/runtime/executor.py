@@ -26,7 +26,8 @@ class Executor:
     def __init__(self, run: RunState) -> None:
         self._run = run
         self._tasks: dict[Instance, TaskRun] = {}
-        self._clean = self._snapshot()
+        self._modules = run.loaded.bag.modules
+        self._clean = Snapshot(self._modules, map(run.dag.dagcheck_arguments.get, run.loaded.model.functions))
         self._paused: dict[Instance, Snapshot] = {}  # a poking sensor keeps its process
         self._environment = os.environ.copy()
 
@@ -62,13 +63,20 @@ class Executor:
         if instance not in self._tasks:
             self._tasks[instance] = TaskRun(self._run.task_instance(instance))
         task = self._tasks[instance]
-        if instance in self._paused:
-            self._paused.pop(instance).restore()
+        return self._attempt_in_isolation(task, attempt) if task.model.functions else task.attempt(attempt)
+
+    def _attempt_in_isolation(self, task: TaskRun, attempt: Attempt) -> Outcome:
+        """Only this task's closures are saved: with all of them, time would grow with the DAG's square."""
+        arguments = self._run.dag.task_dict[task.model.task_id].dagcheck_origin.arguments
+        functions = [arguments.get(name) for name in {"python_callable", *task.model.functions}]
+        closures = Snapshot(self._modules, functions, besides=self._clean)
+        if attempt.instance in self._paused:
+            self._paused.pop(attempt.instance).restore()
         outcome = task.attempt(attempt)
-        if task.model.functions:
-            if task.is_paused:
-                self._paused[instance] = self._snapshot()
-            self._restore()
+        if task.is_paused:
+            self._paused[attempt.instance] = Snapshot(self._modules, functions)
+        closures.restore()
+        self._restore()
         return outcome
 
     def task_length(self, task_id: str) -> Length:
@@ -93,10 +101,6 @@ class Executor:
         if shelves[0].incomplete and (value is None or unknown_of(value)):
             return 1
         return len(value) if isinstance(value, Sized) and not isinstance(value, str) else None
-
-    def _snapshot(self) -> Snapshot:
-        functions = (task.dagcheck_origin.arguments.get("python_callable") for task in self._run.dag.tasks)
-        return Snapshot(self._run.loaded.bag.modules, functions)
 
     def _restore(self) -> None:
         self._clean.restore()

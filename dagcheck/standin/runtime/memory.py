@@ -13,15 +13,20 @@ from dagcheck.fakes.sandbox import current
 
 
 class Snapshot:
-    def __init__(self, modules: list[ModuleType], functions: Iterable[object]) -> None:
+    def __init__(
+        self, modules: list[ModuleType], functions: Iterable[object], besides: "Snapshot | None" = None
+    ) -> None:
+        """What the modules and functions hold, without what `besides` has saved already."""
         self._module_names = {module.__name__ for module in modules}
         self._containers: list[tuple[Any, Any]] = []
         self._undo: list[Callable[[], object]] = []
-        seen: set[int] = set()
+        self._seen: set[int] = set()
+        saved_already = besides._seen if besides else ()
         pending: list[object] = [*map(vars, modules), *functions]
         while pending:
-            if id(value := pending.pop()) not in seen:
-                seen.add(id(value))
+            identity = id(value := pending.pop())
+            if identity not in self._seen and identity not in saved_already:
+                self._seen.add(identity)
                 pending += self._keep(value)
 
     def restore(self) -> None:

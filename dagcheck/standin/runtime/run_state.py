@@ -14,6 +14,7 @@ from msgspec import structs
 from dagcheck.engine import RunView
 from dagcheck.fakes.placeholder import Placeholder, unknown_of
 from dagcheck.fakes.sandbox import current
+from dagcheck.model.masking import secrets_in
 from dagcheck.model.run import Instance, Run, State
 from dagcheck.model.schedule import Slot, When
 from dagcheck.model.unknown import Unknown, UnknownKind
@@ -64,6 +65,7 @@ class RunState:
         self.history = history or History()
         self.run_id = run_id(loaded.timeline, slot)
         self.dag_run = DagRun(self, conf)
+        current().secrets.update(secrets_in(conf))
         self.xcoms = XComs()
         self.view: RunView | None = None
         self.triggered: list[Run] = []
@@ -122,13 +124,13 @@ class RunState:
         return run.state
 
     def context_for(self, ti: TaskInstance) -> Context:
-        instances = self.view.instances_of(ti.task_id) if self.view and ti.map_index >= 0 else None
+        count = self.view.instance_count(ti.task_id) if self.view and ti.map_index >= 0 else None
         return build_context(
             self._shared_context,
             task=ti.task,
             ti=ti,
             params=self.params_for(ti.task),
-            expanded_ti_count=instances and len(instances),
+            expanded_ti_count=count,
             **asset_context(self.slot.run_type),
         )
 
