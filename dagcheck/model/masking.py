@@ -33,6 +33,7 @@ SENSITIVE_WORDS = (
     *("service_account", "service_key", "token", "webhook_url"),
 )
 SENSITIVE_NAME = re.compile("|".join(SENSITIVE_WORDS), re.IGNORECASE)
+URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")
 
 # Fields that name things. A password such as "airflow" must not rename a DAG or a path.
 IDENTIFIERS = frozenset(
@@ -70,10 +71,13 @@ class Masker:
         spellings = {text for s in secrets if len(s.strip()) >= SHORTEST_SECRET for text in _spellings(s)}
         longest_first = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
-        self._signs = [text.encode(errors="replace").lower() for text in (*spellings, *SENSITIVE_WORDS)]
+        self._signs = [
+            text.encode(errors="replace").lower() for text in (*spellings, *SENSITIVE_WORDS, "://")
+        ]
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
+        text = self._pattern.sub(MASK, text) if self._pattern else text
+        return URI_PASSWORD.sub(rf"\1{MASK}@", text) if "://" in text else text
 
     def value(self, value: T) -> T:
         """JSON data or one of the model's structs, with the secrets masked."""

@@ -11,6 +11,7 @@ from dagcheck.fakes.secrets import world_secrets
 from dagcheck.model.errors import UsageError
 from dagcheck.model.jobs import WORKER_LOST
 from dagcheck.model.loaded import Inputs
+from dagcheck.model.masking import secrets_in
 from dagcheck.model.run import Run
 from dagcheck.model.schedule import Slot, When
 from dagcheck.model.spelling import did_you_mean
@@ -89,6 +90,7 @@ class Session(ExitStack):
             if loaded.bag.changes_the_world:  # the run must see what the file wrote
                 loaded = _pick(load(self.file, SUPERVISOR, self._leniency), dag_id)
             self._open_runs = {dag_id: slot}
+            self.secrets.update(secrets_in(when.conf))
             yield RunState(loaded, slot, when.conf, SUPERVISOR, history, self._trigger)
 
     def _trigger(self, dag_id: str, when: When) -> Run | None:
@@ -106,6 +108,7 @@ class Session(ExitStack):
             else select_run(loaded.timeline, when)
         )
         self._open_runs[dag_id] = slot
+        self.secrets.update(secrets_in(when.conf))
         try:
             return Executor(RunState(loaded, slot, when.conf, SUPERVISOR, None, self._trigger)).simulate()
         finally:
@@ -114,6 +117,7 @@ class Session(ExitStack):
     @contextmanager
     def _sandbox(self, now: datetime) -> Iterator[None]:
         with self._sandbox_for(self._world, now) as sandbox:
+            self.secrets.update(secrets_in(sandbox.setup.host_env))
             sandbox.inputs, sandbox.secrets = self.inputs, self.secrets
             yield
 

@@ -26,3 +26,18 @@ def test_a_value_under_a_sensitive_name_is_masked_wherever_it_came_from():
     assert Masker([]).value({"env": {"DB_PASSWORD": "typed", "DB_USER": "ana"}}) == {
         "env": {"DB_PASSWORD": "***", "DB_USER": "ana"}
     }
+
+
+def test_nor_one_from_the_host_the_conf_or_a_uri_under_any_name(with_dag, write, monkeypatch):
+    monkeypatch.setenv("TEAM_TOKEN", "from-host")
+    write({"pyproject.toml": '[tool.dagcheck]\npass-env = ["TEAM_*"]'})
+    project = with_dag("""
+        @task
+        def leak(dag_run=None):
+            raise ValueError(os.environ["TEAM_TOKEN"], os.environ["DB_URL"], str(dag_run.conf))
+        leak()
+    """)
+    world = {"env": {"DB_URL": "postgres://ana:in-uri@db/shop"}}
+    shown = repr(project.dag("d").simulate("2024-03-05", conf={"password": "in-conf"}, **world))
+    assert "postgres://ana:***@db/shop" in shown
+    assert not [secret for secret in ("from-host", "in-uri", "in-conf") if secret in shown]

@@ -14,7 +14,6 @@ from msgspec import structs
 from dagcheck.engine import RunView
 from dagcheck.fakes.placeholder import Placeholder, unknown_of
 from dagcheck.fakes.sandbox import current
-from dagcheck.model.masking import secrets_in
 from dagcheck.model.run import Instance, Run, State
 from dagcheck.model.schedule import Slot, When
 from dagcheck.model.unknown import Unknown, UnknownKind
@@ -65,7 +64,6 @@ class RunState:
         self.history = history or History()
         self.run_id = run_id(loaded.timeline, slot)
         self.dag_run = DagRun(self, conf)
-        current().secrets.update(secrets_in(conf))
         self.xcoms = XComs()
         self.view: RunView | None = None
         self.triggered: list[Run] = []
