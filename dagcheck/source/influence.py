@@ -83,7 +83,33 @@ def _flows(parent: ast.AST, guard: _Flow) -> Iterator[_Flow]:
             nodes = walk(node) if isinstance(node, DEFINITIONS) else walk(*_head(node))
             flow = _Flow(guard.uses | _names(nodes), _bound(node, nodes), guard.lines | _lines(nodes))
             yield flow
+            yield from _arguments(node, nodes)
             yield from _flows(node, flow if isinstance(node, CONDITIONS) else guard)
+
+
+def _arguments(statement: ast.stmt, nodes: list[ast.AST]) -> Iterator[_Flow]:
+    """From a call's arguments to the parameters of its namesake, by way of names such as `build(0`."""
+    if isinstance(statement, DEFINITIONS):
+        yield from _parameters(statement)
+        return
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        callee = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+        by_position = [(None if isinstance(arg, ast.Starred) else i, arg) for i, arg in enumerate(call.args)]
+        for slot, argument in (*by_position, *((each.arg, each.value) for each in call.keywords)):
+            if not isinstance(argument, ast.Constant):
+                parts = walk(argument)
+                asks = _lines([part for part in parts if isinstance(part, ast.Call | ast.Subscript)])
+                yield _Flow(_names(parts), {f"{callee}({slot}"}, asks)
+
+
+def _parameters(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> Iterator[_Flow]:
+    functions = definition.body if isinstance(definition, ast.ClassDef) else [definition]
+    for function in functions:
+        if isinstance(function, ast.FunctionDef) and function.name in (definition.name, "__init__"):
+            declared = [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+            for position, name in enumerate(each.arg for each in declared if each.arg not in ("self", "cls")):
+                slots = {f"{definition.name}({slot}" for slot in (position, name, None)}
+                yield _Flow(slots, {name}, set())
 
 
 @lru_cache(maxsize=128)

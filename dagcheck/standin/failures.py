@@ -2,8 +2,11 @@
 
 import linecache
 import os
+import re
+import sys
 import traceback
 from collections.abc import Iterable
+from opcode import opname
 
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.fakes.sandbox import current
@@ -15,6 +18,8 @@ from dagcheck.templates import problem_of
 
 MAX_FRAMES = 20
 MAX_MESSAGE = 2000
+# Python's words for a call that does not fit. Constructors aside: `default_args` may fill those in.
+MISFIT = re.compile(r"(\w+)[\w.<>]*(?<!__)\(\) (?:missing|takes|got) ")
 
 # Mistakes that no value from outside the DAG can cause.
 CERTAIN_CAUSES = frozenset(
@@ -45,7 +50,23 @@ def is_certain(error: BaseException) -> bool:
         return False
     problem = problem_of(error)
     labelled = vars(error).get("dagcheck_cause") in CERTAIN_CAUSES or bool(problem and problem.certain)
-    return labelled or type(error) is NameError or (isinstance(error, SyntaxError) and bool(_own_file(error)))
+    return labelled or type(error) is NameError or bool(_own_file(error)) or _is_misfit(error)
+
+
+def _is_misfit(error: BaseException) -> bool:
+    """Whether the user's code called a function of its own with arguments that are spelt out, and wrong."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    callee = MISFIT.match(_message(error)) if type(error) is TypeError else None
+    if not (last and callee):
+        return False
+    code, user_code = last.tb_frame.f_code, current().user_code
+    if code.co_filename not in user_code or opname[code.co_code[last.tb_lasti]] == "CALL_FUNCTION_EX":
+        return False
+    spaces = (vars(module) for module in list(sys.modules.values()) if type(module) is type(sys))
+    own = (space for space in spaces if str(space.get("__file__")) in user_code)
+    return any(getattr(space.get(callee[1]), "__module__", None) == space["__name__"] for space in own)
 
 
 def failure_of(error: BaseException, fallback: Location, excuses: Iterable[Unknown] = ()) -> Failure:

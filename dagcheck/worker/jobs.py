@@ -22,6 +22,7 @@ from dagcheck.standin.loading.bag import Bag, LoadedDag
 from dagcheck.standin.runtime.executor import Executor
 from dagcheck.standin.runtime.preview import preview
 from dagcheck.standin.runtime.run_state import History, RunState
+from dagcheck.standin.runtime.xcoms import XComs
 from dagcheck.worker import patches, progress
 from dagcheck.worker.sessions import SUPERVISOR, SandboxFor, Session
 
@@ -144,7 +145,7 @@ def _read(path: str) -> str | None:
 def _calendar(job: Calendar, session: Session) -> list[Run]:
     when = When()
     timeline = session.dag(job.dag_id, load_time(When(day=job.period.first))).timeline
-    history = History()
+    history = History(xcoms=[XComs()])  # a sequence starts with no earlier XComs
     runs = []
     for slot in runs_in(timeline, job.period):
         start = clock_start(slot, when)

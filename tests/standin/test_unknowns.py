@@ -34,6 +34,19 @@ def test_a_name_error_is_never_excused(simulate):
     assert run.failed == {"t"}
 
 
+@pytest.mark.parametrize(
+    ("call", "fails"),
+    [
+        ("pair(Variable.get('x'))", True),
+        ("pair(1, Variable.get('x'), c=3)", True),
+        ("pair(*[Variable.get('x')])", False),
+    ],
+)
+def test_nor_is_a_call_that_cannot_fit_the_users_own_function(simulate, call, fails):
+    run = simulate(f'PythonOperator(task_id="t", python_callable=lambda: {call})', "def pair(a, b): ...")
+    assert run["t"].state == ("failed" if fails else "success")
+
+
 def test_only_the_tasks_that_differ_below_an_undecided_branch_are_unknown(simulate):
     run = simulate(BRANCH.format(condition='Variable.get("mode") == "full"'))
     assert run.states == {"pick": "success", "a": "unknown", "b": "unknown", "c": "skipped", "end": "success"}
@@ -42,6 +55,20 @@ def test_only_the_tasks_that_differ_below_an_undecided_branch_are_unknown(simula
 def test_a_value_made_up_during_the_load_leaves_the_branch_that_reads_it_undecided(simulate):
     top = 'LIMIT = int(Variable.get("limit"))\nIS_LARGE = LIMIT > 5'
     assert simulate(BRANCH.format(condition="IS_LARGE"), top).unknown == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("call", "unknown"),
+    [
+        ("build(LIMIT, 1)", {"a", "b"}),
+        ("build(rows=LIMIT + 1, other=1)", {"a", "b"}),
+        ('build(os.getenv("ROWS", 9), 1)', {"a", "b"}),
+        ("build(9, LIMIT)", set()),
+    ],
+)
+def test_such_a_value_is_followed_into_the_function_that_builds_the_tasks(simulate, call, unknown):
+    top = 'LIMIT = int(Variable.get("limit"))\ndef build(rows, other):' + BRANCH.format(condition="rows > 5")
+    assert simulate(call, top).unknown == unknown
 
 
 def test_but_not_a_branch_that_reads_something_else(simulate):
@@ -107,3 +134,17 @@ def test_a_failed_load_is_an_error_unless_an_unknown_can_have_caused_it(with_dag
 def test_a_graph_that_branched_on_an_unknown_is_not_certain(with_dag, condition, certain):
     project = with_dag(f'if {condition}:\n    EmptyOperator(task_id="t")', 'owner = Variable.get("owner")')
     assert project.dag("d").model.certain is certain
+
+
+@pytest.mark.parametrize("airflow", ["2.11", "3.3"])
+def test_earlier_xcoms_are_unknown_in_one_run_and_known_in_a_sequence(with_dag, airflow):
+    body = """
+        @task
+        def count(ti=None):
+            return (ti.xcom_pull(task_ids="count", include_prior_dates=True, map_indexes=-1) or 0) + 1
+        count()
+    """
+    dag = with_dag(body, airflow=airflow).dag("d")
+    assert dag.simulate("2024-03-05")["count"].unknowns
+    runs = dag.calendar("2024-03-05", "2024-03-07", detailed=True).runs
+    assert [run["count"].xcom["return_value"] for run in runs] == [1, 2, 3]

@@ -32,7 +32,9 @@ BUILDS_TASKS = re.compile(r"(TaskGroup|Dag|DAG|Dags|dags?|Factory)$")
 
 def missing_package(module: str) -> Unknown:
     package = module.partition(".")[0]
-    remedy = f"install the package that provides `{package}`, or set `python` to an interpreter that has it"
+    remedy = (
+        f"the package that provides `{package}`: install it, or set `python` to an interpreter that has it"
+    )
     return Unknown(UnknownKind.PACKAGE, package, remedy)
 
 
