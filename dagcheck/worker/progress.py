@@ -15,10 +15,13 @@ from dagcheck.fakes.sandbox import active
 from dagcheck.model.jobs import Loss
 from dagcheck.model.location import Location
 from dagcheck.model.run import Failure
+from dagcheck.model.unknown import UnknownKind
 from dagcheck.worker import messages
 from dagcheck.worker.channel import to_host
 from dagcheck.worker.launcher import PROGRESS_FILE, PROGRESS_SIZE
 from dagcheck.worker.messages import LastWords, Question, Step
+
+MANY_STATEMENTS = 100  # different ones, since an endless loop that polls repeats its own
 
 exit_now = os._exit
 
@@ -97,8 +100,17 @@ def _listen_for_stop() -> None:
     """The host asks where a stuck worker is. faulthandler answers even from inside C code."""
     if sys.platform != "win32":
         faulthandler.unregister(signal.SIGUSR2)
-        signal.signal(signal.SIGUSR2, lambda number, frame: _last_words(1))
+        signal.signal(signal.SIGUSR2, lambda number, frame: _stop())
         faulthandler.register(signal.SIGUSR2, to_host().crash_log, chain=True)
+
+
+def _stop() -> NoReturn:
+    """The embedded database is far slower than a real one at many small statements."""
+    if sandbox := active():
+        statements = {str(effect.details) for effect in sandbox.journal.effects if effect.kind == "sql"}
+        if len(statements) >= MANY_STATEMENTS:
+            sandbox.mark(UnknownKind.SQL, f"after {len(statements):,} statements", "a higher --timeout")
+    _last_words(1)
 
 
 def _exit_with_traceback(status: int) -> NoReturn:

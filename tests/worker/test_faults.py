@@ -173,3 +173,19 @@ def test_a_broken_builtin_does_not_break_dagcheck(bench, name):
 
     assert loaded.dags or loaded.failure.location.file == loaded.file
     assert bench.value("return len(sorted('ab'))") == 2
+
+
+@pytest.mark.parametrize(("value", "state"), [("{n}", "success"), ("1", "failed")])
+def test_running_out_of_time_in_a_load_of_many_rows_is_no_failure_but_polling_is(new_bench, value, state):
+    body = f"""
+        import sqlite3
+        database = sqlite3.connect("rows.db")
+        for n in range(200):
+            database.execute(f"SELECT {value}")
+        while True: pass
+    """
+
+    assert (
+        new_bench(limits=Limits(timeout=2)).task(body, World(complete=frozenset({"files", "sql"}))).state
+        == state
+    )
