@@ -22,8 +22,9 @@ class Read(NamedTuple):
 
 def context_reads(use: Use) -> list[Read]:
     """With keys that the source spells out."""
-    holders = _holders(use)
-    return [read for owner, read in _lookups(use.body) if _is_context(owner, holders)]
+    lookups = _lookups(use.body)
+    holders = _holders(use) if lookups else set()
+    return [read for owner, read in lookups if _is_context(owner, holders)]
 
 
 def param_reads(use: Use) -> list[Read]:

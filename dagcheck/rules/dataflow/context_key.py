@@ -94,8 +94,9 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
 
 def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
     """The run and the task instance lost `execution_date` along with the context."""
-    body, reason = use.body, why_missing("execution_date", file.airflow)
-    for node in body.nodes if reason and ".execution_date" in body.source.text else ():
+    body = use.body
+    reason = why_missing("execution_date", file.airflow) if ".execution_date" in body.source.text else None
+    for node in body.nodes if reason else ():
         if isinstance(node, ast.Attribute) and node.attr == "execution_date":
             owner = ast.unparse(body.source.resolved(node.value))
             if RUN_OR_INSTANCE.search(owner) and not is_provided_for(body, Read(node.attr, node, True)):

@@ -17,7 +17,6 @@ DEEDS = {
 }
 REMOTE = re.compile(r"\w+://")
 METADATA_QUERY = re.compile(r"create_session|\bSession\b|DagRun\.find|get_last_dagrun|XCom\.get_")
-SLEEP = re.compile(r"\bsleep\(")
 HINT = "move it into a task: Airflow parses the file about every 30 seconds, and again before every task"
 
 
@@ -58,7 +57,7 @@ def _deeds(file: Evidence) -> Iterator[tuple[Location | None, str]]:
         elif unknown.kind is UnknownKind.UNMODELLED and METADATA_QUERY.search(unknown.name):
             yield unknown.location, f"a query of Airflow's own database: {unknown.name}"
     source = file.source(file.loaded.file)
-    for call in source.all(ast.Call) if SLEEP.search(source.text) else ():
+    for call in source.all(ast.Call) if "sleep(" in source.text else ():
         is_deferred = any(isinstance(node, FunctionNode | ast.If) for node in source.ancestors(call))
         if source.dotted(call.func) == "time.sleep" and not is_deferred:
             yield source.at(call), f"a pause: {ast.unparse(call)}"

@@ -69,12 +69,12 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
 
 def _misplaced(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
     for name, value in task.arguments.items():
+        if not isinstance(value, (str, list, dict)) or "{{" not in str(value):
+            continue
         if name not in task.template_fields:
-            if "{{" in str(value) and name not in NOT_MEANT_FOR_RENDERING and (markup := markup_in(value)):
+            if name not in NOT_MEANT_FOR_RENDERING and (markup := markup_in(value)):
                 yield from _in_plain_argument(file, dag, task, name, markup)
-        elif (
-            not isinstance(value, str) and "{{" in str(value) and (markup := markup_in(list(keys_in(value))))
-        ):
+        elif markup := markup_in(list(keys_in(value))):
             message = f"a key in {name} of task {task.task_id!r} has {markup}, but only values are rendered"
             yield finding(dag, task, message, at=text_place(dag, task, name, markup))
 

@@ -48,10 +48,9 @@ def describe(dag: DAG, schedule: Schedule, certain: bool) -> Dag:
 
 
 def _task(task: BaseOperator) -> Task:
-    cls = getattr(task, "operator_class", type(task))
+    cls = _class_of(task)
     ancestry = _ancestry(cls)
     given = task.dagcheck_origin.arguments
-    backoff = task.retry_exponential_backoff
     return Task(
         task_id=task.task_id,
         operator=task.task_type,
@@ -63,12 +62,7 @@ def _task(task: BaseOperator) -> Task:
         downstream=sorted(task.downstream_task_ids),
         group=(task.task_group and task.task_group.group_id) or None,
         expansion=_expansion(task.expand_input),
-        retry=RetryPolicy(
-            retries=task.retries if isinstance(task.retries, int) else 0,
-            delay=_seconds(task.retry_delay) or 0,
-            backoff=2 if backoff is True else float(backoff or 0),
-            max_delay=_seconds(task.max_retry_delay),
-        ),
+        retry=_retry_policy(task),
         execution_timeout=_seconds(task.execution_timeout),
         start_date=_moment(task.start_date),
         end_date=_moment(task.end_date),
@@ -94,17 +88,29 @@ def _task(task: BaseOperator) -> Task:
     )
 
 
+def _class_of(task: BaseOperator) -> Any:
+    return task.operator_class if task.expand_input else type(task)
+
+
 def role_of(task: BaseOperator, ancestry: list[str]) -> Role:
     if task.dagcheck_role is Role.EMPTY:  # the scheduler passes over it only if nothing hangs on running it
         return (
             Role.PLAIN if task.on_execute_callback or task.on_success_callback or task.outlets else Role.EMPTY
         )
-    if task.dagcheck_role is Role.PLAIN and issubclass(
-        getattr(task, "operator_class", type(task)), SkipMixin
-    ):
+    if task.dagcheck_role is Role.PLAIN and issubclass(_class_of(task), SkipMixin):
         named = (role for word, role in ROLES_BY_NAME.items() for name in ancestry if word in name)
         return next(named, Role.PLAIN)
     return task.dagcheck_role
+
+
+def _retry_policy(task: BaseOperator) -> RetryPolicy:
+    backoff = task.retry_exponential_backoff
+    return RetryPolicy(
+        retries=task.retries if isinstance(task.retries, int) else 0,
+        delay=_seconds(task.retry_delay) or 0,
+        backoff=2 if backoff is True else float(backoff or 0),
+        max_delay=_seconds(task.max_retry_delay),
+    )
 
 
 def _group(group: TaskGroup) -> Group:
