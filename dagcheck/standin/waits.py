@@ -9,6 +9,7 @@ from dagcheck.standin.exceptions import NotModelled
 
 MAX_BLIND_SLEEPS = 100
 MAX_USES_IN_TASK = 20_000  # of made-up values
+USES_PER_EFFECT = 20  # a refused request takes far longer than a look at a placeholder
 MAX_USES_IN_LOAD = 300_000  # one file may build hundreds of DAGs from them
 
 
@@ -22,7 +23,7 @@ def no_blind_waits(max_uses: int = MAX_USES_IN_TASK) -> Iterator[None]:
             raise NotModelled("it keeps waiting for something that the world does not give")
 
     def on_mark() -> None:
-        if next(uses) >= max_uses:
+        if next(uses) >= max_uses or len(sandbox.journal.effects) > max_uses // USES_PER_EFFECT:
             raise NotModelled("it keeps looping over something that the world does not give")
 
     outer = sandbox.clock.on_sleep, sandbox.on_mark

@@ -59,4 +59,28 @@ def test_a_task_that_joins_its_dag_late_has_the_dags_params(check, dag_source, s
 
 def test_a_driver_takes_the_database_by_keyword(check, dag_source):
     top = "import psycopg2\nCONNECTION = psycopg2.connect(host='db.test', database='shop')"
-    assert "forgiven-failure" not in check({"dags/d.py": dag_source(top)})["rules"]
+    assert "guessed-result" not in check({"dags/d.py": dag_source(top)})["rules"]
+
+
+def test_a_hooks_client_is_unknown_and_not_none(check, dag_source):
+    top = "from airflow.providers.github.hooks.github import GithubHook"
+    body = 'PythonOperator(task_id="a", python_callable=lambda: GithubHook("hub").client.get_repo("a/b"))'
+    assert check({"dags/d.py": dag_source(top, body)})["errors"] == []
+
+
+def test_an_import_of_old_internals_points_to_an_old_airflow(check, dag_source):
+    report = check({"dags/d.py": dag_source("from airflow.jobs.base_job import BaseJob")}, "")
+    assert (report["airflow"], report["errors"]) == ("2.5", [])
+
+
+def test_a_name_that_only_some_isolated_runs_reach_is_a_warning(check, dag_source):
+    body = """
+        @task.virtualenv
+        def export(rows):
+            if rows:
+                print(json.dumps(rows))
+
+        export([])
+    """
+    report = check({"dags/d.py": dag_source("from airflow.decorators import task", body)})
+    assert (report["errors"], "isolated-function" in report["rules"]) == ([], True)

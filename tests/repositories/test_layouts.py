@@ -78,3 +78,27 @@ def test_a_pin_on_a_common_provider_does_not_hide_anothers_class(check, dag_sour
     pins = "apache-airflow-providers-slack==9.0.0\napache-airflow-providers-common-compat==1.3.0\n"
     source = dag_source("from airflow.providers.slack.notifications.slack import send_slack_notification")
     assert check({"dags/d.py": source, "requirements.txt": pins}, "--airflow 2.10")["errors"] == []
+
+
+def test_loose_dags_are_checked_beside_a_deployment_with_its_plugin(check):
+    dag = """
+        from datetime import datetime
+        from airflow import DAG
+        from airflow.operators import {0}
+
+        dag = DAG("{1}", start_date=datetime(2024, 1, 1))
+        {0}(task_id="a", dag=dag)
+    """
+    plugin = """
+        from airflow.models import BaseOperator
+        from airflow.plugins_manager import AirflowPlugin
+
+        class Stage(BaseOperator):
+            def execute(self, context): ...
+
+        class Own(AirflowPlugin):
+            name, operators = "own", [Stage]
+    """
+    files = {f"lessons/{name}.py": dag.format("DummyOperator", name) for name in "ab"}
+    files |= {"project/dags/c.py": dag.format("Stage", "c"), "project/plugins/own.py": plugin}
+    assert sorted(check(files, "--airflow 1.10")["tasks"]) == ["a", "b", "c"]

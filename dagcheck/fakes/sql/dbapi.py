@@ -172,7 +172,7 @@ class Switch:
 class Connection(Unmodelled):
     encoding = "UTF8"
 
-    def __init__(self, database: Database, **options: Any) -> None:
+    def __init__(self, database: Database, /, **options: Any) -> None:
         self.session = Session(database)
         self.dialect = database.dialect
         self.cursor_factory = options.get("cursor_factory") or options.get("cursorclass") or Cursor

@@ -39,6 +39,7 @@ SIGNS = (
         "2.0",
         "3",
     ),
+    Sign(rb"from airflow\.jobs\.(base|backfill|local_task|scheduler)_job\b", "1.10", "2.5"),
     Sign(rb"schedule=", "2.4", "3"),
     Sign(rb"schedule_interval ?=", "1.10", "2"),
     Sign(rb"from airflow\.(operators\.dummy|utils\.dates)\b", "1.10", "2"),

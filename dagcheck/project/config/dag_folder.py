@@ -116,8 +116,12 @@ def _below(top: Path) -> DagFolder:
     if len(outside) == len(files) and not is_project(top):
         return DagFolder(top, skip=NOT_DEPLOYED)
     loose = [Path(file) for file in outside if not _in_support_folder(Path(file), top) and builds_dag(file)]
+    usual = list(filter(None, named.values()))
     if len(files) - len(outside) >= max(1, len(loose)):
-        return _joined(list(filter(None, named.values())))
+        return _joined(usual)
+    deployed = [folder for folder in usual if is_project(folder.parent, ("plugins", *WEAK_MARKERS))]
+    if deployed and not any(common_folder(loose) in folder.parents for folder in deployed):
+        return _joined([*deployed, common_folder(loose)])
     return _around(loose) if loose and is_project(top) else DagFolder(top, skip=NOT_DEPLOYED)
 
 

@@ -1,8 +1,10 @@
+import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.code import CALLABLE, Code, is_isolated
-from dagcheck.source.body import BUILTINS
+from dagcheck.source.body import BUILTINS, Body
 
 # The script that Airflow wraps around the function has these.
 PREDEFINED = BUILTINS | {"sys", "pickle", "dill", "cloudpickle", "virtualenv_string_args", "__file__"}
@@ -12,7 +14,8 @@ PREDEFINED = BUILTINS | {"sys", "pickle", "dill", "cloudpickle", "virtualenv_str
 def isolated_function(file: Evidence) -> Iterator[Finding]:
     """A function that runs in a virtualenv or a container uses a name from the file around it.
 
-    Only the function's own source is sent there, so the task fails with a `NameError`.
+    Only the function's own source is sent there, so the task fails with a `NameError`. It is a warning if
+    only some runs reach the name.
 
     Bad:
         @task.virtualenv(requirements=["pandas"])
@@ -33,10 +36,18 @@ def isolated_function(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).uses:
         if use.role == CALLABLE and use.task and is_isolated(use.task):
             names = [name for name in use.body.free if name.id not in PREDEFINED | {use.body.name}]
-            for name in sorted(names, key=lambda name: name.lineno)[:1]:
+            for name in sorted(names, key=lambda name: (_is_conditional(use.body, name), name.lineno))[:1]:
                 message = (
                     f"{use.owner} runs {use.body.name}() in another interpreter, "
                     f"where the name {name.id!r} is not defined"
                 )
                 hint = "import or define it inside the function, or pass it as an argument"
-                yield finding(use.dag, use.task, message, hint, at=use.body.source.at(name))
+                severity = Severity.WARNING if _is_conditional(use.body, name) else Severity.ERROR
+                yield finding(
+                    use.dag, use.task, message, hint, at=use.body.source.at(name), severity=severity
+                )
+
+
+def _is_conditional(body: Body, name: ast.Name) -> bool:
+    inside = takewhile(lambda node: node is not body.node, body.source.ancestors(name))
+    return any(isinstance(node, ast.If | ast.IfExp | ast.ExceptHandler) for node in inside)

@@ -136,6 +136,8 @@ class Initialiser:
         for name, source in self._copied:
             _assign(instance, name, arguments[source])
         for name, value in self._derived:
+            if value is None and self._may_be_set_later(instance, name):
+                continue
             if (found := self._evaluator.value_or(OUT_OF_REACH, value, arguments)) is not OUT_OF_REACH:
                 _assign(instance, name, found)
         # Models read each argument under its own name, wherever the real class keeps it.
@@ -144,6 +146,11 @@ class Initialiser:
             has_class_value = declared is not None and unknown_of(declared) is None
             if not (inspect.isfunction(declared) or (has_class_value and arguments[name] is None)):
                 vars(instance).setdefault(name, arguments[name])
+
+    def _may_be_set_later(self, instance: object, name: str) -> bool:
+        """A hook's `client = None` is set by a method that has no fake, unless a subclass does it."""
+        is_plain_hook = self._name.endswith("Hook") and type(instance) is self.owner
+        return is_plain_hook and name[0] != "_" and unknown_of(getattr(self.owner, name, None)) is not None
 
 
 def _assign(instance: object, name: str, value: object) -> None:

@@ -66,7 +66,12 @@ def _run(file: str) -> dict[str, Any]:
 
 def _plugin_files(sandbox: Sandbox) -> Iterator[str]:
     """Airflow runs every file in the folder, but only those that name the base class can add anything."""
-    top = sandbox.setup.plugins_folder
+    # Of several deployments' folders, only the file's own is on the path.
+    on_path = (folder for folder in sys.path if folder in sandbox.setup.pythonpath)
+    own = (
+        folder for folder in on_path if sandbox.setup.deployments and os.path.basename(folder) == "plugins"
+    )
+    top = next(own, sandbox.setup.plugins_folder)
     for folder, subfolders, names in os.walk(top) if top else ():
         subfolders.sort()
         for file in (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py")):

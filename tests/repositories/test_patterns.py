@@ -1,0 +1,87 @@
+"""One small repository that does what public ones commonly do, checked with no configuration."""
+
+FILES = {
+    "Dockerfile": "FROM apache/airflow:2.7.3",
+    "include/alerts.py": """
+        from google.cloud import storage
+
+        BUCKET = storage.Client().bucket("exports")
+
+        def notify(context): ...
+    """,
+    "dags/.airflowignore": r"drafts/.*\.py",
+    "dags/drafts/broken.py": "import airflow  # a DAG\n1 / 0",
+    "dags/sales/config.json": '["north", "south"]',
+    "dags/sales/01-load.py": """
+        import json, os, sys
+        from pathlib import Path
+
+        import airflow
+        from airflow.configuration import conf
+        from airflow.hooks.base_hook import BaseHook
+        from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+        from airflow.providers.docker.operators import docker
+        from airflow.providers.postgres.operators.postgres import PostgresOperator
+        from kubernetes.client import models as k8s
+
+        sys.path.insert(0, str(Path(__file__).parents[2] / "include"))
+        from alerts import notify
+
+        LIMITS = k8s.V1ResourceRequirements(limits={"cpu": "1"})
+        KEY = BaseHook.get_connection("sftp").extra_dejson["key"]
+        LOGS = conf.get("logging", "base_log_folder")
+        USER = os.environ["API_USER"]
+
+        class Query(SQLExecuteQueryOperator):
+            template_fields = (*SQLExecuteQueryOperator.template_fields, "table")
+
+            def __init__(self, table, **kwargs):
+                super().__init__(sql="SELECT 1", **kwargs)
+                self.table = table
+
+        def build(region):
+            defaults = {"on_failure_callback": notify, "table": region}
+            dag = airflow.DAG(region, start_date=airflow.utils.dates.days_ago(2), default_args=defaults)
+            pack = docker.DockerOperator(task_id="pack", image="pack", auto_remove=True, dag=dag)
+            clear = PostgresOperator(task_id="clear", sql="SELECT 1", dag=dag)
+            clear >> Query(task_id="query", dag=dag) >> pack
+            return dag
+
+        for region in json.load(open("/opt/airflow/dags/sales/config.json")):
+            globals()[f"load_{region}"] = build(region)
+    """,
+    "dags/tables.py": """
+        import pendulum
+        from airflow.decorators import dag, task
+        from airflow.models import Variable
+
+        @task
+        def load(table): ...
+
+        @dag(start_date=pendulum.datetime(2024, 1, 1), schedule=None)
+        def tables():
+            for table in Variable.get("tables", deserialize_json=True):
+                load.override(task_id=table)(table)
+
+        tables()
+    """,
+}
+
+
+def test_it_loads_whole_without_an_error(check):
+    report = check(FILES, "")
+    assert (report["airflow"], report["errors"]) == ("2.7", [])
+    assert report["files"] == [
+        {"file": "dags/sales/01-load.py", "loaded": True},
+        {"file": "dags/tables.py", "loaded": True},
+    ]
+    dags = {dag["dag_id"]: dag for dag in report["dags"]}
+    assert {name: dag["certain"] for name, dag in dags.items()} == {
+        "north": True,
+        "south": True,
+        "tables": False,
+    }
+    edges = {task["task_id"]: task["downstream"] for task in dags["south"]["tasks"]}
+    assert edges == {"clear": ["query"], "query": ["pack"], "pack": []}
+    made_up = {each["name"] for each in report["unknowns"]}
+    assert {"google", "kubernetes", "sftp", "logging.base_log_folder", "API_USER", "tables"} <= made_up
