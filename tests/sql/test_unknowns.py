@@ -101,17 +101,25 @@ def test_rows_may_be_missing_below_an_opaque_task(db, conn_type, sql, marks):
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT other FROM t",
         "INSERT INTO t (n) VALUES ('text')",
         "INSERT INTO t (n) VALUES (1.5)",
         "INSERT INTO t (n) VALUES (1) ON CONFLICT (n) DO NOTHING",
         "INSERT INTO t VALUES (1, 2)",
     ],
 )
-def test_guessed_columns_are_no_ground_for_an_error(db, sql):
+def test_guessed_types_are_no_ground_for_an_error(db, sql):
     run = db(tables={"t": [{"n": 1}]}, complete=True)
     run(sql)
     assert "CREATE TABLE" in next(iter(run.sandbox.journal.unknowns.values())).remedy
+
+
+@pytest.mark.parametrize("conn_type", ["postgres", "sqlite"])
+@pytest.mark.parametrize("sql", ["SELECT other FROM t", "INSERT INTO t (other) VALUES (1)"])
+def test_a_column_that_the_worlds_rows_lack_is_an_error(db, conn_type, sql):
+    run = db(conn_type, tables={"t": [{"n": 1}]})
+    with pytest.raises(Exception, match="other"):
+        run(sql)
+    assert run.unknowns == []
 
 
 def test_redshift_syntax_on_a_postgres_connection_is_unknown(db):

@@ -26,7 +26,9 @@ CLOCK_KEYWORDS = {"current_date": "date", "current_time": "time", "current_times
 CLOCK_FUNCTIONS = {"date": 0, "time": 0, "datetime": 0, "julianday": 0, "unixepoch": 0, "strftime": 1}
 WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 RESETS = (sqlite3.SQLITE_CREATE_TABLE, sqlite3.SQLITE_CREATE_TEMP_TABLE, sqlite3.SQLITE_DROP_TABLE)
-ABOUT_COLUMNS = re.compile(r"no such column|has no column|ON CONFLICT clause|columns but \d+ values")
+# The errors that may come from a table made of the world's rows, or of no rows at all.
+ABOUT_SHAPE = r"ON CONFLICT clause|columns but \d+ values"
+ABOUT_COLUMNS = rf"no such column|has no column|{ABOUT_SHAPE}"
 
 
 class Cursor(sqlite3.Cursor):
@@ -113,9 +115,10 @@ class Connection(sqlite3.Connection):
             database.missing_table(error.rpartition(": ")[2].removeprefix("main.").lower())
         elif error.startswith("no such function"):
             database.unsupported(sql, Unsupported(error))
-        elif ABOUT_COLUMNS.search(error):
+        else:
             guessed = database.sandbox.service(_Files).guessed
-            if any((database.conn_id, word) in guessed for word in re.findall(r"\w+", sql.lower())):
+            excuses = (guessed.get((database.conn_id, word)) for word in re.findall(r"\w+", sql.lower()))
+            if any(re.search(excuse, error) for excuse in excuses if excuse):
                 database.unsupported(sql, Guessed(error))
         database.refused(self.footprint)
 
@@ -133,7 +136,7 @@ class Connection(sqlite3.Connection):
 class _Files:
     def __init__(self, sandbox: Sandbox) -> None:
         self.paths: dict[str, str] = {}
-        self.guessed: set[tuple[str, str]] = set()  # connection and table
+        self.guessed: dict[tuple[str, str], str] = {}  # by connection and table, the errors it excuses
 
 
 class _Loader:
@@ -153,7 +156,8 @@ class _Loader:
         if not execute("SELECT 1 FROM pragma_table_info(?)", [table]).fetchone():
             types = [TYPES.get(guess, "TEXT") for guess in data.guess_types()]
             execute(f"CREATE TABLE {name} ({', '.join(map('{} {}'.format, columns, types)) or 'unknown'})")
-            self._database.sandbox.service(_Files).guessed.add((self._database.conn_id, table.lower()))
+            guessed = self._database.sandbox.service(_Files).guessed
+            guessed[self._database.conn_id, table.lower()] = ABOUT_SHAPE if columns else ABOUT_COLUMNS
         declared = dict(execute("SELECT lower(name), upper(type) FROM pragma_table_info(?)", [table]))
         is_text = [bool(re.search("TEXT|CHAR", declared.get(column.lower(), ""))) for column in data.columns]
         rows = [list(map(_stored, row, is_text)) for row in data.rows]

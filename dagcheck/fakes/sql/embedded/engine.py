@@ -204,8 +204,8 @@ def _verdict(failure: Exception, context: Context) -> Exception:
         return Unsupported("a statement that is nested this deeply")
     if not isinstance(failure, Rejected) or failure.sqlstate.startswith(UNIVERSAL_ERRORS):
         return failure
-    if context.guessed:
-        return Guessed(f"{failure}, but the table's columns and types are guessed from its rows")
+    if context.guessed and failure.sqlstate != "42703":  # the world's rows do name the columns
+        return Guessed(f"{failure}, but the table's types are guessed from its rows")
     if not context.is_postgres or (failure.sqlstate == "42803" and context.loose_grouping):
         return Unsupported(f"Postgres would say: {failure}")
     return failure
