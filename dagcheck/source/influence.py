@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dagcheck.model.location import Location
-from dagcheck.source.syntax import first_line, statements_at, statements_in, tree_of, walk
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import first_line, statements_at, statements_in, walk
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 CONDITIONS = (ast.If, ast.For, ast.While, ast.Match)
@@ -29,7 +30,7 @@ class _Flow:
 class Influence:
     def __init__(self, files: Iterable[str], origins: Collection[Location]) -> None:
         self._origins = origins
-        self._trees = {file: tree_of(file) for file in files}
+        self._trees = {file: Source.of(file).tree for file in files}
         self._names: set[str] = set()
         pending = []
         for file, tree in self._trees.items():
@@ -45,7 +46,8 @@ class Influence:
 
     def reaches(self, location: Location, ignored_keywords: Collection[str] = ()) -> bool:
         """Whether the statement on that line uses an influenced value, or runs on such a condition."""
-        statements = statements_at(self._trees.get(location.file) or tree_of(location.file), location.line)
+        tree = self._trees.get(location.file) or Source.of(location.file).tree
+        statements = statements_at(tree, location.line)
         if not statements or EVERYTHING in self._names:
             return True
         *outer, statement = statements

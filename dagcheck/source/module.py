@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
@@ -28,12 +29,17 @@ class Source:
     def of(file: str) -> Source:
         """It is empty for a file that cannot be read."""
         try:
-            return _shared(file, source_of(file))
+            return Source.read(file)
         except OSError:
             return Source(file, b"")
 
+    @staticmethod
+    def read(file: str) -> Source:
+        return _held.get(file) or _shared(file, source_of(file))
+
     @cached_property
     def tree(self) -> ast.Module:
+        """Shared, so it must not be changed."""
         return parse(self.content)
 
     def all(self, kind: type[N]) -> list[N]:
@@ -156,6 +162,18 @@ class Source:
 
 
 _shared = lru_cache(maxsize=32)(Source)
+_held: dict[str, Source] = {}
+
+
+@contextmanager
+def holding(file: str) -> Iterator[None]:
+    """For a DAG file: it is read once for the whole block, and no later job wants its tree."""
+    with suppress(OSError), open(file, "rb", buffering=0) as stream:
+        _held[file] = Source(file, stream.read())
+    try:
+        yield
+    finally:
+        _held.pop(file, None)
 
 
 def bound_name(node: ast.AST) -> str | None:

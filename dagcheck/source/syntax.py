@@ -4,7 +4,6 @@ import ast
 import os
 import zipfile
 from contextlib import suppress
-from functools import lru_cache
 
 from dagcheck.source.fstrings import for_python_311
 
@@ -26,16 +25,8 @@ def source_of(file: str) -> bytes:
         return stream.read()
 
 
-def tree_of(file: str) -> ast.Module:
-    """Shared, so it must not be changed. It is empty for a file that cannot be read as Python."""
-    try:
-        return parse(source_of(file))
-    except OSError:
-        return parse(b"")
-
-
-@lru_cache(maxsize=32)
 def parse(source: bytes) -> ast.Module:
+    """It is empty for a text that cannot be read as Python."""
     with suppress(SyntaxError, ValueError, RecursionError):
         return ast.parse(source)
     with suppress(SyntaxError, ValueError, RecursionError):

@@ -18,6 +18,7 @@ from dagcheck.model.plain import plain
 from dagcheck.model.run import Answer, How, Run, TaskResult
 from dagcheck.model.schedule import Slot, When
 from dagcheck.schedule import clock_start, load_time, runs_in, select_run
+from dagcheck.source.module import holding
 from dagcheck.standin.loading.bag import Bag, LoadedDag
 from dagcheck.standin.runtime.executor import Executor
 from dagcheck.standin.runtime.preview import preview
@@ -30,7 +31,8 @@ T = TypeVar("T")
 
 
 def handle(job: Job, sandbox_for: SandboxFor) -> LoadedFile | CheckedFile | Run | list[Run]:
-    with Session(job.file, job.world, sandbox_for, getattr(job, "dag_files", None)) as session:
+    session = Session(job.file, job.world, sandbox_for, getattr(job, "dag_files", None))
+    with holding(job.file), session:
         try:
             match job:
                 case Load():

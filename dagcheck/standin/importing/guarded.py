@@ -6,7 +6,8 @@ import ast
 from enum import Enum, auto
 from types import FrameType
 
-from dagcheck.source.syntax import statements_at, tree_of
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import statements_at
 
 CATCH_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 
@@ -21,7 +22,7 @@ def guard_around(importer: FrameType) -> Guard:
     if not importer.f_code.co_exceptiontable:
         return Guard.NONE
     file, line = importer.f_code.co_filename, importer.f_lineno
-    for node in reversed(statements_at(tree_of(file), line)):  # innermost first
+    for node in reversed(statements_at(Source.of(file).tree, line)):  # innermost first
         if isinstance(node, ast.Try) and any(_is_import_at(statement, line) for statement in node.body):
             for handler in filter(_catches_import_errors, node.handlers):
                 return _guard(handler, node)

@@ -15,7 +15,7 @@ from dagcheck.fakes.placeholder import Placeholder, shapes, used
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import statements_at, tree_of
+from dagcheck.source.syntax import statements_at
 from dagcheck.standin.importing import frames
 from dagcheck.standin.importing.unmodelled import TASK_BODIES
 from dagcheck.standin.loading.forgiving import pardon
@@ -109,7 +109,7 @@ class Member(Placeholder):
 
 
 def _defines_operator(frame: FrameType) -> bool:
-    match statements_at(tree_of(frame.f_code.co_filename), frame.f_lineno):
+    match statements_at(Source.of(frame.f_code.co_filename).tree, frame.f_lineno):
         case [*_, ast.ClassDef(name, body=body)]:
             return bool(OPERATOR.search(f".{name}")) or any(map(_is_task_body, body))
     return False

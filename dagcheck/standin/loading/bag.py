@@ -8,6 +8,7 @@ import re
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from types import ModuleType
 from zlib import crc32
 
@@ -23,7 +24,8 @@ from dagcheck.model.run import Failure, Observation
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.schedule import Timeline
 from dagcheck.source.influence import Influence
-from dagcheck.source.syntax import archive_of, source_of
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import archive_of
 from dagcheck.standin import importing, versions
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.scope import Scope, scope
@@ -57,9 +59,7 @@ class Bag:
     journal: Journal
     dags: dict[str, LoadedDag] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
-    modules: list[ModuleType] = field(
-        default_factory=list
-    )  # the file's own, and the project's that it imported
+    modules: list[ModuleType] = field(default_factory=list)  # its own, and the project's that it imported
     lapse: Lapse | None = None  # where it failed, if another load may get past that
     _influenced: dict[Location, bool] = field(default_factory=dict)
 
@@ -85,7 +85,7 @@ class Bag:
     @cached_property
     def reads_clock(self) -> bool:
         """Whether loading it at another time may give other DAGs."""
-        return any(CLOCK_READING.search(source_of(file)) for file in self.sources)
+        return any(CLOCK_READING.search(Source.of(file).content) for file in self.sources)
 
     @cached_property
     def made_up_values(self) -> list[Unknown]:
@@ -144,7 +144,7 @@ def _execute(module: ModuleType) -> BaseException | None:
     try:
         importing.begin_job(current())
         with no_blind_waits(MAX_USES_IN_LOAD):
-            exec(compiled(source_of(file), file), vars(module))
+            exec(compiled(Source.read(file).content, file), vars(module))
     except UsageError:
         raise
     except BaseException as error:
@@ -159,7 +159,7 @@ _library_modules: set[str] = set()  # they stay loaded, so each is looked at onc
 def _project_modules(own: ModuleType) -> list[ModuleType]:
     user_code = current().user_code
     found = [own]
-    for name in sorted(sys.modules.keys() - _library_modules):
+    for name in sorted(filterfalse(_library_modules.__contains__, list(sys.modules))):
         module = sys.modules[name]
         file = vars(module).get("__file__") if type(module) is ModuleType else None
         if isinstance(file, str) and file in user_code:
