@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import lru_cache
 
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import FunctionNode, walk
@@ -16,7 +17,12 @@ CLUES = ("now(", "today(", "yesterday(", "tomorrow(", "days_ago(", "time.time", 
 
 def may_vary(source: Source) -> bool:
     """A cheap first test, on a file's text."""
-    return any(clue in source.text for clue in CLUES)
+    return _has_a_clue(source.text)
+
+
+@lru_cache(maxsize=32)
+def _has_a_clue(text: str) -> bool:
+    return any(clue in text for clue in CLUES)
 
 
 def clock_reading(source: Source, expression: ast.AST) -> ast.Call | None:

@@ -41,17 +41,19 @@ def inherited(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], ParamsDict]
     dag = arguments.get("dag") or scope().dag
     group = arguments.get("task_group") or scope().group_for(dag)
     defaults = dict(dag.default_args) if dag else {}
-    params = ParamsDict(dag.params if dag else None)
-    params.update(_mapping(arguments, "params"))
+    declared = [dag.params if dag else None, _mapping(arguments, "params")]
     for layer in (group.default_args if group else {}, _mapping(arguments, "default_args")):
         defaults.update(layer)
-        params.update(layer.get("params") or {})
+        declared.append(layer.get("params"))
+    params = ParamsDict()
+    for each in filter(None, declared):
+        params.update(each)
     return defaults, params
 
 
 def _mapping(arguments: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     value = arguments.get(name)
-    if unknown_of(value) or not value:
+    if value is None or unknown_of(value) or not value:
         return {}
     if not isinstance(value, Mapping):
         message = f"{name} must be a dict, not {type(value).__name__}"

@@ -41,8 +41,13 @@ def _parameters(source: Catalog, name: str) -> Mapping[str, Any]:
 
 def own_parameters(name: str) -> Mapping[str, Any]:
     """Without those that the class inherits from `BaseOperator`."""
-    inherited = {} if name == BASE_OPERATOR else parameters(BASE_OPERATOR)
-    return {keyword: facts for keyword, facts in parameters(name).items() if keyword not in inherited}
+    return _own_parameters(catalog(), name)
+
+
+@cache
+def _own_parameters(source: Catalog, name: str) -> Mapping[str, Any]:
+    inherited = {} if name == BASE_OPERATOR else _parameters(source, BASE_OPERATOR)
+    return {each: facts for each, facts in _parameters(source, name).items() if each not in inherited}
 
 
 def has_member(name: str, member: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 from dagcheck.catalog.records import Argument, Computed, Constructor, Handover, Parameter, Value
@@ -133,19 +134,27 @@ class Initialiser:
         return keywords
 
     def _store(self, instance: object, arguments: Arguments) -> None:
-        for name, source in self._copied:
-            _assign(instance, name, arguments[source])
+        values = [(name, arguments[source]) for name, source in self._copied]
         for name, value in self._derived:
             if value is None and self._may_be_set_later(instance, name):
                 continue
             if (found := self._evaluator.value_or(OUT_OF_REACH, value, arguments)) is not OUT_OF_REACH:
-                _assign(instance, name, found)
+                values.append((name, found))
+        _assign(instance, values)
         # Models read each argument under its own name, wherever the real class keeps it.
-        for name in self._unstored:
-            declared = getattr(self.owner, name, None)
-            has_class_value = declared is not None and unknown_of(declared) is None
-            if not (inspect.isfunction(declared) or (has_class_value and arguments[name] is None)):
+        for name, has_class_value in self._kept_by_name:
+            if not (has_class_value and arguments[name] is None):
                 vars(instance).setdefault(name, arguments[name])
+
+    @cached_property
+    def _kept_by_name(self) -> list[tuple[str, bool]]:
+        """The unstored arguments that hide no method, each with whether the class has a value for it."""
+        declared = ((name, getattr(self.owner, name, None)) for name in self._unstored)
+        return [
+            (name, value is not None and unknown_of(value) is None)
+            for name, value in declared
+            if not inspect.isfunction(value)
+        ]
 
     def _may_be_set_later(self, instance: object, name: str) -> bool:
         """A hook's `client = None` is set by a method that has no fake, unless a subclass does it."""
@@ -153,8 +162,13 @@ class Initialiser:
         return is_plain_hook and name[0] != "_" and unknown_of(getattr(self.owner, name, None)) is not None
 
 
-def _assign(instance: object, name: str, value: object) -> None:
-    try:
-        setattr(instance, name, value)
-    except AttributeError:  # a model or a subclass has made it a read-only property
-        return
+def _assign(instance: object, values: list[tuple[str, object]]) -> None:
+    """BaseOperator's `__setattr__` has nothing to do yet, but a subclass's may."""
+    cls = type(instance)
+    is_airflows_operator = cls.__module__.startswith("airflow.") and hasattr(cls, "dagcheck_role")
+    assign = object.__setattr__ if is_airflows_operator else setattr
+    for name, value in values:
+        try:
+            assign(instance, name, value)
+        except AttributeError:  # a model or a subclass has made it a read-only property
+            continue
