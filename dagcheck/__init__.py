@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # importing `typing` would hold up the start of the first worker
 if TYPE_CHECKING:
     from os import PathLike
-    from typing import Unpack
+    from typing import Any, Unpack
 
     from dagcheck.model.errors import UsageError as UsageError
     from dagcheck.project.calendar import CalendarResult as CalendarResult

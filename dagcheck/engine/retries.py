@@ -2,7 +2,6 @@
 
 import math
 from datetime import UTC, datetime
-from hashlib import sha1
 
 from dagcheck.engine import versions
 from dagcheck.model.dag import Dag, Task
@@ -19,6 +18,8 @@ def retry_delay(dag: Dag, task: Task, failed_try: int, logical_date: datetime | 
     policy = task.retry
     if policy.backoff <= 0 or policy.backoff == 1:
         return policy.delay
+    from hashlib import sha1  # few tasks back off, and this loads OpenSSL
+
     ceiling = versions.MAX_BACKOFF_SECONDS[dag.airflow]
     try:
         least = max(1, math.ceil(policy.delay * policy.backoff ** (failed_try - 1)))

@@ -2,7 +2,6 @@
 
 import ast
 import os
-import zipfile
 from contextlib import suppress
 
 from dagcheck.source.fstrings import for_python_311
@@ -20,6 +19,8 @@ def archive_of(file: str) -> str | None:
 
 def source_of(file: str) -> bytes:
     if archive := archive_of(file):
+        import zipfile
+
         return zipfile.Path(archive, os.path.relpath(file, archive).replace(os.sep, "/")).read_bytes()
     with open(file, "rb") as stream:
         return stream.read()
