@@ -10,6 +10,7 @@ from itertools import filterfalse
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from dagcheck.fakes.files import overlay
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.user_code import UserCode
 from dagcheck.model.setup import Setup
@@ -73,13 +74,22 @@ def _report_shadowed(sandbox: Sandbox, module: str, chosen: str) -> None:
         return  # the nearest one is the one that was meant
     folders = [*([os.path.dirname(importer.file)] if importer else []), *sys.path]
     for folder in dict.fromkeys(folders):
-        if os.path.join(folder, "") in sandbox.user_code:
+        if os.path.join(folder, "") in sandbox.user_code and not _is_distribution(folder, sandbox.setup):
             rivals = _candidates(folder, module)[:2]
             sandbox.inputs.files.update(rivals)
             for rival in rivals:
                 if rival != chosen and not (importer and rival == importer.file) and os.path.isfile(rival):
                     used, unused = (os.path.relpath(file, sandbox.setup.root) for file in (chosen, rival))
                     sandbox.observe("shadowed-module", module, f"it is {used}, not {unused}")
+
+
+def _is_distribution(folder: str, setup: Setup) -> bool:
+    """One of the repository's own, which a deployment may or may not install."""
+    if folder not in setup.pythonpath or os.path.join(setup.dag_folder, "").startswith(
+        os.path.join(folder, "")
+    ):
+        return False
+    return any(overlay().is_file(os.path.join(folder, name)) for name in ("pyproject.toml", "setup.py"))
 
 
 def install(setup: Setup) -> None:

@@ -102,3 +102,8 @@ def test_loose_dags_are_checked_beside_a_deployment_with_its_plugin(check):
     files = {f"lessons/{name}.py": dag.format("DummyOperator", name) for name in "ab"}
     files |= {"project/dags/c.py": dag.format("Stage", "c"), "project/plugins/own.py": plugin}
     assert sorted(check(files, "--airflow 1.10")["tasks"]) == ["a", "b", "c"]
+
+
+def test_a_copy_of_the_repositorys_own_distribution_shadows_nothing(check, dag_source):
+    files = {"plugins/names.py": "", "packages/team/names.py": "", "packages/team/pyproject.toml": ""}
+    assert check({"dags/d.py": dag_source("import names"), **files})["findings"] == []

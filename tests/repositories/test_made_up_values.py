@@ -166,3 +166,14 @@ def test_a_triggered_run_may_be_given_what_its_tasks_read(check, dag_source, cal
 def test_as_a_last_resort_blanks_are_filled(check, dag_source, body):
     report = check({"dags/d.py": dag_source(body=body)})
     assert (len(report["tasks"]["d"]), report["errors"]) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "errors"), [('os.getenv("REPORT")', []), ('{}.get("path")', ["task-failure"])]
+)
+def test_a_result_that_is_none_for_want_of_a_value_is_unknown_too(check, dag_source, path, errors):
+    body = f"""
+        find = task(lambda: {path}, task_id="find")
+        task(lambda path: path.strip(), task_id="read")(find())
+    """
+    assert check({"dags/d.py": dag_source("from airflow.decorators import task", body)})["errors"] == errors

@@ -32,7 +32,7 @@ class Pull:
             for run in self.runs
             for name in (run.task_ids(self.key) if task_id is None else [task_id])
             for shelf in run.shelves(name, indexes)
-            if shelf.offers(self.key)
+            if shelf.is_asked_for(self.key)
         ]
 
     def read(self, shelf: Shelf) -> Any:

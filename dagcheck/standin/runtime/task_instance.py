@@ -142,7 +142,7 @@ class TaskInstance(PartlyModelled):
         current().observe("xcom-argument", source.task_id, key)
         is_mapped = source.expand_input is not None or source.get_closest_mapped_task_group() is not None
         indexes = run.relevant_indexes(self.dagcheck_instance, source.task_id) if is_mapped else None
-        found = [shelf for shelf in run.xcoms.shelves(source.task_id, indexes) if shelf.offers(key)]
+        found = [shelf for shelf in run.xcoms.shelves(source.task_id, indexes) if shelf.is_asked_for(key)]
         values = [shelf.read(key, self.dagcheck_certain) for shelf in found]
         style = versions.XCOM_PULL_STYLE[current().airflow]
         if style == "sdk" and source.expand_input:

@@ -29,10 +29,18 @@ class Shelf:
     def offers(self, key: str | None) -> bool:
         return self.incomplete or key in self.values or (key is None and bool(self.values))
 
-    def read(self, key: str | None, reader_is_certain: bool) -> Any:
-        task_id = self.instance.task_id
+    def is_asked_for(self, key: str | None) -> bool:
+        """Like `offers`, for a reader that names the task. On real values it might have pushed the key."""
+        if self.doubtful and not self.offers(key):
+            current().mark(UnknownKind.XCOM, *self._name_and_remedy(key))
+        return self.offers(key)
+
+    def _name_and_remedy(self, key: str | None) -> tuple[str, str]:
         name = f"{self.instance}" if key in (RETURN_KEY, None) else f"{self.instance}[{key}]"
-        remedy = f"tasks: {{{task_id}: {{returns: ...}}}}"
+        return name, f"tasks: {{{self.instance.task_id}: {{returns: ...}}}}"
+
+    def read(self, key: str | None, reader_is_certain: bool) -> Any:
+        name, remedy = self._name_and_remedy(key)
         key = next(reversed(self.values), "") if key is None else key
         if key not in self.values:
             return made_up(UnknownKind.XCOM, name, remedy)
