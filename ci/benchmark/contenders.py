@@ -1,5 +1,6 @@
 """The commands that are timed: dagcheck's, pytest's and real Airflow's."""
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -36,10 +37,10 @@ class Airflow:
         self._variables = {
             "AIRFLOW_HOME": str(home),
             "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
-            "AIRFLOW_CONN_WAREHOUSE": f"sqlite:///{self._warehouse}",
+            "AIRFLOW_CONN_WAREHOUSE": json.dumps({"conn_type": "sqlite", "host": str(self._warehouse)}),
         }
         migrate = [python, "-m", "airflow", "db", "migrate"]
-        subprocess.run(migrate, env=self._variables, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(migrate, env=self._variables, capture_output=True, check=True)
 
     def load(self, project: Path, count: int) -> Command:
         return self._script("load_dags.py", project, f"{count} DAGs loaded, 0 errors")

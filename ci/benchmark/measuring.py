@@ -15,6 +15,7 @@ from typing import NamedTuple
 import psutil
 
 MEGABYTE = 1024 * 1024
+PATIENCE = 240  # seconds. Airflow would wait five minutes to retry a task that failed
 GLANCE = 0.01  # seconds between looks at memory
 
 
@@ -60,7 +61,11 @@ class Command:
         )
 
     def _finish(self, process: subprocess.Popen[str]) -> None:
-        output, _ = process.communicate()
+        try:
+            output, _ = process.communicate(timeout=PATIENCE)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            output, _ = process.communicate()
         if process.returncode or self.proof not in output:
             command = shlex.join(map(str, self.words))
             raise SystemExit(f"{output[-2000:]}\n`{command}` should exit with 0 and say {self.proof!r}")
