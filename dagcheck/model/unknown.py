@@ -30,5 +30,10 @@ class Unknown(Struct, frozen=True, omit_defaults=True):
     remedy: str | None = None  # the world file's line that would settle it, or else advice
     location: Location | None = None  # the user's line that asked
 
+    @property
+    def is_derived(self) -> bool:
+        """Whether it only passes on another, as an XCom does, or a path with made-up text in it."""
+        return self.kind is UnknownKind.XCOM or "__unknown_" in self.name
+
     def __str__(self) -> str:
         return f"{self.kind} {self.name!r}"

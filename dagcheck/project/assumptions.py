@@ -18,8 +18,9 @@ class Assumptions:
 
     @property
     def unknowns(self) -> list[Unknown]:
-        """The most used first. An unknown XCom only passes on another unknown, so none is listed."""
-        return [self._unknowns[key] for key, _ in self._uses.most_common() if key[0] is not UnknownKind.XCOM]
+        """The most used first, without those that follow from another."""
+        found = (self._unknowns[key] for key, _ in self._uses.most_common())
+        return [unknown for unknown in found if not unknown.is_derived]
 
     def add_unknowns(self, unknowns: Iterable[Unknown]) -> None:
         for unknown in unknowns:

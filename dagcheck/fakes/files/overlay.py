@@ -221,7 +221,11 @@ class Overlay:
 
     def _doubt(self, path: str, *, only_testing: bool = False) -> None:
         in_doubt = self._is_in_doubt(self.tree.canonical(path))
-        if in_doubt and asker.is_user(self._sandbox, only_testing=only_testing):
+        is_marked_as_file = (
+            UnknownKind.FILE,
+            self._shown(path).rstrip("/"),
+        ) in self._sandbox.journal.unknowns
+        if in_doubt and not is_marked_as_file and asker.is_user(self._sandbox, only_testing=only_testing):
             self._sandbox.mark(UnknownKind.FILE, self._shown(path), remedy(self._shown(path)))
 
     def _guessed(self, path: str) -> Node | None:

@@ -11,7 +11,7 @@ from dagcheck.engine import Ending
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Task
 from dagcheck.model.run import Failure, How
-from dagcheck.model.unknown import Unknown
+from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.standin import versions
 from dagcheck.standin.exceptions import (
     AirflowFailException,
@@ -86,7 +86,10 @@ def _assumed(error: object, failure: Failure, unknowns: list[Unknown]) -> Verdic
 
 
 def _needs(unknowns: list[Unknown]) -> str:
-    first = next((unknown for unknown in unknowns if unknown.remedy), unknowns[0])
+    """Names the likeliest cause. An unset environment variable mostly has a default."""
+    first = min(
+        unknowns, key=lambda each: (not each.remedy, each.kind is UnknownKind.ENV, "__unknown_" in each.name)
+    )
     more = f" (and {len(unknowns) - 1} more)" if len(unknowns) > 1 else ""
     return f"the {first} is unknown{more}" + (f"; settle it with {first.remedy}" if first.remedy else "")
 
