@@ -101,7 +101,7 @@ def test_internals_are_unknown_only_when_used(load):
     loaded = load(imported=imports, used=imports + "Session().query(DagModel).filter(Log.dttm < 1).count()")
     assert [each.failure for each in loaded.values()] == [None, None]
     assert loaded["imported"].unknowns == []
-    assert "settings.Session" in [unknown.name for unknown in loaded["used"].unknowns]
+    assert "the metadata database" in [unknown.name for unknown in loaded["used"].unknowns]
 
 
 def test_provide_session_supplies_a_session_unless_given_one(loads):

@@ -80,3 +80,12 @@ def test_a_deferred_task_resumes_as_a_new_operator_with_its_event(simulate):
 def test_a_deferral_that_times_out_is_retried_only_before_airflow_3(simulate, airflow, tries):
     result = simulate('Defers(task_id="t", timeout=60, retries=1)', DEFERS, airflow)["t"]
     assert (result.state, result.tries) == ("failed", tries)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "limit", "loads"), [(20, None, True), (40, None, False), (40, "50", True)]
+)
+def test_a_file_that_sleeps_past_the_import_timeout_does_not_load(with_dag, seconds, limit, loads):
+    world = {"config": {"core": {"dagbag_import_timeout": limit}}}
+    (file,) = with_dag("pass", f"time.sleep({seconds})", world=world).files
+    assert (file.failure is None) is loads

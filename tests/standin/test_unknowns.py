@@ -148,3 +148,31 @@ def test_earlier_xcoms_are_unknown_in_one_run_and_known_in_a_sequence(with_dag, 
     assert dag.simulate("2024-03-05")["count"].unknowns
     runs = dag.calendar("2024-03-05", "2024-03-07", detailed=True).runs
     assert [run["count"].xcom["return_value"] for run in runs] == [1, 2, 3]
+
+
+def test_a_reason_and_the_list_of_unknowns_name_the_cause(with_dag):
+    project = with_dag("""
+        @task
+        def read():
+            return open(os.getenv("ROOT", "/srv/") + Variable.get("name")).read()
+        read()
+    """)
+    assert "the variable 'name'" in project.dag("d").simulate("2024-03-05")["read"].reason
+    assert {unknown.name for unknown in project.check().assumptions.unknowns} == {"ROOT", "name"}
+
+
+def test_a_missing_file_is_not_listed_again_as_a_folder(simulate):
+    top = "from airflow.sensors.filesystem import FileSensor"
+    run = simulate('FileSensor(task_id="wait", filepath="/srv/orders.txt")', top)
+    assert [each.name for each in run["wait"].unknowns if each.kind == "file"] == ["/srv/orders.txt"]
+
+
+@pytest.mark.parametrize(("airflow", "failed"), [("2.11", set()), ("3.3", {"a", "b", "c"})])
+def test_the_metadata_database_is_unknown_until_airflow_forbids_it(simulate, airflow, failed):
+    top = "from airflow import settings\nfrom airflow.utils.session import create_session, provide_session"
+    body = """
+        PythonOperator(task_id="a", python_callable=lambda: settings.Session().query().count())
+        PythonOperator(task_id="b", python_callable=lambda: create_session().__enter__().query().count())
+        PythonOperator(task_id="c", python_callable=provide_session(lambda session=None: session.query()))
+    """
+    assert simulate(body, top, airflow).failed == failed

@@ -15,6 +15,7 @@ from dagcheck.standin import exceptions
 from dagcheck.standin.importing.classes import build_class
 from dagcheck.standin.importing.signatures import declare_signature
 from dagcheck.standin.importing.unmodelled import (
+    SESSIONS,
     provide_session,
     unmodelled_decorator,
     unmodelled_function,
@@ -33,7 +34,7 @@ EXCEPTIONS = {
 SET_AT_START = "airflow.settings."  # its `Session` and `engine` are None only in the source
 YAML_WRAPPERS = ("airflow.utils.yaml.", "airflow.sdk.yaml.")
 INSPECTED = frozenset({"DAG", "TaskGroup", "BaseOperator", "BaseSensorOperator"})
-BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session}
+BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session, "create_session": SESSIONS}
 
 
 class Namespace:
@@ -102,6 +103,8 @@ class Namespace:
                 return build_class(facts, self)
             case FunctionFacts(_, decorates):
                 return unmodelled_decorator(short_name) if decorates else unmodelled_function(short_name)
+            case ConstantFacts("airflow.settings.Session") | AttributeFacts("airflow.settings.Session"):
+                return SESSIONS
             case ConstantFacts(path, None) if path.startswith(SET_AT_START):
                 found = OUT_OF_REACH
             case ConstantFacts(_, value):

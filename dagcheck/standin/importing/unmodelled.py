@@ -7,8 +7,10 @@ from functools import wraps
 from typing import Any
 
 from dagcheck.fakes.placeholder import Placeholder, made_up
+from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.standin.exceptions import NotModelled
+from dagcheck.standin.importing import versions
 
 TASK_BODIES = frozenset({"execute", "poke"})
 UNSHADOWED_SPECIALS = frozenset(
@@ -62,6 +64,18 @@ def unmodelled_decorator(name: str) -> Callable[..., Any]:
     return _named(decorator, name)
 
 
+class Sessions(Placeholder):
+    """`settings.Session` and `create_session`, which open the metadata database."""
+
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        if not versions.REACHES_THE_DATABASE[current().airflow]:
+            raise RuntimeError("Direct database access via the ORM is not allowed in Airflow 3.0")
+        return Placeholder(self._dagcheck_unknown)
+
+
+SESSIONS = Sessions(Unknown(UnknownKind.UNMODELLED, "the metadata database"))
+
+
 def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:
     """Hands the function a session on the metadata database, of which nothing is known."""
     from inspect import signature
@@ -70,8 +84,8 @@ def provide_session(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def with_session(*args: object, **kwargs: object) -> Any:
-        if "session" not in parameters[: len(args)]:
-            kwargs.setdefault("session", unmodelled_value("the metadata database"))
+        if "session" not in (*parameters[: len(args)], *kwargs):
+            kwargs["session"] = SESSIONS()
         return function(*args, **kwargs)
 
     return with_session

@@ -1,4 +1,4 @@
-"""What differs by Airflow version in plugins and policies."""
+"""What differs by Airflow version in plugins, policies and internals."""
 
 from dagcheck.model.versions import ByVersion
 
@@ -11,3 +11,4 @@ POLICY_NAMES = ByVersion({"1.10": {"policy": "task_policy", **_POLICIES}, "2.0":
 PLUGIN_MODULES = ByVersion[tuple[str, ...]]({"1.10": _KINDS, "2.0": ("macros",)})
 # and for these also in `airflow.<kind>` itself.
 PLUGIN_NAMES = ByVersion[tuple[str, ...]]({"1.10": _KINDS, "2.0": ()})
+REACHES_THE_DATABASE = ByVersion({"1.10": True, "3.0": False})

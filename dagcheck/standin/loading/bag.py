@@ -6,7 +6,9 @@ import ast
 import os
 import re
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from itertools import filterfalse
 from types import ModuleType
@@ -29,13 +31,14 @@ from dagcheck.source.syntax import archive_of
 from dagcheck.standin import importing, versions
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.scope import Scope, scope
-from dagcheck.standin.exceptions import NotModelled
+from dagcheck.standin.exceptions import AirflowTaskTimeout, NotModelled
 from dagcheck.standin.failures import failure_of, is_certain, user_frames
 from dagcheck.standin.loading.compiling import compiled
 from dagcheck.standin.loading.describe import describe
 from dagcheck.standin.loading.forgiving import Lapse, Leniency, forgiven, lapse_of
 from dagcheck.standin.loading.interpreter import gap_behind
 from dagcheck.standin.loading.validation import accept
+from dagcheck.standin.runtime.configuration import setting
 from dagcheck.standin.supervisor import Supervisor
 from dagcheck.standin.waits import MAX_USES_IN_LOAD, no_blind_waits
 
@@ -143,7 +146,7 @@ def _execute(module: ModuleType) -> BaseException | None:
     sys.modules[module.__name__] = module
     try:
         importing.begin_job(current())
-        with no_blind_waits(MAX_USES_IN_LOAD):
+        with no_blind_waits(MAX_USES_IN_LOAD), _import_timeout():
             exec(compiled(Source.read(file).content, file), vars(module))
     except UsageError:
         raise
@@ -151,6 +154,15 @@ def _execute(module: ModuleType) -> BaseException | None:
         excuse_native_error(error)
         return error
     return None
+
+
+def _import_timeout() -> AbstractContextManager[None]:
+    """Sleeping takes no real time here, but it does in Airflow's parser."""
+    clock, seconds = current().clock, float(setting("core", "dagbag_import_timeout") or 30)
+    if seconds <= 0:
+        return nullcontext()
+    message = f"it waits for longer than [core] dagbag_import_timeout, which is {seconds:g} s"
+    return clock.alarm(clock.now + timedelta(seconds=seconds), lambda: AirflowTaskTimeout(message))
 
 
 _library_modules: set[str] = set()  # they stay loaded, so each is looked at once
