@@ -110,6 +110,11 @@ def test_changes_in_data_templates_and_helpers_are_seen(repository):
     assert "\n+    export --date ``` @everyone 2027-01-01\n" in markdown
 
 
+def test_a_changed_command_shows_beside_the_state_that_it_changes(repository):
+    edit(repository / "dags/other.py", ("echo hello", "exit 1"))
+    assert {c.kind for c in compared(repository).changes if c.task_id == "greet"} == {"state", "rendered"}
+
+
 def test_changes_of_shape_and_schedule_are_seen(repository, write):
     edit(
         repository / "dags/orders.py",

@@ -81,8 +81,11 @@ def _run_changes(old: Run, new: Run, same_airflow: bool) -> Iterator[Change]:
             )
             yield Change(dag_id, task_id, Kind.STATE, old_states[task_id].value, state.value, reason=reason)
     for task in new.tasks:
-        if (earlier := old_tasks.get(task.instance)) and earlier.state is task.state:
+        earlier = old_tasks.get(task.instance)
+        if earlier and earlier.state is task.state:
             yield from _value_changes(dag_id, earlier, task, same_airflow)
+        elif earlier and earlier.rendered and task.rendered:
+            yield from _rendered_changes(dag_id, earlier, task, same_airflow)
 
 
 def _interval(run: Run) -> list[str] | None:
