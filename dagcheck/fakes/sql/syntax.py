@@ -14,6 +14,7 @@ from dagcheck.fakes.sql.parameters import PERCENT
 
 PLACEHOLDER = re.compile(r"(?P<list>\b(?:in|values)\s*)?(?P<slot>%(?:\(\w+\))?s\b)", re.I)
 NAMED_PLACEHOLDER = re.compile(r"%\((?P<name>\w+)\)(?P<format>.?)", re.S)
+FOREIGN_PLACEHOLDER = re.compile(r"(?:[=<>,]|values\s*\()\s*(\?|:[a-z_]\w*)(?![^\[]*\])", re.I)
 SAMPLE = "'parameter'"
 UNRENDERED = re.compile(r"\{[{%]|\$\{")
 ORACLE_QUOTE = re.compile(r"\bq'", re.I)
@@ -80,6 +81,9 @@ def _percent_fault(sql: str, positional: int | None) -> Fault | None:
             return Fault(f"{slot[0]!r} is read as a placeholder: write a percent sign as '%%'", line)
         if positional is None and slot["name"] is None:
             return Fault(f"the placeholder {slot[0]!r} needs a list, but `parameters` is a dict", line)
+    if not slots and (marker := FOREIGN_PLACEHOLDER.search(code_of(sql, POSTGRES))):
+        message = f"Postgres does not know the placeholder {marker[1]!r}: write '%s' or '%(name)s'"
+        return Fault(message, line_at(sql, marker.start(1)))
     if slots and positional is not None and len(slots) != positional:
         message = f"{len(slots)} placeholder(s), but {positional} value(s) in `parameters`"
         return Fault(message, line_at(sql, slots[0].start()))

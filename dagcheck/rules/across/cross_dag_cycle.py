@@ -7,6 +7,7 @@ from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
+from dagcheck.rules.analysis.schedules import is_periodic
 
 
 class Step(NamedTuple):
@@ -49,8 +50,8 @@ def cross_dag_cycle(project: Project) -> Iterator[Finding]:
         with DAG("stock", start_date=START, schedule="@daily", catchup=False):
             ExternalTaskSensor(task_id="wait", external_dag_id="orders")
 
-    False alarms: DAGs that are meant to keep each other going. A DAG that triggers only itself is not
-    reported.
+    False alarms: DAGs that are meant to keep each other going. A DAG that triggers only itself is
+    reported only if it has a schedule too, since each scheduled run then starts another endless chain.
     """
     known = [link for link in project.shared(links) if link.target]
     for path, (dag, task, argument) in _cycles(_waits(known)):
@@ -96,7 +97,7 @@ def _starts(project: Project, known: list[Link]) -> Graph:
         if (
             link.argument == TRIGGER
             and link.target
-            and link.target is not link.dag
+            and (link.target is not link.dag or is_periodic(link.dag))
             and _is_unconditional(link.dag)
         ):
             graph.setdefault(_step(link.dag), {})[_step(link.target)] = (link.dag, link.task, TRIGGER)

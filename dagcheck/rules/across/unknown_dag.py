@@ -40,11 +40,12 @@ def unknown_dag(project: Project) -> Iterator[Finding]:
         for dag in project.dags
         for name in (PurePath(dag.file).stem, PurePath(dag.file).name)
     }
+    by_core = {_core(dag.dag_id): dag.dag_id for dag in project.dags}
     broken = [loaded.file for loaded in project.files if loaded.failure]
     for link in lost:
         if any(project.mentions(file, link.dag_id) for file in broken):
             continue
-        meant = by_file.get(link.dag_id) or names.meant_by(link.dag_id)
+        meant = by_file.get(link.dag_id) or names.meant_by(link.dag_id) or by_core.get(_core(link.dag_id))
         meant = None if meant in (link.dag.dag_id, link.dag_id) else meant
         message = (
             f"task {link.task.task_id!r} {link.verb} the DAG {link.dag_id!r}, which is not in this project"
@@ -56,3 +57,7 @@ def unknown_dag(project: Project) -> Iterator[Finding]:
         )
         severity = Severity.WARNING if meant else Severity.NOTE
         yield finding(link.dag, link.task, message, meant and hint, at=link.argument, severity=severity)
+
+
+def _core(dag_id: str) -> str:
+    return dag_id.removeprefix("dag_").removesuffix("_dag")

@@ -44,7 +44,13 @@ class Paths:
 
     @cached_property
     def self_skipping(self) -> set[str]:
-        return {task.task_id for task in self.dag.tasks.values() if _skips_itself(self._file, task)}
+        return {task.task_id for task in self.dag.tasks.values() if self._can_skip(task)}
+
+    def _can_skip(self, task: Task) -> bool:
+        sources = (self.dag.tasks[name] for name in task.expansion.sources) if task.expansion else ()
+        return _skips_itself(self._file, task) or any(
+            _can_return_nothing(self._file, each) for each in sources
+        )
 
     @cached_property
     def exploration(self) -> Exploration:
@@ -86,6 +92,11 @@ def certain_paths(file: Evidence) -> list[Paths]:
 def as_world(witness: Mapping[str, TaskStub]) -> dict[str, dict[str, object]]:
     entries: dict[str, dict[str, object]] = msgspec.to_builtins(witness)
     return entries
+
+
+def _can_return_nothing(file: Evidence, task: Task) -> bool:
+    body = file.shared(Code).work_of(task)
+    return any(isinstance(result, ast.List) and not result.elts for result in (body.results if body else ()))
 
 
 def _skips_itself(file: Evidence, task: Task) -> bool:

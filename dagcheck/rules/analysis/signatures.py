@@ -5,6 +5,14 @@ from functools import cache
 from dagcheck.catalog import Catalog
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.rules import versions
+from dagcheck.rules.evidence import Evidence
+
+_unpinned = cache(Catalog)
+
+
+def catalog_of(file: Evidence) -> Catalog:
+    """Without the project's pins, so it has whatever any fitting release of a provider has."""
+    return _unpinned(file.airflow)
 
 
 @cache
@@ -19,5 +27,5 @@ def operator_arguments(airflow: AirflowVersion) -> frozenset[str]:
 
 
 def _arguments(path: str, airflow: AirflowVersion) -> frozenset[str]:
-    facts = Catalog(airflow).find_class(path)
+    facts = _unpinned(airflow).find_class(path)
     return frozenset(facts.parameters if facts else ())

@@ -63,7 +63,18 @@ def _in_functions(file: Evidence) -> Iterator[Statement]:
             sql = (given := argument(call, "sql", 0)) and source.resolved(given)
             name = (last_name(hook.func) or "") if isinstance(hook, ast.Call) else ""
             if use.task and sql and (text := text_of(sql)) and TYPE_IN_NAME.match(name):
-                yield Statement(use.dag, use.task, text, _conn_type(file, None, [name]), ..., source.at(sql))
+                conn_type = _conn_type(file, None, [name])
+                yield Statement(use.dag, use.task, text, conn_type, _parameters(call), source.at(sql))
+
+
+def _parameters(call: ast.Call) -> Any:
+    """Their number or their names, where the call spells those out."""
+    match argument(call, "parameters"):
+        case ast.List(items) | ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
+            return [None] * len(items)
+        case ast.Dict(keys) if all(map(text_of, keys)):
+            return dict.fromkeys(map(text_of, keys))
+    return ...
 
 
 def _conn_type(file: Evidence, conn_id: object, class_names: list[str]) -> str | None:

@@ -20,7 +20,8 @@ def shared_state(file: Evidence) -> Iterator[Finding]:
     """One task writes a global or an environment variable, and another reads it.
 
     Each task runs in a process of its own, so the reader sees the value from before the write. A test that
-    runs all tasks in one process passes.
+    runs all tasks in one process passes. A sensor in `reschedule` mode starts afresh for each poke, so a
+    count that it keeps in `self` or in a global is lost too.
 
     Bad:
         ROWS = []
@@ -52,6 +53,7 @@ def shared_state(file: Evidence) -> Iterator[Finding]:
         for variable, _, _ in _writes(use.body) if use.task and use.body.free + use.body.globals else ():
             writers.setdefault(variable, []).append(use)
     yield from _read_at_parse_time(writers)
+    yield from _kept_between_pokes(code)
     for use in (each for each in code.uses if writers and each.task and each.is_work):
         bodies = code.reach(use.body)
         own = {variable for body in bodies for variable, _, _ in _writes(body)}
@@ -65,6 +67,27 @@ def shared_state(file: Evidence) -> Iterator[Finding]:
                     )
                     hint = "return the value from the one task and pass it to the other, as an XCom"
                     yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+
+
+def _kept_between_pokes(code: Code) -> Iterator[Finding]:
+    for use in code.uses:
+        if use.task and use.is_work and use.task.arguments.get("mode") == "reschedule":
+            for target in _counters(use.body):
+                message = (
+                    f"{use.owner} counts in {ast.unparse(target)}, "
+                    "but in reschedule mode each poke runs in a new process and starts from the first value"
+                )
+                hint = 'use mode="poke", or keep the count outside the task'
+                yield finding(use.dag, use.task, message, hint, at=use.body.source.at(target))
+
+
+def _counters(body: Body) -> Iterator[ast.expr]:
+    """What the function adds to without having set it, and that outlives the call."""
+    assigned = {ast.unparse(node.targets[0]) for node in body.nodes if isinstance(node, ast.Assign)}
+    for target in (node.target for node in body.nodes if isinstance(node, ast.AugAssign)):
+        name = ast.unparse(target)
+        if name not in assigned and (name.startswith("self.") or target in body.globals):
+            yield target
 
 
 def _read_at_parse_time(writers: dict[Hashable, list[Use]]) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ EXPLANATIONS = (
     *("task-inside-task", "database-access", "stray-tuple", "branch-target", "missing-return"),
     *("stringified-value", "template-in-code", "unquoted-date", "conf-in-scheduled-run", "timeout-conflict"),
     *("unknown-variable", "unknown-connection", "ignored-op-kwarg", "task-as-value"),
+    *("unassigned-name", "unknown-method"),
 )
 
 
@@ -23,17 +24,17 @@ def task_failure(file: Evidence) -> Iterable[Finding]:
 
     Bad:
         @task
-        def next_day(ds=None):
-            return ds + timedelta(days=1)
+        def day_number(ds=None):
+            return int(ds)
 
-        next_day()
+        day_number()
 
     Good:
         @task
-        def next_day(logical_date=None):
-            return logical_date + timedelta(days=1)
+        def day_number(ds_nodash=None):
+            return int(ds_nodash)
 
-        next_day()
+        day_number()
 
     False alarms: a task that is meant to fail on the checked date. `--date` checks another.
     """

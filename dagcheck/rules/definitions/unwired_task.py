@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.module import Source
 
@@ -76,7 +77,7 @@ def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]
     for task in loose if is_one_graph else sensors if guards_nothing else ():
         source = file.source(task.location.file)
         target = _variable(source, task)
-        if target and not _reads(source, target) and not (task.group or task.is_teardown or task.outlets):
+        if target and not _reads(source, target) and not _stands_alone(file, task):
             harm = (
                 "nothing waits for this sensor"
                 if task in sensors
@@ -90,6 +91,12 @@ def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]
                 f"{target.id!r} is never used; add it to the dependencies",
                 at=task.location,
             )
+
+
+def _stands_alone(file: Evidence, task: Task) -> bool:
+    """A function that asks for `test_mode` is there to be run by hand, with `airflow tasks test`."""
+    body = file.shared(Code).work_of(task)
+    return bool(task.group or task.is_teardown or task.outlets or (body and "test_mode" in body.parameters))
 
 
 def _variable(source: Source, task: Task) -> ast.Name | None:

@@ -26,11 +26,16 @@ def deprecated(file: Evidence) -> Iterator[Finding]:
     for uses in by_file.values():
         # A name says all that its module would.
         names = [name for name in uses if not any(other.startswith(f"{name}.") for other in uses)]
-        message = f"{', '.join(names)} {'are' if names[1:] else 'is'} deprecated in Airflow {file.airflow}"
-        advice = [
-            f"{name}: {uses[name][1]}" if names[1:] else uses[name][1] for name in names if uses[name][1]
-        ]
+        if not names[1:]:
+            subject, hint = f"{names[0]} is", uses[names[0]][1]
+        else:
+            subject = f"{', '.join(map(_short, names))} are"
+            hint = "\n".join(f"{_short(name)}: {uses[name][1]}" for name in names if uses[name][1])
         keyword = names[0].partition("(")[2].removesuffix("=)")
-        yield Finding(
-            argument_place(uses[names[0]][0], keyword), message, ". ".join(filter(None, advice)) or None
-        )
+        place = argument_place(uses[names[0]][0], keyword)
+        yield Finding(place, f"{subject} deprecated in Airflow {file.airflow}", hint or None)
+
+
+def _short(name: str) -> str:
+    """With its module, which is often the part that is deprecated."""
+    return ".".join(name.split(".")[-2:])

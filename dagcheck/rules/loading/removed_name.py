@@ -1,14 +1,19 @@
-from collections.abc import Iterable
+import ast
+from collections.abc import Iterable, Iterator
 
-from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code, is_isolated
+from dagcheck.rules.analysis.context import depends_on_version
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.signatures import catalog_of
 
 
 @rule("removed-name", "error")
 def removed_name(file: Evidence) -> Iterable[Finding]:
     """The file imports a module or a name that this version of Airflow does not have.
 
-    The file does not import. The hint says where the name went.
+    The file does not import, or the task fails if the import is inside its function. The hint says where
+    the name went.
 
     Bad, on Airflow 3.3:
         from airflow.operators.dummy_operator import DummyOperator
@@ -20,4 +25,25 @@ def removed_name(file: Evidence) -> Iterable[Finding]:
 
         EmptyOperator(task_id="start")
     """
-    return failures(file, "removed-name")
+    return failures(file, "removed-name", _inside_tasks(file))
+
+
+def _inside_tasks(file: Evidence) -> Iterator[Finding]:
+    for use in file.shared(Code).running if any(file.sources("    from airflow")) else ():
+        body = use.body
+        for node in () if use.task and is_isolated(use.task) else body.nodes:
+            if isinstance(node, ast.ImportFrom) and not (
+                body.is_guarded(node) or depends_on_version(body, node)
+            ):
+                for path, hint in _removed(file, node):
+                    message = f"{use.owner} imports {path}, which Airflow {file.airflow} does not have"
+                    yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+
+
+def _removed(file: Evidence, node: ast.ImportFrom) -> Iterator[tuple[str, str | None]]:
+    from dagcheck.catalog.advice import explain_absence
+
+    catalog = catalog_of(file)
+    for path in (f"{node.module}.{alias.name}" for alias in node.names if not node.level):
+        if not catalog.route(path) and (absence := explain_absence(catalog, path)).is_in_other_releases:
+            yield path, absence.hint

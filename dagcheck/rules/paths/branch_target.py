@@ -1,7 +1,9 @@
+import ast
 from collections.abc import Iterable, Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
 from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
+from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.paths import NO_SKIP_ALLOWED, paths
 from dagcheck.rules.analysis.wording import PREFIX_ADVICE, listed, task_advice
@@ -49,6 +51,23 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
             yield fault
         if (fault.hint or "").startswith(PREFIX_ADVICE):
             prefixed.add((fault.dag_id, fault.task_id))
+    for branch in () if versions.BRANCH_ACCEPTS_NONE[file.airflow] else file.shared(branches):
+        yield from _open_end(file, branch)
+
+
+def _open_end(file: Evidence, branch: Branch) -> Iterator[Finding]:
+    """A function that ends in a chain of `elif` is taken to have covered every case."""
+    body = file.shared(Code).work_of(branch.task)
+    if body and branch.choices and isinstance(body.node, ast.FunctionDef):
+        last = body.node.body[-1]
+        is_lone_if = isinstance(last, ast.If) and not last.orelse and len(body.results) == 1
+        if is_lone_if or isinstance(last, ast.Expr):
+            message = (
+                f"branch {branch.task.task_id!r} can reach its end and return None, "
+                f"which fails it on Airflow {file.airflow}"
+            )
+            hint, place = "return [] to skip every child", body.source.at(last)
+            yield finding(branch.dag, branch.task, message, hint, at=place, severity=Severity.WARNING)
 
 
 def _faults(file: Evidence, branch: Branch, choice: Choice) -> Iterator[Finding]:

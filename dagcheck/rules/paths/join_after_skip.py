@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from dagcheck.engine import Skip
@@ -7,14 +8,16 @@ from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 from dagcheck.rules.analysis.wording import listed
 
 GATES = (Role.SENSOR, Role.SHORT_CIRCUIT)
+NAME_OF_A_GATE = re.compile(r"(^|[._])(skip|gate|guard)($|_)|(^|\.)(check|should|is|has)($|_)")
 
 
 @rule("join-after-skip")
 def join_after_skip(file: Evidence) -> Iterator[Finding]:
     """A task that joins parallel paths is skipped when one of them has nothing to do.
 
-    A sensor with `soft_fail`, a short circuit or an `AirflowSkipException` on one path then throws away the
-    work of the others, and the run still succeeds.
+    A sensor with `soft_fail`, a short circuit, an `AirflowSkipException` or a mapping over `[]` on one path
+    then throws away the work of the others, and the run still succeeds. A gate directly above the join is
+    meant to stop it: a sensor, a short circuit, or a task with a name such as `check_day` or `skip_holidays`.
 
     Bad:
         report = EmptyOperator(task_id="report")
@@ -36,7 +39,8 @@ def join_after_skip(file: Evidence) -> Iterator[Finding]:
             if skip and _is_one_of_several(paths, join, skip):
                 origin = paths.dag.tasks[skip.origin]
                 stops = origin.role is Role.SHORT_CIRCUIT
-                cause = f"{skip.origin!r} {'short-circuits' if stops else 'skips itself'}"
+                skips = "has nothing to map over" if origin.expansion else "skips itself"
+                cause = f"{skip.origin!r} {'short-circuits' if stops else skips}"
                 message = (
                     f"task {join.task_id!r} is skipped whenever {cause}, although {listed(skip.beside)} ran"
                 )
@@ -49,7 +53,7 @@ def join_after_skip(file: Evidence) -> Iterator[Finding]:
 def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:
     tasks = paths.dag.tasks
     role = tasks[skip.origin].role
-    is_its_gate = role in GATES and skip.origin in join.upstream
+    is_its_gate = (role in GATES or NAME_OF_A_GATE.search(skip.origin)) and skip.origin in join.upstream
     has_nothing_to_do = role is Role.SHORT_CIRCUIT or (
         skip.origin in paths.self_skipping and not skip.directly
     )

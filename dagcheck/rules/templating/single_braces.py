@@ -15,6 +15,7 @@ EVERYDAY_WORDS = frozenset(
     {"conf", "conn", "dag", "task", "var", "params", "tables", "end_date", "inlets", "outlets"}
 )
 PYTHON_NAME = re.compile(r"(?<![$%@{\\])\{([A-Za-z_]\w+)\}(?!'::)")
+JQ_FIELDS = re.compile(r"\bjq [^;\n]*?\{\w[^;\n]*")  # `{name}` is how jq picks a field
 SENT_AS_THEY_ARE = frozenset({"bash_command", "sql", "command", "subject", "html_content"})
 
 
@@ -37,10 +38,9 @@ def single_braces(file: Evidence) -> Iterator[Finding]:
     """
     for template in file.shared(templates):
         text = template.text
-        is_jq = "jq " in text and "{ " not in text  # `{name}` is how jq picks a field
-        if text.count("{") == 2 * text.count("{{") or is_jq or _formats_it_later(file, template):
+        if text.count("{") == 2 * text.count("{{") or _formats_it_later(file, template):
             continue
-        plain = EXPRESSION.sub("", VERBATIM.sub("", text))
+        plain = JQ_FIELDS.sub("", EXPRESSION.sub("", VERBATIM.sub("", text)))
         found = (
             each
             for each in SINGLE.finditer(plain)

@@ -23,7 +23,11 @@ def sql_placeholder(file: Evidence) -> Iterator[Finding]:
     """
     for statement in file.shared(statements):
         dag, task, sql, conn_type, parameters, _ = statement
-        if "%" in sql and parameters is not ... and (fault := placeholder_error(sql, parameters, conn_type)):
+        if (
+            (parameters or "%" in sql)
+            and parameters is not ...
+            and (fault := placeholder_error(sql, parameters, conn_type))
+        ):
             is_mixed_up = not parameters and any(f"%({name})s" in sql for name in task.params)
             hint = (
                 "`params` is for templates; a placeholder's value goes in `parameters`"

@@ -1,5 +1,8 @@
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
+from dagcheck.model.schedule import ScheduleKind
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.context import has_known_params
@@ -17,7 +20,8 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
 
     The name may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset
     does not have. The task fails when it starts. On Airflow 1.10 the name renders as nothing, which is a
-    warning. Both sides of an `{% if %}` are read.
+    warning. Both sides of an `{% if %}` are read. In a DAG that is only ever triggered and declares no
+    params, each run's `conf` may supply them, so a key of `params` is a note.
 
     Bad:
         BashOperator(task_id="export", bash_command="export {{ ds_no_dash }}")
@@ -25,7 +29,16 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
     Good:
         BashOperator(task_id="export", bash_command="export {{ ds_nodash }}")
     """
-    return failures(file, "template-undefined", _foreseen(file))
+    for found in failures(file, "template-undefined", _foreseen(file)):
+        yield replace(found, severity=Severity.NOTE) if _may_come_from_conf(file, found) else found
+
+
+def _may_come_from_conf(file: Evidence, found: Finding) -> bool:
+    return "uses params." in found.message and any(
+        dag.schedule.recurrence.kind is ScheduleKind.NONE and not task.params
+        for dag, task in file.tasks
+        if (dag.dag_id, task.task_id) == (found.dag_id, found.task_id)
+    )
 
 
 def _foreseen(file: Evidence) -> Iterator[Finding]:

@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
@@ -6,10 +7,12 @@ from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.clock import clock_reading, may_vary
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.schedules import is_periodic
-from dagcheck.source.body import Body
+from dagcheck.source.body import Body, last_name, text_of
+from dagcheck.source.syntax import walk
 
 DATE_OPERATORS = frozenset({"BranchDayOfWeekOperator", "BranchDateTimeOperator", "DayOfWeekSensor"})
 FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
+RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|ds$")
 CALENDAR_PARTS = frozenset(
     {
         "weekday",
@@ -31,7 +34,8 @@ def wall_clock_branch(file: Evidence) -> Iterator[Finding]:
     """A branch decides by today's date, not by the date of its run.
 
     In a backfill every past run takes the path for the day on which it happens to be executed, and so does a
-    task that is cleared later. This is a warning for a DAG that catches up, and a note for any other.
+    task that is cleared later. A sensor, or a branch by the time of day, often means the real clock: in a DAG
+    that does not catch up, those get a note.
 
     Bad:
         with DAG("billing", start_date=START, schedule="@daily", catchup=True):
@@ -53,19 +57,18 @@ def wall_clock_branch(file: Evidence) -> Iterator[Finding]:
 
 
 def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
-    severity = Severity.WARNING if dag.schedule.catchup else Severity.NOTE
     harm = "so in a backfill it follows the wall clock, not the run's logical date"
     if task.operator in DATE_OPERATORS and task.arguments.keys().isdisjoint(FLAGS):
         flag = versions.LOGICAL_DATE_FLAG[file.airflow]
         message = f"task {task.task_id!r} does not have {flag}, {harm}"
-        yield finding(
-            dag, task, message, f"set {flag}=True, or to False if the clock is meant", severity=severity
-        )
+        hint = f"set {flag}=True, or to False if the clock is meant"
+        is_harmful = dag.schedule.catchup or task.operator == "BranchDayOfWeekOperator"
+        yield finding(dag, task, message, hint, severity=Severity.WARNING if is_harmful else Severity.NOTE)
     body = file.shared(Code).work_of(task) if task.role is not Role.SENSOR else None
     if body and body.calls and may_vary(body.source) and (call := _todays_date(body)):
         message = f"task {task.task_id!r} decides by {ast.unparse(call)}, {harm}"
         hint = "take logical_date or data_interval_end from the context"
-        yield finding(dag, task, message, hint, at=body.source.at(call), severity=severity)
+        yield finding(dag, task, message, hint, at=body.source.at(call))
 
 
 def _todays_date(body: Body) -> ast.Call | None:
@@ -74,11 +77,22 @@ def _todays_date(body: Body) -> ast.Call | None:
         node.value for node in body.nodes if isinstance(node, ast.Attribute) and node.attr in CALENDAR_PARTS
     ]
     owners += body.calls_of("today")
-    knows_its_run = any(
-        word in ast.unparse(body.node) for word in ("logical_date", "execution_date", "data_interval")
-    )
-    return (
-        None
-        if knows_its_run
-        else next(filter(None, (clock_reading(body.source, each) for each in owners)), None)
-    )
+    if any(RUN_DATE.match(last_name(node) or text_of(node) or "") for node in body.nodes):
+        return None
+    readings = (clock_reading(body.source, each) for each in owners if _decides(body, each))
+    return next(filter(None, readings), None)
+
+
+def _decides(body: Body, value: ast.expr) -> bool:
+    """A date that is only logged, stored or looked up with is not what the function decides by."""
+    for outer in body.source.ancestors(value):
+        if isinstance(outer, ast.Assign):
+            reads = (read for read in body.reads if outer.value in body.source.values(read))
+            return any(read.lineno > outer.lineno and _decides(body, read) for read in reads)
+        if isinstance(outer, ast.stmt | ast.Lambda):
+            return not isinstance(outer, ast.Expr)
+        if isinstance(outer, ast.JoinedStr) and not isinstance(body.source.parent(outer), ast.Return):
+            return False
+        if isinstance(outer, ast.Call) and "." in body.source.dotted(outer) and value not in walk(outer.func):
+            return False
+    return False

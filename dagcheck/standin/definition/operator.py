@@ -123,7 +123,7 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
 
     def _lineage(self, side: str, entities: Any) -> Self:
         if any(isinstance(entity, TaskNode | PlainXComArg) for entity in as_list(entities)):
-            message = f"task {self.task_id!r} is compared with another task"
+            message = f"task {self.task_id!r} is compared with another task: > and < set no dependency"
             raise mistake(TypeError(message), "invalid-dependency", "a dependency takes two signs: >> or <<")
         getattr(self, side).extend(as_list(entities))
         return self

@@ -22,6 +22,10 @@ WELL_KNOWN = frozenset(
         *("selenium", "slack", "snowflake", "soda", "stripe", "telegram", "tensorflow", "trino", "weaviate"),
     }
 )
+EVERYDAY = (
+    *("collections", "dataclasses", "datetime", "functools", "itertools", "json", "logging", "pathlib"),
+    *("pendulum", "random", "requests", "subprocess", "tempfile", "textwrap", "typing"),
+)
 STARTING_PATH = frozenset(sys.path)
 ONE_SLIP = 0.85  # the likeness of names that differ by about a letter
 
@@ -36,6 +40,9 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
             return f"it is in {place}, which is not on Airflow's path; use its full name, or set `pythonpath`"
     if _is_slip(name, "airflow"):
         return "did you mean 'airflow'?"
+    for other in EVERYDAY:
+        if other not in name.lower() and _is_slip(name, other):  # `ujson` and `pathlib2` are real
+            return f"did you mean {other!r}?"
     for folder in (
         *(each for each in sandbox.setup.pythonpath if each in sys.path),
         os.path.dirname(importer),

@@ -1,0 +1,90 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.source.body import Body, last_name
+from dagcheck.source.module import bound_name
+from dagcheck.source.syntax import walk
+
+ONLY_REPORTS = frozenset({"print", "debug", "info", "warning", "error", "exception"})
+# What stands in one of these is not always evaluated.
+CONDITIONAL = (ast.IfExp, ast.BoolOp, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@rule("unassigned-name")
+def unassigned_name(file: Evidence) -> Iterator[Finding]:
+    """A task's code reads a variable that only some of its paths assign.
+
+    On the others the task fails with an `UnboundLocalError`. Reported is a variable that is set only under
+    one `if`, or only in a `try` whose handler just logs, and then read on every path. A chain of `elif` is
+    taken to cover every case.
+
+    Bad:
+        @task
+        def export(logical_date=None):
+            if logical_date.day < 28:
+                mode = "delta"
+            print(mode)
+
+        export()
+
+    Good:
+        @task
+        def export(logical_date=None):
+            mode = "delta" if logical_date.day < 28 else "full"
+            print(mode)
+
+        export()
+
+    False alarms: a condition that always holds.
+    """
+    for use in file.shared(Code).running:
+        body = use.body
+        block = body.node.body if isinstance(body.node, ast.FunctionDef) else []
+        for position, statement in enumerate(block):
+            for name in sorted(_assigned_on_one_path(body, statement)):
+                if read := _certain_read(name, block[position + 1 :]):
+                    kind = "try" if isinstance(statement, ast.Try) else "if"
+                    message = (
+                        f"{use.owner} reads {name!r}, which is assigned on only one path "
+                        f"of the `{kind}` on line {statement.lineno}, and undefined on the other"
+                    )
+                    hint = "give it a value on the other path too, or raise there"
+                    yield finding(use.dag, use.task, message, hint, at=body.source.at(read))
+
+
+def _assigned_on_one_path(body: Body, statement: ast.stmt) -> set[str]:
+    match statement:
+        case ast.If(_, path, other) if all(map(_only_reports, other)):
+            pass
+        case ast.Try(path, handlers) if any(all(map(_only_reports, each.body)) for each in handlers):
+            pass
+        case _:
+            return set()
+    inside = set(walk(*path))
+    elsewhere = {bound_name(node) for node in walk(body.node) if node not in inside}
+    targets = (target for node in path if isinstance(node, ast.Assign) for target in walk(*node.targets))
+    return set(filter(None, map(bound_name, targets))) - elsewhere - {name.id for name in body.globals}
+
+
+def _only_reports(statement: ast.stmt) -> bool:
+    """Any other call may be one that raises."""
+    match statement:
+        case ast.Expr(ast.Call(target)):
+            return last_name(target) in ONLY_REPORTS
+    return isinstance(statement, ast.Pass)
+
+
+def _certain_read(name: str, statements: list[ast.stmt]) -> ast.Name | None:
+    """The first that nothing can bypass."""
+    for statement in statements:
+        nodes = walk(statement)
+        if not hasattr(statement, "body"):
+            spared = set(walk(*(node for node in nodes if isinstance(node, CONDITIONAL))))
+            for node in nodes:
+                if isinstance(node, ast.Name) and node.id == name and node not in spared:
+                    return node
+        if any(isinstance(node, ast.Return | ast.Raise | ast.Assert) for node in nodes):
+            break
+    return None
