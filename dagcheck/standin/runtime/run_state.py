@@ -133,6 +133,8 @@ class RunState:
         )
 
     def params_for(self, task: BaseOperator) -> dict[str, Any]:
+        if self._has_conf and not (self.dag_run.conf or self.dag.params or task.params):
+            return {}
         airflow = current().airflow
         overrides = configuration.setting("core", "dag_run_conf_overrides_params")
         takes_conf = (
