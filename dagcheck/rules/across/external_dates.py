@@ -1,12 +1,17 @@
+import ast
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
 
 from dagcheck.model.dag import Role
 from dagcheck.model.schedule import ScheduleKind
-from dagcheck.rules import Dag, Finding, finding, rule
+from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.wording import duration
+from dagcheck.source.body import last_name, results_of
+from dagcheck.source.module import Source
 
 
 @rule("external-dates")
@@ -40,13 +45,28 @@ def external_dates(project: Project) -> Iterator[Finding]:
     dated = {link.dag_id for link in every if link.argument == TRIGGER and _sets_the_date(link)}
     for link in (link for link in every if link.is_sensor and link.dag_id not in dated):
         given = link.task.arguments
-        delta = given.get("execution_delta") or 0
-        is_plain = link.task.attributes is None and not given.get("execution_date_fn")
-        is_known = is_plain and isinstance(delta, int | float) and _is_predictable(link.dag)
-        if is_known and link.target and (fault := _fault(link, link.target, delta)):
+        name = "execution_date_fn" if given.get("execution_date_fn") else "execution_delta"
+        delta = _delta_of_function(link.task) if name == "execution_date_fn" else given.get(name) or 0
+        if not isinstance(delta, int | float) or link.task.attributes is not None:
+            continue
+        if link.target and _is_predictable(link.dag) and (fault := _fault(link, link.target, delta)):
             message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
-            at = "execution_delta" if delta else link.argument
+            at = name if delta else link.argument
             yield finding(link.dag, link.task, message, fault[1], at=at)
+
+
+def _delta_of_function(task: Task) -> float | None:
+    """In seconds, if all that `execution_date_fn` does is to shift the date by a literal `timedelta`."""
+    for function in (each for each in task.functions.get("execution_date_fn", ()) if not each.wrapped):
+        source = Source.of(function.location.file)
+        node = source.function_at(function.location.line)
+        match list(results_of(node)) if node else None:
+            case [ast.BinOp(ast.Name() as date, ast.Sub() | ast.Add() as sign, ast.Call(target, [], units))]:
+                if node and source.bindings(date) == node.args.args[:1] and last_name(target) == "timedelta":
+                    with suppress(ValueError, TypeError):
+                        shift = timedelta(**{str(unit.arg): ast.literal_eval(unit.value) for unit in units})
+                        return (shift if isinstance(sign, ast.Sub) else -shift).total_seconds()
+    return None
 
 
 def _sets_the_date(link: Link) -> bool:
@@ -80,6 +100,8 @@ def _fault(link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
         )
         fix = f"set execution_delta to {duration(found.offset)}" if found.offset else None
         fix = "remove execution_delta" if found.offset == 0 else fix
+        if found.offset is not None and "execution_date_fn" in link.task.functions:
+            fix = f"have execution_date_fn subtract {duration(found.offset)}"
         return problem, fix or "give both DAGs the same schedule and time zone, or use execution_date_fn"
     timeout = link.task.arguments.get("timeout")
     if isinstance(timeout, int | float) and found.wait > timeout and not link.task.upstream:

@@ -10,7 +10,8 @@ from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.location import Location
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import Body, ways_of
+from dagcheck.source.body import Body, last_name, text_of, ways_of
+from dagcheck.source.module import Source
 
 FOLLOW_ARGUMENTS = ("follow_task_ids_if_true", "follow_task_ids_if_false")
 
@@ -65,12 +66,24 @@ def _branch(file: Evidence, dag: Dag, task: Task) -> Branch:
             if not UNKNOWN_TEXT.search(text := str(choice.value)) and "{{" not in text
         ]
         return Branch(dag, task, spelt_out, spelt_out == given)
-    body = file.shared(Code).work_of(task)
+    code = file.shared(Code)
+    body = code.work_of(task)
     if body is None or ("execute" in task.functions and "choose_branch" not in task.functions):
         return Branch(dag, task, [], False)
-    found = [(value, result) for result in body.results for value in _values(body, result)]
-    choices = [Choice(value, body.source.at(result)) for value, result in found if value is not Ellipsis]
+    found = list(_choices(code, body))
+    choices = [choice for choice in found if choice.value is not Ellipsis]
     return Branch(dag, task, choices, bool(choices) and len(choices) == len(found))
+
+
+def _choices(code: Code, body: Body, callers: tuple[Body, ...] = ()) -> Iterator[Choice]:
+    """A helper whose result is returned as it is makes the choice."""
+    for result in body.results:
+        helper = code.callee(body.source, result) if isinstance(result, ast.Call) else None
+        is_own = helper and helper.source is body.source and not getattr(helper.node, "decorator_list", None)
+        if helper and is_own and helper not in callers:
+            yield from _choices(code, helper, (*callers, body))
+        else:
+            yield from (Choice(value, body.source.at(result)) for value in _values(body, result))
 
 
 def _values(body: Body, expression: ast.expr, is_nested: bool = False) -> Iterator[object]:
@@ -87,8 +100,45 @@ def _values(body: Body, expression: ast.expr, is_nested: bool = False) -> Iterat
         ways = [way for value in body.source.values(expression) for way in ways_of(value)]
         values = [_assigned(body, expression, way) for way in ways]
         yield from [value for value in values if value not in (None, "")] or [Ellipsis]
+        if gathered := _gathered(body, expression):
+            yield gathered
+    elif (constant := _constant(body.source, expression)) is not None:
+        yield constant
     else:
+        yield from () if is_nested else _entries(body.source, expression)
         yield Ellipsis
+
+
+def _gathered(body: Body, name: ast.Name) -> list[str]:
+    """The ids that are written into a list, at first or by `append`."""
+    start = body.source.resolved(name)
+    uses = [call for call in body.calls if last_name(getattr(call.func, "value", call)) == name.id]
+    if not isinstance(start, ast.List) or any(last_name(call.func) != "append" for call in uses):
+        return []
+    return list(filter(None, map(text_of, [*start.elts, *(item for call in uses for item in call.args)])))
+
+
+def _constant(source: Source, expression: ast.expr) -> str | None:
+    """The text of a module's constant, or of one in a plain class."""
+    match expression:
+        case ast.Name():
+            return text_of(source.resolved(expression))
+        case ast.Attribute(ast.Name() as owner, name):
+            match source.bindings(owner):
+                case [ast.ClassDef(bases=[], body=statements)]:
+                    assignments = (each for each in statements if isinstance(each, ast.Assign))
+                    return next(
+                        (text_of(a.value) for a in assignments if last_name(a.targets[0]) == name), None
+                    )
+    return None
+
+
+def _entries(source: Source, expression: ast.expr) -> Iterator[str]:
+    """The ids in a table that the function looks its choice up in, by a key that it computes."""
+    match expression:
+        case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
+            if isinstance(found := source.resolved(table), ast.Dict) and not isinstance(key, ast.Constant):
+                yield from filter(None, map(text_of, [*found.values, *getattr(expression, "args", ())[1:]]))
 
 
 def _assigned(body: Body, name: ast.Name, value: ast.expr) -> object:

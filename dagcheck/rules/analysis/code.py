@@ -15,6 +15,8 @@ from dagcheck.source.module import Source
 
 CALLABLE = "python_callable"
 METHODS = ("choose_branch", "poke", "execute")
+# Operators that call it with `op_args`, `op_kwargs` and the context.
+CALLING = frozenset({"PythonOperator", "PythonSensor", "DecoratedOperator"})
 # Operators that run the function's source text in another interpreter.
 ISOLATING = frozenset(
     {
@@ -70,11 +72,12 @@ class Code:
 
     @cached_property
     def callables(self) -> list[tuple[Dag, Task, Body]]:
-        """Each task whose `python_callable` is called by Airflow's own operator, just as it is written."""
+        """Each task whose `python_callable` one of Airflow's Python operators calls as it is written."""
         return [
             (use.dag, use.task, use.body)
             for use in self.uses
             if use.role == CALLABLE and use.task and use.task.attributes is None and not use.wrapped
+            if not CALLING.isdisjoint(use.task.ancestry)
         ]
 
     def work_of(self, task: Task) -> Body | None:

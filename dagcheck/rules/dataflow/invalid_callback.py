@@ -10,6 +10,7 @@ from dagcheck.source.body import text_of
 # How many positional arguments Airflow passes, and which.
 SLA_ARGUMENTS = (5, "dag, task_list, blocking_task_list, slas, blocking_tis")
 CONTEXT = (1, "context")
+GIVEN_A_RESPONSE = ("response_check", "response_filter")
 
 
 @rule("invalid-callback", "error")
@@ -30,6 +31,12 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
 
         BashOperator(task_id="load", bash_command="load", on_failure_callback=page)
     """
+    for use in file.shared(Code).uses:
+        if use.role in GIVEN_A_RESPONSE and not (
+            use.wrapped or use.body.positional or use.body.node.args.vararg
+        ):
+            message = f"{use.role} of {use.owner} fails: {use.body.name}() does not take the response"
+            yield finding(use.dag, use.task, message, "give it that parameter", at=use.body.location)
     if not any(file.sources("_callback")):
         return
     for use in file.shared(Code).uses:

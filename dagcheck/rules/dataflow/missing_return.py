@@ -10,11 +10,12 @@ HARMS = {
     Role.SHORT_CIRCUIT: ("skips the tasks below it in every run", "return True to let them run"),
     Role.BRANCH: ("never chooses a task", "return the id of the task to follow"),
 }
+REJECTS_EVERYTHING = ("never passes its response_check", "return True for a good response")
 
 
 @rule("missing-return")
 def missing_return(file: Evidence) -> Iterator[Finding]:
-    """The function of a sensor, a short circuit or a branch never returns a value.
+    """The function of a sensor, a short circuit, a branch or a `response_check` never returns a value.
 
     Airflow takes the None for "not yet", "stop" or "follow nothing".
 
@@ -33,15 +34,13 @@ def missing_return(file: Evidence) -> Iterator[Finding]:
         is_weekday() >> EmptyOperator(task_id="trade")
     """
     for dag, task, role, body, wrapped in file.shared(Code).uses:
-        if (
-            task is None
-            or task.role not in HARMS
-            or role not in (CALLABLE, "poke", "choose_branch")
-            or wrapped
-        ):
+        if task is None or wrapped:
+            continue
+        decides = task.role in HARMS and role in (CALLABLE, "poke", "choose_branch")
+        if not decides and role != "response_check":
             continue
         only_raises = not isinstance(body.node, ast.Lambda) and isinstance(body.node.body[-1], ast.Raise)
         if not body.results and not only_raises and "execute" not in task.functions:
-            harm, hint = HARMS[task.role]
+            harm, hint = HARMS[task.role] if decides else REJECTS_EVERYTHING
             message = f"task {task.task_id!r} {harm}: {body.name}() does not return anything"
             yield finding(dag, task, message, hint, at=body.location)

@@ -11,7 +11,7 @@ EXPLANATIONS = (
     *("task-inside-task", "database-access", "stray-tuple", "branch-target", "missing-return"),
     *("stringified-value", "template-in-code", "unquoted-date", "conf-in-scheduled-run", "timeout-conflict"),
     *("unknown-variable", "unknown-connection", "ignored-op-kwarg", "task-as-value"),
-    *("unassigned-name", "unknown-method"),
+    *("unassigned-name", "unknown-method", "unrendered-file", "invalid-callback"),
 )
 
 

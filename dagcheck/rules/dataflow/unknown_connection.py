@@ -1,12 +1,14 @@
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.lookups import Lookup, calls_in_tasks, missing, spelt_out
 from dagcheck.rules.analysis.templates import templates
 from dagcheck.source.body import argument, last_name
 
+NOT_DATABASES = frozenset({"http", "fs", "ftp", "sftp", "ssh", "smtp", "imap", "slack"})
 IN_TEMPLATE = re.compile(r"(?<![\w.])conn\.(?!get\b)(\w+)")
 
 
@@ -15,7 +17,7 @@ def unknown_connection(file: Evidence) -> Iterable[Finding]:
     """A task or a template uses a connection that the world does not list.
 
     With `complete: [connections]` that fails the task. Otherwise only an id that looks like a slip for a
-    listed one is reported, as a warning.
+    listed one is reported, as a warning. A SQL operator's connection must also be a database's.
 
     Bad:
         # dagcheck.yml
@@ -27,9 +29,21 @@ def unknown_connection(file: Evidence) -> Iterable[Finding]:
     Good:
         SQLExecuteQueryOperator(task_id="ping", conn_id="warehouse", sql="SELECT 1")
     """
-    return failures(
-        file, "unknown-connection", missing(file, "connections", file.world.connections, _lookups(file))
-    )
+    lacking = missing(file, "connections", file.world.connections, _lookups(file))
+    return failures(file, "unknown-connection", chain(lacking, _not_a_database(file)))
+
+
+def _not_a_database(file: Evidence) -> Iterator[Finding]:
+    for dag, task in file.tasks if file.world.connections else ():
+        conn_id = str(task.arguments.get("conn_id"))
+        connection = file.world.connections.get(conn_id)
+        is_query = "BaseSQLOperator" in task.ancestry and task.attributes is None
+        if is_query and connection and connection.conn_type in NOT_DATABASES:
+            message = (
+                f"task {task.task_id!r} sends SQL to the connection {conn_id!r}, "
+                f"whose type {connection.conn_type!r} is no database"
+            )
+            yield finding(dag, task, message, "name a database's connection", at="conn_id")
 
 
 def _lookups(file: Evidence) -> Iterator[Lookup]:

@@ -16,7 +16,7 @@ DEEDS = {
     "file": "a change to a file",
 }
 REMOTE = re.compile(r"\w+://")
-METADATA_QUERY = re.compile(r"create_session|\bSession\b|DagRun\.find|get_last_dagrun|XCom\.get_")
+METADATA_QUERY = re.compile(r"metadata database|\bSession\b|DagRun\.find|get_last_dagrun|XCom\.get_")
 HINT = "move it into a task: Airflow parses the file about every 30 seconds, and again before every task"
 
 
@@ -55,7 +55,7 @@ def _deeds(file: Evidence) -> Iterator[tuple[Location | None, str]]:
         elif unknown.kind is UnknownKind.FILE and REMOTE.match(unknown.name):
             yield unknown.location, f"a network request for {unknown.name}"
         elif unknown.kind is UnknownKind.UNMODELLED and METADATA_QUERY.search(unknown.name):
-            yield unknown.location, f"a query of Airflow's own database: {unknown.name}"
+            yield unknown.location, f"a query of Airflow's own database ({unknown.name})"
     source = file.source(file.loaded.file)
     for call in source.all(ast.Call) if "sleep(" in source.text else ():
         is_deferred = any(isinstance(node, FunctionNode | ast.If) for node in source.ancestors(call))

@@ -9,7 +9,7 @@ from dagcheck.source.body import Body, argument, last_name
 
 @rule("task-inside-task")
 def task_inside_task(file: Evidence) -> Iterator[Finding]:
-    """A running task makes an operator, or calls a `@task` function.
+    """A running task makes an operator, calls a `@task` function, or sets a dependency.
 
     The DAG is fixed by then, so the new task is never scheduled. The outer task succeeds.
 
@@ -53,6 +53,20 @@ def task_inside_task(file: Evidence) -> Iterator[Finding]:
                 hint = "make the task in the DAG, with expand() if need be, or call a plain function"
                 yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
                 break
+        else:
+            for node in filter(_is_a_dependency, body.nodes):
+                message = (
+                    f"{use.owner} sets the dependency {ast.unparse(node)} while it runs, which is too late"
+                )
+                hint = "set it where the DAG is defined; a branch can choose among tasks at run time"
+                yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+
+
+def _is_a_dependency(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(ast.BinOp(ast.Name() | ast.BinOp(), ast.RShift(), ast.Name() | ast.List())):
+            return True
+    return False
 
 
 def _around(code: Code, body: Body) -> list[Body]:

@@ -12,6 +12,7 @@ from dagcheck.source.syntax import walk
 
 DATE_OPERATORS = frozenset({"BranchDayOfWeekOperator", "BranchDateTimeOperator", "DayOfWeekSensor"})
 FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
+A_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|ds$")
 CALENDAR_PARTS = frozenset(
     {
@@ -62,13 +63,18 @@ def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
         flag = versions.LOGICAL_DATE_FLAG[file.airflow]
         message = f"task {task.task_id!r} does not have {flag}, {harm}"
         hint = f"set {flag}=True, or to False if the clock is meant"
-        is_harmful = dag.schedule.catchup or task.operator == "BranchDayOfWeekOperator"
+        is_harmful = dag.schedule.catchup or _is_about_days(task)
         yield finding(dag, task, message, hint, severity=Severity.WARNING if is_harmful else Severity.NOTE)
     body = file.shared(Code).work_of(task) if task.role is not Role.SENSOR else None
     if body and body.calls and may_vary(body.source) and (call := _todays_date(body)):
         message = f"task {task.task_id!r} decides by {ast.unparse(call)}, {harm}"
         hint = "take logical_date or data_interval_end from the context"
         yield finding(dag, task, message, hint, at=body.source.at(call))
+
+
+def _is_about_days(task: Task) -> bool:
+    bounds = f"{task.arguments.get('target_lower')} {task.arguments.get('target_upper')}"
+    return task.operator == "BranchDayOfWeekOperator" or bool(A_DAY.search(bounds))
 
 
 def _todays_date(body: Body) -> ast.Call | None:
