@@ -39,7 +39,7 @@ class Airflow:
             "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
             "AIRFLOW_CONN_WAREHOUSE": json.dumps({"conn_type": "sqlite", "host": str(self._warehouse)}),
         }
-        migrate = [python, "-m", "airflow", "db", "migrate"]
+        migrate = [str(python), "-m", "airflow", "db", "migrate"]
         subprocess.run(migrate, env=self._variables, capture_output=True, check=True)
 
     def load(self, project: Path, count: int) -> Command:

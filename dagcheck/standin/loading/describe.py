@@ -89,7 +89,8 @@ def _task(task: BaseOperator) -> Task:
 
 
 def _class_of(task: BaseOperator) -> Any:
-    return task.operator_class if task.expand_input else type(task)
+    """A mapped task stands for its operator."""
+    return vars(task)["operator_class"] if task.expand_input else type(task)
 
 
 def role_of(task: BaseOperator, ancestry: list[str]) -> Role:

@@ -32,8 +32,9 @@ def _preview(run: RunState, task: BaseOperator, dates: dict[str, str]) -> TaskRe
     result = TaskResult(task.task_id, None, State.NONE, "")
     if not template_fields_of(task):
         return result
-    expansions = [each.expand_input for each in (task, *task.iter_mapped_task_groups()) if each.expand_input]
-    if expansions and any(over.length(lambda source: 1) == 0 for over in expansions):
+    inputs = (task.expand_input, *(group.expand_input for group in task.iter_mapped_task_groups()))
+    expansions = list(filter(None, inputs))
+    if any(over.length(lambda source: 1) == 0 for over in expansions):
         return result
     journal = current().journal = Journal()
     model = run.loaded.model.tasks[task.task_id]
