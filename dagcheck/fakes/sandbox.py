@@ -49,6 +49,7 @@ class Sandbox:
         self.on_mark: Callable[[], None] = lambda: None
         self._services: dict[Callable[[Sandbox], Any], Any] = {}
         self._sequence = count()
+        self._authors: dict[str, Journal] = {}
 
     @property
     def elapsed(self) -> float:
@@ -83,6 +84,14 @@ class Sandbox:
             self.journal.unknowns[kind, name] = Unknown(kind, name, remedy, self.caller())
         self.on_mark()
         return self.journal.unknowns[kind, name]
+
+    def wrote(self, output: str) -> None:
+        """Note who made a file, an object or a variable: whoever reads it inherits that attempt's marks."""
+        self._authors[output] = self.journal
+
+    def read(self, output: str) -> None:
+        if author := self._authors.get(output):
+            self.journal.unknowns.update(author.unknowns)
 
     def caller(self) -> Location | None:
         """The innermost line of the user's that is being executed."""

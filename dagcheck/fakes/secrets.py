@@ -20,6 +20,7 @@ def variable(key: str) -> str | None:
     """None if there is none, and no guess at it. Unless the world settles it, the lookup leaves a mark."""
     sandbox = current()
     sandbox.observe("variable", key)
+    sandbox.read(f"variable {key}")
     known = sandbox.service(_variables)
     from_environment = _environment().get(f"AIRFLOW_VAR_{key.upper()}")
     if from_environment is None and variable_is_unknown(key):
@@ -49,6 +50,7 @@ def variable_names() -> list[str]:
 def set_variable(key: str, value: str | None) -> None:
     sandbox = current()
     sandbox.service(_variables)[key] = value
+    sandbox.wrote(f"variable {key}")
     sandbox.secrets.update(_variable_secrets(key, value or ""))
     sandbox.record("variable", f"{'delete' if value is None else 'set'} {key}", key=key, value=value)
 

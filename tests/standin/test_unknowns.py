@@ -176,3 +176,37 @@ def test_the_metadata_database_is_unknown_until_airflow_forbids_it(simulate, air
         PythonOperator(task_id="c", python_callable=provide_session(lambda session=None: session.query()))
     """
     assert simulate(body, top, airflow).failed == failed
+
+
+@pytest.mark.parametrize(
+    ("put", "read"),
+    [
+        ('Path("/tmp/rows").write_text(text)', 'Path("/tmp/rows").read_text()'),
+        ('Path("/tmp/a").write_text(text); os.rename("/tmp/a", "/tmp/b")', 'Path("/tmp/b").read_text()'),
+        ('Variable.set("copy", text)', 'Variable.get("copy")'),
+        ('S3Hook().load_string(text, "rows", "lake")', 'S3Hook().read_key("rows", "lake")'),
+    ],
+)
+def test_what_a_marked_attempt_stores_marks_its_reader(with_dag, put, read):
+    top = "from pathlib import Path\nfrom airflow.providers.amazon.aws.hooks.s3 import S3Hook"
+    body = f"""
+        @task
+        def store():
+            text = Variable.get("rows")
+            {put}
+        store() >> PythonOperator(task_id="parse", python_callable=lambda: json.loads({read}))
+    """
+    dag = with_dag(body, top).dag("d")
+    assert dag.simulate("2024-03-05").assumed == {"parse"}
+    assert dag.simulate("2024-03-05", variables={"rows": "not JSON"}).failed == {"parse"}
+
+
+def test_making_a_folder_if_it_is_missing_leaves_no_mark(simulate):
+    run = simulate("""
+        @task
+        def prepare():
+            if not os.path.exists("/tmp/out"):
+                os.makedirs("/tmp/out")
+        prepare()
+    """)
+    assert run["prepare"].unknowns == []

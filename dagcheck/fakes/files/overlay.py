@@ -51,6 +51,8 @@ class Overlay:
                 if guess := self._guessed(path):
                     return guess
             raise failure(errno.ENOENT, path)
+        if not only_testing:
+            self._sandbox.read(node.real)
         return node
 
     def folder(self, path: str) -> Node:
@@ -112,6 +114,9 @@ class Overlay:
             raise failure(errno.EISDIR, path)
         if node is None or not node.writable:
             node = self.tree.new_node(name, like=node.real if node and not flags & os.O_TRUNC else None)
+        if not flags & os.O_TRUNC:
+            self._sandbox.read(node.real)
+        self._sandbox.wrote(node.real)
         node.modified = self._sandbox.clock.now.timestamp()
         self.last_write = self._record("append" if flags & os.O_APPEND else "write", path)
         return self.tree.put(name, node)
@@ -123,6 +128,8 @@ class Overlay:
         self._prepare_for(path)
         self.tree.put(name, self.tree.new_node(name, is_folder=True))
         self._record("mkdir", path)
+        for spelling in (path, os.path.join(path, "")):  # whether it was there before no longer matters
+            self._sandbox.journal.unknowns.pop((UnknownKind.FILE, self._shown(spelling)), None)
 
     def remove(self, path: str) -> None:
         if not self.tree.links.pop(self.tree.canonical(path, follow=False), None):

@@ -57,6 +57,7 @@ class ObjectStore:
 
     def find(self, url: str) -> StoredObject | None:
         found, url = self.peek(url), canonical(url)
+        self._sandbox.read(url)
         if found is None and (url in self._changed or url not in self._described):
             self._doubt(url, settled=url in self._changed)
         return found
@@ -88,6 +89,7 @@ class ObjectStore:
     def write(self, url: str, data: bytes) -> None:
         url = canonical(url)
         self._changed[url] = StoredObject(bytes(data), self._sandbox.clock.now)
+        self._sandbox.wrote(url)
         self._sandbox.record("file", f"write {url}", action="write", path=url, **described(bytes(data)))
 
     def remove(self, url: str) -> None:
