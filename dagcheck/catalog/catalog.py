@@ -150,7 +150,7 @@ class Catalog:
         if route is None and module.opaque:
             return Route((path,), AttributeFacts(path))
         if route and module.deprecation and not isinstance(route.facts, ModuleFacts):
-            return replace(route, deprecation=_inside(module.deprecation, route))
+            return replace(route, deprecation=_inside(module.deprecation, route, bool(module.stars)))
         return route
 
     def _defined(self, distribution: str, path: str, held: Held[tuple[Member, ...]]) -> Route | None:
@@ -206,10 +206,9 @@ class Catalog:
         return None if None in found else Variant(replace(record, bases=paths), bases, removed_in)
 
 
-def _inside(of_module: Deprecation, route: Route) -> Deprecation:
+def _inside(of_module: Deprecation, route: Route, passes_all_on: bool) -> Deprecation:
     """A name in a deprecated module is deprecated too, and may know its own replacement."""
     own = route.deprecation or Deprecation()
     moved_to = route.steps[1] if len(route.steps) > 1 else None
-    return Deprecation(
-        own.replacement or moved_to or of_module.replacement, own.removed_in or of_module.removed_in
-    )
+    removed_in = of_module.removed_in if passes_all_on else own.removed_in or of_module.removed_in
+    return Deprecation(own.replacement or moved_to or of_module.replacement, removed_in)

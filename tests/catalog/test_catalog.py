@@ -61,6 +61,11 @@ def test_a_removed_operator_names_its_last_release_and_its_successor():
     assert catalog("2.0").route(POSTGRES_OPERATOR).deprecation is None
 
 
+def test_a_name_that_its_old_module_passes_on_lasts_as_long_as_that_module():
+    old = "airflow.providers.cncf.kubernetes.operators.kubernetes_pod.KubernetesPodOperator"
+    assert catalog("2.9").route(old).deprecation.removed_in == "apache-airflow-providers-cncf-kubernetes 10"
+
+
 @pytest.mark.parametrize(
     ("pin", "exists"),
     [("==5.7.1", True), ("<6", True), ("==6.0.0", False), (">=6.1", False), (">=5,<7", True)],
