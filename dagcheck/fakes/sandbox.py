@@ -90,8 +90,10 @@ class Sandbox:
         self._authors[output] = self.journal
 
     def read(self, output: str) -> None:
+        """A doubt about a path is left out: it is mostly about the output's own folder."""
         if author := self._authors.get(output):
-            self.journal.unknowns.update(author.unknowns)
+            marks = author.unknowns.items()
+            self.journal.unknowns.update({key: each for key, each in marks if key[0] is not UnknownKind.FILE})
 
     def caller(self) -> Location | None:
         """The innermost line of the user's that is being executed."""

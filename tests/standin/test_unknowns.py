@@ -210,3 +210,14 @@ def test_making_a_folder_if_it_is_missing_leaves_no_mark(simulate):
         prepare()
     """)
     assert run["prepare"].unknowns == []
+
+
+def test_a_file_written_into_an_unknown_folder_is_a_fact(simulate):
+    run = simulate(
+        """
+        save = PythonOperator(task_id="save", python_callable=lambda: Path("/data/rows").write_text("x"))
+        save >> PythonOperator(task_id="parse", python_callable=lambda: int(Path("/data/rows").read_text()))
+    """,
+        "from pathlib import Path",
+    )
+    assert run.failed == {"parse"}
