@@ -21,6 +21,7 @@ XCOMS_ARE_PICKLED = ByVersion({"1.10": True, "2.0": False})
 PYTHON_2_NAMES = ByVersion(
     {"1.10": frozenset({"long", "unicode", "basestring", "xrange"}), "2.0": frozenset[str]()}
 )
+ABSENT_CONF_IS_NONE = ByVersion({"1.10": True, "2.0": False})
 HAS_SLAS = ByVersion({"1.10": True, "3.0": False})
 PUSHES_ONLY_IF_ASKED = ByVersion(
     {

@@ -12,6 +12,7 @@ from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import Body, last_name, text_of, ways_of
 from dagcheck.source.module import Source
+from dagcheck.templates.keys import KEYS
 
 FOLLOW_ARGUMENTS = ("follow_task_ids_if_true", "follow_task_ids_if_false")
 
@@ -76,14 +77,26 @@ def _branch(file: Evidence, dag: Dag, task: Task) -> Branch:
 
 
 def _choices(code: Code, body: Body, callers: tuple[Body, ...] = ()) -> Iterator[Choice]:
-    """A helper whose result is returned as it is makes the choice."""
+    """A helper whose result is returned as it is makes the choice, unless a fixed argument steers it."""
     for result in body.results:
-        helper = code.callee(body.source, result) if isinstance(result, ast.Call) else None
+        helper = None
+        if isinstance(result, ast.Call):
+            given = [*result.args, *(keyword.value for keyword in result.keywords)]
+            helper = code.callee(body.source, result) if all(map(_varies, given)) else None
         is_own = helper and helper.source is body.source and not getattr(helper.node, "decorator_list", None)
         if helper and is_own and helper not in callers:
             yield from _choices(code, helper, (*callers, body))
         else:
             yield from (Choice(value, body.source.at(result)) for value in _values(body, result))
+
+
+def _varies(expression: ast.expr) -> bool:
+    """A constant, or a parameter that the context does not fill, may be the same in every run."""
+    return (
+        expression.id in KEYS
+        if isinstance(expression, ast.Name)
+        else not isinstance(expression, ast.Constant)
+    )
 
 
 def _values(body: Body, expression: ast.expr, is_nested: bool = False) -> Iterator[object]:
@@ -137,7 +150,7 @@ def _entries(source: Source, expression: ast.expr) -> Iterator[str]:
     """The ids in a table that the function looks its choice up in, by a key that it computes."""
     match expression:
         case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
-            if isinstance(found := source.resolved(table), ast.Dict) and not isinstance(key, ast.Constant):
+            if isinstance(found := source.resolved(table), ast.Dict) and _varies(source.resolved(key)):
                 yield from filter(None, map(text_of, [*found.values, *getattr(expression, "args", ())[1:]]))
 
 

@@ -120,6 +120,8 @@ def _writes(body: Body) -> Iterator[Access]:
         is_mutated = isinstance(parent, ast.Attribute) and parent.attr in MUTATORS
         if (is_stored_into and source.values(name)) or (is_mutated and _is_container(source, name)):
             yield source.bindings(name)[0], repr(name.id), name
+        elif is_stored_into and isinstance(parent, ast.Attribute):  # of a class or a module
+            yield source.dotted(parent), repr(ast.unparse(parent)), parent
     yield from _environment(body, ast.Store)
 
 
@@ -127,6 +129,8 @@ def _reads(body: Body) -> Iterator[Access]:
     for name in body.free:
         if bindings := body.source.bindings(name):
             yield bindings[0], repr(name.id), name
+            if isinstance(parent := body.source.parent(name), ast.Attribute):
+                yield body.source.dotted(parent), repr(ast.unparse(parent)), parent
     yield from _environment(body, ast.Load)
 
 

@@ -62,9 +62,11 @@ def _assigned_on_one_path(body: Body, statement: ast.stmt) -> set[str]:
             pass
         case _:
             return set()
+    targets = [target for node in path if isinstance(node, ast.Assign) for target in walk(*node.targets)]
+    if not targets:
+        return set()
     inside = set(walk(*path))
     elsewhere = {bound_name(node) for node in walk(body.node) if node not in inside}
-    targets = (target for node in path if isinstance(node, ast.Assign) for target in walk(*node.targets))
     return set(filter(None, map(bound_name, targets))) - elsewhere - {name.id for name in body.globals}
 
 

@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -11,6 +12,7 @@ from dagcheck.source.body import last_name
 
 DATES_AS_TEXT = frozenset({"ds", "ds_nodash", "ts", "ts_nodash"})
 ONLY_DATES_HAVE = frozenset({*dir(datetime), "add", "subtract", "in_timezone", "start_of"} - {*dir(str)})
+MAY_TREAT_AS_DATE = re.compile(r"""[dt]s(?:_nodash)?(?:["'][\])]|\.\w| [-+] )""")
 
 
 @rule("unknown-method", "error")
@@ -36,7 +38,7 @@ def unknown_method(file: Evidence) -> Iterator[Finding]:
         label()
     """
     code = file.shared(Code)
-    for use in code.uses:
+    for use in code.uses if any(MAY_TREAT_AS_DATE.search(each.text) for each in file.sources()) else ():
         yield from _text_as_date(use) if use.task and not use.task.expansion else ()
     for use in code.running if any(file.sources("Hook(")) else ():
         yield from _hook_methods(file, use)

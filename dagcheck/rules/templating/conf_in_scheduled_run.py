@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.location import Location
-from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.templates import templates
@@ -17,7 +17,8 @@ ALLOWS_FOR_ABSENCE = re.compile(r"\b(if|or|default|defined)\b|\|\s*d\(")
 def conf_in_scheduled_run(file: Evidence) -> Iterator[Finding]:
     """A scheduled DAG requires a key of `dag_run.conf`.
 
-    Only a triggered run has a `conf`, so the task fails in every scheduled run.
+    Only a triggered run has a `conf`, so the task fails in every scheduled run. On Airflow 1.10 it is
+    None in the others, so even `get` fails.
 
     Bad:
         BashOperator(task_id="export", bash_command="export {{ dag_run.conf['table'] }}")
@@ -39,20 +40,26 @@ def conf_in_scheduled_run(file: Evidence) -> Iterator[Finding]:
             )
     for use in file.shared(Code).uses if any(file.sources(".conf")) else ():
         for node in use.body.nodes if use.task and use.is_work else ():
-            if use.task and isinstance(node, ast.Subscript) and _is_required(use.body, node):
-                yield from _report(use.dag, use.task, str(text_of(node.slice)), use.body.source.at(node))
+            if use.task and (key := _required_key(file, use.body, node)):
+                yield from _report(use.dag, use.task, key, use.body.source.at(node))
 
 
-def _is_required(body: Body, node: ast.Subscript) -> bool:
-    source = body.source
-    conf = source.resolved(node.value)
+def _required_key(file: Evidence, body: Body, node: ast.AST) -> str | None:
+    match node:
+        case ast.Subscript(owner, key, ast.Load()):
+            pass
+        case ast.Call(ast.Attribute(owner, "get"), [key, *_]) if versions.ABSENT_CONF_IS_NONE[file.airflow]:
+            pass
+        case _:
+            return None
+    conf = body.source.resolved(owner)
     if not (isinstance(conf, ast.Attribute) and conf.attr == "conf" and "dag_run" in ast.unparse(conf)):
-        return False
+        return None
     conditions = (ast.If, ast.IfExp, ast.BoolOp, ast.Try)
     is_unconditional = not any(
         isinstance(each, conditions) and each.lineno <= node.lineno for each in body.nodes
     )
-    return bool(text_of(node.slice)) and isinstance(node.ctx, ast.Load) and is_unconditional
+    return text_of(key) if is_unconditional else None
 
 
 def _report(dag: Dag, task: Task, key: str, place: Location) -> Iterator[Finding]:

@@ -1,10 +1,12 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.classes import class_of
 from dagcheck.rules.analysis.templates import markup_in, template_file
 
+RUNS_A_FILE = re.compile(r"(?:(?:bash|sh|source) )?(?P<name>\S+\.(?:sh|sql))\s*")
 READS_FILES = ("open(", "read_text(", "render", "Template(")
 
 
@@ -42,14 +44,14 @@ def _named(file: Evidence) -> Iterator[Finding]:
     for dag, task in file.tasks:
         for field in ("bash_command",) if task.attributes is None else task.template_fields:
             text = task.arguments.get(field)
-            if not isinstance(text, str) or not text.rstrip().endswith((".sh", ".sql")):
+            found = RUNS_A_FILE.fullmatch(text) if isinstance(text, str) else None
+            if not found or found[0].endswith(tuple(task.template_ext)):
                 continue
-            path = None if text.endswith(tuple(task.template_ext)) else template_file(dag, text.split()[-1])
+            path = template_file(dag, name := found["name"])
             if not path or not (markup := markup_in(file.source(path).text)):
                 continue
             own = class_of(file, task)
             if not own or not any(word in ast.unparse(own[1]) for word in READS_FILES):
-                name = text.split()[-1]
                 message = f"{field} of task {task.task_id!r} names {name}, whose {markup} is never rendered"
                 is_known_ending = name.endswith(tuple(task.template_ext))
                 hint = f"write just {name!r}" if is_known_ending else "add its ending to template_ext"

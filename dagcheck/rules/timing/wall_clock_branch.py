@@ -13,6 +13,7 @@ from dagcheck.source.syntax import walk
 DATE_OPERATORS = frozenset({"BranchDayOfWeekOperator", "BranchDateTimeOperator", "DayOfWeekSensor"})
 FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
 A_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+COMPARES_DATES = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|ds$")
 CALENDAR_PARTS = frozenset(
     {
@@ -90,8 +91,12 @@ def _todays_date(body: Body) -> ast.Call | None:
 
 
 def _decides(body: Body, value: ast.expr) -> bool:
-    """A date that is only logged, stored or looked up with is not what the function decides by."""
+    """Not if the date is only logged, stored or looked up with, or tells how fresh some data is."""
     for outer in body.source.ancestors(value):
+        if isinstance(outer, ast.Compare) and isinstance(outer.ops[0], COMPARES_DATES):
+            sides = [body.source.resolved(side) for side in (outer.left, *outer.comparators)]
+            if all(isinstance(side, ast.Call | ast.Subscript) for side in sides):
+                return False
         if isinstance(outer, ast.Assign):
             reads = (read for read in body.reads if outer.value in body.source.values(read))
             return any(read.lineno > outer.lineno and _decides(body, read) for read in reads)
