@@ -1,5 +1,7 @@
 """Between object stores and databases, in a worker."""
 
+from datetime import date
+
 import pytest
 
 CSV = "id,name\n1,ada\n2,bob\n"
@@ -109,7 +111,7 @@ def test_through_bigquery(simulate):
     run = simulate(GOOGLE, BIGQUERY_PIPELINE, sql={"google_cloud_default": {}}, files=files)
     assert (run.failed, run.assumed) == ({"check"}, set())
     assert (run["stream"].xcom["return_value"], run["get"].xcom["return_value"]) == ([3], [[6], [1]])
-    assert run.query("google_cloud_default", "SELECT * FROM mart.daily")[0] == ("2027-01-05", 6)
+    assert run.query("google_cloud_default", "SELECT * FROM mart.daily")[0] == (date(2027, 1, 5), 6)
     assert written(run) == {"gs://b/out.csv": "day,total\n2027-01-05,6\n2020-01-01,1\n"}
 
 
