@@ -37,3 +37,11 @@ class Unknown(Struct, frozen=True, omit_defaults=True):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name!r}"
+
+
+def missing_package(module: str) -> Unknown:
+    package = module.partition(".")[0]
+    remedy = (
+        f"the package that provides `{package}`: install it, or set `python` to an interpreter that has it"
+    )
+    return Unknown(UnknownKind.PACKAGE, package, remedy)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dagcheck.model.loaded import CheckedFile
 from dagcheck.model.run import How, Run
-from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.model.unknown import Unknown, UnknownKind, missing_package
 
 
 class Assumptions:
@@ -29,6 +29,11 @@ class Assumptions:
 
     def add_file(self, checked: CheckedFile) -> None:
         self.add_unknowns(checked.loaded.unknowns)
+        for seen in checked.loaded.observations:
+            if seen.kind == "missing-package":  # perhaps only imported, so this counts as no use
+                package = missing_package(seen.subject)
+                self._unknowns.setdefault((package.kind, package.name), package)
+                self._uses.setdefault((package.kind, package.name), 0)
         for run in checked.dry_runs:
             self.add_run(run)
 

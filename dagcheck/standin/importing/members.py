@@ -13,7 +13,7 @@ from typing import Any
 
 from dagcheck.fakes.placeholder import Placeholder, shapes, used
 from dagcheck.fakes.sandbox import current
-from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.model.unknown import Unknown, missing_package
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import statements_at
 from dagcheck.standin.importing import frames
@@ -28,14 +28,6 @@ OPERATOR = re.compile(r"\.[A-Z]\w*(Operator|Sensor)(Async)?$")
 DAG_CLASS = re.compile(r"\.([A-Z]\w*[a-z])?DAG$")
 MAKES_TASKS = re.compile(r"^astro\.|[._]task(\.\w+)?(\(\))?$")  # as a decorator
 BUILDS_TASKS = re.compile(r"(TaskGroup|Dag|DAG|Dags|dags?|Factory)$")
-
-
-def missing_package(module: str) -> Unknown:
-    package = module.partition(".")[0]
-    remedy = (
-        f"the package that provides `{package}`: install it, or set `python` to an interpreter that has it"
-    )
-    return Unknown(UnknownKind.PACKAGE, package, remedy)
 
 
 class Member(Placeholder):

@@ -9,7 +9,7 @@ from dagcheck.catalog.archives import CORE
 from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.placeholder import made_up_text
 from dagcheck.fakes.sandbox import active
-from dagcheck.standin.importing.members import missing_package
+from dagcheck.model.unknown import missing_package
 
 
 def install(catalog: Catalog) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from dagcheck.fakes.placeholder import shapes
 from dagcheck.fakes.sandbox import Sandbox, active, current
+from dagcheck.model.unknown import missing_package
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import frames
 from dagcheck.standin.importing.guarded import Guard, guard_around
@@ -20,7 +21,7 @@ from dagcheck.standin.importing.local_modules import (
     lacks_code,
     why_not_third_party,
 )
-from dagcheck.standin.importing.members import Member, missing_package
+from dagcheck.standin.importing.members import Member
 
 
 class PlaceholderFinder:
