@@ -39,8 +39,9 @@ URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")
 IDENTIFIERS = frozenset(
     {"dag_id", "task_id", "run_id", "file", "rule", "kind", "cause", "timezone", "followed", "between"}
     | {"upstream", "downstream", "group", "group_id", "parent", "roots", "sources", "trigger_rule"}
-    | {"operator", "ancestry", "template_fields", "schedule", "functions", "slots"}
+    | {"operator", "ancestry", "template_fields", "schedule", "functions", "slots", "outlets"}
 )
+ID_ARGUMENTS = ("dag_id", "task_id", "task_ids", "group_id", "conn_id")  # how their names end
 
 
 def is_sensitive(name: object) -> bool:
@@ -96,13 +97,20 @@ class Masker:
         if type(value) is str:
             return MASK if hidden and value else self.text(value)
         if isinstance(value, dict):
-            return {key: self._mask(item, hidden or is_sensitive(key)) for key, item in value.items()}
+            return dict(self._mask_entry(key, item, hidden) for key, item in value.items())
         if isinstance(value, list):
             return [self._mask(item, hidden) for item in value]
         if isinstance(value, Struct) and not isinstance(value, Location | Inputs):
             names = (name for name in value.__struct_fields__ if name not in IDENTIFIERS)
             return structs.replace(value, **{name: self._mask(getattr(value, name), False) for name in names})
         return value
+
+    def _mask_entry(self, key: Any, item: Any, hidden: bool) -> tuple[Any, Any]:
+        if isinstance(item, Struct):  # the key is its id
+            return key, self._mask(item, False)
+        if isinstance(key, str) and key.endswith(ID_ARGUMENTS) and not hidden:
+            return key, item
+        return self._mask(key, False), self._mask(item, hidden or is_sensitive(key))
 
 
 def masked(run: Run) -> Run:

@@ -17,6 +17,7 @@ from dagcheck.model.schedule import Slot, When
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
 from dagcheck.schedule import select_run
+from dagcheck.standin.definition.params import Param
 from dagcheck.standin.loading.bag import Bag, LoadedDag, load
 from dagcheck.standin.loading.forgiving import Leniency
 from dagcheck.standin.runtime.executor import Executor
@@ -50,6 +51,7 @@ class Session(ExitStack):
     def load(self, now: datetime) -> Bag:
         if self._bag is None or (now != self._loaded_at and self._bag.reads_clock):
             self._bag, self._loaded_at = self._load_forgivingly(now), now
+            self.secrets.update(_secret_params(self._bag))
         return self._bag
 
     def _load_forgivingly(self, now: datetime) -> Bag:
@@ -120,6 +122,12 @@ class Session(ExitStack):
             self.secrets.update(secrets_in(sandbox.setup.host_env))
             sandbox.inputs, sandbox.secrets = self.inputs, self.secrets
             yield
+
+
+def _secret_params(bag: Bag) -> Iterator[str]:
+    for loaded in bag.dags.values():
+        for name, param in (loaded.dag.params or {}).items():
+            yield from secrets_in({name: param.value if isinstance(param, Param) else param})
 
 
 def _pick(bag: Bag, dag_id: str) -> LoadedDag:
