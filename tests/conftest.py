@@ -14,6 +14,14 @@ from dagcheck.cli.app import app
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _user_cache(tmp_path_factory):
+    """The cache's key would otherwise be written into the developer's home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("user-cache")))
+        yield
+
+
 @pytest.fixture
 def write(tmp_path):
     """Write files, by their paths from `tmp_path`. Their text is dedented."""

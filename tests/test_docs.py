@@ -51,7 +51,7 @@ class Shell:
         done = subprocess.run(
             ["sh", "-c", f"exec 2>&1; {command}"],
             cwd=self._folder,
-            env=ENVIRONMENT,
+            env=ENVIRONMENT | {"XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"]},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
