@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from dagcheck.model.run import Run, State, TaskResult
 
@@ -33,16 +33,26 @@ def require_decided(tasks: Iterable[TaskResult]) -> None:
             raise Undecided(f"the state of {str(task.instance)!r} is unknown: {task.reason}")
 
 
-class TaskSet(frozenset[str]):
-    """The tasks of a run that ended in one state. An instance of a mapped task is `task[0]`."""
+def _once_decided(method: Callable[..., Any]) -> Callable[..., Any]:
+    """For a question about the whole set, which a task in an unknown state may or may not belong to."""
 
-    _run: RunResult
-    _state: State
+    def ask(tasks: TaskSet, *others: object) -> Any:
+        require_decided(tasks._run.tasks)
+        return method(tasks, *others)
 
-    def __new__(cls, run: RunResult, state: State) -> TaskSet:
-        tasks = super().__new__(cls, (str(task.instance) for task in run.tasks if task.state is state))
-        tasks._run, tasks._state = run, state
-        return tasks
+    return ask
+
+
+class TaskSet(set[str]):
+    """The tasks of a run that ended in one state. An instance of a mapped task is `task[0]`.
+
+    As a subclass of `set`, it also has the first say in `{"a"} == run.failed`.
+    """
+
+    def __init__(self, run: RunResult, state: State) -> None:
+        super().__init__(str(task.instance) for task in run.tasks if task.state is state)
+        self._run = run
+        self._state = state
 
     def __contains__(self, name: object) -> bool:
         instances = self._run.instances(str(name))
@@ -52,19 +62,13 @@ class TaskSet(frozenset[str]):
             raise Undecided(f"only some instances of {name!r} are {self._state}: name one, as in '{name}[0]'")
         return True in verdicts
 
-    def __eq__(self, other: object) -> bool:
-        require_decided(self._run.tasks)
-        return super().__eq__(other)
-
-    def __ne__(self, other: object) -> bool:
-        require_decided(self._run.tasks)
-        return super().__ne__(other)
-
-    def __len__(self) -> int:
-        require_decided(self._run.tasks)
-        return super().__len__()
-
-    __hash__ = frozenset.__hash__
+    __eq__ = _once_decided(set.__eq__)
+    __ne__ = _once_decided(set.__ne__)
+    __le__ = _once_decided(set.__le__)
+    __lt__ = _once_decided(set.__lt__)
+    __len__ = _once_decided(set.__len__)
+    issubset = _once_decided(set.issubset)
+    isdisjoint = _once_decided(set.isdisjoint)
 
     def __repr__(self) -> str:
         names = sorted(iter(self))

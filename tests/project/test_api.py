@@ -90,6 +90,12 @@ def test_a_stub_for_another_dag_must_name_that_dag(samples):
         lambda run: run.skipped == set(),
         lambda run: run.skipped != {"export"},
         lambda run: not run.failed,
+        lambda run: set() == run.skipped,
+        lambda run: run.skipped <= {"rest"},
+        lambda run: run.skipped < {"rest"},
+        lambda run: {"rest"} >= run.skipped,
+        lambda run: run.skipped.issubset(["rest"]),
+        lambda run: run.skipped.isdisjoint(["export"]),
     ],
 )
 def test_an_unknown_state_satisfies_no_assertion(samples, ask):
