@@ -30,15 +30,17 @@ ASTRO_RUNTIME = re.compile(
 # Up to Runtime 13, each major release ships one minor release of Airflow 2.
 ASTRO_TO_AIRFLOW = {str(runtime): f"2.{runtime - 2}" for runtime in range(3, 14)}
 
-MANIFESTS = (
-    r"(uv|poetry|pdm|Pipfile)\.lock|pylock\.toml",
-    r".*(requirements|constraints).*\.(txt|in)",
+LOCK_FILE = r"(uv|poetry|pdm|Pipfile)\.lock|pylock\.toml"
+REQUIREMENTS_FILE = r".*(requirements|constraints).*\.(txt|in)"
+MANIFESTS = (  # the most trusted first
+    LOCK_FILE,
+    REQUIREMENTS_FILE,
     r"pyproject\.toml|setup\.(cfg|py)|Pipfile",
     r"(.*\.)?(Docker|Container)file(\..*)?|.*\.dockerfile",
     r"(docker-)?compose.*\.ya?ml|\.env(\..*)?",
     r".*\.tf(vars)?|(values|cloudbuild|environment).*\.ya?ml|Makefile",
 )
-MANIFEST = re.compile("|".join(f"(?P<rank{rank}>{names})" for rank, names in enumerate(MANIFESTS)))
+MANIFEST = re.compile("|".join(MANIFESTS))
 MANIFEST_FOLDER = re.compile(
     r"requirements|docker.*|deploy.*|infra.*|terraform|helm|composer|mwaa|airflow|\.devcontainer"
 )
@@ -86,16 +88,17 @@ def _manifests_in(folder: Path) -> list[Path]:
     return sorted(filter(os.path.isfile, files), key=_rank)
 
 
-def _rank(file: Path) -> tuple[str, int]:
-    match = MANIFEST.fullmatch(file.name)
-    return (match and match.lastgroup) or "rank1", len(str(file))
+def _rank(file: Path) -> tuple[int, int]:
+    """A file such as `requirements/base.txt` has its kind from its folder."""
+    kind = next((names for names in MANIFESTS if re.fullmatch(names, file.name)), REQUIREMENTS_FILE)
+    return MANIFESTS.index(kind), len(str(file))
 
 
 def _pins_in(manifest: Manifest) -> Iterator[Pin]:
     file, text = manifest
     if not re.search("airflow|runtime|constraints", text.lower()):
         return
-    is_lock = "lock" in file.name
+    is_lock = bool(re.fullmatch(LOCK_FILE, file.name))
     for pattern in (LOCKED, PIPENV_LOCKED) if is_lock else (REQUIRED, TABULATED):
         for name, written in pattern.findall(text):
             if specifier := _specifier(written):
