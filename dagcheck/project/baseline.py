@@ -12,7 +12,7 @@ import msgspec
 from dagcheck.model.errors import UsageError
 from dagcheck.model.finding import Finding
 from dagcheck.model.location import Location
-from dagcheck.project.names import relative
+from dagcheck.project.names import relative, without_folder
 
 LINE_NUMBER = re.compile(r"(\.\w+:|\blines? )\d+")
 
@@ -27,7 +27,7 @@ class Entry(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
 
 def entry_of(finding: Finding, root: Path) -> Entry:
     file = Path(os.path.relpath(finding.location.file, root)).as_posix()
-    message = LINE_NUMBER.sub(r"\1N", finding.message.replace(os.path.join(root, ""), ""))
+    message = LINE_NUMBER.sub(r"\1N", without_folder(finding.message, root))
     return Entry(file, finding.rule, message, finding.dag_id or "", finding.task_id or "")
 
 

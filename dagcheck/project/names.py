@@ -1,6 +1,7 @@
-"""Names that users type, and what they are told when one is wrong."""
+"""How messages word names, counts and paths."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 
 from dagcheck.model.errors import UsageError
@@ -38,6 +39,12 @@ def relative(file: str | os.PathLike[str]) -> str:
     elif os.path.splitdrive(path)[0] == os.path.splitdrive(here)[0]:
         path = os.path.relpath(path)
     return path.replace(os.sep, "/")
+
+
+def without_folder(text: str, folder: str | os.PathLike[str]) -> str:
+    """With the paths in it made relative to a folder. `/srv/app/a` does not lie in `/app`, and stays."""
+    prefix = os.path.join(folder, "")
+    return text if prefix == os.sep else re.sub(rf"(?<![\w.~-]){re.escape(prefix)}", "", text)
 
 
 def place(location: Location) -> str:

@@ -103,6 +103,15 @@ def test_a_baseline_survives_moved_lines_and_admits_no_new_finding(cli, write):
     assert "not a baseline of format version 1" in cli("check --baseline known.json").stderr
 
 
+def test_only_a_path_that_starts_in_the_project_is_shortened(cli, write, tmp_path):
+    message = f"neither {tmp_path}/a.csv nor /srv{tmp_path}/a.csv"
+    write({"dags/a.py": dag("a", top=f"raise ValueError({message!r})")})
+    expected = f"neither a.csv nor /srv{tmp_path}/a.csv"
+    assert expected in cli("check --airflow 2.11").stdout
+    cli("check --airflow 2.11 --baseline known.json --update-baseline")
+    assert expected in (tmp_path / "known.json").read_text()
+
+
 def test_what_is_made_up_is_said_and_fails_only_when_strict(cli, write):
     write(
         {

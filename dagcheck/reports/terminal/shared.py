@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dagcheck.model.run import Failure
 from dagcheck.project.assumptions import Assumptions
-from dagcheck.project.names import counted, listing, place
+from dagcheck.project.names import counted, listing, place, without_folder
 from dagcheck.project.project import Project
 from dagcheck.reports.terminal.ink import block, bold, dim, line, table, tinted
 
@@ -24,8 +24,7 @@ def clock(moment: datetime) -> str:
 
 def shortened(text: str) -> str:
     """With paths from the working directory, as everywhere else in a report."""
-    here = os.path.join(os.getcwd(), "")
-    return text if here == os.sep else text.replace(here, "")
+    return without_folder(text, os.getcwd())
 
 
 def failure_lines(failure: Failure, indent: int) -> Iterator[str]:
