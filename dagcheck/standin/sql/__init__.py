@@ -58,6 +58,6 @@ MODELS = {
     "BigQueryToGCSOperator": "bigquery.ExtractToGcs",
     "S3ToSqlOperator": "transfers.S3ToSql",
     "SqlToS3Operator": "transfers.SqlToS3",
-    "S3ToRedshiftOperator": "transfers.S3ToRedshift",
+    "S3ToRedshiftOperator": "redshift.S3ToRedshift",
     "PostgresToGCSOperator": "transfers.PostgresToGcs",
 }
