@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, Self
 
-from dagcheck.fakes.placeholder import Placeholder, made_up
+from dagcheck.fakes.partial import PartialFake
+from dagcheck.fakes.placeholder import Placeholder
 from dagcheck.fakes.sql import copying, errors
 from dagcheck.fakes.sql.batches import execute_many
 from dagcheck.fakes.sql.database import Database
@@ -18,19 +19,10 @@ from dagcheck.fakes.sql.outcomes import Description, Result
 from dagcheck.fakes.sql.parameters import bind
 from dagcheck.fakes.sql.rows import DictRow, RowMaker, column_names, dict_row, namedtuple_row
 from dagcheck.fakes.sql.session import Session
-from dagcheck.model.unknown import UnknownKind
 
 
-class Unmodelled:
-    """What the real driver offers beyond the fake is an unknown, not an `AttributeError`."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return made_up(UnknownKind.UNMODELLED, f"{type(self).__name__.lower()}.{name}")
-
-
-class Cursor(Unmodelled):
+class Cursor(PartialFake):
+    stands_for = "cursor"
     arraysize = 1
 
     def __init__(
@@ -74,9 +66,8 @@ class Cursor(Unmodelled):
     def copy_expert(self, sql: Any, file: IO[Any], size: int = 0) -> None:
         result = self._session().execute(text_of(sql), stdin=lambda: text_of(file.read()))
         if result.copied:
-            is_binary = isinstance(file, io.BufferedIOBase | io.RawIOBase) or "b" in str(
-                getattr(file, "mode", "")
-            )
+            mode = str(getattr(file, "mode", ""))
+            is_binary = isinstance(file, io.BufferedIOBase | io.RawIOBase) or "b" in mode
             file.write(result.copied.encode() if is_binary else result.copied)
         self._show(result)
 
@@ -169,7 +160,8 @@ class Switch:
         self._session.autocommit = bool(on)
 
 
-class Connection(Unmodelled):
+class Connection(PartialFake):
+    stands_for = "connection"
     encoding = "UTF8"
 
     def __init__(self, database: Database, /, **options: Any) -> None:
@@ -238,8 +230,10 @@ class Connection(Unmodelled):
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        if not self.closed:
-            self.commit() if error is None and self.dialect in (POSTGRES, SNOWFLAKE) else self.rollback()
+        if not self.closed and error is None and self.dialect in (POSTGRES, SNOWFLAKE):
+            self.commit()
+        elif not self.closed:
+            self.rollback()
         if self.closes_on_exit:
             self.close()
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+from dagcheck.fakes.partial import PartialFake, unmodelled
 from dagcheck.fakes.placeholder import made_up_text
 from dagcheck.fakes.sql import dialects
-from dagcheck.fakes.sql.dbapi import Unmodelled
 from dagcheck.fakes.sql.table_data import TableData
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.sql import bigquery_jobs
@@ -16,9 +16,10 @@ from dagcheck.standin.sql.bigquery_jobs import Configuration
 from dagcheck.standin.sql.hooks import DbApi
 
 
-class Job(Unmodelled):
+class Job(PartialFake):
     """A finished job, which also stands for its rows."""
 
+    stands_for = "job"
     state = "DONE"
     error_result = errors = None
 
@@ -35,13 +36,15 @@ class Job(Unmodelled):
         return iter(self._rows)
 
 
-class Client(Unmodelled):
+class Client(PartialFake):
+    stands_for = "client"
+
     def __init__(self, hook: BigQuery) -> None:
         self._hook = hook
 
     def query(self, query: str, job_config: object = None, **options: object) -> Any:
         if job_config is not None:
-            return self.query_with_job_config
+            return unmodelled("client.query with a job_config")
         return self._hook.insert_job({"query": {"query": query}})
 
     query_and_wait = query
