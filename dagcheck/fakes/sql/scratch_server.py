@@ -76,20 +76,17 @@ def connect(uri: str, database: str | None = None) -> Any:
 
     parts = urlsplit(uri)
     query = dict(parse_qsl(parts.query))
-    host, port = (
-        query.get("host") or unquote(parts.hostname or ""),
-        int(query.get("port") or parts.port or 5432),
-    )
+    host = query.get("host") or unquote(parts.hostname or "")
+    port = int(query.get("port") or parts.port or 5432)
     if parts.scheme not in ("postgres", "postgresql") or not host:
         raise ValueError("expected postgresql://user@host/database, or ...?host=/folder/of/the/socket")
+    address = {"unix_sock": f"{host}/.s.PGSQL.{port}"} if host[0] == "/" else {"host": host, "port": port}
     return Connection(
         user=unquote(parts.username or query.get("user", "postgres")),
         password=unquote(parts.password or "") or None,
         database=database or unquote(parts.path[1:]) or "postgres",
         timeout=PATIENCE_SECONDS,
-        **(
-            {"unix_sock": f"{host}/.s.PGSQL.{port}"} if host.startswith("/") else {"host": host, "port": port}
-        ),
+        **address,
     )
 
 

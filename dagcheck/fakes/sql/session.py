@@ -83,13 +83,13 @@ class Session:
             raise errors.ProgrammingError("can't execute an empty query")
         result = Result()
         for statement in statements:
-            alone = self.autocommit and not self._begun and len(statements) == 1
+            alone = self._commits_by_itself and len(statements) == 1
             result = self._recording(statement, partial(self._translate, statement, stdin), alone=alone)
             # Postgres runs a whole script as one transaction even with autocommit.
             ends_transaction = not dialect.transactional_ddl and DDL.match(code_of(statement, dialect))
-            if ends_transaction or (self.autocommit and not self._begun and dialect is not POSTGRES):
+            if ends_transaction or (self._commits_by_itself and dialect is not POSTGRES):
                 self.commit()
-        if self.autocommit and not self._begun:
+        if self._commits_by_itself:
             self.commit()
         return result
 
@@ -117,7 +117,7 @@ class Session:
 
         self._end_abandoned_transactions()
         self._recording(statement, insert, alone=False)
-        if self.autocommit and not self._begun:
+        if self._commits_by_itself:
             self.commit()
 
     def leave_out(self, statement: str, table: str, obstacle: str, *, must_exist: bool = True) -> None:
@@ -155,6 +155,11 @@ class Session:
                 self._open_database()
             self._link = links[conn_id]()
         return self._link
+
+    @property
+    def _commits_by_itself(self) -> bool:
+        """BEGIN suspends autocommit until the transaction ends."""
+        return self.autocommit and not self._begun
 
     def _open_database(self) -> None:
         from dagcheck.fakes.sql import relay, seeding
@@ -243,7 +248,7 @@ class Session:
 
     def _after_refusal(self) -> None:
         self.database.refused(self.footprint)
-        if self.autocommit and not self._begun:
+        if self._commits_by_itself:
             self.rollback()
         elif self.database.dialect.errors_abort:
             self._aborted = True
@@ -261,8 +266,10 @@ class Session:
         self._begun = self._aborted = False
         self._uncommitted = set()
         try:
-            if self._link:
-                self._link.commit() if keep else self._link.rollback()
+            if self._link and keep:
+                self._link.commit()
+            elif self._link:
+                self._link.rollback()
         except Rejected as refusal:
             raise errors.lookup(refusal.sqlstate)(str(refusal)) from None
 

@@ -124,6 +124,12 @@ class SnowflakeQuery(Query):
         ]
 
 
+def _truth(cell: object) -> bool | None:
+    if isinstance(cell, str):
+        return WORDS.get(cell.lower())
+    return bool(cell) if isinstance(cell, int) else None
+
+
 class Branch(SqlTask, SkipMixin):
     dagcheck_role = Role.BRANCH
     sql: str
@@ -140,13 +146,7 @@ class Branch(SqlTask, SkipMixin):
                 "No rows returned from sql query. Operator expected True or False return value."
             )
         cell = row[0] if isinstance(row, list | tuple) else row
-        verdict = (
-            WORDS.get(cell.lower())
-            if isinstance(cell, str)
-            else bool(cell)
-            if isinstance(cell, int)
-            else None
-        )
+        verdict = _truth(cell)
         if verdict is None:
             raise AirflowException(f"Unexpected query return result '{cell}' type '{type(cell)}'")
         self.follow_branch = self.follow_task_ids_if_true if verdict else self.follow_task_ids_if_false

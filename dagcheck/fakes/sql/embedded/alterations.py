@@ -42,7 +42,7 @@ def rename(node: Node, context: Context) -> Result:
         context.footprint.writes.add(new_name)
     table = _without_views(context.target(node["relation"]), context)
     if node["renameType"] == "OBJECT_COLUMN":
-        column = table.column(node["subname"], any_case=not context.is_postgres)
+        column = context.column(table, node["subname"])
         storage.change_column(table, column._replace(name=node["newname"]), context)
     elif context.catalog.get(new_name):
         raise Rejected("42P07", f'relation "{node["newname"]}" already exists')
@@ -61,22 +61,18 @@ def _is_absent(node: Node, context: Context) -> bool:
 
 
 def _alter(command: Node, table: Table, context: Context) -> Table:
-    action, name, any_case = (
-        command["subtype"].removeprefix("AT_"),
-        command.get("name", ""),
-        not context.is_postgres,
-    )
+    action, name = command["subtype"].removeprefix("AT_"), command.get("name", "")
     if action == "AddColumn":
         return _add_column(command, table, context)
     if action == "AddConstraint":
         return constraints.add(command["def"]["Constraint"], table, context)
     if action == "DropConstraint":
         return _drop_constraint(name, table, context)
-    if action == "DropColumn" and "missing_ok" in command and not table.find(name, any_case=any_case):
+    if action == "DropColumn" and "missing_ok" in command and not context.has_column(table, name):
         return table
     if not name:
         raise Unsupported(f"ALTER TABLE with {action}")
-    return _alter_column(action, command, table.column(name, any_case=any_case), table, context)
+    return _alter_column(action, command, context.column(table, name), table, context)
 
 
 def _alter_column(action: str, command: Node, column: Column, table: Table, context: Context) -> Table:
@@ -102,7 +98,7 @@ def _alter_column(action: str, command: Node, column: Column, table: Table, cont
 
 def _add_column(command: Node, table: Table, context: Context) -> Table:
     definition = command["def"]["ColumnDef"]
-    if table.find(definition["colname"], any_case=not context.is_postgres):
+    if context.has_column(table, definition["colname"]):
         if "missing_ok" in command:
             return table
         raise Rejected(
@@ -119,8 +115,8 @@ def _add_column(command: Node, table: Table, context: Context) -> Table:
 
 def _change_type(definition: Node, column: Column, table: Table, context: Context) -> Table:
     _refuse_if_constrained(column, table, context)
-    changed, scope = column._replace(type=type_named(definition["typeName"])), Scope(context)
-    scope = scope.with_table(table, table.short_name, "")
+    changed = column._replace(type=type_named(definition["typeName"]))
+    scope = Scope(context).with_table(table, table.short_name, "")
     source = (
         value(definition["raw_default"], scope)
         if "raw_default" in definition

@@ -63,9 +63,7 @@ def whole_row(provided: dict[str, Expr], table: Table, context: Context) -> tupl
 def named_columns(targets: list[Node], table: Table, context: Context) -> list[Column]:
     if any("indirection" in target["ResTarget"] for target in targets):
         raise Unsupported("a change to a part of a column")
-    columns = [
-        table.column(target["ResTarget"]["name"], any_case=not context.is_postgres) for target in targets
-    ]
+    columns = [context.column(table, target["ResTarget"]["name"]) for target in targets]
     if len({column.stored for column in columns}) < len(columns):
         raise Rejected("42701", "a column is specified more than once")
     return columns

@@ -82,7 +82,7 @@ def _shaped_by_text(table: Table, titles: list[str], form: Format, text: str, co
 
 
 def _listed(node: Node, table: Table, context: Context) -> list[Column]:
-    listed = [table.column(name, any_case=not context.is_postgres) for name in names(node.get("attlist", []))]
+    listed = [context.column(table, name) for name in names(node.get("attlist", []))]
     return listed or list(table.columns)
 
 

@@ -109,7 +109,8 @@ def _add_check(constraint: Node, table: Table, context: Context) -> Table:
         raise Unsupported("a CHECK that reads the clock")
     test = condition(constraint["raw_expr"], Scope(context).with_table(table, table.short_name, ""))
     used = [column.name for column in table.columns if column.stored in test]
-    name = constraint.get("conname", "_".join([table.short_name, *used[: len(used) == 1], "check"]))
+    usual = f"{used[0]}_check" if len(used) == 1 else "check"
+    name = constraint.get("conname", f"{table.short_name}_{usual}")
     table = storage.save(replace(table, checks=(*table.checks, Check(name, test))), context)
     integrity.check_rows(table, context)
     return table
@@ -133,7 +134,7 @@ def _add_reference(constraint: Node, table: Table, context: Context) -> Table:
 
 
 def _columns(listed: list[Node], table: Table, context: Context) -> list[Column]:
-    return [table.column(name, any_case=not context.is_postgres) for name in names(listed)]
+    return [context.column(table, name) for name in names(listed)]
 
 
 def _stored(columns: list[Column]) -> tuple[str, ...]:

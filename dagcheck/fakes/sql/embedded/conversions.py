@@ -167,9 +167,8 @@ def as_json(value: Expr) -> str:
     if kind in ("text[]", "int4[]", "int8[]"):
         return f"to_json({value.sql})"
     if kind in ("timestamp", "timestamptz"):
-        return (
-            f"to_json(replace({as_text(value)}, ' ', 'T'){' || ' + quote(':00') if kind[-1] == 'z' else ''})"
-        )
+        offset_minutes = " || ':00'" if kind == "timestamptz" else ""
+        return f"to_json(replace({as_text(value)}, ' ', 'T'){offset_minutes})"
     return f"to_json({as_text(value)})"
 
 

@@ -83,9 +83,7 @@ def refresh(node: Node, context: Context) -> Result:
 def create_index(node: Node, context: Context) -> Result:
     table = context.table(node["relation"])
     elements = [element["IndexElem"] for element in node["indexParams"]]
-    columns = [
-        table.column(each["name"], any_case=not context.is_postgres) for each in elements if "name" in each
-    ]
+    columns = [context.column(table, each["name"]) for each in elements if "name" in each]
     name = node.get("idxname", f"{table.short_name}_{'_'.join(column.name for column in columns)}_idx")
     if name in (index for each in context.catalog for index in each.indexes if each.schema == table.schema):
         if "if_not_exists" in node or "idxname" not in node:
@@ -141,7 +139,8 @@ def truncate(node: Node, context: Context) -> Result:
         for child, _ in integrity.children_of(table, context):
             if child not in tables and node["behavior"] != "DROP_CASCADE":
                 raise Rejected("0A000", "cannot truncate a table referenced in a foreign key constraint")
-            tables += [] if child in tables else [child]
+            if child not in tables:
+                tables.append(child)
     for table in tables:
         context.write(f"DELETE FROM {table.stored}")
         context.footprint.emptied.add(table.name)
@@ -184,9 +183,7 @@ def _new_table(relation: Node, node: Node, context: Context) -> Table | None:
 
 
 def _has_schema(schema: str, context: Context) -> bool:
-    implied = [name.casefold() for name in context.database.spec.tables] + [
-        each.name for each in context.catalog
-    ]
+    implied = [*map(str.casefold, context.database.spec.tables), *(each.name for each in context.catalog)]
     return not schema or any(name.startswith(f"{schema}.") for name in implied)
 
 

@@ -34,6 +34,7 @@ CLOCKS = {
 }
 DAY_WORDS = {"today": 0, "yesterday": -1, "tomorrow": 1}
 INTERVAL_UNITS = {2: "month", 4: "year", 8: "day", 1024: "hour", 2048: "minute", 4096: "second"}
+ROW_JOINERS = {"=": " AND ", "IS NOT DISTINCT FROM": " AND ", "<>": " OR ", "IS DISTINCT FROM": " OR "}
 
 
 def value(node: Node, scope: Scope) -> Expr:
@@ -151,9 +152,7 @@ def _row_operation(kind: str, operator: str, node: Node, scope: Scope) -> Expr:
 
 
 def _rows_compared(operator: str, left: list[Expr], right: list[Expr]) -> str:
-    joiner = {"=": " AND ", "IS NOT DISTINCT FROM": " AND ", "<>": " OR ", "IS DISTINCT FROM": " OR "}.get(
-        operator
-    )
+    joiner = ROW_JOINERS.get(operator)
     if joiner is None or len(left) != len(right):
         raise Unsupported("this comparison of rows")
     return f"({joiner.join(operators.binary(operator, *pair).sql for pair in zip(left, right, strict=True))})"
@@ -223,10 +222,8 @@ def _subscript(node: Node, scope: Scope) -> Expr:
 
 
 def _subquery(node: Node, scope: Scope) -> Expr:
-    query, alias = (
-        scope.context.translate_query(node["subselect"]["SelectStmt"], scope),
-        scope.context.alias(),
-    )
+    query = scope.context.translate_query(node["subselect"]["SelectStmt"], scope)
+    alias = scope.context.alias()
     kind, columns = node["subLinkType"].removesuffix("_SUBLINK"), query.values(alias)
     source = f"FROM ({query.sql}) AS {alias}"
     if kind == "EXISTS":
@@ -250,7 +247,9 @@ def _function(node: Node, scope: Scope) -> Expr:
     only(node, "funcname args agg_order agg_filter over agg_within_group agg_star agg_distinct funcformat")
     *schema, name = names(node["funcname"])
     arguments, order = values(node.get("args", []), scope), node.get("agg_order", [])
-    label, name = name, f"{name} within group" if "agg_within_group" in node and "over" not in node else name
+    label = name
+    if "agg_within_group" in node and "over" not in node:
+        name = f"{name} within group"
     if name in CLOCKS and not arguments:
         return _clock(name, scope.context.now)
     if name in ("clock_timestamp", "statement_timestamp"):

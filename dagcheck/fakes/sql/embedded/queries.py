@@ -115,9 +115,8 @@ def _select(node: Node, scope: Scope) -> tuple[Query, Scope]:
     windows = {window["WindowDef"]["name"]: window["WindowDef"] for window in node.get("windowClause", [])}
     scope = replace(scope, windows=windows)
     columns = outputs(node.get("targetList", []), scope)
-    sql = f"SELECT {_distinct(node, columns, scope)}{select_list(columns)}" + f" FROM {sources}" * bool(
-        sources
-    )
+    sql = f"SELECT {_distinct(node, columns, scope)}{select_list(columns)}"
+    sql += f" FROM {sources}" if sources else ""
     sql += where(node, scope) + _group_by(node, columns, scope)
     if "havingClause" in node:
         sql += f" HAVING {condition(node['havingClause'], scope)}"

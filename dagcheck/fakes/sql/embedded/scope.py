@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dagcheck.fakes.sql.database import Database
 from dagcheck.fakes.sql.dialects import POSTGRES
-from dagcheck.fakes.sql.embedded.catalog import Catalog, Table
+from dagcheck.fakes.sql.embedded.catalog import Catalog, Column, Table
 from dagcheck.fakes.sql.embedded.conversions import as_json
 from dagcheck.fakes.sql.embedded.types import NULL, TEXT, UNKNOWN, Expr, Type
 from dagcheck.fakes.sql.literals import quote
@@ -102,6 +102,13 @@ class Context:
         if table.query is not None:
             raise Unsupported("a change to a view")
         return table
+
+    def column(self, table: Table, name: str) -> Column:
+        """Only in Postgres does the letter case of a column's name count."""
+        return table.column(name, any_case=not self.is_postgres)
+
+    def has_column(self, table: Table, name: str) -> bool:
+        return table.find(name, any_case=not self.is_postgres) is not None
 
     def _without_database(self, parts: list[str]) -> list[str]:
         """The world may name `project.dataset.table` with or without the project."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -116,7 +116,7 @@ def _is_literal_for(argument: Expr, parameter: str) -> bool:
         rf"[$^]|{_ATOM}(?:[*?]|\{{0[\d,]*\}})|[()]", "", argument.text
     ):
         return False  # it can match nothing, after which the engines go on at different places
-    return bool(re.fullmatch(form, argument.text, re.S | re.I * (parameter not in PATTERNS)))
+    return bool(re.fullmatch(form, argument.text, re.S if parameter in PATTERNS else re.S | re.I))
 
 
 def _passed(argument: Expr, parameter: str) -> Expr:
@@ -157,18 +157,19 @@ def _type(name: str) -> Type:
 def _table() -> dict[str, list[Signature]]:
     table: dict[str, list[Signature]] = {}
     for line in files(__package__).joinpath("signatures.txt").read_text().splitlines():
-        row = None if line.startswith("#") else ROW.fullmatch(line.strip())
-        for name, parameters, result in _instances(row) if row else ():
+        if line.startswith("#") or not (row := ROW.fullmatch(line.strip())):
+            continue
+        for name, parameters, result in _instances(row):
             listed = parameters.split(", ") if parameters else []
             same_call = f"{name}({', '.join(f'{{{index}}}' for index in range(len(listed)))})"
-            table.setdefault(name, []).append(
-                Signature(listed, result, (row and row["template"]) or same_call)
-            )
+            table.setdefault(name, []).append(Signature(listed, result, row["template"] or same_call))
     return table
 
 
-def _instances(row: re.Match[str]) -> Iterator[list[str]]:
-    head = row.group("name", "parameters", "result")
-    family = next((family for family in FAMILIES if family in "".join(head)), "INT")
-    for member in FAMILIES[family] if family in "".join(head) else FAMILIES[family][:1]:
-        yield [part.replace(family, member) for part in head]
+def _instances(row: re.Match[str]) -> list[list[str]]:
+    """A row that names a family stands for one row for each of its members."""
+    head = list(row.group("name", "parameters", "result"))
+    for family, members in FAMILIES.items():
+        if family in "".join(head):
+            return [[part.replace(family, member) for part in head] for member in members]
+    return [head]

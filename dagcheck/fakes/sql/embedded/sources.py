@@ -98,12 +98,10 @@ def _join(node: Node, beside: Scope, alone: Scope) -> Source:
     tests = [operators.binary("=", *pair).sql for pair in pairs]
     tests += [condition(node["quals"], both)] if "quals" in node else []
     merged = {column.sql for pair in pairs for column in pair}
-    columns = [_merged(kind, *pair) for pair in pairs] + [
-        each for each in both.columns if each.sql not in merged
-    ]
-    return f"{left_sql} {kind} JOIN {right_sql} ON {' AND '.join(tests) or 'true'}", replace(
-        both, columns=columns
-    )
+    columns = [_merged(kind, *pair) for pair in pairs]
+    columns += [each for each in both.columns if each.sql not in merged]
+    sql = f"{left_sql} {kind} JOIN {right_sql} ON {' AND '.join(tests) or 'true'}"
+    return sql, replace(both, columns=columns)
 
 
 def _own(side: Scope, name: str) -> Expr:

@@ -37,6 +37,7 @@ KINDS = {
     "unknown": Kind("VARCHAR", 25, "unknown"),  # a quoted literal or NULL, which takes the type of its use
     "record": Kind("JSON", 2249, "record"),  # a whole row, of use only on its way to JSON
 }
+DECLARABLE = KINDS.keys() - {"unknown", "record"}
 INTEGERS = ("int2", "int4", "int8")
 # Within a ladder, a type converts to any later one without being asked.
 NUMBERS = (*INTEGERS, "numeric", "float4", "float8")
@@ -113,10 +114,7 @@ def _scalar_type(name: str, modifiers: list[int]) -> Type:
             return Type(name, 0, precision)
         case "numeric", [precision, scale] if 0 <= scale <= min(precision, VARYING_SCALE - 1):
             return Type(name, scale, precision)
-        case ("timestamp" | "timestamptz" | "time", [6]) | (_, []) if name in KINDS.keys() - {
-            "unknown",
-            "record",
-        }:
+        case ("timestamp" | "timestamptz" | "time", [6]) | (_, []) if name in DECLARABLE:
             return Type(name)
         case "timestamp" | "timestamptz", [digits]:
             return Type(name, limit=digits)

@@ -43,7 +43,7 @@ def _key(conflict: Node, table: Table, context: Context) -> tuple[str, ...]:
     elements = [element["IndexElem"] for element in target.get("indexElems", [])]
     if any("name" not in element for element in elements):
         raise Unsupported("ON CONFLICT with an expression")
-    named = {table.column(element["name"], any_case=not context.is_postgres).stored for element in elements}
+    named = {context.column(table, element["name"]).stored for element in elements}
     for key in table.keys:
         if set(key.columns) == named or key.name == target.get("conname"):
             return key.columns

@@ -47,9 +47,8 @@ def window(node: Node, named: dict[str, Node], translate: Translate) -> str:
             raise Unsupported(f"the window {name}")
         node = named[name] if "name" in node else named[name] | node
     keys = [require_order(translate(key)).sql for key in node.get("partitionClause", [])]
-    sql = (f"PARTITION BY {', '.join(keys)}" if keys else "") + ordering(
-        node.get("orderClause", []), translate
-    )
+    sql = f"PARTITION BY {', '.join(keys)}" if keys else ""
+    sql += ordering(node.get("orderClause", []), translate)
     options = node["frameOptions"]
     if options & FRAME_EXCLUSIONS:
         raise Unsupported("a window with EXCLUDE")
