@@ -3,6 +3,7 @@ import sqlite3
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import numpy
 import pytest
 
 from dagcheck.fakes.sql import errors
@@ -97,6 +98,17 @@ def test_each_connection_to_memory_starts_empty(db):
     with pytest.raises(sqlite3.OperationalError, match="no such table"):
         run("SELECT * FROM t")
     assert run.unknowns == []
+
+
+@pytest.mark.parametrize(("conn_type", "marks"), [("postgres", "%s, %s"), ("sqlite", "?, ?")])
+def test_the_rows_of_a_numpy_array_are_parameters(db, conn_type, marks):
+    rows = numpy.array([[1, "a"], [2, "b"], [3, "c"]], dtype=object)
+    run = db(conn_type, setup=TABLE)
+    connection = run.connect()
+    connection.execute(f"INSERT INTO t VALUES ({marks})", rows[0])
+    connection.cursor().executemany(f"INSERT INTO t VALUES ({marks})", rows[1:])
+    connection.commit()
+    assert (run("SELECT * FROM t ORDER BY id"), run.unknowns) == ([(1, "a"), (2, "b"), (3, "c")], [])
 
 
 def test_values_come_back_as_they_went_in(db):

@@ -1,7 +1,7 @@
 """Fills a statement's placeholders, in each of the DB-API's styles."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from typing import Any
 
 from dagcheck.fakes.sql.dialects import POSTGRES, Dialect
@@ -15,8 +15,13 @@ LENIENT_PERCENT = re.compile(r"%(?:\((?P<name>[^)]*)\))?(?P<format>s|%|d\b(?![-/
 MARKER = re.compile(r"\?|(?<![:\w\])@])[:@](?P<name>\w+)")
 
 
+def are_given(parameters: object) -> bool:
+    """A row of a numpy array is a sequence to the drivers, but has no truth value."""
+    return len(parameters) > 0 if isinstance(parameters, Sized) else bool(parameters)
+
+
 def bind(sql: str, parameters: Any, dialect: Dialect) -> str:
-    if not parameters:
+    if not are_given(parameters):
         return sql
     return fill(sql, parameters, dialect, lambda value: literal(value, dialect))
 

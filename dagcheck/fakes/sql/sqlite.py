@@ -16,6 +16,7 @@ from dagcheck.fakes.sql import seeding
 from dagcheck.fakes.sql.database import Database
 from dagcheck.fakes.sql.literals import quote_name
 from dagcheck.fakes.sql.outcomes import Footprint, Guessed, Rejected, Result, Unsupported
+from dagcheck.fakes.sql.parameters import are_given
 from dagcheck.fakes.sql.table_data import TableData
 
 TYPES = {"int4": "INTEGER", "int8": "INTEGER", "bool": "INTEGER", "numeric": "REAL", "float8": "REAL"}
@@ -57,7 +58,9 @@ class Cursor(sqlite3.Cursor):
             self.connection.excuse(sql, str(error))
             raise
         finally:
-            database.record(sql.strip(), self.rowcount, parameters=parameters or None)
+            database.record(
+                sql.strip(), self.rowcount, parameters=parameters if are_given(parameters) else None
+            )
         if re.search(r"\bif\s+not\s+exists\b", sql, re.I):
             footprint.presumed_new |= footprint.emptied
         database.succeeded(footprint, lambda: self._finds_nothing(sql, parameters))
