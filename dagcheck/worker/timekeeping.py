@@ -1,5 +1,6 @@
 """Makes every way of telling the time, and of waiting, follow the sandbox's clock."""
 
+import operator
 import queue  # noqa: F401  (like threading, it must bind the real `monotonic` before that is replaced)
 import sys
 import threading
@@ -109,7 +110,9 @@ def _monotonic_ns() -> int:
     return round(_monotonic() * 1e9)
 
 
-def _sleep(seconds: float, /) -> None:
+def _sleep(seconds: Any, /) -> None:
+    if hasattr(type(seconds), "__index__"):  # numpy's integers, and placeholders
+        seconds = operator.index(seconds)
     sandbox = active()
     if sandbox is None or not isinstance(seconds, int | float) or not seconds > 0:
         real_sleep(seconds)  # which also rejects what it should

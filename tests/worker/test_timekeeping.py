@@ -30,6 +30,7 @@ def test_the_clock_is_exact_to_the_microsecond(bench):
     [
         ("sum(range(100_000))", 0),
         ("time.sleep(86_400.5)", 86_400.5),
+        ("import numpy; time.sleep(numpy.int64(600))", 600),
         ("threading.Event().wait(3600)", 3600),
         ("asyncio.run(asyncio.sleep(3600))", 3600),
         (
