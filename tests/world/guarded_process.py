@@ -41,7 +41,9 @@ def run(setup, source, name, arguments, world, opaque_upstream):
 def main(encoded_setup, scratch, layers):
     setup = msgspec.json.decode(encoded_setup, type=Setup)
     timekeeping.install()
-    print(guard.install(setup, scratch, use_kernel=layers == "all"), flush=True)
+    if layers == "portable":
+        guard.kernel.confine = lambda host: []
+    print(guard.install(setup, scratch), flush=True)
     isolation.install(setup)
     for line in sys.stdin:
         print(json.dumps(run(setup, **json.loads(line))), flush=True)

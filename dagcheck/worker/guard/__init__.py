@@ -14,14 +14,14 @@ from dagcheck.worker.guard import bytecode, kernel, portable
 __all__ = ["enforced", "install"]
 
 
-def install(setup: Setup, scratch: str, *, use_kernel: bool = True) -> str:
+def install(setup: Setup, scratch: str) -> str:
     """Confine this process for good, and name the layers in force: `portable, Landlock, seccomp`.
 
     Call it from the thread that runs user code, after any `fork`. Only `scratch` stays writable.
     """
     host = files.Host(setup, scratch)
     outside.start()
-    layers = kernel.confine(host) if use_kernel else []
+    layers = kernel.confine(host)
     portable.install(host)
     bytecode.install(host)
     files.install(host)
