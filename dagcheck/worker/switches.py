@@ -25,7 +25,7 @@ def _pair(getter: str, setter: str) -> Saver:
     return lambda module, *_, **__: partial(getattr(module, setter), getattr(module, getter)())
 
 
-def _for_good(module: Any, *_: object, **__: object) -> Undo:
+def _irreversible(module: Any, *_: object, **__: object) -> Undo:
     return partial(stuck.add, module.__name__.partition(".")[0])
 
 
@@ -78,58 +78,53 @@ def _family(*classes: type) -> set[type]:
     return {*classes, *(member for kind in classes for member in _family(*kind.__subclasses__()))}
 
 
-def _all(saver: Saver, names: str) -> dict[str, Saver]:
-    return dict.fromkeys(names.split(), saver)
-
-
-SWITCHES: dict[str, dict[str, Saver]] = {
-    "codecs": _all(_for_good, "register register_error"),
-    "copyreg": _all(_for_good, "pickle"),
-    "csv": _all(_for_good, "register_dialect")
-    | {"field_size_limit": _pair("field_size_limit", "field_size_limit")},
-    "decimal": _all(_decimal_context, "getcontext setcontext"),
-    "freezegun.api": _all(_for_good, "_freeze_time.start"),
-    "gc": _all(lambda gc, *_: gc.enable, "disable") | _all(_for_good, "set_threshold"),
-    "locale": _all(_locale, "setlocale"),
-    "logging": _all(_named_logger, "getLogger")
-    | _all(_logger, "Logger.setLevel Logger.addHandler Logger.removeHandler")
-    | _all(_for_good, "addLevelName captureWarnings setLoggerClass setLogRecordFactory"),
-    "logging.config": _all(_for_good, "dictConfig fileConfig"),
-    "mimetypes": _all(_for_good, "add_type"),
-    "numpy": _all(_for_good, "seterr set_printoptions"),
-    "os": _all(lambda os, mask: partial(os.umask, os.umask(mask)), "umask")
-    | _all(_for_good, "dup2 closerange"),
-    "pandas": _all(_for_good, "set_option"),
-    "pandas._config.config": _all(_for_good, "DictWrapper.__setattr__"),
-    "pendulum": _all(_for_good, "set_local_timezone set_locale week_starts_at week_ends_at"),
-    "resource": _all(_for_good, "setrlimit"),
-    "signal": _all(_signal_handler, "signal")
-    | _all(lambda signal, *_, **__: partial(signal.alarm, 0), "alarm")
-    | _all(_for_good, "setitimer pthread_sigmask"),
-    "socket": {"setdefaulttimeout": _pair("getdefaulttimeout", "setdefaulttimeout")},
-    "sqlite3": _all(_for_good, "register_adapter register_converter"),
-    "sys": {
-        "setrecursionlimit": _pair("getrecursionlimit", "setrecursionlimit"),
-        "set_int_max_str_digits": _pair("get_int_max_str_digits", "set_int_max_str_digits"),
-        "addaudithook": _for_good,
-        "setprofile": _pair("getprofile", "setprofile"),
-    },
-    "unittest.mock": _all(_for_good, "_patch.start _patch_dict.start"),
-    "urllib.request": _all(_for_good, "install_opener"),
-    "yaml": _all(_yaml_tags, "add_constructor add_multi_constructor add_representer add_multi_representer")
-    | _all(
-        _yaml_tags, "constructor.BaseConstructor.add_constructor representer.BaseRepresenter.add_representer"
-    )
-    | _all(_yaml_tags, "constructor.BaseConstructor.add_multi_constructor")
-    | _all(_for_good, "add_implicit_resolver resolver.BaseResolver.add_implicit_resolver"),
-}
+# A module, some of its functions, and what saves the state that they change.
+SWITCHES: list[tuple[str, str, Saver]] = [
+    ("codecs", "register register_error", _irreversible),
+    ("copyreg", "pickle", _irreversible),
+    ("csv", "register_dialect", _irreversible),
+    ("csv", "field_size_limit", _pair("field_size_limit", "field_size_limit")),
+    ("decimal", "getcontext setcontext", _decimal_context),
+    ("freezegun.api", "_freeze_time.start", _irreversible),
+    ("gc", "disable", lambda gc, *_: gc.enable),
+    ("gc", "set_threshold", _irreversible),
+    ("locale", "setlocale", _locale),
+    ("logging", "getLogger", _named_logger),
+    ("logging", "Logger.setLevel Logger.addHandler Logger.removeHandler", _logger),
+    ("logging", "addLevelName captureWarnings setLoggerClass setLogRecordFactory", _irreversible),
+    ("logging.config", "dictConfig fileConfig", _irreversible),
+    ("mimetypes", "add_type", _irreversible),
+    ("numpy", "seterr set_printoptions", _irreversible),
+    ("os", "umask", lambda os, mask: partial(os.umask, os.umask(mask))),
+    ("os", "dup2 closerange", _irreversible),
+    ("pandas", "set_option", _irreversible),
+    ("pandas._config.config", "DictWrapper.__setattr__", _irreversible),
+    ("pendulum", "set_local_timezone set_locale week_starts_at week_ends_at", _irreversible),
+    ("resource", "setrlimit", _irreversible),
+    ("signal", "signal", _signal_handler),
+    ("signal", "alarm", lambda signal, *_, **__: partial(signal.alarm, 0)),
+    ("signal", "setitimer pthread_sigmask", _irreversible),
+    ("socket", "setdefaulttimeout", _pair("getdefaulttimeout", "setdefaulttimeout")),
+    ("sqlite3", "register_adapter register_converter", _irreversible),
+    ("sys", "setrecursionlimit", _pair("getrecursionlimit", "setrecursionlimit")),
+    ("sys", "set_int_max_str_digits", _pair("get_int_max_str_digits", "set_int_max_str_digits")),
+    ("sys", "addaudithook", _irreversible),
+    ("sys", "setprofile", _pair("getprofile", "setprofile")),
+    ("unittest.mock", "_patch.start _patch_dict.start", _irreversible),
+    ("urllib.request", "install_opener", _irreversible),
+    ("yaml", "add_constructor add_multi_constructor add_representer add_multi_representer", _yaml_tags),
+    ("yaml", "constructor.BaseConstructor.add_constructor", _yaml_tags),
+    ("yaml", "constructor.BaseConstructor.add_multi_constructor", _yaml_tags),
+    ("yaml", "representer.BaseRepresenter.add_representer", _yaml_tags),
+    ("yaml", "add_implicit_resolver resolver.BaseResolver.add_implicit_resolver", _irreversible),
+]
 
 _jobs: list[ExitStack] = []
 
 
 def install() -> None:
-    for module, savers in SWITCHES.items():
-        when_imported(module, partial(_watch, savers))
+    for module, functions, saver in SWITCHES:
+        when_imported(module, partial(_watch, functions.split(), saver))
 
 
 @contextmanager
@@ -144,8 +139,8 @@ def switched_back() -> Iterator[None]:
             _jobs.pop()
 
 
-def _watch(savers: dict[str, Saver], module: Any) -> None:
-    for dotted, saver in savers.items():
+def _watch(functions: list[str], saver: Saver, module: Any) -> None:
+    for dotted in functions:
         path, _, name = dotted.rpartition(".")
         try:
             owner = attrgetter(path)(module) if path else module
