@@ -7,7 +7,7 @@ from dagcheck.fakes.imports import when_imported
 from dagcheck.worker import progress
 from dagcheck.worker.messages import Start
 
-_wanted = {"post_mortem": False}
+_opens_on_errors = False
 
 
 class _HostTerminal(io.TextIOBase):
@@ -20,14 +20,15 @@ class _HostTerminal(io.TextIOBase):
 
 
 def install(start: Start) -> None:
+    global _opens_on_errors
     if start.terminal:
         when_imported("pdb", _use_host_terminal)
-        _wanted["post_mortem"] = start.post_mortem
+        _opens_on_errors = start.post_mortem
 
 
 def post_mortem(error: BaseException) -> None:
     """Open the debugger where the error was raised, if the host asked for that."""
-    if _wanted["post_mortem"]:
+    if _opens_on_errors:
         import pdb
 
         _HostTerminal().write(f"\n{type(error).__name__}: {error}\n")

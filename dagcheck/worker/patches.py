@@ -33,16 +33,16 @@ def _apply(name: str, undo: ExitStack) -> None:
     if function and not callable(replacement):
         hint = f"to fix its result, give `lambda *args, **kwargs: {replacement!r}`"
         raise UsageError(f"cannot patch {name!r}: it is a function, and its replacement is not", hint=hint)
-    if function is None or not isinstance(owner, ModuleType) or _is_borrowed(function, owner):
-        parameters = on_host("parameters", replacement)
-        if parameters is not None and isinstance(owner, type) and _binds(owner, attribute):
-            replacement = _as_method(replacement)
-        elif function and inspect.iscoroutinefunction(function):
-            replacement = _awaitable(replacement)
-        for holder, alias in _aliases(owner, attribute, original):
-            _set(holder, alias, replacement, undo)
-    else:
-        _redirect(function, replacement, on_host("parameters", replacement), undo)
+    parameters = on_host("parameters", replacement)
+    if function and isinstance(owner, ModuleType) and not _is_borrowed(function, owner):
+        _redirect(function, replacement, parameters, undo)
+        return
+    if parameters is not None and isinstance(owner, type) and _binds(owner, attribute):
+        replacement = _as_method(replacement)
+    elif function and inspect.iscoroutinefunction(function):
+        replacement = _awaitable(replacement)
+    for holder, alias in _aliases(owner, attribute, original):
+        _set(holder, alias, replacement, undo)
 
 
 def _locate(name: str) -> tuple[object, str]:
@@ -87,9 +87,8 @@ def _project_modules() -> dict[str, ModuleType]:
             modules[name] = module
             for folder in (sandbox.setup.dag_folder, sandbox.setup.root):
                 if not (path := os.path.relpath(file, folder)).startswith(os.pardir):
-                    modules.setdefault(
-                        path.removesuffix(".py").replace(os.sep, ".").removesuffix(".__init__"), module
-                    )
+                    dotted = path.removesuffix(".py").replace(os.sep, ".").removesuffix(".__init__")
+                    modules.setdefault(dotted, module)
     return modules
 
 

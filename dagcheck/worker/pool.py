@@ -19,9 +19,7 @@ from dagcheck.model.setup import Setup
 from dagcheck.worker import measuring, messages
 from dagcheck.worker.desk import Desk, Ticket
 from dagcheck.worker.launcher import Launcher, borrowed_folders
-from dagcheck.worker.messages import (
-    Start,
-)
+from dagcheck.worker.messages import Start
 from dagcheck.worker.process import WorkerProcess
 from dagcheck.worker.services import Terminal
 

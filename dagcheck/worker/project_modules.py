@@ -85,9 +85,8 @@ def _report_shadowed(sandbox: Sandbox, module: str, chosen: str) -> None:
 
 def _is_distribution(folder: str, setup: Setup) -> bool:
     """One of the repository's own, which a deployment may or may not install."""
-    if folder not in setup.pythonpath or os.path.join(setup.dag_folder, "").startswith(
-        os.path.join(folder, "")
-    ):
+    holds_the_dags = os.path.join(setup.dag_folder, "").startswith(os.path.join(folder, ""))
+    if folder not in setup.pythonpath or holds_the_dags:
         return False
     return any(overlay().is_file(os.path.join(folder, name)) for name in ("pyproject.toml", "setup.py"))
 

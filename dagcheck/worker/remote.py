@@ -9,22 +9,11 @@ from dagcheck.model.plain import plain
 from dagcheck.worker import crossing, progress
 
 SPECIAL_METHODS = (
-    *(
-        "enter",
-        "exit",
-        "next",
-        "len",
-        "getitem",
-        "setitem",
-        "delitem",
-        "str",
-        "repr",
-        "int",
-        "float",
-        "fspath",
-    ),
+    *("enter", "exit", "next", "len", "getitem", "setitem", "delitem"),
+    *("str", "repr", "int", "float", "fspath"),
     *("eq", "ne", "lt", "le", "gt", "ge", "hash", "add", "radd", "sub", "mul", "truediv"),
 )
+VALUE_PACKAGES = ("datetime", "decimal", "pendulum")
 SCALARS = (type(None), bool, int, float, str)
 
 
@@ -95,8 +84,4 @@ def _is_data(value: object) -> bool:
         return all(map(_is_data, value.values()))
     if isinstance(value, list | tuple | set):
         return all(map(_is_data, value))
-    return isinstance(value, SCALARS) or type(value).__module__.partition(".")[0] in (
-        "datetime",
-        "decimal",
-        "pendulum",
-    )
+    return isinstance(value, SCALARS) or type(value).__module__.partition(".")[0] in VALUE_PACKAGES

@@ -24,13 +24,8 @@ DEVICES = tuple(f"/dev/{name}" for name in ("null", "zero", "random", "urandom",
 PREFIXES = ("/", "/usr", "/usr/local", sys.prefix, sys.base_prefix)
 UNDER_PREFIXES = ("lib", "lib64", "share", "ssl", "pyvenv.cfg")
 SYSTEM = (
-    *(
-        "/etc/ssl/certs",
-        "/etc/ssl/cert.pem",
-        "/etc/ssl/openssl.cnf",
-        "/etc/pki/ca-trust",
-        "/etc/pki/tls/certs",
-    ),
+    *("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf"),
+    *("/etc/pki/ca-trust", "/etc/pki/tls/certs"),
     *("/etc/localtime", "/etc/timezone", "/etc/mime.types", "/etc/os-release", "/etc/fonts"),
     *("/etc/ld.so.cache", "/etc/nsswitch.conf", "/etc/passwd", "/etc/group"),
     *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys"),

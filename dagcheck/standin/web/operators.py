@@ -53,19 +53,18 @@ class HttpOperator(BaseOperator):
             raise AirflowException("Response check returned False.")
         if response_filter := vars(self).get("response_filter"):
             return _call(response_filter, response, context)
-        if versions.RETURNS_THE_RESPONSE_UNASKED[current().airflow] or self.dagcheck_origin.arguments.get(
-            "xcom_push"
-        ):
+        is_asked_for = self.dagcheck_origin.arguments.get("xcom_push")
+        if is_asked_for or versions.RETURNS_THE_RESPONSE_UNASKED[current().airflow]:
             return [page.text for page in response] if isinstance(response, list) else response.text
         return None
 
     def _request(self, changes: Options) -> Any:
         data = changes.get("data") or self.data
+        if isinstance(data, dict) and isinstance(self.data, dict):
+            data = _merged(self.data, data)
         arguments = {
             "endpoint": changes.get("endpoint") or self.endpoint,
-            "data": _merged(self.data, data)
-            if isinstance(data, dict) and isinstance(self.data, dict)
-            else data,
+            "data": data,
             "headers": _merged(self.headers, changes.get("headers")),
             "extra_options": _merged(self.extra_options, changes.get("extra_options")),
             **(vars(self).get("request_kwargs") or {}),
