@@ -6,7 +6,7 @@ DAG_CLASS = ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"})
 OPERATOR_CLASS = ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"})
 
 PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
-BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.1": True})
+BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.3": True})
 BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})
 SHORT_CIRCUIT_CAN_BE_SHALLOW = ByVersion({"1.10": False, "2.3": True})
 HAS_TEARDOWNS = ByVersion({"1.10": False, "2.7": True})

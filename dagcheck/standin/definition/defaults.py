@@ -131,7 +131,8 @@ def _construct(task: BaseOperator, kwargs: dict[str, Any], call: Callable[..., N
     origin = task.__dict__["dagcheck_origin"] = Origin(here(), dict(kwargs), defaults)
     if params:
         kwargs["params"] = params
-    if versions.HANDS_ON_DEFAULT_ARGS[current().airflow]:
+    hands_on = versions.HANDS_ON_DEFAULT_ARGS if defaults else versions.HANDS_ON_EMPTY_DEFAULT_ARGS
+    if hands_on[current().airflow]:
         kwargs["default_args"] = defaults
     try:
         call(task, kwargs)

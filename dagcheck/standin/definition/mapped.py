@@ -131,7 +131,7 @@ class MappedFunction(MappedOperator):
         if self.strict:
             refuse_repeats(constant, mapped)
         place = {"dag": self.dag, "task_group": self.task_group, "params": self.params}
-        # Airflow 2.11 passes even those default_args that the operator refuses.
+        # Airflow 2 passes even those default_args that the operator refuses.
         passes_all = versions.MAPPED_FUNCTIONS_GET_ALL_DEFAULT_ARGS[current().airflow]
         defaults = self.dagcheck_origin.defaults if passes_all else {}
         return {**defaults, **self.partial_kwargs, **place, "op_kwargs": {**constant, **mapped}}

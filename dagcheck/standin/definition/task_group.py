@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
+from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.standin import versions
 from dagcheck.standin.definition.dependencies import DependencyMixin
@@ -60,10 +61,11 @@ class TaskGroup(DependencyMixin, PartlyModelled):
             self._join(self.task_group, group_id, add_suffix_on_collision)
 
     def _join(self, parent: TaskGroup, label: Any, add_suffix: bool) -> None:
-        if self.prefix_group_id:
+        airflow = current().airflow
+        if self.prefix_group_id and (versions.CHECKS_GROUP_IDS[airflow] or unknown_of(label)):
             label = validate_id(label, "group id", dots=False)
         used = self.dag.dagcheck_used_ids
-        compared = parent.child_id(label) if versions.COMPARES_FULL_GROUP_IDS[current().airflow] else label
+        compared = parent.child_id(label) if versions.COMPARES_FULL_GROUP_IDS[airflow] else label
         if add_suffix and compared in used.names:
             label = SUFFIX.sub("", label) + used.next_suffix(compared, "task", "group")
         self.label, self.group_id = label, parent.child_id(label)
@@ -153,7 +155,7 @@ class TaskGroup(DependencyMixin, PartlyModelled):
             )
 
     def set_downstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
-        """From 3.1 on, `a >> empty_group >> b` links `a` to `b`."""
+        """From 3.0 on, `a >> empty_group >> b` links `a` to `b`."""
         super().set_downstream(task_or_task_list)
         if not self.children and versions.EMPTY_GROUPS_PASS_EDGES_ON[current().airflow]:
             for task_id in sorted(self.upstream_task_ids):

@@ -54,11 +54,15 @@ def _cycle(dag: DAG, members: list[str]) -> Exception:
 
 
 def _check_params(dag: DAG) -> None:
-    if isinstance(dag.params, ParamsDict) and dag.params and dag.timetable.can_be_scheduled:
+    if not (isinstance(dag.params, ParamsDict) and dag.params):
+        return
+    airflow, is_scheduled = current().airflow, dag.timetable.can_be_scheduled
+    if is_scheduled or versions.VALIDATES_UNSCHEDULED_PARAMS[airflow]:
         try:
             dag.params.validate()
         except ParamValidationError as error:
-            message = f"DAG {dag.dag_id!r} has a schedule, so each param needs a valid default: {error}"
+            reason = "has a schedule" if is_scheduled else f"is on Airflow {airflow}"
+            message = f"DAG {dag.dag_id!r} {reason}, so each param needs a valid default: {error}"
             raise mistake(AirflowException(message), "invalid-argument", subject="params") from None
 
 

@@ -79,6 +79,11 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
     def _seconds(self, name: str) -> float:
         value = getattr(self, name)
         seconds = value.total_seconds() if isinstance(value, timedelta) else value
+        airflow = current().airflow
+        if isinstance(value, timedelta) and not (
+            name == "max_wait" or versions.SENSORS_TAKE_TIMEDELTAS[airflow]
+        ):
+            self._reject(name, f"must be a number of seconds in Airflow {airflow}, not a timedelta")
         if not isinstance(seconds, int | float) or seconds < 0:
             self._reject(name, f"must be a timedelta or a number of seconds, not {value!r}")
         return seconds
@@ -151,11 +156,11 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
 
     def _time_out(self, context: Context, waited: float) -> NoReturn:
         message = f"the sensor timed out after {timedelta(seconds=round(waited))}"
-        if not self.soft_fail:
+        airflow = current().airflow
+        is_retried = versions.RETRIES_SENSOR_TIMEOUT[airflow] and context["ti"].is_eligible_to_retry()
+        if is_retried or not self.soft_fail:
             raise AirflowSensorTimeout(message)
-        if versions.SOFT_FAIL_SKIPS_DESCENDANTS[current().airflow]:
-            if context["ti"].is_eligible_to_retry():
-                raise AirflowSensorTimeout(message)
+        if versions.SOFT_FAIL_SKIPS_DESCENDANTS[airflow]:
             self.skip(tasks=self.get_flat_relatives())
         raise AirflowSkipException(message)
 
@@ -177,10 +182,12 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         try:
             return super().resume_execution(next_method, next_kwargs, context)
         except AirflowException as error:
-            self._skip_if(self.soft_fail or self.never_fail, error)
+            airflow = current().airflow
+            flags = versions.FLAGS_THAT_SKIP_A_FAILED_DEFERRAL[airflow]
+            self._skip_if(any(getattr(self, flag) for flag in flags), error)
             if (
                 isinstance(error, TaskDeferralTimeout)
-                and versions.DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT[current().airflow]
+                and versions.DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT[airflow]
             ):
                 raise AirflowSensorTimeout(*error.args) from error
             raise
