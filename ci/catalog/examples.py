@@ -63,6 +63,8 @@ def download(python: Path, folder: Path) -> None:
 @folder_argument
 def compare(python: Path, folder: Path) -> None:
     root, real = folder / "project", _ask_airflow(python, folder)
+    if not real:
+        raise click.ClickException(f"Airflow loads no example in {root}; see {folder / 'airflow.log'}")
     counts: Counter[str] = Counter()
     with dagcheck.load(
         root, airflow=_installed(python, CORE), world={"env": ENVIRONMENT}, no_cache=True

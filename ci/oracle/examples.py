@@ -35,6 +35,8 @@ def compare(airflow: RealAirflow) -> Iterator[str]:
             else:
                 yield f"{file}:{finding.location.line}: {finding.message} [{finding.rule}]"
         dags += len(real["dags"])
+    if not dags:
+        yield f"found no example DAG in the environment of {airflow.python}"
     print(f"Airflow {airflow.version}, examples: {dags} DAGs compared, {real_errors} real errors reported")
 
 
