@@ -9,7 +9,7 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.model.schedule import Period
 from dagcheck.project.config.dates import DAY_HINT, parse_day
-from dagcheck.project.config.documents import read_document, read_text
+from dagcheck.project.config.documents import STRUCTURED, read_document, read_text
 from dagcheck.project.config.nodes import Node
 
 COUNTRY = re.compile(r"([A-Za-z]{2,3})(?:-(\w+))?")
@@ -21,7 +21,6 @@ DATE_CELL = re.compile(
     re.IGNORECASE,
 )
 PADDING = " \t,;|\"':"
-STRUCTURED = (".json", ".yml", ".yaml")
 
 
 def holidays_in(country_or_file: str | Path, period: Period) -> dict[date, str]:
@@ -29,10 +28,6 @@ def holidays_in(country_or_file: str | Path, period: Period) -> dict[date, str]:
     code = COUNTRY.fullmatch(country_or_file) if isinstance(country_or_file, str) else None
     days = _public_holidays(code[1], code[2], period) if code else _named_days(Path(country_or_file))
     return {day: name for day, name in sorted(days.items()) if period.first <= day <= period.last}
-
-
-def read_days(file: str | Path) -> frozenset[date]:
-    return frozenset(_named_days(Path(file)))
 
 
 def _public_holidays(country: str, subdivision: str | None, period: Period) -> dict[date, str]:

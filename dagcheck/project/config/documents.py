@@ -9,6 +9,7 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.project.config.nodes import Node, Source, child_name
 
+STRUCTURED = (".json", ".yml", ".yaml")
 MAX_MEGABYTES = 16
 MAX_DEPTH = 50
 JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]]+')

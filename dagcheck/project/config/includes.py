@@ -6,12 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dagcheck.project.config.documents import read_document, read_text
+from dagcheck.project.config.documents import STRUCTURED, read_document, read_text
 from dagcheck.project.config.nodes import Node, Source
 from dagcheck.project.config.world_schema import WORLD_KEYS
 
 ENV_FILE = re.compile(r"(^|\.)env(\.|$)")
-STRUCTURED = (".json", ".yml", ".yaml")
 CONNECTION_TEXT = re.compile(r'[\w+.-]+://|\{.*"conn_type"')
 
 

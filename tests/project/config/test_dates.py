@@ -5,8 +5,8 @@ import pytest
 from freezegun import freeze_time
 
 from dagcheck.model.schedule import Period, When
-from dagcheck.project.config import holidays_in, parse_day, parse_moment, parse_period, parse_when, read_days
-from dagcheck.project.config.dates import parse_duration
+from dagcheck.project.config import holidays_in, parse_day, parse_period, parse_when
+from dagcheck.project.config.dates import parse_duration, parse_moment
 
 YEAR = Period(date(2027, 1, 1), date(2027, 12, 31))
 
@@ -92,7 +92,7 @@ def test_contradictions_are_refused(refusal):
     ],
 )
 def test_files_of_dates(write, name, text):
-    assert read_days(write({name: text}) / name) == {date(2027, 1, 1), date(2027, 3, 21)}
+    assert holidays_in(write({name: text}) / name, YEAR).keys() == {date(2027, 1, 1), date(2027, 3, 21)}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,8 @@ def test_files_of_dates(write, name, text):
     ],
 )
 def test_a_bad_file_of_dates_names_its_line(write, refusal, text, message):
-    assert refusal(read_days, write({"days.csv": text}) / "days.csv").startswith(f"days.csv:{message}")
+    write({"days.csv": text})
+    assert refusal(holidays_in, "days.csv", YEAR).startswith(f"days.csv:{message}")
 
 
 def test_holidays_of_a_country_or_a_file(write, refusal):

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from dagcheck.model.errors import UsageError
 from dagcheck.model.world import World
-from dagcheck.project.config import configure, parse_day, parse_moment, read_scenarios
+from dagcheck.project.config import configure, parse_day, read_scenarios
+from dagcheck.project.config.dates import parse_moment
 from dagcheck.project.config.documents import read_document
 
 FIXTURES = Path(__file__).parents[3] / "fixtures"
