@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dagcheck import __version__
-from dagcheck.cli import calendar, check, diff, graph, inventory, rules, runs
+from dagcheck.cli import calendar, check, diff, graph, init, inventory, rules, runs
 from dagcheck.cli.output import Status, complain
 from dagcheck.model.errors import InternalError, UsageError
 
@@ -64,4 +64,4 @@ app.add_command(diff.diff)
 app.add_command(graph.graph)
 app.add_command(inventory.list_dags)
 app.add_command(rules.rules)
-app.add_command(inventory.init)
+app.add_command(init.init)

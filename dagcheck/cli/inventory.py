@@ -1,4 +1,4 @@
-"""`dagcheck list` and `dagcheck init`."""
+"""`dagcheck list`."""
 
 from typing import Any
 
@@ -18,18 +18,3 @@ def list_dags(format_name: str, **options: Any) -> None:
         raise project.nothing_found()
     report(project, format_name)
     finish(not any(loaded.failure for loaded in project.files))
-
-
-@click.command(epilog=examples("dagcheck init", "dagcheck init airflow/dags --airflow 2.10"))
-@project_options
-def init(**options: Any) -> None:
-    """Write the settings and a starter world file.
-
-    The world file lists, as comments, each variable, connection and file that the DAGs asked for.
-    Nothing is overwritten.
-    """
-    from dagcheck.project.config import initialise
-
-    project = open_project(**options)
-    unknowns = project.check(scenarios=False).assumptions.unknowns
-    click.echo("\n".join(initialise(project.configuration, unknowns)))

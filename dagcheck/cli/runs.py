@@ -66,7 +66,7 @@ def render(dag_id: str, task_id: str | None, format_name: str, **options: Any) -
 
     The run is simulated, so that XComs have their values. Tasks that it skips are rendered too.
     """
-    from dagcheck.project.run import Rendering
+    from dagcheck.project.rendering import Rendering
 
     rendering = Rendering(simulated(dag_id, options, render_all=True), task_id)
     report(rendering, format_name)

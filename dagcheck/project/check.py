@@ -14,7 +14,6 @@ from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.jobs import Check
 from dagcheck.model.loaded import CheckedFile
 from dagcheck.model.location import Location
-from dagcheck.model.run import How
 from dagcheck.model.schedule import Slot, When
 from dagcheck.project import stubs
 from dagcheck.project.affected import Scope
@@ -24,13 +23,13 @@ from dagcheck.project.commit import lost_imports
 from dagcheck.project.config import parse_when, read_scenarios
 from dagcheck.project.names import counted, place
 from dagcheck.project.scenarios import ScenarioResult, run_scenario
+from dagcheck.project.strict import strict_findings
 from dagcheck.rules import check_project, validate
 
 if TYPE_CHECKING:
     from dagcheck.project.dag import Day
     from dagcheck.project.project import Project
 
-STRICT_RULE = "strict"
 FAILING = {
     Severity.ERROR: {Severity.ERROR},
     Severity.WARNING: {Severity.ERROR, Severity.WARNING},
@@ -56,7 +55,7 @@ class CheckReport:
     @cached_property
     def findings(self) -> list[Finding]:
         """In the order of their places. A broken expectation is one too, of the rule `scenario`."""
-        of_files = _distinct([finding for found in self.findings_by_file.values() for finding in found])
+        of_files = _distinct(*self.findings_by_file.values())
         return of_files + [finding for result in self.scenarios for finding in result.findings]
 
     @property
@@ -109,7 +108,7 @@ def check(
     keep_runs: bool = True,
     deleted: Sequence[Path] = (),
 ) -> CheckReport:
-    """With `any_paths`, the paths may bear on no DAG, as those of a pre-commit hook or of pytest do.
+    """With `any_paths`, the paths may bear on no DAG, as pytest's do. A static check's always may.
 
     Without `keep_runs`, the report lacks the dry runs, which take over a third of its memory.
     `deleted` has the files that a commit removes.
@@ -126,7 +125,7 @@ def check(
             files.append(checked)
             assumptions.add_file(checked)
             checked.findings += lost_imports(checked.loaded, deleted)
-            checked.findings += _strict_findings(checked) if configuration.strict else ()
+            checked.findings += strict_findings(checked) if configuration.strict else ()
         if not keep_runs:
             checked.dry_runs = []
     across = check_project(everything, project.setup, configuration.passed_over_files())
@@ -175,21 +174,6 @@ def _findings_by_file(
     return {file: _distinct(findings) for file, findings in by_file.items()}
 
 
-def _strict_findings(checked: CheckedFile) -> Iterator[Finding]:
-    loaded = checked.loaded
-    for unknown in loaded.unknowns:
-        message = f"{unknown} is made up while the file loads, which strict mode refuses"
-        yield Finding(unknown.location or Location(loaded.file), message, unknown.remedy, rule=STRICT_RULE)
-    dags = {dag.dag_id: dag for dag in loaded.dags}
-    for run in checked.dry_runs:
-        for task in run.tasks:
-            if task.how in (How.ASSUMED, How.STUBBED):
-                dag = dags[run.dag_id]
-                location = dag.tasks.get(task.task_id, dag).location
-                message = f"task {task.task_id!r} is {task.how}, which strict mode refuses: {task.reason}"
-                yield Finding(location, message, None, dag.dag_id, task.task_id, rule=STRICT_RULE)
-
-
 def _require_stub_targets(project: Project, everything: list[CheckedFile]) -> None:
     """A task may well be missing from a file that is broken, or whose shape was guessed."""
     if not project.world.tasks:
@@ -208,7 +192,7 @@ def _apply_baseline(report: CheckReport, scope: Scope, update: bool) -> None:
             raise UsageError("there is no baseline to update", hint="name its file with --baseline")
         return
     baseline = Baseline(configuration.baseline, configuration.root)
-    findings = _distinct([finding for found in by_file.values() for finding in found])
+    findings = _distinct(*by_file.values())
     if update:
         baseline.write(findings, was_checked=lambda file: file in by_file or scope.names(file))
     fresh = set(map(_identity, baseline.new(findings)))
@@ -221,7 +205,7 @@ def _identity(finding: Finding) -> tuple[Location, str, str]:
     return finding.location, finding.rule, finding.message
 
 
-def _distinct(findings: list[Finding]) -> list[Finding]:
+def _distinct(*groups: list[Finding]) -> list[Finding]:
     """A mistake in a shared module is found once for each file that imports it."""
-    first = {_identity(finding): finding for finding in reversed(findings)}
+    first = {_identity(finding): finding for group in reversed(groups) for finding in reversed(group)}
     return [first[identity] for identity in sorted(first)]

@@ -31,8 +31,8 @@ class Judge:
 
     def __init__(self, run: RunResult) -> None:
         self._run = run
-        self._masker = Masker([] if run.dag.project.setup.show_secrets else run.model.secrets)
         self._show_secrets = run.dag.project.setup.show_secrets
+        self._masker = Masker([] if self._show_secrets else run.model.secrets)
 
     def mismatches(self, expect: Expectations) -> Iterator[Mismatch]:
         for found in self._unmasked(expect):
@@ -126,7 +126,7 @@ class Judge:
 
     def _contrast(self, actual: Any, wanted: Any, key: str = "") -> str:
         got, want = (self._masked({key: value})[key] for value in (actual, wanted))
-        if got == want and same(got, want):
+        if same(got, want):
             return "differently, in a part that is secret"
         if len(short := f"as {self._json(got)}, not {self._json(want)}") < 100 and "\\n" not in short:
             return short

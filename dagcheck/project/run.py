@@ -14,12 +14,13 @@ from msgspec.structs import replace
 from dagcheck.model.errors import UsageError
 from dagcheck.model.jobs import Simulate
 from dagcheck.model.masking import masked
-from dagcheck.model.run import Failure, How, Run, State, TaskResult
+from dagcheck.model.run import How, Run, State, TaskResult
 from dagcheck.model.schedule import Slot
 from dagcheck.project.cache import CachedPool
 from dagcheck.project.frozen import thawed
 from dagcheck.project.names import no_such
 from dagcheck.project.states import TaskSet
+from dagcheck.project.strict import refused_tasks
 from dagcheck.worker.pool import Pool
 from dagcheck.worker.replacements import Recording
 
@@ -137,9 +138,7 @@ class RunResult:
     @property
     def strict_failures(self) -> list[TaskResult]:
         """The tasks that fail the run under `strict`."""
-        if not self.dag.project.configuration.strict:
-            return []
-        return [task for task in self.shown.tasks if task.how in (How.ASSUMED, How.STUBBED)]
+        return refused_tasks(self.shown) if self.dag.project.configuration.strict else []
 
     @property
     def passed(self) -> bool:
@@ -204,22 +203,3 @@ class RunResult:
         job, recording = self._origin
         run: Run = pool.run(replace(job, **changes), recording.rewound())
         return run
-
-
-class Rendering:
-    """A run's rendered fields, for one task or for all."""
-
-    def __init__(self, run: RunResult, task_id: str | None = None) -> None:
-        self.run = run
-        self.task_id = task_id
-        chosen = {task.instance for task in (run.instances(task_id) if task_id else run.tasks)}
-        self.tasks = [(task, self._failure(task)) for task in run.shown.tasks if task.instance in chosen]
-
-    @property
-    def passed(self) -> bool:
-        return not any(failure and not failure.excused_by for _, failure in self.tasks)
-
-    def _failure(self, task: TaskResult) -> Failure | None:
-        """A task that failed after it was rendered has its fields."""
-        model = self.run.dag.tasks.get(task.task_id)
-        return task.failure if model and model.template_fields and not task.rendered else None

@@ -20,6 +20,7 @@ from dagcheck.project.names import listing, place
 from dagcheck.project.run import RunResult, day_of
 from dagcheck.project.simulation import Simulator
 from dagcheck.project.states import task_states
+from dagcheck.project.strict import refusal
 
 if TYPE_CHECKING:
     from dagcheck.project.project import Project
@@ -77,8 +78,7 @@ def _mismatches(project: Project, result: ScenarioResult) -> Iterator[tuple[RunR
         result.assumptions.add_run(run.shown)
         yield from ((run, mismatch) for mismatch in Judge(run).mismatches(expect))
         for task in run.strict_failures:
-            message = f"task {task.task_id!r} is {task.how}, which strict mode refuses: {task.reason}"
-            yield run, Mismatch(scenario.location, message, task_id=task.task_id)
+            yield run, Mismatch(scenario.location, refusal(task), task_id=task.task_id)
 
 
 def _calendar(simulator: Simulator, scenario: Scenario, period: Period) -> CalendarResult:

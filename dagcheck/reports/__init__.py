@@ -1,1 +1,1 @@
-"""."""
+"""Results as text, in every format that `formats.py` lists."""

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from dagcheck.project.check import CheckReport
     from dagcheck.project.diff import Diff
     from dagcheck.project.project import Project
-    from dagcheck.project.run import Rendering, RunResult
+    from dagcheck.project.rendering import Rendering
+    from dagcheck.project.run import RunResult
     from dagcheck.rules import Manual
 
 Json = dict[str, Any]

@@ -11,9 +11,10 @@ import msgspec
 
 from dagcheck import __version__
 from dagcheck.project.baseline import Entry, entry_of
-from dagcheck.project.check import STRICT_RULE, CheckReport
+from dagcheck.project.check import CheckReport
 from dagcheck.project.names import relative
 from dagcheck.project.scenarios import RULE as SCENARIO_RULE
+from dagcheck.project.strict import RULE as STRICT_RULE
 from dagcheck.reports.replay import explanation
 from dagcheck.rules import Manual, manuals
 

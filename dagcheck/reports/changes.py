@@ -34,6 +34,7 @@ SENTENCES = {
     Kind.XCOM: ("!", "{who} pushes another {field} {when}"),
 }
 WITH_DIFF = (Kind.RENDERED, Kind.EFFECTS, Kind.XCOM)
+STATES_TO_EXPLAIN = ("failed", "unknown", "none")
 TIMES = (Kind.FIRING_TIME, Kind.DATA_INTERVAL)
 
 
@@ -96,11 +97,7 @@ def _statement(change: Change, who: list[str]) -> Statement:
     if change.kind in WITH_DIFF:
         example = f"; on {change.dates[0]}:" if change.dates[1:] else ":"
         return Statement(sign, words + example, text_diff(as_text(change.before), as_text(change.after)))
-    why = (
-        change.reason.splitlines()[:1]
-        if change.reason and change.after in ("failed", "unknown", "none")
-        else []
-    )
+    why = change.reason.splitlines()[:1] if change.reason and change.after in STATES_TO_EXPLAIN else []
     return Statement(sign, words, [f"  {row}" for row in why])
 
 
@@ -111,13 +108,9 @@ def _value(change: Change, value: Any) -> str:
         return f"{'empty, at ' * is_empty}{' to '.join(moments)}" or "none"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return (
-        value
-        if isinstance(value, str)
-        else "none"
-        if value is None
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None:
+        return "none"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _moment(text: str | None) -> str:

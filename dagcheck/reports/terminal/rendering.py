@@ -6,7 +6,7 @@ from typing import Any
 
 from dagcheck.model.run import Failure, TaskResult
 from dagcheck.project.assumptions import Assumptions
-from dagcheck.project.run import Rendering
+from dagcheck.project.rendering import Rendering
 from dagcheck.reports.terminal.ink import Ink, block, bold, dim, line, page, tinted
 from dagcheck.reports.terminal.run import run_title
 from dagcheck.reports.terminal.shared import failure_lines, header, made_up
@@ -37,11 +37,11 @@ def _fields(task: TaskResult) -> dict[str, Any]:
 def _task_lines(task: TaskResult, failure: Failure | None) -> Iterator[str]:
     yield line(bold(str(task.instance)), dim("" if task.how else f" ({task.state} in this run)"))
     for name, value in _fields(task).items():
-        is_script_list = isinstance(value, list) and name == "sql"
-        for label, item in (
-            [(f"{name}[{i}]", v) for i, v in enumerate(value)] if is_script_list else [(name, value)]
-        ):
-            yield from _field_lines(label, item)
+        if name == "sql" and isinstance(value, list):
+            for index, statement in enumerate(value):
+                yield from _field_lines(f"{name}[{index}]", statement)
+        else:
+            yield from _field_lines(name, value)
     if failure:
         yield line(tinted("error", "does not render:"), indent=2)
         yield from failure_lines(failure, 4)

@@ -8,7 +8,7 @@ from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.names import listing
 from dagcheck.project.run import RunResult, ds_of, effects_of, firing_time
 from dagcheck.reports.terminal.ink import Part, bold, dim, line, page, table, tinted
-from dagcheck.reports.terminal.shared import clock, failure_lines, header, made_up, shortened
+from dagcheck.reports.terminal.shared import clock, cut, failure_lines, header, made_up, shortened
 
 LOG_LINES, FAILURE_LOG_LINES = 5, 30
 SUMMARY_WIDTH = 100
@@ -86,8 +86,9 @@ def _logs(run: Run) -> Iterator[str]:
 
 def _log_tail(task: TaskResult) -> list[Part]:
     rows, kept = task.log.splitlines(), FAILURE_LOG_LINES if task.state is State.FAILED else LOG_LINES
-    cut = [dim(f"({len(rows) - kept:,} earlier lines)")] if len(rows) > kept + 1 else []
-    return [*cut, *rows[-kept:]] if cut else list(rows)
+    if len(rows) <= kept + 1:
+        return list(rows)
+    return [dim(f"({len(rows) - kept:,} earlier lines)"), *rows[-kept:]]
 
 
 def _dag_callbacks(run: Run) -> Iterator[str]:
@@ -117,5 +118,4 @@ def _triggered(run: Run) -> Iterator[str]:
 
 
 def _one_line(summary: str) -> str:
-    text = " ".join(shortened(summary).split())
-    return text if len(text) <= SUMMARY_WIDTH else f"{text[: SUMMARY_WIDTH - 3]}..."
+    return cut(" ".join(shortened(summary).split()), SUMMARY_WIDTH)

@@ -44,7 +44,7 @@ def made_up(assumptions: Assumptions) -> Iterator[str]:
         return
     yield line(tinted("assumed", "Made up"), ", and what would settle each:")
     shown = unknowns if len(unknowns) <= UNKNOWNS_SHOWN + 1 else unknowns[:UNKNOWNS_SHOWN]
-    yield from table([(_cut(shortened(str(each)), 60), dim(shortened(each.remedy or ""))) for each in shown])
+    yield from table([(cut(shortened(str(each)), 60), dim(shortened(each.remedy or ""))) for each in shown])
     if rest := len(unknowns) - len(shown):
         yield line(f"and {rest:,} more, which `--format json` lists", indent=2)
 
@@ -56,5 +56,5 @@ def assumed_tasks(assumptions: Assumptions, qualified: bool = True) -> Iterator[
         )
 
 
-def _cut(text: str, width: int) -> str:
+def cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."

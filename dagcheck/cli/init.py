@@ -1,0 +1,22 @@
+"""`dagcheck init`."""
+
+from typing import Any
+
+import click
+
+from dagcheck.cli.options import examples, open_project, project_options
+
+
+@click.command(epilog=examples("dagcheck init", "dagcheck init airflow/dags --airflow 2.10"))
+@project_options
+def init(**options: Any) -> None:
+    """Write the settings and a starter world file.
+
+    The world file lists, as comments, each variable, connection and file that the DAGs asked for.
+    Nothing is overwritten.
+    """
+    from dagcheck.project.config import initialise
+
+    project = open_project(**options)
+    unknowns = project.check(scenarios=False).assumptions.unknowns
+    click.echo("\n".join(initialise(project.configuration, unknowns)))
