@@ -62,6 +62,30 @@ def test_the_overlay_behaves_as_a_real_folder_does(guarded, tmp_path, seed):
     assert faked.value == operate(str(tmp_path), steps)
 
 
+def swap_links(root):
+    import os
+    from pathlib import Path
+
+    for release in ("a", "b"):
+        Path(root, release).mkdir()
+        Path(root, release, "name").write_text(release)
+        os.symlink(f"{root}/{release}", f"{root}/next")
+        os.replace(f"{root}/next", f"{root}/latest")
+    os.symlink(f"{root}/a/name", f"{root}/b/previous")
+    os.symlink(f"{root}/a/name", f"{root}/b/replaced")
+    Path(root, "new").write_text("new")
+    os.replace(f"{root}/new", f"{root}/b/replaced")
+    latest = Path(root, "latest/name").read_text()
+    os.rename(f"{root}/b", f"{root}/c")
+    texts = [Path(root, name).read_text() for name in ("a/name", "c/previous", "c/replaced")]
+    return [latest, texts, sorted(os.listdir(root))]
+
+
+def test_a_rename_moves_or_replaces_a_link_and_not_its_target(guarded, tmp_path):
+    faked = guarded.certain(swap_links, "/srv", files={"/srv/": {}})
+    assert faked.value == swap_links(tmp_path) == ["b", ["a", "a", "new"], ["a", "c", "latest"]]
+
+
 def test_a_run_leaves_nothing_for_the_next(guarded):
     def write_once():
         from pathlib import Path

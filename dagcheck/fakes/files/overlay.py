@@ -146,15 +146,17 @@ class Overlay:
         self._record("rmdir", path)
 
     def rename(self, path: str, to: str) -> None:
-        node = self.existing(path)
-        old, new = self.tree.canonical(path), self.tree.canonical(to)
+        old, new = self.tree.canonical(path, follow=False), self.tree.canonical(to, follow=False)
+        is_folder = old not in self.tree.links and self.existing(path).is_folder
         if old == new:
             return
         if old in lineage(new):
             raise failure(errno.EINVAL, path)
+        if is_folder and new in self.tree.links:
+            raise failure(errno.ENOTDIR, to)
         if (occupant := self.tree.find(new)) is None:
             self._prepare_for(to)
-        elif occupant.is_folder != node.is_folder:
+        elif occupant.is_folder != is_folder:
             raise failure(errno.EISDIR if occupant.is_folder else errno.ENOTDIR, to)
         elif occupant.is_folder and self.tree.names(new):
             raise failure(errno.ENOTEMPTY, to)
@@ -185,7 +187,12 @@ class Overlay:
         self.tree.put(self.tree.canonical(path), replace(self.existing(path), modified=moment))
 
     def _move(self, old: str, new: str) -> None:
-        if node := self.tree.find(old):
+        self.tree.links.pop(new, None)
+        if old in self.tree.links:
+            self.tree.links[new] = self.tree.links.pop(old)
+            self.tree.remove(new)  # a file that the link replaces
+            self.tree.remove(old)
+        elif node := self.tree.find(old):
             self.tree.put(new, node)
             for name in self.tree.names(old) if node.is_folder else ():
                 self._move(os.path.join(old, name), os.path.join(new, name))
