@@ -6,6 +6,7 @@ from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
 from dagcheck.rules.analysis.clock import clock_reading, may_vary
 from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.paths import paths
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.source.body import Body, last_name, text_of
 from dagcheck.source.syntax import walk
@@ -36,8 +37,9 @@ def wall_clock_branch(file: Evidence) -> Iterator[Finding]:
     """A branch decides by today's date, not by the date of its run.
 
     In a backfill every past run takes the path for the day on which it happens to be executed, and so does a
-    task that is cleared later. A sensor, or a branch by the time of day, often means the real clock: in a DAG
-    that does not catch up, those get a note.
+    task that is cleared later. In a DAG that does not catch up, an operator gets only a note where the real
+    clock may be meant or does no harm: a sensor, a branch by the time of day, one with `now` in its id, and
+    one with only empty tasks below it.
 
     Bad:
         with DAG("billing", start_date=START, schedule="@daily", catchup=True):
@@ -64,7 +66,7 @@ def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
         flag = versions.LOGICAL_DATE_FLAG[file.airflow]
         message = f"task {task.task_id!r} does not have {flag}, {harm}"
         hint = f"set {flag}=True, or to False if the clock is meant"
-        is_harmful = dag.schedule.catchup or _is_about_days(task)
+        is_harmful = dag.schedule.catchup or (_is_about_days(task) and _steers_work(file, dag, task))
         yield finding(dag, task, message, hint, severity=Severity.WARNING if is_harmful else Severity.NOTE)
     body = file.shared(Code).work_of(task) if task.role is not Role.SENSOR else None
     if body and body.calls and may_vary(body.source) and (call := _todays_date(body)):
@@ -73,7 +75,14 @@ def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
         yield finding(dag, task, message, hint, at=body.source.at(call))
 
 
+def _steers_work(file: Evidence, dag: Dag, task: Task) -> bool:
+    below = file.shared(paths)[dag.dag_id].below(task.task_id)
+    return any(dag.tasks[name].role in (Role.PLAIN, Role.SENSOR) for name in below)
+
+
 def _is_about_days(task: Task) -> bool:
+    if "now" in task.task_id.split("_"):  # it says that the clock is meant
+        return False
     bounds = f"{task.arguments.get('target_lower')} {task.arguments.get('target_upper')}"
     return task.operator == "BranchDayOfWeekOperator" or bool(A_DAY.search(bounds))
 
