@@ -44,3 +44,12 @@ class ByVersion(dict[AirflowVersion, T]):
         value = starts[SUPPORTED[0]]
         for version in SUPPORTED:
             self[version] = value = starts.get(version, value)
+
+
+# What both the stand-in and the rules go by. Each package keeps its other facts in its own `versions.py`.
+DAG_PATH = ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"})
+BASE_OPERATOR_PATH = ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"})
+PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
+BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.3": True})
+BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})
+REACHES_THE_DATABASE = ByVersion({"1.10": True, "3.0": False})

@@ -2,12 +2,6 @@
 
 from dagcheck.model.versions import ByVersion
 
-DAG_CLASS = ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"})
-OPERATOR_CLASS = ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"})
-
-PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
-BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.3": True})
-BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})
 SHORT_CIRCUIT_CAN_BE_SHALLOW = ByVersion({"1.10": False, "2.3": True})
 HAS_TEARDOWNS = ByVersion({"1.10": False, "2.7": True})
 JOIN_RULE = ByVersion({"1.10": "none_failed_or_skipped", "2.2": "none_failed_min_one_success"})
@@ -15,7 +9,6 @@ LOGICAL_DATE_FLAG = ByVersion({"1.10": "use_task_execution_date", "2.3": "use_ta
 CALLBACKS_MAY_BE_LISTS = ByVersion({"1.10": False, "2.6": True})
 FORGIVES_ONE_TEMPLATE_FIELD = ByVersion({"1.10": False, "2.3": True})
 DAYS_AGO_IS_CUSTOMARY = ByVersion({"1.10": True, "2.3": False})
-TASKS_REACH_THE_DATABASE = ByVersion({"1.10": True, "3.0": False})
 PULL_SEARCHES_EVERY_TASK = ByVersion({"1.10": True, "3.0": False})
 XCOMS_ARE_PICKLED = ByVersion({"1.10": True, "2.0": False})
 PYTHON_2_NAMES = ByVersion(

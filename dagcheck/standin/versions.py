@@ -1,11 +1,11 @@
 """How defining and running tasks differs between Airflow's versions."""
 
-from dagcheck.model.versions import ByVersion
+from dagcheck.model.versions import BASE_OPERATOR_PATH, DAG_PATH, ByVersion
 
 # Where the catalog describes the classes that are written by hand
 CLASS_PATHS = {
-    "DAG": ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"}),
-    "BaseOperator": ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"}),
+    "DAG": DAG_PATH,
+    "BaseOperator": BASE_OPERATOR_PATH,
     "BaseSensorOperator": ByVersion(
         {
             "1.10": "airflow.sensors.base_sensor_operator.BaseSensorOperator",
@@ -52,11 +52,8 @@ FORBIDS_TEMPLATED_SETTINGS = ByVersion({"1.10": False, "2.5": True})
 VALIDATES_UNSCHEDULED_PARAMS = ByVersion({"1.10": False, "2.3": True, "2.8": False})
 
 # Python and branch operators
-PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
 RESERVES_KEYWORD_ONLY_NAMES = ByVersion({"1.10": True, "3.0": False})
 BRANCH_CHECKS_WITHOUT_CHILDREN = ByVersion({"1.10": False, "2.2": True})
-BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.3": True})
-BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})
 BRANCH_RETURNS_ITS_CHOICE = ByVersion({"1.10": False, "2.0": True})
 SHORT_CIRCUIT_RETURNS: ByVersion[frozenset[bool]] = ByVersion(  # the truth values that reach XCom
     {"1.10": frozenset(), "2.3": frozenset({True}), "2.7": frozenset({True, False})}
@@ -91,7 +88,6 @@ MAPPED_FUNCTIONS_GET_ALL_DEFAULT_ARGS = ByVersion({"1.10": False, "2.3": True, "
 DATE_VARIABLE = ByVersion({"1.10": "EXECUTION_DATE", "3.0": "LOGICAL_DATE"})
 STATES_ARE_ENUMS = ByVersion({"1.10": False, "2.1": True})
 RUN_TYPE_IS_ENUM = ByVersion({"1.10": False, "3.0": True})
-ASSET_RUN_TYPE = ByVersion({"1.10": "dataset_triggered", "3.0": "asset_triggered"})
 DAG_RUN_READS_DATABASE = ByVersion({"1.10": True, "3.0": False})
 _OLD = ("dag", "execution_date", "external_trigger", "is_backfill")
 _INTERVAL = ("logical_date", "data_interval_start", "data_interval_end", "run_type")
@@ -110,5 +106,7 @@ DAG_RUN_ATTRIBUTES: ByVersion[tuple[str, ...]] = ByVersion(
 XCOM_FORMAT = ByVersion({"1.10": "pickle", "2.0": "json", "2.5": "json with types", "3.0": "typed"})
 XCOM_TAKES_LAZY_SEQUENCES = ByVersion({"1.10": True, "3.0": False})
 XCOM_PULL_STYLE = ByVersion({"1.10": "each", "2.0": "each as list", "2.3": "query", "3.0": "sdk"})
+
+# The Pythons that a DAG file may be written for
 RUNS_ON_PYTHON_2 = ByVersion({"1.10": True, "2.0": False})
 RUNS_ON_PYTHON_312 = ByVersion({"1.10": False, "2.9": True})

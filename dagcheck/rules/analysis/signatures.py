@@ -3,8 +3,7 @@
 from functools import cache
 
 from dagcheck.catalog import Catalog
-from dagcheck.model.versions import AirflowVersion
-from dagcheck.rules import versions
+from dagcheck.model.versions import BASE_OPERATOR_PATH, DAG_PATH, AirflowVersion
 from dagcheck.rules.evidence import Evidence
 
 _unpinned = cache(Catalog)
@@ -17,13 +16,13 @@ def catalog_of(file: Evidence) -> Catalog:
 
 @cache
 def dag_arguments(airflow: AirflowVersion) -> frozenset[str]:
-    return _arguments(versions.DAG_CLASS[airflow], airflow)
+    return _arguments(DAG_PATH[airflow], airflow)
 
 
 @cache
 def operator_arguments(airflow: AirflowVersion) -> frozenset[str]:
     """Those that every operator takes."""
-    return _arguments(versions.OPERATOR_CLASS[airflow], airflow)
+    return _arguments(BASE_OPERATOR_PATH[airflow], airflow)
 
 
 def _arguments(path: str, airflow: AirflowVersion) -> frozenset[str]:

@@ -2,7 +2,8 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule, versions
+from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.code import METHODS, Code
 from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.failures import failures
@@ -99,7 +100,7 @@ def _misfit(
 ) -> tuple[str, str, str] | None:
     """What is wrong, what to do, and the argument to blame."""
     declared, is_dated = body.node.args, file.slots[dag.dag_id].logical_date is not None
-    is_selective = versions.PASSES_CONTEXT_UNASKED[file.airflow]
+    is_selective = PASSES_CONTEXT_UNASKED[file.airflow]
     has_context = is_selective or bool(task.arguments.get("provide_context"))
     if count > len(body.positional) and not declared.vararg:
         problem = f"it takes {len(body.positional)} positional arguments, but op_args has {count}"

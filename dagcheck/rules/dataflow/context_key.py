@@ -3,7 +3,8 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
+from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.code import CALLABLE, Code, Use
 from dagcheck.rules.analysis.context import (
     Read,
@@ -62,7 +63,7 @@ def _is_predictable(use: Use) -> bool:
 def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
     is_dated = file.slots[use.dag.dag_id].logical_date is not None
     asks = use.role != CALLABLE or bool(use.task and use.task.arguments.get("provide_context"))
-    has_context = asks or versions.PASSES_CONTEXT_UNASKED[file.airflow]
+    has_context = asks or PASSES_CONTEXT_UNASKED[file.airflow]
     offered = context_keys(file.airflow, is_dated) if has_context else frozenset()
 
     def report(key: str, line: ast.AST, effect: str, severity: Severity) -> Finding:

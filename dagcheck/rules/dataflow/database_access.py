@@ -2,7 +2,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.model.versions import REACHES_THE_DATABASE
+from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import depends_on_version
 from dagcheck.source.body import Body
@@ -40,7 +41,7 @@ def database_access(file: Evidence) -> Iterator[Finding]:
 
         count_runs()
     """
-    for use in () if versions.TASKS_REACH_THE_DATABASE[file.airflow] else file.shared(Code).running:
+    for use in () if REACHES_THE_DATABASE[file.airflow] else file.shared(Code).running:
         body = use.body
         if not MAY_QUERY.search(body.source.text):
             continue

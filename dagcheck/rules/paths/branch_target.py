@@ -1,7 +1,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from dagcheck.rules import Evidence, Finding, Severity, finding, rule, versions
+from dagcheck.model.versions import BRANCH_ACCEPTS_GROUPS, BRANCH_ACCEPTS_NONE
+from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
@@ -51,7 +52,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
             yield fault
         if (fault.hint or "").startswith(PREFIX_ADVICE):
             prefixed.add((fault.dag_id, fault.task_id))
-    for branch in () if versions.BRANCH_ACCEPTS_NONE[file.airflow] else file.shared(branches):
+    for branch in () if BRANCH_ACCEPTS_NONE[file.airflow] else file.shared(branches):
         yield from _open_end(file, branch)
 
 
@@ -73,14 +74,14 @@ def _open_end(file: Evidence, branch: Branch) -> Iterator[Finding]:
 def _faults(file: Evidence, branch: Branch, choice: Choice) -> Iterator[Finding]:
     dag, task = branch.dag, branch.task
     subject = f"branch {task.task_id!r} can choose"
-    if choice.value is None and not versions.BRANCH_ACCEPTS_NONE[file.airflow]:
+    if choice.value is None and not BRANCH_ACCEPTS_NONE[file.airflow]:
         message = f"{subject} None, which fails it on Airflow {file.airflow}"
         yield finding(dag, task, message, "return [] to skip every child", at=choice.origin)
     for name in choice.names:
         if not isinstance(name, str):
             hint = "return a task's id" + ", or use a short circuit for a yes or no" * isinstance(name, bool)
             yield finding(dag, task, f"{subject} {name!r}, which is not a task id", hint, at=choice.origin)
-        elif name in dag.groups and not versions.BRANCH_ACCEPTS_GROUPS[file.airflow]:
+        elif name in dag.groups and not BRANCH_ACCEPTS_GROUPS[file.airflow]:
             message = f"{subject} the group {name!r}, which Airflow {file.airflow} does not accept"
             yield finding(dag, task, message, f"return {dag.groups[name].roots}", at=choice.origin)
         elif name not in dag.tasks and name not in dag.groups:

@@ -9,8 +9,8 @@ from typing import Any
 from dagcheck.fakes.placeholder import Placeholder, made_up
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown, UnknownKind
+from dagcheck.model.versions import REACHES_THE_DATABASE
 from dagcheck.standin.exceptions import NotModelled
-from dagcheck.standin.importing import versions
 
 TASK_BODIES = frozenset({"execute", "poke"})
 UNSHADOWED_SPECIALS = frozenset(
@@ -68,7 +68,7 @@ class Sessions(Placeholder):
     """`settings.Session` and `create_session`, which open the metadata database."""
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
-        if not versions.REACHES_THE_DATABASE[current().airflow]:
+        if not REACHES_THE_DATABASE[current().airflow]:
             raise RuntimeError("Direct database access via the ORM is not allowed in Airflow 3.0")
         return Placeholder(self._dagcheck_unknown)
 

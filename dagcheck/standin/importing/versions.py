@@ -11,4 +11,3 @@ POLICY_NAMES = ByVersion({"1.10": {"policy": "task_policy", **_POLICIES}, "2.0":
 PLUGIN_MODULES = ByVersion[tuple[str, ...]]({"1.10": _KINDS, "2.0": ("macros",)})
 # and for these also in `airflow.<kind>` itself.
 PLUGIN_NAMES = ByVersion[tuple[str, ...]]({"1.10": _KINDS, "2.0": ()})
-REACHES_THE_DATABASE = ByVersion({"1.10": True, "3.0": False})

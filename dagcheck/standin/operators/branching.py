@@ -8,6 +8,7 @@ from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Role
 from dagcheck.model.spelling import did_you_mean
+from dagcheck.model.versions import BRANCH_ACCEPTS_GROUPS, BRANCH_ACCEPTS_NONE
 from dagcheck.standin import versions
 from dagcheck.standin.definition.logs import LoggingMixin
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -58,7 +59,7 @@ class BranchMixIn(SkipMixin):
     def do_branch(self, context: Context, branches_to_execute: Any) -> Any:
         airflow = current().airflow
         ti = context["ti"]
-        groups = ti.task.dag.task_group_dict if versions.BRANCH_ACCEPTS_GROUPS[airflow] else {}
+        groups = ti.task.dag.task_group_dict if BRANCH_ACCEPTS_GROUPS[airflow] else {}
         names = _names(ti.task, branches_to_execute)
         roots = (
             [root.task_id for root in groups[name].roots] if name in groups else [name] for name in names
@@ -80,7 +81,7 @@ class BaseBranchOperator(BaseOperator, BranchMixIn):
 def _names(task: BaseOperator, choice: Any) -> list[str]:
     if unknown_of(choice):
         raise NotModelled(f"its choice is {choice}")
-    if choice is None and versions.BRANCH_ACCEPTS_NONE[current().airflow]:
+    if choice is None and BRANCH_ACCEPTS_NONE[current().airflow]:
         return []
     names = list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
     for name in names:

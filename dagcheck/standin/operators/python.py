@@ -7,6 +7,7 @@ from typing import Any
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Role
+from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.exceptions import AirflowException, mistake
@@ -34,7 +35,7 @@ class CallsFunction(BaseOperator):
         self.template_ext = self.dagcheck_origin.arguments.get("templates_exts") or type(self).template_ext
 
     def determine_kwargs(self, context: Context) -> dict[str, Any]:
-        passes_context = versions.PASSES_CONTEXT_UNASKED[current().airflow]
+        passes_context = PASSES_CONTEXT_UNASKED[current().airflow]
         if not passes_context and not self.provide_context:
             return dict(self.op_kwargs)
         context.update(self.op_kwargs, templates_dict=self.templates_dict)
@@ -126,7 +127,7 @@ def _check_fit(task: CallsFunction, function: Callable[..., Any], args: Any, kwa
 
 def _advice(task: CallsFunction, missing: list[str]) -> str:
     airflow = current().airflow
-    if not versions.PASSES_CONTEXT_UNASKED[airflow]:
+    if not PASSES_CONTEXT_UNASKED[airflow]:
         return (
             "add **context to the function"
             if task.provide_context

@@ -5,6 +5,7 @@ from typing import Any
 
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.schedule import RunType
+from dagcheck.schedule.versions import RUN_TYPE_NAMES
 from dagcheck.standin import versions
 from dagcheck.standin.importing import airflow_class
 
@@ -15,5 +16,5 @@ def airflow_state(enum: str, value: str) -> Any:
 
 
 def run_type_of(run_type: RunType) -> Any:
-    name = versions.ASSET_RUN_TYPE[current().airflow] if run_type is RunType.ASSET else run_type.value
+    name = RUN_TYPE_NAMES[current().airflow].get(run_type, run_type.value)
     return airflow_state("DagRunType", name) if versions.RUN_TYPE_IS_ENUM[current().airflow] else name
