@@ -2,8 +2,8 @@
 
 import json
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
+from dagcheck.model.connection_uri import conn_type_of, fields_of_uri
 from dagcheck.project.config.nodes import Node, from_python
 from dagcheck.project.config.shapes import MAPPING, TEXT, Shape, either, given, number, record
 
@@ -12,10 +12,6 @@ URI_HINT = "write type://login:password@host:port/schema, and percent-encode @ :
 
 class Whole(dict[str, Any]):
     """A mapping that was written as one scalar, so it replaces an earlier one instead of merging."""
-
-
-def _conn_type(name: str) -> str:
-    return "postgres" if name == "postgresql" else name.replace("-", "_")
 
 
 def _port(node: Node) -> Any:
@@ -33,30 +29,15 @@ def _from_text(node: Node) -> Whole:
 def _from_json(text: str, node: Node) -> Whole:
     fields = Whole(given(FIELDS.read(from_python(json.loads(text), node.source, node.name, node.line))))
     if "conn_type" in fields:
-        fields["conn_type"] = _conn_type(fields["conn_type"])
+        fields["conn_type"] = conn_type_of(fields["conn_type"])
     return fields
 
 
 def _from_uri(uri: str) -> Whole:
-    """A host may have a protocol of its own, as in `http://https://api.test`."""
-    address, _, query_text = uri.partition("?")
-    scheme, *protocol, rest = address.split("://")
-    if not scheme or len(protocol) > 1 or set("@:") & set("".join(protocol)):
+    scheme, separator, _ = uri.partition("?")[0].partition("://")
+    if not (scheme and separator):
         raise ValueError
-    parts = urlsplit(f"//{rest}?{query_text}")
-    host = parts.hostname or ""
-    if "%2f" in host.lower():  # a socket's path, whose letter case matters
-        host = parts.netloc.rpartition("@")[2].partition(":")[0]
-    query = dict(parse_qsl(parts.query, keep_blank_values=True))
-    return Whole(
-        conn_type=_conn_type(scheme.lower()),
-        host="://".join([*protocol, unquote(host)]),
-        login=parts.username and unquote(parts.username),
-        password=parts.password and unquote(parts.password),
-        port=parts.port,
-        schema=unquote(parts.path[1:]),
-        extra=query.get("__extra__", query or None),
-    )
+    return Whole(fields_of_uri(uri))
 
 
 def _expand_uri(fields: dict[str, Any], _: Node) -> dict[str, Any]:

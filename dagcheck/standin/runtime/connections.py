@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from msgspec.structs import asdict
 
 from dagcheck.fakes import secrets
 from dagcheck.fakes.placeholder import made_up
 from dagcheck.fakes.sandbox import current
+from dagcheck.model.connection_uri import fields_of_uri
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.definition.logs import LoggingMixin
@@ -32,7 +33,7 @@ class Connection(LoggingMixin, PartlyModelled):
 
     def __init__(self, conn_id: str | None = None, *, uri: str | None = None, **fields: Any) -> None:
         self.conn_id = conn_id
-        vars(self).update(_fields_of(uri) if uri else fields)
+        vars(self).update(fields_of_uri(str(uri)) if uri else fields)
         if isinstance(self.extra, dict):
             self.extra = json.dumps(self.extra)
         if isinstance(self.password, str):
@@ -99,20 +100,6 @@ class Connection(LoggingMixin, PartlyModelled):
 
         hook = hook_for(str(self.conn_id), str(self.conn_type), hook_params)
         return hook or made_up(UnknownKind.UNMODELLED, f"the hook of a {self.conn_type} connection")
-
-
-def _fields_of(uri: str) -> dict[str, Any]:
-    parts = urlsplit(uri)
-    query = dict(parse_qsl(parts.query, keep_blank_values=True))
-    return {
-        "conn_type": parts.scheme.replace("postgresql", "postgres").replace("-", "_"),
-        "host": unquote(parts.hostname or ""),
-        "login": parts.username and unquote(parts.username),
-        "password": parts.password and unquote(parts.password),
-        "schema": unquote(parts.path[1:]),
-        "port": parts.port,
-        "extra": query.get("__extra__") or (json.dumps(query) if query else None),
-    }
 
 
 class BaseHook(LoggingMixin):

@@ -47,6 +47,14 @@ class Variable(_Store):
         self.key, self.val, self.description = key, val, description
 
     @classmethod
+    def set(cls, *args: Any, session: Any = None, **kwargs: Any) -> None:
+        super().set(*args, **kwargs)
+
+    @classmethod
+    def delete(cls, key: str, session: Any = None) -> None:
+        super().delete(key)
+
+    @classmethod
     def get(
         cls, key: str, default_var: Any = NOTSET, deserialize_json: bool = False, session: Any = None
     ) -> Any:
