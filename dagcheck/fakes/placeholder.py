@@ -169,6 +169,8 @@ class Placeholder:
             raise AttributeError(name)
         if name == "keys" and not _instruction(sys._getframe(1))[0].startswith("LOAD_"):
             _steers(self._dagcheck_unknown)
+            if sandbox := active():
+                sandbox.observe("spread-unknown", self._dagcheck_unknown.name)
             return list  # `**` and `dict()` are asking, and no key could be right
         return self._attribute(name)
 

@@ -16,7 +16,7 @@ from dagcheck.model.plain import plain
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.templates.keys import why_missing
-from dagcheck.templates.macros import Macros
+from dagcheck.templates.macros import Macros, may_be_plugin
 from dagcheck.templates.problems import NOT_FOUND, SYNTAX, UNDEFINED, TemplateProblem
 
 UNKNOWN_FILTER = re.compile(r"No filter named '(.+)'")
@@ -90,5 +90,15 @@ def _undefined(error: Exception, names: list[str], airflow: AirflowVersion, date
     members = owner if isinstance(owner, Mapping) else (each for each in dir(owner) if each[0] != "_")
     hint = did_you_mean(name, map(str, members))
     if isinstance(owner, Macros):
-        return TemplateProblem(UNDEFINED, f"'macros' has no attribute {name!r}", hint, name)
+        problem = TemplateProblem(UNDEFINED, f"'macros' has no attribute {name!r}", hint, name)
+        function = _attribute_asked(error, undefined)
+        return replace(problem, may_be_plugin=function is not None and may_be_plugin(owner, name, function))
     return TemplateProblem(UNDEFINED, message, hint, name)
+
+
+def _attribute_asked(error: Exception, undefined: jinja2.Undefined) -> str | None:
+    """The attribute of the undefined value that the template went on to. None if it called or printed it."""
+    for frame, _ in walk_tb(error.__traceback__):
+        if frame.f_code.co_name == "getattr" and frame.f_locals.get("obj") is undefined:
+            return str(frame.f_locals["attribute"])
+    return None

@@ -1,5 +1,6 @@
 """`macros` and the date filters."""
 
+import sys
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
 from pkgutil import resolve_name
@@ -7,6 +8,7 @@ from typing import Any
 
 import pendulum
 
+from dagcheck.model.spelling import nearest
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.templates.versions import MACROS
 
@@ -19,6 +21,8 @@ LIBRARY_MACROS = {
     "random": "random:random",
     **{module: module for module in ("dateutil", "json", "time", "uuid", "yaml")},
 }
+# Templates are often written as if `macros` held these too.
+LIBRARIES = sys.stdlib_module_names | {"date", "pendulum", "timezone", "yaml"}
 
 
 def ds_add(ds: str, days: int) -> str:
@@ -53,6 +57,12 @@ class Macros:
 
     def __dir__(self) -> list[str]:
         return [*self._built_in, *self._plugins]
+
+
+def may_be_plugin(macros: Macros, name: str, function: str) -> bool:
+    """Whether `macros.name.function`, which is not there, is no slip for something that is."""
+    is_elsewhere = any(function in dir(plugin) for plugin in macros._plugins.values())
+    return not (is_elsewhere or name in LIBRARIES or nearest(name, dir(macros), 0.75))
 
 
 def _date_filter(write: Callable[[Any], str]) -> Callable[[date | None], str | None]:

@@ -21,6 +21,7 @@ class TemplateProblem:
     file: str | None = None  # None for a template that is written in the DAG file
     line: int = 1  # within the template
     certain: bool = False  # no value from outside the DAG can have caused it
+    may_be_plugin: bool = False  # `name` may be a plugin of macros that only the deployment has
 
     @property
     def location(self) -> Location | None:

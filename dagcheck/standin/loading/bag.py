@@ -6,6 +6,7 @@ import ast
 import os
 import re
 import sys
+from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -103,6 +104,15 @@ class Bag:
         if location not in self._influenced:
             self._influenced[location] = self.influence.reaches(location, ignored_keywords)
         return self._influenced[location]
+
+    def spread_into(self, location: Location, ignored_keywords: Collection[str]) -> Unknown | None:
+        """The unknown whose entries `**` may have put into that statement. They leave no other trace."""
+        seen = self.journal.observations
+        spreads = {each.location: each.subject for each in seen if each.kind == "spread-unknown"}
+        origins = list(filter(None, spreads))
+        if origins and Influence(self.sources, origins).reaches(location, ignored_keywords):
+            return next((unknown for unknown in self.unknowns if unknown.name in spreads.values()), None)
+        return None
 
     @cached_property
     def branches_on_made_up_values(self) -> bool:

@@ -10,10 +10,11 @@ from dagcheck.fakes.files.overlay import remedy
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_of, unknown_text, used
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Task
-from dagcheck.model.unknown import UnknownKind
+from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.task_settings import TaskSettings
-from dagcheck.standin.loading.bag import Bag
+from dagcheck.standin.loading.bag import Bag, LoadedDag
+from dagcheck.standin.runtime.current import get_current_context
 from dagcheck.templates import problem_of
 from dagcheck.templates.problems import NOT_FOUND, UNDEFINED, TemplateProblem
 
@@ -43,9 +44,24 @@ def doubt_template(error: Exception, dag: DAG) -> None:
     problem = problem_of(error)
     if problem and problem.cause == NOT_FOUND and not current().is_complete("files"):
         _doubt_file(str(problem.name), dag)
-    elif problem and (unknown := unknown_of(dag.dagcheck_arguments.get(_supplier(problem)))):
+    elif problem and problem.may_be_plugin and not current().is_closed:
+        current().mark(UnknownKind.UNMODELLED, f"macros.{problem.name}")
+    elif problem and (unknown := _unknown_supplier(problem, dag)):
         used(unknown)
         vars(error).update(dagcheck_template_problem=replace(problem, certain=False), dagcheck_cause=None)
+
+
+def _unknown_supplier(problem: TemplateProblem, dag: DAG) -> Unknown | None:
+    given, supplier = dag.dagcheck_arguments, _supplier(problem)
+    if (unknown := unknown_of(given.get(supplier))) or not supplier:
+        return unknown
+    ti = get_current_context()["ti"]
+    loaded: LoadedDag = ti.dagcheck_run.loaded
+    if problem.certain:  # a bare name, and so no key of `params`
+        return loaded.bag.spread_into(dag.dagcheck_location, given.keys() - {supplier})
+    task = loaded.model.tasks[ti.task_id]
+    of_dag = loaded.bag.spread_into(dag.dagcheck_location, given.keys() - {supplier, "params"})
+    return of_dag or loaded.bag.spread_into(task.location, task.arguments.keys() - {"params"})
 
 
 def _supplier(problem: TemplateProblem) -> str:
