@@ -10,7 +10,7 @@ from dagcheck.catalog import spans
 from dagcheck.catalog.archives import CORE, PROVIDER_PREFIX, distributions, owners, read_archive, read_module
 from dagcheck.catalog.catalog import Catalog
 from dagcheck.catalog.facts import ModuleFacts
-from dagcheck.model.spelling import did_you_mean
+from dagcheck.model.spelling import did_you_mean, nearest
 from dagcheck.model.versions import SUPPORTED, AirflowVersion
 
 # The successors that no deprecation warning leads to.
@@ -19,6 +19,8 @@ RENAMED = {
     "SimpleHttpOperator": "HttpOperator",
     "SubDagOperator": "TaskGroup",
 }
+
+SLIP = 0.8  # the likeness from which a name is taken for another, misspelt
 
 _unpinned = cache(Catalog)
 
@@ -40,6 +42,24 @@ def explain_absence(catalog: Catalog, path: str, wanted: tuple[str, ...] = ()) -
         return Absence(False, f"import it from {home.rpartition('.')[0]}" if home else spelling)
     home = _home(catalog, wanted[0] if wanted else name)
     return Absence(False, f"import it from {home.rpartition('.')[0]}" if home else None)
+
+
+def may_be_others_provider(catalog: Catalog, module: str, wanted: tuple[str, ...], named: list[str]) -> bool:
+    """Whether a module under `airflow.providers` is not Apache's, nor a slip for one that is.
+
+    `named` are the providers in the project's requirements.
+    """
+    parts = module.split(".")
+    if parts[1:2] != ["providers"]:
+        return False
+    provider = parts[2:4] if owners(".".join(parts[:3])) else parts[2:3]  # `microsoft` is shared
+    known = [name.removeprefix(PROVIDER_PREFIX) for name in distributions()]
+    if provider[0].replace("_", "-") in known or "-".join(provider).replace("_", "-") in known:
+        return False
+    if "_".join(provider) in named:
+        return True
+    words = {word for name in known for word in (name, *name.split("-"))}
+    return not nearest(provider[-1], words, SLIP) and not any(_home(catalog, name) for name in wanted)
 
 
 def _other_releases(catalog: Catalog, path: str) -> str | None:

@@ -37,6 +37,8 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     deployments: list[str] = []  # separate DAG folders below `dag_folder`, where a repository has several
     plugins_folder: str | None = None
     pins: dict[str, str] = {}  # distribution -> version specifier, for Airflow and its providers
+    named_providers: list[str] = []  # in the requirements, whoever publishes them: `microsoft_fabric`
+    deployed_env: list[str] = []  # the `AIRFLOW_VAR_` and `AIRFLOW_CONN_` names that the deployment sets
     host_env: dict[str, str] = {}  # the host's variables that the settings let through
     samples: dict[str, Sample] = {}  # guesses at the variables that the world lacks
     fakes: list[str] = []  # files that hold the team's own fakes

@@ -1,6 +1,7 @@
 """Everything that the user's flags and files say about one project."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -25,6 +26,8 @@ from dagcheck.project.config.walk import HIDDEN_OR_GENERATED, walk
 SCENARIO_SUFFIXES = (".dagcheck.yml", ".dagcheck.yaml")
 OPTION_NAMES = Options.__optional_keys__
 CACHE_FOLDER = ".dagcheck_cache"
+PROVIDER = re.compile(r"airflow[-_]providers?[-_]([\w-]+)")
+SECRET_IN_ENV = re.compile(r"\bAIRFLOW_(?:VAR|CONN)_\w+")
 
 
 def configure(paths: StrPath | Iterable[StrPath] = (), **options: Unpack[Options]) -> "Configuration":
@@ -74,6 +77,8 @@ class Configuration:
             pythonpath=self._import_path(manifests),
             plugins_folder=str(plugins) if plugins else None,
             pins=pins_under(airflow, pins),
+            named_providers=[name.lower().replace("-", "_") for name in _named(PROVIDER, manifests)],
+            deployed_env=_named(SECRET_IN_ENV, manifests),
             host_env=_host_env(settings.pass_env),
             samples=find_samples(layout.levels),
             fakes=settings.fakes,
@@ -159,6 +164,10 @@ def _assignment(text: str) -> tuple[str, str]:
     if not name or not equals:
         raise UsageError("--var must be NAME=VALUE")
     return name, value
+
+
+def _named(pattern: re.Pattern[str], manifests: Iterable[Manifest]) -> list[str]:
+    return sorted({name for each in manifests for name in pattern.findall(each.text)})
 
 
 def _host_env(patterns: Sequence[str]) -> dict[str, str]:

@@ -43,10 +43,11 @@ class AirflowFinder:
         if spec := _other_provider(name):
             return spec
         importer = frames.importing_frame()
-        if frames.is_probe(importer):
+        wanted = frames.names_wanted(importer)
+        if frames.is_probe(importer) or _may_be_missing_provider(self._namespace, name, wanted):
             return None
         error = ModuleNotFoundError(f"No module named {name!r}", name=name)
-        raise _explained(error, self._namespace, name, frames.names_wanted(importer))
+        raise _explained(error, self._namespace, name, wanted)
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return spec.loader_state or AirflowModule(spec.name, self._namespace)
@@ -117,6 +118,15 @@ def _other_provider(name: str) -> ModuleSpec | None:
     if parts[1:2] != ["providers"] or owners(name):
         return None
     return PathFinder.find_spec(name, [os.path.join(entry, *parts[:-1]) for entry in sys.path])
+
+
+def _may_be_missing_provider(namespace: Namespace, name: str, wanted: tuple[str, ...]) -> bool:
+    """If so, it is made up as any other package that is not installed."""
+    from dagcheck.catalog.advice import may_be_others_provider
+
+    sandbox = active()
+    named = sandbox.setup.named_providers if sandbox else []
+    return may_be_others_provider(namespace.catalog, name, wanted, named)
 
 
 def _explained(
