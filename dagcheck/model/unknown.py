@@ -40,7 +40,8 @@ class Unknown(Struct, frozen=True, omit_defaults=True):
 
 
 def missing_package(module: str) -> Unknown:
-    package = module.partition(".")[0]
+    depth = 3 if module.startswith("airflow.providers.") else 1
+    package = ".".join(module.split(".")[:depth])
     remedy = (
         f"the package that provides `{package}`: install it, or set `python` to an interpreter that has it"
     )

@@ -1,3 +1,6 @@
+import pytest
+
+
 def names(loaded):
     return [unknown.name for unknown in loaded.unknowns]
 
@@ -138,3 +141,38 @@ def test_a_library_finds_a_missing_package_absent(loads):
         assert shiny.acme is None
     """
     loads(source, files={"venv/site-packages/shiny.py": library})
+
+
+@pytest.mark.parametrize("airflow", ["2.11", "3.3"])
+def test_a_missing_decorator_may_supply_arguments(project, airflow):
+    source = """
+        from datetime import datetime
+        from airflow import DAG
+        from airflow.decorators import task
+        from airflow.operators.python import PythonOperator
+        from absent_package import with_client
+
+        @with_client
+        def fetch(client, table):
+            return client.read(table)
+
+        @task
+        @with_client(retries=2)
+        def export(client, table, *, region, **context):
+            return client.write(table)
+
+        @task
+        @with_client
+        def day(ds):
+            return ds
+
+        with DAG("d", start_date=datetime(2024, 1, 1), schedule="@daily", catchup=False):
+            classic = PythonOperator(task_id="classic", python_callable=fetch, op_kwargs={"table": "orders"})
+            nested = PythonOperator(task_id="nested", python_callable=lambda: fetch("orders"))
+            day() >> export("orders") >> classic >> nested
+    """
+    loaded = project({"dags/d.py": source}, airflow=airflow)
+    assert [each.message for each in loaded.check().findings if each.severity != "note"] == []
+    run = loaded.dag("d").simulate("2024-03-05")
+    assert {each.task_id for each in run.tasks if each.how == "assumed"} == {"export", "classic", "nested"}
+    assert run["day"].xcom == {"return_value": "2024-03-05"}

@@ -10,7 +10,7 @@ def test_an_unknown_provider_is_a_missing_package(loads, provider):
         RunChecksOperator(task_id="check", table="orders", dag=dag)
     """)
     assert list(loaded.dags[0].tasks) == ["check"]
-    assert [each.kind for each in loaded.unknowns] == ["package"]
+    assert [each.name for each in loaded.unknowns] == [f"airflow.providers.{provider.partition('.')[0]}"]
 
 
 def test_a_near_miss_is_a_provider_if_the_requirements_name_it(load, loads):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import inspect
 import re
 import sys
 from collections.abc import Callable
@@ -97,7 +98,19 @@ class Member(Placeholder):
                 return Placeholder(self._dagcheck_unknown)
             return function(*args, **kwargs)
 
+        vars(decorated)["__signature__"] = _all_optional(inspect.signature(function))
         return decorated
+
+
+def _all_optional(signature: inspect.Signature) -> inspect.Signature:
+    """An unknown decorator may supply any of its function's arguments."""
+    parameters = [
+        each.replace(default=None)
+        if each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        else each
+        for each in signature.parameters.values()
+    ]
+    return signature.replace(parameters=parameters)
 
 
 def _defines_operator(frame: FrameType) -> bool:
