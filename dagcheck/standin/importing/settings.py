@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dagcheck.fakes.sandbox import current
+from dagcheck.standin.timing.settings import default_zone
 
 
 def _home() -> str:
@@ -19,17 +20,10 @@ def _core_setting(key: str) -> object:
     return conf.get("core", key)
 
 
-def _timezone() -> object:
-    import pendulum
-
-    name = str(_core_setting("default_timezone"))
-    return pendulum.UTC if name.lower() in ("utc", "system") else pendulum.timezone(name)
-
-
 SETTINGS: dict[str, Callable[[], object]] = {
     "airflow.configuration.AIRFLOW_HOME": _home,
     "airflow.configuration.get_airflow_home": lambda: _home,
     "airflow.settings.DAGS_FOLDER": partial(_core_setting, "dags_folder"),
     "airflow.settings.PLUGINS_FOLDER": partial(_core_setting, "plugins_folder"),
-    "airflow.settings.TIMEZONE": _timezone,
+    "airflow.settings.TIMEZONE": default_zone,
 }

@@ -49,10 +49,9 @@ class SkipMixin(LoggingMixin):
             if name not in task.dag.task_dict:
                 raise _no_such_task(task, name)
         below = (task.dag.task_dict[name].get_flat_relative_ids() for name in chosen)
-        skips_any = versions.SKIPPING_ENDS_THE_TASK[
-            current().airflow
-        ] and task.downstream_task_ids.difference(chosen, *below)
-        steer(ti, Steering(follow=frozenset(chosen)), bool(skips_any))
+        ends_task = versions.SKIPPING_ENDS_THE_TASK[current().airflow]  # otherwise the walk is spared
+        skips_any = ends_task and bool(task.downstream_task_ids.difference(chosen, *below))
+        steer(ti, Steering(follow=frozenset(chosen)), skips_any)
 
 
 class BranchMixIn(SkipMixin):

@@ -80,9 +80,8 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
         value = getattr(self, name)
         seconds = value.total_seconds() if isinstance(value, timedelta) else value
         airflow = current().airflow
-        if isinstance(value, timedelta) and not (
-            name == "max_wait" or versions.SENSORS_TAKE_TIMEDELTAS[airflow]
-        ):
+        takes_timedelta = name == "max_wait" or versions.SENSORS_TAKE_TIMEDELTAS[airflow]
+        if isinstance(value, timedelta) and not takes_timedelta:
             self._reject(name, f"must be a number of seconds in Airflow {airflow}, not a timedelta")
         if not isinstance(seconds, int | float) or seconds < 0:
             self._reject(name, f"must be a timedelta or a number of seconds, not {value!r}")
@@ -185,9 +184,7 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
             airflow = current().airflow
             flags = versions.FLAGS_THAT_SKIP_A_FAILED_DEFERRAL[airflow]
             self._skip_if(any(getattr(self, flag) for flag in flags), error)
-            if (
-                isinstance(error, TaskDeferralTimeout)
-                and versions.DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT[airflow]
-            ):
+            timed_out = isinstance(error, TaskDeferralTimeout)
+            if timed_out and versions.DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT[airflow]:
                 raise AirflowSensorTimeout(*error.args) from error
             raise

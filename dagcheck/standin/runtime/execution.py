@@ -54,10 +54,10 @@ def export_context(ti: TaskInstance) -> None:
         "TASK_ID": ti.task_id,
         "DAG_RUN_ID": ti.run_id,
         "TRY_NUMBER": str(ti.try_number),
+        "DAG_OWNER": str(ti.task.owner),
     }
-    values |= {"DAG_OWNER": str(ti.task.owner)} | (
-        {versions.DATE_VARIABLE[current().airflow]: date.isoformat()} if date else {}
-    )
+    if date:
+        values[versions.DATE_VARIABLE[current().airflow]] = date.isoformat()
     for name, value in values.items():
         os.environ[f"AIRFLOW_CTX_{name}"] = value
 

@@ -55,7 +55,7 @@ def judge(
     if isinstance(error, NotModelled) or (unknowns and not is_sure):
         return _assumed(error, failure, unknowns)
     if stubs.verdict_of(ti) == "success" and how is not How.STUBBED and not is_given:
-        return Verdict(Ending.SUCCESS, How.STUBBED, "the world says that it succeeds", None, True, True)
+        return _taken_to_succeed(How.STUBBED, "the world says that it succeeds")
     ending = Ending.FAILED if isinstance(error, Failure) else _ending(error)
     if ending is Ending.SKIPPED:
         return Verdict(ending, how, f"it skipped itself: {failure.message or 'AirflowSkipException'}")
@@ -79,10 +79,12 @@ def _succeeded(ti: TaskInstance, how: How, unknowns: list[Unknown]) -> Verdict:
 def _assumed(error: object, failure: Failure, unknowns: list[Unknown]) -> Verdict:
     if isinstance(error, NotModelled):
         reason = _needs(unknowns) if any(unknown.remedy for unknown in unknowns) else str(error)
-        return Verdict(Ending.SUCCESS, How.ASSUMED, reason, None, True, True)
-    return Verdict(
-        Ending.SUCCESS, How.ASSUMED, _needs(unknowns), replace(failure, excused_by=unknowns), True, True
-    )
+        return _taken_to_succeed(How.ASSUMED, reason)
+    return _taken_to_succeed(How.ASSUMED, _needs(unknowns), replace(failure, excused_by=unknowns))
+
+
+def _taken_to_succeed(how: How, reason: str, failure: Failure | None = None) -> Verdict:
+    return Verdict(Ending.SUCCESS, how, reason, failure, is_cut_short=True, is_undecided=True)
 
 
 def _needs(unknowns: list[Unknown]) -> str:

@@ -61,29 +61,24 @@ class TaskRun:
         lost = supervisor.begin(f"task {self.ti.task_id!r} of DAG {self.ti.dag_id!r}", self.model.location)
         with supervisor.captured() as output:
             outcome = self._conclude(lost or self._try(is_new_try), journal)
-        self._file(journal, output.text)
+        self._add_to_result(journal, output.text)
         return outcome
 
     def _start(self, attempt: Attempt, is_new_try: bool) -> None:
         ti, airflow = self.ti, current().airflow
-        ti.try_number, ti.dagcheck_last_try, ti.dagcheck_certain = (
-            attempt.try_number,
-            attempt.last_try,
-            attempt.certain,
-        )
-        ti.state, ti.end_date, ti.dagcheck_steering = (
-            airflow_state("TaskInstanceState", "running"),
-            None,
-            None,
-        )
+        ti.try_number = attempt.try_number
+        ti.state = airflow_state("TaskInstanceState", "running")
+        ti.end_date = ti.dagcheck_steering = None
+        ti.dagcheck_last_try, ti.dagcheck_certain = attempt.last_try, attempt.certain
         if is_new_try:
             ti.start_date = attempt.now
             self.is_paused, self._resume = False, None
-        if not self.is_paused:
-            ti.task = self.run.dag.task_dict[ti.task_id]
-        if not self.is_paused and not (self._resume and versions.EXECUTION_TIMEOUT_SPANS_DEFERRAL[airflow]):
+        if self.is_paused:
+            return
+        ti.task = self.run.dag.task_dict[ti.task_id]
+        if not (self._resume and versions.EXECUTION_TIMEOUT_SPANS_DEFERRAL[airflow]):
             self._since = attempt.now
-        if not self.is_paused and not self._resume:
+        if not self._resume:
             ti.dagcheck_shelf = self.run.xcoms.new_shelf(ti.dagcheck_instance)
             ti.dagcheck_shelf.conditional = not attempt.certain
 
@@ -178,7 +173,7 @@ class TaskRun:
             failures = run_callbacks(self.ti.task, name, self.ti.dagcheck_context, self.model.location)
             self.result.callback_failures += [f for f in failures if f not in self.result.callback_failures]
 
-    def _file(self, journal: Journal, log: str) -> None:
+    def _add_to_result(self, journal: Journal, log: str) -> None:
         """A sensor does the same on every poke, which is worth keeping once."""
         result = self.result
         latest = [(effect.kind, effect.details) for effect in result.effects[-len(journal.effects) :]]

@@ -15,6 +15,7 @@ from dagcheck.schedule.zones import plain_utc
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.exceptions import AirflowException, AirflowSkipException, NotModelled
 from dagcheck.standin.operators.sensor import BaseSensorOperator
+from dagcheck.standin.runtime.helpers import make_kwargs_callable
 from dagcheck.standin.timing import versions
 from dagcheck.standin.timing.run_dates import run_date
 
@@ -131,17 +132,12 @@ class ExternalTaskSensor(BaseSensorOperator):
 
 def _dates_from(function: Callable[..., Any], date: datetime, context: Context) -> Any:
     """Call an `execution_date_fn` with the date, and with as much of the context as it asks for."""
-    first, *others = inspect.signature(function).parameters.values()
     if not versions.DATE_FUNCTION_TAKES_KEYWORDS[current().airflow]:
+        _, *others = inspect.signature(function).parameters.values()
         wants_context = others and others[0].kind is others[0].POSITIONAL_OR_KEYWORD
         return function(date, context) if wants_context else function(date)
     offered = {key: value for key, value in context.items() if key not in ("execution_date", "logical_date")}
-    offered["context"] = context
-    if first.name in offered:
-        raise ValueError(f"The key {first.name!r} in args is a part of kwargs and therefore reserved.")
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in others):
-        offered = {each.name: offered[each.name] for each in others if each.name in offered}
-    return function(date, **offered)
+    return make_kwargs_callable(function)(date, **offered, context=context)
 
 
 class ExternalTaskMarker(BaseOperator):

@@ -220,11 +220,10 @@ class CronPartitionTimetable(CronTriggerTimetable):
     def next_dagrun_info_v2(
         self, *, last_dagrun_info: DagRunInfo | None, restriction: TimeRestriction
     ) -> DagRunInfo | None:
-        tick = partition = self._next_tick(
-            last_dagrun_info.run_after if last_dagrun_info else None, restriction
-        )
-        if tick is None or partition is None:
+        tick = self._next_tick(last_dagrun_info.run_after if last_dagrun_info else None, restriction)
+        if tick is None:
             return None
+        partition = tick
         for _ in range(abs(self.run_offset)):
             partition = self._get_next(partition) if self.run_offset > 0 else self._get_prev(partition)
         return DagRunInfo(tick, None, partition, partition.in_tz(self._timezone).strftime(self.key_format))
