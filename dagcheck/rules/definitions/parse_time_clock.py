@@ -1,13 +1,14 @@
 import ast
 from collections.abc import Iterator
 
-from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.clock import clock_reading, may_vary, random_draw
 from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.source.module import Source
 
 IDS = ("dag_id", "task_id")
+DISTANT_DAYS = 30
 
 
 @rule("parse-time-clock")
@@ -23,7 +24,8 @@ def parse_time_clock(file: Evidence) -> Iterator[Finding]:
     Good:
         BashOperator(task_id="export", bash_command="export {{ ds }}")
 
-    False alarms: a value that only has to be roughly the present.
+    False alarms: a value that only has to be roughly the present. A cut-off that lies 30 days or more
+    back is taken for one, and is a note.
     """
     varying = {source.file: source for source in file.sources() if may_vary(source)}
     owners = file.owners if varying else []
@@ -72,4 +74,12 @@ def _report(
         f"{name} of {owner} comes from {ast.unparse(call)}, which is evaluated at each parse, not for the run"
     )
     hint = "use a template such as {{ ds }} or {{ run_id }}, or compute it inside the task"
-    return finding(dag, task, message, hint, at=source.at(value))
+    severity = Severity.NOTE if _is_a_distant_cutoff(source, call) else Severity.WARNING
+    return finding(dag, task, message, hint, at=source.at(value), severity=severity)
+
+
+def _is_a_distant_cutoff(source: Source, reading: ast.Call) -> bool:
+    match source.parent(reading):
+        case ast.BinOp(_, ast.Sub(), ast.Call(keywords=[ast.keyword("days", ast.Constant(int(days)))])):
+            return days >= DISTANT_DAYS
+    return False

@@ -37,4 +37,5 @@ def parse_time_lookup(file: Evidence) -> Iterator[Finding]:
 
 
 def _is_in_the_environment(file: Evidence, kind: str, name: str) -> bool:
-    return f"AIRFLOW_{'VAR' if kind == 'variable' else 'CONN'}_{name.upper()}" in file.world.env
+    variable = f"AIRFLOW_{'VAR' if kind == 'variable' else 'CONN'}_{name.upper()}"
+    return variable in file.world.env or variable in file.setup.deployed_env

@@ -94,7 +94,7 @@ def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]
 
 
 def _stands_alone(file: Evidence, task: Task) -> bool:
-    """A function that asks for `test_mode` or `AIRFLOW_TEST_MODE` is there to be run by hand, with `airflow tasks test`."""
+    """A function that asks about the test mode is there to be run by hand, with `airflow tasks test`."""
     body = file.shared(Code).work_of(task)
     is_run_by_hand = body and "test_mode" in ast.unparse(body.node).lower()
     return bool(task.group or task.is_teardown or task.outlets or is_run_by_hand)

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from dagcheck.model.world import TaskStub
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.branches import branches, targets
+from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import as_world, paths
 from dagcheck.rules.analysis.wording import listed
 
@@ -30,7 +31,7 @@ def child_never_chosen(file: Evidence) -> Iterator[Finding]:
         audit = EmptyOperator(task_id="audit", trigger_rule="none_failed")
         choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")] >> audit
 
-    False alarms: a branch that is switched by editing its code.
+    False alarms: a branch that is switched by editing its code. One that only returns a constant gets a note.
     """
     for branch in file.shared(branches):
         dag, task = branch.dag, branch.task
@@ -46,6 +47,11 @@ def child_never_chosen(file: Evidence) -> Iterator[Finding]:
                 choices = f"only ever chooses {listed(chosen, 'or')}" if chosen else "never chooses a task"
                 message = f"task {child.task_id!r} never runs: its branch {task.task_id!r} {choices}"
                 hint = "have the branch return its id, or move it below the tasks that are chosen"
-                yield finding(
-                    dag, child, message, hint, witness=as_world({task.task_id: TaskStub(follow=ways[0])})
-                )
+                witness = as_world({task.task_id: TaskStub(follow=ways[0])})
+                severity = Severity.NOTE if len(ways) == 1 and _is_a_switch(file, task) else Severity.WARNING
+                yield finding(dag, child, message, hint, severity=severity, witness=witness)
+
+
+def _is_a_switch(file: Evidence, task: Task) -> bool:
+    body = file.shared(Code).work_of(task)
+    return body is not None and not body.reads

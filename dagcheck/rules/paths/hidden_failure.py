@@ -2,7 +2,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, Task, finding, rule, versions
+from dagcheck.model.dag import Role
+from dagcheck.rules import Evidence, Finding, Severity, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import STEERING, Paths, as_world, certain_paths
 
@@ -10,6 +11,9 @@ RUNS_AFTER_A_FAILURE = frozenset(
     {"all_done", "one_failed", "all_failed", "none_skipped", "always", "dummy", "all_skipped"}
 )
 FAILING_COMMAND = re.compile(r"\bexit [1-9]|\bfalse\s*$")
+WINDS_UP = re.compile(
+    r"clean|stop|delete|drop|remove|terminate|tear|shut|notif|finish|(\b|_)(end|done)(\b|_)"
+)
 STATE_LOOKUPS = (
     "get_task_instances",
     "get_task_instance",
@@ -34,7 +38,8 @@ def hidden_failure(file: Evidence) -> Iterator[Finding]:
         job = BashOperator(task_id="job", bash_command="spark-submit job.py")
         job >> BashOperator(task_id="stop_cluster", bash_command="stop").as_teardown()
 
-    False alarms: a step whose failure is meant not to matter.
+    False alarms: a step whose failure is meant not to matter. It is a note if that step sends an alert of
+    its own, and what follows it is more work rather than a clean-up.
     """
     for paths in certain_paths(file):
         suspects = [task for task in paths.unusual if task.trigger_rule in RUNS_AFTER_A_FAILURE]
@@ -52,10 +57,22 @@ def hidden_failure(file: Evidence) -> Iterator[Finding]:
                 hint = f"add a last task below {above[-1]!r} that has the default trigger rule"
                 if versions.HAS_TEARDOWNS[file.airflow] and culprit.trigger_rule == "all_done":
                     hint = f"make {culprit.task_id!r} a teardown with .as_teardown(), or {hint}"
+                is_meant = _goes_on_by_design(paths.dag.tasks[above[-1]], culprit)
+                severity, witness = (
+                    Severity.NOTE if is_meant else Severity.WARNING,
+                    as_world(hidden[above[-1]]),
+                )
                 yield finding(
-                    paths.dag, culprit, message, hint, at="trigger_rule", witness=as_world(hidden[above[-1]])
+                    paths.dag, culprit, message, hint, at="trigger_rule", severity=severity, witness=witness
                 )
                 break
+
+
+def _goes_on_by_design(failing: Task, follower: Task) -> bool:
+    given = failing.arguments
+    alerts = given.get("on_failure_callback") or (given.get("email") and given.get("email_on_failure", True))
+    is_more_work = follower.role is Role.PLAIN and not WINDS_UP.search(follower.task_id)
+    return bool(alerts) and follower.trigger_rule == "all_done" and is_more_work
 
 
 def _fails_the_run(file: Evidence, paths: Paths, task: Task) -> bool:

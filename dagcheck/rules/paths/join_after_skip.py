@@ -6,6 +6,7 @@ from dagcheck.model.dag import Role, Task
 from dagcheck.rules import Evidence, Finding, finding, rule, versions
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 from dagcheck.rules.analysis.wording import listed
+from dagcheck.rules.analysis.xcoms import pulls
 
 GATES = (Role.SENSOR, Role.SHORT_CIRCUIT)
 NAME_OF_A_GATE = re.compile(r"(^|[._])(skip|gate|guard)($|_)|(^|\.)(check|should|is|has)($|_)")
@@ -36,7 +37,11 @@ def join_after_skip(file: Evidence) -> Iterator[Finding]:
     for paths in certain_paths(file):
         for join in paths.strict_joins if paths.is_intricate else ():
             skip = "trigger_rule" not in join.arguments and paths.exploration.skip(join.task_id)
-            if skip and _is_one_of_several(paths, join, skip):
+            if (
+                skip
+                and _is_one_of_several(paths, join, skip)
+                and not _needs_the_result(file, paths, join, skip)
+            ):
                 origin = paths.dag.tasks[skip.origin]
                 stops = origin.role is Role.SHORT_CIRCUIT
                 skips = "has nothing to map over" if origin.expansion else "skips itself"
@@ -48,6 +53,12 @@ def join_after_skip(file: Evidence) -> Iterator[Finding]:
                 if stops and skip.directly:
                     hint += f", and ignore_downstream_trigger_rules=False on {skip.origin!r}"
                 yield finding(paths.dag, join, message, hint, witness=as_world(skip.witness))
+
+
+def _needs_the_result(file: Evidence, paths: Paths, join: Task, skip: Skip) -> bool:
+    """Whether it pulls what a short circuit held back. After a mere skip it may allow for a None."""
+    pulled = {name for pull in file.shared(pulls) if pull.task is join for name in pull.sources or ()}
+    return paths.dag.tasks[skip.origin].role is Role.SHORT_CIRCUIT and not pulled.isdisjoint(skip.through)
 
 
 def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:

@@ -1,7 +1,8 @@
 import re
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.model.dag import Role
+from dagcheck.rules import Dag, Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.schedules import schedule_argument
 
 ANY = ("*", "?")
@@ -28,12 +29,12 @@ def suspicious_cron(file: Evidence) -> Iterator[Finding]:
     """
     for dag in file.dags:
         for cron in dag.schedule.recurrence.crons:
-            if surprise := _surprise(cron.split()):
+            if surprise := _surprise(dag, cron.split()):
                 message = f"the cron schedule {cron!r} of DAG {dag.dag_id!r} {surprise[0]}"
                 yield finding(dag, None, message, surprise[1], at=schedule_argument(dag))
 
 
-def _surprise(fields: list[str]) -> tuple[str, str] | None:
+def _surprise(dag: Dag, fields: list[str]) -> tuple[str, str] | None:
     if len(fields) < 5:
         return None
     minute, hour, day, _, weekday, *seconds = fields
@@ -44,7 +45,9 @@ def _surprise(fields: list[str]) -> tuple[str, str] | None:
     if hour == "*" and minute.isdigit() and (day.isdigit() or day.startswith("*/")):
         return "fires every hour of those days", f"write {' '.join([minute, '0', *fields[2:]])!r}"
     week = WEEK_OF_MONTH.fullmatch(day)
-    if weekday not in ANY and (day.isdigit() or (week and int(week[2]) - int(week[1]) <= 6)):
+    names_both = weekday not in ANY and (day.isdigit() or (week and int(week[2]) - int(week[1]) <= 6))
+    # A branch or a short circuit may be there to tell the two kinds of day apart.
+    if names_both and not any(task.role in (Role.BRANCH, Role.SHORT_CIRCUIT) for task in dag.tasks.values()):
         hint = "for the first Monday of the month, write '1#1' as the day of the week and '*' as the day"
         return "fires on those days of the month and also on those days of the week", hint
     for field, (unit, cycle) in zip(fields, CYCLES, strict=False):
