@@ -19,18 +19,9 @@ SHORTEST_SECRET = 3  # masking a shorter one would garble every report, and hide
 
 # Airflow hides a value whose name contains one of these.
 SENSITIVE_WORDS = (
-    *(
-        "access_key",
-        "api_key",
-        "apikey",
-        "auth_header",
-        "authorization",
-        "bearer",
-        "connection_string",
-        "dsn",
-    ),
-    *("keyfile_dict", "passphrase", "passwd", "password", "private_key", "proxies", "proxy", "secret"),
-    *("service_account", "service_key", "token", "webhook_url"),
+    *("access_key", "api_key", "apikey", "auth_header", "authorization", "bearer", "connection_string"),
+    *("dsn", "keyfile_dict", "passphrase", "passwd", "password", "private_key", "proxies", "proxy"),
+    *("secret", "service_account", "service_key", "token", "webhook_url"),
 )
 SENSITIVE_NAME = re.compile("|".join(SENSITIVE_WORDS), re.IGNORECASE)
 URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")

@@ -49,6 +49,7 @@ class ByVersion(dict[AirflowVersion, T]):
 # What both the stand-in and the rules go by. Each package keeps its other facts in its own `versions.py`.
 DAG_PATH = ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"})
 BASE_OPERATOR_PATH = ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"})
+FORGIVES_ONE_TEMPLATE_FIELD = ByVersion({"1.10": False, "2.3": True})
 PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
 BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.3": True})
 BRANCH_ACCEPTS_GROUPS = ByVersion({"1.10": False, "2.10": True})

@@ -45,6 +45,13 @@ def test_what_loads(load, statement, accepting, rejecting):
     assert load(statement, rejecting).files[0].failure.cause is not None
 
 
+def test_only_airflow_2_can_be_told_to_ignore_an_unknown_argument(with_dag):
+    body = 'EmptyOperator(task_id="t", colour="red")'
+    world = {"config": {"operators": {"allow_illegal_arguments": "True"}}}
+    assert with_dag(body, airflow="2.11", world=world).files[0].failure is None
+    assert with_dag(body, airflow="3.0", world=world).files[0].failure.cause == "unknown-argument"
+
+
 @pytest.mark.parametrize(
     ("statement", "field", "expected"),
     [

@@ -1,7 +1,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
+from dagcheck.model.versions import FORGIVES_ONE_TEMPLATE_FIELD
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.classes import class_of
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.templates import markup_in
@@ -62,7 +63,7 @@ def _declarations(
         name = last_name(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
         subject, place = f"{name} of {task.operator}, which task {task.task_id!r} uses,", source.at(statement)
         if name in ("template_fields", "template_ext") and (text := text_of(statement.value)):
-            is_forgiven = name == "template_fields" and versions.FORGIVES_ONE_TEMPLATE_FIELD[file.airflow]
+            is_forgiven = name == "template_fields" and FORGIVES_ONE_TEMPLATE_FIELD[file.airflow]
             severity = Severity.WARNING if is_forgiven or name == "template_ext" else Severity.ERROR
             message = f"{subject} is the string {text!r}, not a tuple"
             yield finding(dag, task, message, f"add a comma: ({text!r},)", at=place, severity=severity)

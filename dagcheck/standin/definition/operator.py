@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Role
+from dagcheck.model.versions import FORGIVES_ONE_TEMPLATE_FIELD
 from dagcheck.standin import versions
 from dagcheck.standin.definition.defaults import Origin, accepted_by, apply_defaults, takes_arguments_of
 from dagcheck.standin.definition.logs import LoggingMixin
@@ -96,8 +97,7 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         for name in sorted(set(arguments).difference(parameters(BASE_OPERATOR))):
             owner = f"{self.task_type} {task_id!r}"
             error = unknown_argument(owner, name, accepted_by(type(self)), BASE_OPERATOR)
-            allowed = sandbox.world.config.get("operators", {}).get("allow_illegal_arguments", "")
-            if not versions.TOLERATES_UNKNOWN_ARGUMENTS[sandbox.airflow] and allowed.lower() != "true":
+            if not _ignores_unknown_arguments():
                 raise error
             sandbox.observe("ignored-argument", name, str(error))
             del arguments[name]
@@ -240,8 +240,15 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         """Called once the template files have been read."""
 
 
+def _ignores_unknown_arguments() -> bool:
+    sandbox = current()
+    allowed = sandbox.world.config.get("operators", {}).get("allow_illegal_arguments", "").lower() == "true"
+    is_asked_to = allowed and versions.CAN_ALLOW_ILLEGAL_ARGUMENTS[sandbox.airflow]
+    return is_asked_to or versions.TOLERATES_UNKNOWN_ARGUMENTS[sandbox.airflow]
+
+
 def template_fields_of(task: BaseOperator) -> Sequence[str]:
     """`template_fields = ("sql")` lacks a comma. From 2.3 on, Airflow forgives that."""
     fields = task.template_fields
-    forgiven = isinstance(fields, str) and versions.FORGIVES_ONE_TEMPLATE_FIELD[current().airflow]
+    forgiven = isinstance(fields, str) and FORGIVES_ONE_TEMPLATE_FIELD[current().airflow]
     return [str(fields)] if forgiven else fields
