@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -146,10 +146,11 @@ def _search_path(setup: Setup, file: str) -> list[str]:
 
 def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
     """Libraries stay warm. What the project imported, replaced or planted in `sys.modules` goes."""
-    added = {name: sys.modules[name] for name in filterfalse(before.__contains__, list(sys.modules))}
-    if len(sys.modules) - len(added) < len(before):  # libraries may now hold second copies of the missing
-        switches.stuck.add("sys.modules")
+    count = len(sys.modules)
     sys.modules.update(before)
+    if len(sys.modules) > count:  # libraries may now hold second copies of those that were missing
+        switches.stuck.add("sys.modules")
+    added = _added_since(before)
     foreign = {name: module for name, module in added.items() if _is_foreign(module, user_code)}
     # A library may register further modules by hand while it loads, and so do Cython and mypyc.
     loaded = {name.partition(".")[0] for name, module in foreign.items() if _import_name(module) == name}
@@ -158,6 +159,13 @@ def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
         if not (is_library and name in foreign):
             del sys.modules[name]
             _unbind(name, added[name])
+
+
+def _added_since(before: dict[str, ModuleType]) -> dict[str, ModuleType]:
+    """They lie at the end, behind hundreds of others."""
+    latest_first = filterfalse(before.__contains__, reversed(sys.modules))
+    names = list(islice(latest_first, len(sys.modules) - len(before)))
+    return {name: sys.modules[name] for name in reversed(names)}
 
 
 def _unbind(name: str, module: object) -> None:
