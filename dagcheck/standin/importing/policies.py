@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from typing import Any
 
@@ -21,7 +25,19 @@ def cluster_policies() -> Policies:
 
 
 def load_policies(sandbox: Sandbox) -> Policies:
-    settings = vars(import_module(LOCAL_SETTINGS)) if find_spec(LOCAL_SETTINGS) else {}
+    settings = vars(import_module(LOCAL_SETTINGS)) if _exists(sandbox) else {}
     return {
         policy: settings[name] for name, policy in POLICY_NAMES[sandbox.airflow].items() if name in settings
     }
+
+
+def _exists(sandbox: Sandbox) -> bool:
+    """Only the project's folders change between jobs, so the libraries' need not be searched each time."""
+    folders = [folder for folder in sys.path if os.path.join(folder, "") in sandbox.user_code]
+    return PathFinder.find_spec(LOCAL_SETTINGS, folders) is not None or _is_installed()
+
+
+@cache
+def _is_installed() -> bool:
+    """Asked only while the project has none of its own."""
+    return find_spec(LOCAL_SETTINGS) is not None
