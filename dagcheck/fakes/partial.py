@@ -15,8 +15,9 @@ class PartialFake:
     """What it lacks is an unknown, not an `AttributeError`."""
 
     stands_for: str
+    absent: tuple[str, ...] = ()  # what the real thing is known to lack too
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
+        if name.startswith("_") or name in self.absent:
+            raise AttributeError(f"{self.stands_for!r} object has no attribute {name!r}")
         return unmodelled(f"{self.stands_for}.{name}")

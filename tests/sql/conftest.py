@@ -25,9 +25,9 @@ class Db:
     def connect(self):
         return connect(database("db"))
 
-    def __call__(self, sql, parameters=()):
+    def __call__(self, sql, *parameters):
         connection = self.connect()
-        cursor = connection.execute(sql, parameters)
+        cursor = connection.execute(sql, *parameters)
         rows = cursor.fetchall() if cursor.description else None
         connection.commit()
         return rows

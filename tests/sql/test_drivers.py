@@ -131,3 +131,41 @@ def test_sqlite3_shares_the_file_of_a_connection_and_leaves_the_real_one_alone(r
     """
     assert result(run_task(body, world=world)) == [["2027-01-05"], ["2027-01-05"]]
     assert not (tmp_path / "data.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("airflow", "opener", "is_psycopg2"),
+    [
+        ("3.3", "psycopg2.connect(hook.get_uri())", True),
+        ("2.11", "psycopg.connect(hook.get_uri())", False),
+        ("2.11", "hook.get_conn()", True),
+        ("3.1", "hook.get_conn()", False),
+    ],
+)
+def test_only_psycopg2_lacks_the_shortcuts(run_task, airflow, opener, is_psycopg2):
+    body = f"""
+        import psycopg, psycopg2
+
+        hook = PostgresHook("db")
+        conn = {opener}
+        return hasattr(conn, "execute"), conn.cursor().execute("SELECT 1") is not None
+    """
+    assert result(run_task(body, airflow)) == [not is_psycopg2] * 2
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        ("execute('SELECT 1')", "AttributeError"),
+        ("cursor().execute('SELECT 1').fetchall()", "AttributeError"),
+        ("""cursor().execute("SELECT '%'", ())""", "IndexError"),
+    ],
+)
+def test_what_psycopg2_refuses_fails_the_task(run_task, call, error):
+    task = run_task(f" PostgresHook('db').get_conn().{call}", "2.11")["work"]
+    assert (task.state, task.failure.type) == ("failed", error)
+
+
+def test_a_doubled_percent_is_one_even_if_the_parameters_are_empty(db):
+    run = db(tables={"t": []})
+    assert (run("SELECT '%%'", ()), run("SELECT '%%'")) == ([("%",)], [("%%",)])

@@ -133,7 +133,7 @@ def test_values_come_back_as_they_went_in(db):
         ("postgres", "SELECT %(a)s, %(a)s + 1, 7 %% 4", {"a": 1, "spare": 2}, (1, 2, 3)),
         ("postgres", "SELECT 1-%s, 2 IN %s", (-1, (1, 2)), (2, True)),
         ("postgres", "SELECT %s::jsonb->>'a'", [Json({"a": "it's"})], ("it's",)),
-        ("postgres", "SELECT 'a' LIKE 'a%'", (), (True,)),
+        ("postgres", "SELECT 'a' LIKE 'a%'", None, (True,)),
         ("mysql", "SELECT %s, %s", ("a\\'b", 2), ("a\\'b", 2)),
         ("mssql", "SELECT %d, 'x' WHERE 'a' LIKE 'a%'", (4,), (4, "x")),
         ("trino", "SELECT ?, '?', ?", (1, "b"), (1, "?", "b")),

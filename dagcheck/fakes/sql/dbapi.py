@@ -26,7 +26,7 @@ class Cursor(PartialFake):
     arraysize = 1
 
     def __init__(
-        self, connection: Connection, row_factory: Callable[[Cursor], RowMaker] | None = None
+        self, connection: PlainConnection, row_factory: Callable[[Cursor], RowMaker] | None = None
     ) -> None:
         self.connection = connection
         self.row_factory = row_factory
@@ -36,11 +36,11 @@ class Cursor(PartialFake):
         self.closed = False
         self._rows: deque[Any] = deque()
 
-    def execute(self, query: Any, vars: Any = None, *, params: Any = None, **options: Any) -> Self:
+    def execute(self, query: Any, vars: Any = None, *, params: Any = None, **options: Any) -> Any:
         self.query = (text := text_of(query)).encode(errors="replace")
         return self._show(self._session().execute(text, params if vars is None else vars))
 
-    def executemany(self, query: Any, vars_list: Iterable[Any], **options: Any) -> Self:
+    def executemany(self, query: Any, vars_list: Iterable[Any], **options: Any) -> Any:
         return self._show(execute_many(self._session(), text_of(query), vars_list))
 
     def callproc(self, name: str, parameters: Sequence[Any] = ()) -> Sequence[Any]:
@@ -124,26 +124,26 @@ class Cursor(PartialFake):
             raise errors.InterfaceError(f"{'cursor' if self.closed else 'connection'} already closed")
         return self.connection.session
 
-    def _show(self, result: Result) -> Self:
+    def _show(self, result: Result) -> Self | None:
         self.description, self.rowcount = result.columns, result.count
         self._rows = deque(result.rows)
         if self.row_factory and self._rows and not isinstance(self._rows[0], Placeholder):
             self._rows = deque(map(self.row_factory(self), result.rows))
-        return self
+        return self if isinstance(self.connection, Connection) else None
 
 
 class RealDictCursor(Cursor):
-    def __init__(self, connection: Connection, row_factory: object = None) -> None:
+    def __init__(self, connection: PlainConnection, row_factory: object = None) -> None:
         super().__init__(connection, dict_row)
 
 
 class DictCursor(Cursor):
-    def __init__(self, connection: Connection, row_factory: object = None) -> None:
+    def __init__(self, connection: PlainConnection, row_factory: object = None) -> None:
         super().__init__(connection, lambda cursor: lambda row: DictRow(column_names(cursor), row))
 
 
 class NamedTupleCursor(Cursor):
-    def __init__(self, connection: Connection, row_factory: object = None) -> None:
+    def __init__(self, connection: PlainConnection, row_factory: object = None) -> None:
         super().__init__(connection, namedtuple_row)
 
 
@@ -160,8 +160,11 @@ class Switch:
         self._session.autocommit = bool(on)
 
 
-class Connection(PartialFake):
+class PlainConnection(PartialFake):
+    """psycopg2's: only a cursor executes, and its `execute` returns nothing."""
+
     stands_for = "connection"
+    absent = ("execute", "transaction")
     encoding = "UTF8"
 
     def __init__(self, database: Database, /, **options: Any) -> None:
@@ -198,22 +201,6 @@ class Connection(PartialFake):
         cursor: Cursor = factory(self, options.get("row_factory", self.row_factory))
         return cursor
 
-    def execute(self, query: Any, params: Any = None, **options: Any) -> Cursor:
-        return self.cursor().execute(query, params)
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        autocommit, self.autocommit = bool(self.autocommit), False
-        try:
-            yield
-        except BaseException:
-            self.rollback()
-            raise
-        else:
-            self.commit()
-        finally:
-            self.autocommit = autocommit
-
     def commit(self) -> None:
         if self.closed:
             raise errors.InterfaceError("connection already closed")
@@ -236,6 +223,28 @@ class Connection(PartialFake):
             self.rollback()
         if self.closes_on_exit:
             self.close()
+
+
+class Connection(PlainConnection):
+    """With psycopg 3's shortcuts, for every driver that is not known to lack them."""
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Cursor:
+        cursor = self.cursor()
+        cursor.execute(query, params)
+        return cursor
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        autocommit, self.autocommit = bool(self.autocommit), False
+        try:
+            yield
+        except BaseException:
+            self.rollback()
+            raise
+        else:
+            self.commit()
+        finally:
+            self.autocommit = autocommit
 
 
 def text_of(query: Any) -> str:

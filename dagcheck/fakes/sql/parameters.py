@@ -21,7 +21,8 @@ def are_given(parameters: object) -> bool:
 
 
 def bind(sql: str, parameters: Any, dialect: Dialect) -> str:
-    if not are_given(parameters):
+    # psycopg reads the `%` signs even for parameters that are empty.
+    if parameters is None or not (dialect is POSTGRES or are_given(parameters)):
         return sql
     return fill(sql, parameters, dialect, lambda value: literal(value, dialect))
 

@@ -183,7 +183,7 @@ class DbApi(BaseHook):
             if df_type == "pandas":
                 frames = library.read_sql(sql, con=conn, params=parameters, **kwargs)
                 return iter(list(frames)) if "chunksize" in kwargs else frames
-            cursor = conn.execute(sql, parameters or ())
+            self._run_command(cursor := conn.cursor(), sql, parameters)
             names = [column[0] for column in cursor.description]
             return library.DataFrame(cursor.fetchall(), schema=names, orient="row")
 

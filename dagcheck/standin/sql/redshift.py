@@ -42,7 +42,7 @@ class S3ToRedshift(BaseOperator):
         table = ".".join(filter(None, [self.schema, self.table]))
         with closing(hook.get_conn()) as conn:
             if method == "REPLACE":
-                conn.execute(f"DELETE FROM {table}")
+                conn.cursor().execute(f"DELETE FROM {table}")
             if method == "UPSERT":
                 self._upsert(conn, table, self.upsert_keys or hook.get_table_primary_key(table))
             else:
@@ -53,10 +53,10 @@ class S3ToRedshift(BaseOperator):
         if not keys:
             raise AirflowException(f"No primary key on {table}. Please provide keys on 'upsert_keys'")
         match = " AND ".join(f"{self.table}.{key} = incoming.{key}" for key in keys)
-        conn.execute(f"CREATE TEMP TABLE incoming (LIKE {table} INCLUDING DEFAULTS)")
+        conn.cursor().execute(f"CREATE TEMP TABLE incoming (LIKE {table} INCLUDING DEFAULTS)")
         self._copy(conn.session, "incoming")
-        conn.execute(f"DELETE FROM {table} USING incoming WHERE {match}")
-        conn.execute(f"INSERT INTO {table} SELECT * FROM incoming")
+        conn.cursor().execute(f"DELETE FROM {table} USING incoming WHERE {match}")
+        conn.cursor().execute(f"INSERT INTO {table} SELECT * FROM incoming")
 
     def _copy(self, session: Session, table: str) -> None:
         prefix, written = f"s3://{self.s3_bucket}/{self.s3_key}", " ".join(self.copy_options or [])

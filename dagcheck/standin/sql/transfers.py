@@ -133,7 +133,8 @@ class PostgresToGcs(BaseOperator):
     def execute(self, context: Context) -> dict[str, Any]:
         given, is_csv = vars(self), self.export_format.lower() == "csv"
         with closing(sql_hook(self.postgres_conn_id, None, "postgres").get_conn()) as conn:
-            cursor = conn.execute(self.sql, self.parameters)
+            cursor = conn.cursor()
+            cursor.execute(self.sql, self.parameters)
             names, rows = [column.name for column in cursor.description], known(cursor.fetchall())
         extras = ("schema_filename", "partition_columns", "exclude_columns", "null_marker", "stringify_dict")
         if self.export_format.lower() == "parquet" or any(map(given.get, extras)):

@@ -62,7 +62,9 @@ class Postgres(_Addressed):
     dagcheck_dialect, dagcheck_scheme = dialects.POSTGRES, "postgresql"
 
     def get_conn(self) -> Any:
-        self.conn = connect(self.dagcheck_database(), cursor_factory=self._cursor_class())
+        is_plain = versions.POSTGRES_HOOK_IS_PSYCOPG2[current().airflow]
+        kind = dbapi.PlainConnection if is_plain else dbapi.Connection
+        self.conn = kind(self.dagcheck_database(), cursor_factory=self._cursor_class())
         return self.conn
 
     def copy_expert(self, sql: str, filename: str) -> None:

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from dagcheck.fakes.sql import errors
 from dagcheck.fakes.sql.database import database_at
-from dagcheck.fakes.sql.dbapi import Connection
+from dagcheck.fakes.sql.dbapi import PlainConnection
 from dagcheck.fakes.sql.dialects import Dialect
 
 
@@ -21,11 +21,13 @@ ERRORS_MODULE = {**ERRORS, "lookup": errors.lookup, "__getattr__": _error_class}
 DBAPI = {**ERRORS, "apilevel": "2.0", "threadsafety": 2, "paramstyle": "pyformat", "Binary": bytes}
 
 
-def connect(dialect: Dialect, address: object = "", /, *others: object, **options: Any) -> Connection:
+def connect(
+    kind: type[PlainConnection], dialect: Dialect, address: object = "", /, *others: object, **options: Any
+) -> PlainConnection:
     given = {**_parsed(str(address or options.get("dsn") or options.get("conninfo") or "")), **options}
     host = given.get("host") or given.get("server")
     name = given.get("dbname") or given.get("database") or given.get("db")
-    return Connection(database_at(dialect, host, given.get("port"), name), **options)
+    return kind(database_at(dialect, host, given.get("port"), name), **options)
 
 
 def _parsed(address: str) -> dict[str, Any]:

@@ -17,7 +17,7 @@ CURSORS = {
 
 
 def _driver(dialect: Dialect) -> dict[str, Any]:
-    opener = partial(connect, dialect, closes_on_exit=True)
+    opener = partial(connect, dbapi.Connection, dialect, closes_on_exit=True)
     return {**DBAPI, "connect": opener, "Connection": dbapi.Connection, "MySQLError": DBAPI["Error"]}
 
 

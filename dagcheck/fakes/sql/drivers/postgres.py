@@ -14,6 +14,8 @@ from dagcheck.fakes.sql.literals import AsIs, Json, adapters, literal, quote_nam
 
 ISOLATION_LEVELS = ("AUTOCOMMIT", "READ_COMMITTED", "REPEATABLE_READ", "SERIALIZABLE", "READ_UNCOMMITTED")
 
+connect2 = partial(connect, dbapi.PlainConnection, POSTGRES)
+
 
 def execute_values(
     cur: dbapi.Cursor,
@@ -50,12 +52,12 @@ def adapt(value: object) -> AsIs:
 
 class Pool:
     def __init__(self, minconn: int, maxconn: int, *args: Any, **kwargs: Any) -> None:
-        self._connect = partial(connect, POSTGRES, *args, **kwargs)
+        self._connect = partial(connect2, *args, **kwargs)
 
-    def getconn(self, key: object = None) -> dbapi.Connection:
+    def getconn(self, key: object = None) -> dbapi.PlainConnection:
         return self._connect()
 
-    def putconn(self, conn: dbapi.Connection, key: object = None, close: bool = False) -> None:
+    def putconn(self, conn: dbapi.PlainConnection, key: object = None, close: bool = False) -> None:
         conn.close()
 
     def closeall(self) -> None:
@@ -63,7 +65,7 @@ class Pool:
 
 
 class Connection3(dbapi.Connection):
-    connect = staticmethod(partial(connect, POSTGRES, closes_on_exit=True))
+    connect = staticmethod(partial(connect, dbapi.Connection, POSTGRES, closes_on_exit=True))
 
     def __class_getitem__(cls, row_type: object) -> type:
         return cls
@@ -79,14 +81,14 @@ def _members(module: object, names: str) -> dict[str, Any]:
 
 SQL = _members(composing, "SQL Composable Composed Identifier Literal Placeholder NULL DEFAULT")
 MODULES: dict[str, Mapping[str, Any]] = {
-    "psycopg2": {**DBAPI, "connect": partial(connect, POSTGRES), "__version__": "2.9.10"},
+    "psycopg2": {**DBAPI, "connect": connect2, "__version__": "2.9.10"},
     "psycopg2.errorcodes": {
         re.sub(r"\B([A-Z])", r"_\1", name).upper(): sqlstate for sqlstate, name in errors.CONDITIONS.items()
     },
     "psycopg2.errors": ERRORS_MODULE,
     "psycopg2.extensions": {
         **{f"ISOLATION_LEVEL_{name}": level for level, name in enumerate(ISOLATION_LEVELS)},
-        "connection": dbapi.Connection,
+        "connection": dbapi.PlainConnection,
         "cursor": dbapi.Cursor,
         "AsIs": AsIs,
         "adapt": adapt,
