@@ -58,6 +58,7 @@ class SqlAnswer(Struct, frozen=True, omit_defaults=True):
 class Database(Struct, frozen=True, omit_defaults=True):
     setup: list[str] = []
     tables: dict[str, list[dict[str, Any]] | str] = {}  # rows, or the file that holds them
+    row_locations: dict[str, list[Location]] = {}  # by table, of rows that are written in a world file
     answers: list[SqlAnswer] = []
     real: str | None = None  # the URI of a scratch server
 

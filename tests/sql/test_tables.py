@@ -139,3 +139,28 @@ def test_a_table_without_rows_takes_the_columns_that_are_used(db):
 
 def test_sqlite_loads_the_same_file(table):
     assert table("t.csv", CSV, conn_type="sqlite")(SELECT)[0] == (1, "ada", 10.5, "2027-01-05")
+
+
+@pytest.mark.parametrize("conn_type", ["postgres", "sqlite"])
+def test_a_stray_word_among_numbers_is_named(table, conn_type):
+    with pytest.raises(UsageError, match="'n/a' is not a number, unlike most of column 'n'") as raised:
+        table("t.csv", "n\n1\n2.5\nNULL\nn/a\n2.5\n4\n", conn_type=conn_type)("SELECT 1")
+    assert raised.value.location.line == 5
+
+
+@pytest.mark.parametrize(
+    ("cells", "setup"), [("1 2 3 4 A5", None), ("1 2 3 x y", None), ("1 2 3 4 x", "CREATE TABLE t (n text)")]
+)
+def test_codes_mixed_columns_and_declared_text_stay_text(table, cells, setup):
+    run = table("t.csv", "\n".join(["n", *cells.split()]), setup=setup)
+    assert run("SELECT n FROM t ORDER BY n") == [(cell,) for cell in cells.split()]
+
+
+def test_a_bad_inline_row_is_named_with_its_line(simulate):
+    world = "connections: {db: 'postgres://h/d'}\nsql:\n  db:\n    setup: [s.sql]\n    tables:\n      t:\n"
+    files = {"s.sql": "CREATE TABLE t (n int)", "dagcheck.yml": world + "      - {n: 1}\n      - {n: x}\n"}
+    imports = "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Sql"
+    with pytest.raises(UsageError, match="cannot be loaded") as raised:
+        simulate(imports, "Sql(task_id='t', conn_id='db', sql='SELECT 1')", project_files=files)
+    assert raised.value.location.file.endswith("dagcheck.yml")
+    assert raised.value.location.line == 8

@@ -66,7 +66,10 @@ def run_setup(
 def load_tables(database: Database, link: Loader) -> None:
     for table, source in database.spec.tables.items():
         with unobserved(database.sandbox):
-            data = read_table(source) if isinstance(source, str) else TableData.of_records(source)
+            if isinstance(source, str):
+                data = read_table(source)
+            else:
+                data = TableData.of_records(source).placed_at(database.spec.row_locations.get(table, ()))
         if problem := _load(link, table, data):
             row = bisect_left(
                 range(len(data.rows)), True, key=lambda last: _fails(link, table, data, last + 1)

@@ -26,6 +26,7 @@ VALUES = {
     "float8": WHOLE % 14 + r"(?:\.\d+)?(?:e[-+]?\d+)?",
     "bool": "true|false",
 }
+MOST_STRAY_WORDS = 0.2  # of a column's cells; with more, it is taken to be text
 AMBIGUOUS = {
     r"\d\d?[ -][a-z]{3,9}[ -]\d{4}|[a-z]{3,9} \d\d?, \d{4}": "write dates as 2027-01-31",
     r"\d{1,2}[./-]\d{1,2}[./-]\d{4}(?: .*)?|\d\d?/\d\d?/\d\d(?: .*)?|\d{4}[./]\d\d?[./]\d\d?(?: .*)?": (
@@ -53,6 +54,9 @@ class TableData:
         kinds = [{type(row[index]) for row in rows} - {type(None)} for index in range(len(columns))]
         return cls(columns, [[_text(value) for value in row] for row in rows], file, kinds=kinds)
 
+    def placed_at(self, rows: Sequence[Location]) -> TableData:
+        return replace(self, file=rows[0].file, lines=[row.line for row in rows]) if rows else self
+
     def first(self, count: int) -> TableData:
         return replace(self, rows=self.rows[:count])
 
@@ -75,6 +79,7 @@ class TableData:
             return fitting
         if strict and not kinds:
             self._refuse_ambiguous(index, cells)
+            self._refuse_stray_words(index, cells)
         return "text"
 
     def _refuse_ambiguous(self, index: int, cells: set[str]) -> None:
@@ -87,6 +92,18 @@ class TableData:
                 )
                 hint = f"{advice}, or create the table in `setup` with a text column"
                 raise UsageError(message, self.location(row), hint)
+
+    def _refuse_stray_words(self, index: int, cells: set[str]) -> None:
+        """A cell such as `A12` or `007` shows a column of codes, which is rightly text."""
+        words = {cell for cell in cells if not re.search(r"\d", cell)}
+        if not self.file or not _all_fit(VALUES["float8"], cells - words):
+            return
+        strays = [number for number, row in enumerate(self.rows) if row[index] in words]
+        if len(strays) <= MOST_STRAY_WORDS * sum(row[index] is not None for row in self.rows):
+            word, column = self.rows[strays[0]][index], self.columns[index]
+            message = f"{word!r} is not a number, unlike most of column {column!r}"
+            hint = "leave the cell empty for NULL, or create the table in `setup` with a text column"
+            raise UsageError(message, self.location(strays[0]), hint)
 
 
 def _all_fit(form: str, cells: Iterable[str]) -> bool:

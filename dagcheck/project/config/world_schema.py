@@ -119,6 +119,17 @@ HTTP_RULE = record(
 
 ROW = either(dict | list, STRUCTURE, DATA.then(lambda cell, _: [cell]))
 
+
+def _with_row_locations(fields: dict[str, Any], node: Node) -> dict[str, Any]:
+    if "tables" not in given(fields):
+        return fields
+    tables = node.entries()["tables"].entries()
+    places = {
+        name: [row.location for row in rows.items() if row.source.file] for name, rows in tables.items()
+    }
+    return fields | {"row_locations": places}
+
+
 DATABASE = record(
     {
         "setup": list_of(FILE).about("SQL files, run first."),
@@ -132,7 +143,7 @@ DATABASE = record(
         ).about("Canned answers, for statements that the embedded database cannot run."),
         "real": TEXT.about("The URI of a scratch server to use instead of the embedded database."),
     }
-)
+).then(_with_row_locations)
 
 TASK = record(
     {
