@@ -70,3 +70,23 @@ def test_the_sensor_waits_through_404_only(dag_of, airflow):
 
     assert (outcome(404), outcome(500)) == (("success", 180), ("failed", 0))
     assert dag.simulate(DAY, connections=API)["t"].how == dag.simulate(DAY)["t"].how == "assumed"
+
+
+@pytest.mark.parametrize(("extra", "options"), [({"max_redirects": 2}, {}), ({}, {"max_redirects": 2})])
+def test_redirects_stop_at_the_limit(dag_of, extra, options):
+    dag = dag_of(f'HttpOperator(task_id="t", http_conn_id="api", extra_options={options})')
+    loop = {"url": "*", "status": 302, "headers": {"Location": "/again"}}
+    run = dag.simulate(DAY, connections={"api": API["api"] | {"extra": extra}}, http=[loop])
+    assert (run["t"].failure.type, len(run["t"].effects)) == ("TooManyRedirects", 3)
+
+
+@pytest.mark.parametrize(("airflow", "signature"), [("2.11", "yes"), ("2.3", None)])
+def test_an_auth_type_needs_no_login_except_in_early_providers(dag_of, airflow, signature):
+    body = """
+        def sign(request):
+            request.headers["X-Signed"] = "yes"
+            return request
+        task(task_id="t")(lambda: HttpHook("GET", "api", auth_type=lambda: sign).run().ok)()
+    """
+    run = dag_of(body, airflow).simulate(DAY, connections=API, http=[{"url": "*"}])
+    assert run["t"].effects[0].details["headers"].get("x-signed") == signature

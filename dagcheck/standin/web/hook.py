@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from dagcheck.fakes.partial import unmodelled
 from dagcheck.standin.exceptions import AirflowException
+from dagcheck.standin.importing import catalog
 from dagcheck.standin.runtime.connections import BaseHook
 
 if TYPE_CHECKING:
@@ -19,6 +20,12 @@ CLIENT_OPTIONS = frozenset(
     {"allow_redirects", "cert", "check_response", "max_redirects", "proxies", "proxy", "srv_lookup"}
     | {"stream", "timeout", "trust_env", "verify", "verify_ssl"}
 )
+
+
+def _auth_type_is_optional() -> bool:
+    """In the provider's early releases it defaults to basic authentication, and is idle without a login."""
+    facts = catalog().find_class("airflow.providers.http.hooks.http.HttpHook")
+    return facts is not None and facts.parameters["auth_type"].default is None
 
 
 class HttpHook(BaseHook):
@@ -52,10 +59,13 @@ class HttpHook(BaseHook):
             extras = connection.extra_dejson
             if connection.login:
                 session.auth = (self.auth_type or HTTPBasicAuth)(connection.login, connection.password)
+            elif self.auth_type and _auth_type_is_optional():
+                session.auth = self.auth_type()
         if self.adapter:
             session.mount(self.base_url, self.adapter)
         self.merged_extra = {name: extras[name] for name in extras if name in CLIENT_OPTIONS}
         self.merged_extra.update(extra_options or {})
+        session.max_redirects = self.merged_extra.get("max_redirects", session.max_redirects)
         session.headers.update({name: extras[name] for name in extras if name not in CLIENT_OPTIONS})
         session.headers.update({**self.default_headers, **(headers or {})})
         return session
@@ -93,6 +103,7 @@ class HttpHook(BaseHook):
         self, session: Session, prepped_request: PreparedRequest, extra_options: Any
     ) -> Response:
         options = extra_options or {}
+        session.max_redirects = options.get("max_redirects", session.max_redirects)
         follows = options.get("allow_redirects", True)
         response = session.send(prepped_request, timeout=options.get("timeout"), allow_redirects=follows)
         if options.get("check_response", True):
