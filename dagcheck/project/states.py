@@ -67,9 +67,15 @@ class TaskSet(set[str]):
     __le__ = _once_decided(set.__le__)
     __lt__ = _once_decided(set.__lt__)
     __len__ = _once_decided(set.__len__)
+    __iter__ = _once_decided(set.__iter__)
+    __and__ = __rand__ = intersection = _once_decided(set.intersection)
+    __or__ = __ror__ = union = _once_decided(set.union)
+    __xor__ = __rxor__ = symmetric_difference = _once_decided(set.symmetric_difference)
+    __sub__ = difference = _once_decided(set.difference)
+    __rsub__ = _once_decided(set.__rsub__)
     issubset = _once_decided(set.issubset)
     isdisjoint = _once_decided(set.isdisjoint)
 
     def __repr__(self) -> str:
-        names = sorted(iter(self))
+        names = sorted(super().__iter__())
         return "{" + ", ".join(map(repr, names)) + "}" if names else "set()"

@@ -94,6 +94,12 @@ def test_a_stub_for_another_dag_must_name_that_dag(samples):
         lambda run: run.skipped <= {"rest"},
         lambda run: run.skipped < {"rest"},
         lambda run: {"rest"} >= run.skipped,
+        lambda run: iter(run.skipped),
+        lambda run: run.skipped & {"rest"},
+        lambda run: {"rest"} & run.skipped,
+        lambda run: run.skipped - {"rest"},
+        lambda run: {"rest"} - run.skipped,
+        lambda run: run.skipped | run.failed,
         lambda run: run.skipped.issubset(["rest"]),
         lambda run: run.skipped.isdisjoint(["export"]),
     ],
@@ -102,6 +108,7 @@ def test_an_unknown_state_satisfies_no_assertion(samples, ask):
     run = samples.dag("orders").simulate("2027-01-05", variables={"paused": None})
     assert "pick" in run.succeeded
     assert not run.passed
+    assert repr(run.skipped) == "set()"
     with pytest.raises(Undecided, match="is unknown"):
         ask(run)
 
@@ -132,7 +139,8 @@ def test_a_calendar_without_runs_or_with_unknown_states_answers_nothing(samples)
 
 def test_a_mapped_task_is_asked_about_by_instance(samples):
     run = samples.dag("fan_out").simulate("2027-01-05")
-    assert run.failed == {"invert[1]"}
+    assert run.failed == {"invert[1]"} == run.failed - {"x"}
+    assert {"invert[1]", "x"} - run.failed == {"x"}
     assert run["invert[0]"].xcom == {"return_value": 0.5}
     assert len(run.instances("invert")) == 2
     with pytest.raises(UsageError, match="is mapped"):
