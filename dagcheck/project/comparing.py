@@ -38,7 +38,7 @@ def same_rows(actual: list[list[Any]], wanted: list[list[Any]], sql: str) -> boo
     """Without ORDER BY a database may give its rows in any order."""
     if len(actual) != len(wanted):
         return False
-    if re.search(r"\border\s+by\b", sql, re.IGNORECASE):
+    if _fixes_the_order(sql):
         return all(map(_same_row, actual, wanted))
     unused = list(actual)
     for row in wanted:
@@ -53,6 +53,17 @@ def text_diff(before: str, after: str) -> list[str]:
     """The lines of a unified diff, without its file names and line numbers."""
     lines = list(unified_diff(before.split("\n"), after.split("\n"), lineterm="", n=2))[3:]
     return ["..." if line.startswith("@@") else f"{line[0]} {line[1:]}".rstrip("\n") for line in lines]
+
+
+def _fixes_the_order(sql: str) -> bool:
+    """An ORDER BY in a window, an aggregate or a subquery says nothing of the result's order."""
+    from dagcheck.fakes.sql.dialects import POSTGRES
+    from dagcheck.fakes.sql.lexer import code_of
+
+    code = code_of(sql, POSTGRES).strip(" \t\r\n;")
+    while (inner := re.search(r"\([^()]*\)", code)) and inner[0] != code:
+        code = code.replace(inner[0], " _ ")
+    return re.search(r"\border\s+by\b", code, re.IGNORECASE) is not None
 
 
 def _same_row(actual: list[Any], wanted: list[Any]) -> bool:

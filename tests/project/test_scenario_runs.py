@@ -133,3 +133,17 @@ def test_rows_keep_their_order_only_if_the_query_has_one():
     assert same_rows([[2], ["1.50"]], [[1.5], [2]], "SELECT n FROM t")
     assert not same_rows([[2], [1]], [[1], [2]], "SELECT n FROM t ORDER BY n DESC")
     assert not same_rows([[1], [2]], [[1], [1]], "SELECT n FROM t")
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_ordered"),
+    [
+        ("SELECT rank() OVER (ORDER BY abs(n)) FROM t", False),
+        ("SELECT * FROM (SELECT n FROM t ORDER BY n LIMIT 2) s", False),
+        ("SELECT n FROM t WHERE note <> 'order by' -- ORDER BY n", False),
+        ("SELECT rank() OVER (ORDER BY n) FROM t WHERE note <> '(' order by(n)", True),
+        ("(SELECT abs(n) FROM t ORDER BY 1);", True),
+    ],
+)
+def test_only_the_outermost_order_by_counts(sql, is_ordered):
+    assert same_rows([[2], [1]], [[1], [2]], sql) is not is_ordered
