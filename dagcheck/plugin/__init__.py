@@ -20,6 +20,7 @@ PROJECT_FLAGS: dict[str, dict[str, Any]] = {
     "python": {"metavar": "PATH", "help": "the interpreter that runs the DAG files"},
     "timeout": {"metavar": "SECONDS", "type": float, "help": "real time allowed for each file or task"},
     "select": {"metavar": "RULES", "action": "append", "help": "apply only these rules"},
+    "extend-select": {"metavar": "RULES", "action": "append", "help": "apply these rules as well"},
     "ignore": {"metavar": "RULES", "action": "append", "help": "do not apply these rules"},
     "fail-on": {"choices": ("error", "warning", "note"), "help": "the mildest finding that fails"},
     "baseline": {"metavar": "FILE", "help": "report only the findings that this file does not hold"},

@@ -60,6 +60,16 @@ def test_a_warning_is_listed_and_fails_only_when_asked(session):
     strict.stdout.fnmatch_lines(["*_ orders.py: dag[[]orders] _*", *warning])
 
 
+def test_extend_select_adds_to_the_selected_rules(session):
+    pytest_ = session("samples")
+    edit("dags/orders.py", ', trigger_rule="none_failed_min_one_success"', "")
+    flags = ("--dagcheck-static", "dags/orders.py", "--dagcheck-select=implicit-catchup")
+    pytest_(*flags).stdout.no_fnmatch_line("*join-after-branch*")
+    pytest_(*flags, "--dagcheck-extend-select=join-after-branch").stdout.fnmatch_lines(
+        ["*join-after-branch]"]
+    )
+
+
 def test_a_moved_holiday_fails_its_scenario_and_only_that_reruns(session):
     pytest_ = session("current")
     edit("dags/files/days_off.yml", "2027-03-01", "2027-03-02")
