@@ -183,6 +183,7 @@ def _require_stub_targets(project: Project, everything: list[CheckedFile]) -> No
         for key, stub in project.world.tasks.items():
             if not any(stubs.matches(key, dag) for dag in dags):
                 raise stubs.unmatched(key, stub, dags)
+            stubs.require_exit_code(key, stub, dags)
 
 
 def _apply_baseline(report: CheckReport, scope: Scope, update: bool) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,8 @@ class Simulator:
         for key, stub in world.tasks.items():
             if not self._is_used(key):
                 raise stubs.unmatched(key, stub, [dag.model])
+            if stubs.matches(key, dag.model):
+                stubs.require_exit_code(key, stub, self._dags_meant_by(key))
 
     def run(
         self,
@@ -82,6 +84,12 @@ class Simulator:
             return True
         fits = stubs.matches if key in self._project.world.tasks else stubs.matches_in_full
         return any(fits(key, dag) for dag in self._project.finder.search(key.partition(".")[0], self._world))
+
+    def _dags_meant_by(self, key: str) -> Iterator[Dag]:
+        yield self.dag.model
+        yield from self._triggered
+        if key in self._project.world.tasks:
+            yield from self._project.finder.search(key, self._world)
 
     @property
     def _dag_files(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Holds a world's `tasks` entries to real tasks: one that matches none would silently stub nothing."""
 
+import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
@@ -7,6 +8,10 @@ from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
 from dagcheck.model.world import TaskStub
 from dagcheck.project.names import no_such
+
+HAS_EXIT_CODE = re.compile(
+    "Bash|SSH|Docker|Pod|Spark"
+)  # in the name of a task's class or of one of its bases
 
 
 def matches(key: str, dag: Dag) -> bool:
@@ -30,6 +35,21 @@ def names_in(dag: Dag) -> Iterator[str]:
 def unmatched(key: str, stub: TaskStub, dags: Iterable[Dag]) -> UsageError:
     names = {name for dag in dags for name in names_in(dag) if "." in key or name in dag.tasks}
     return no_such("no task matches the world's `tasks` entry", key, names, stub.location)
+
+
+def require_exit_code(key: str, stub: TaskStub, dags: Iterable[Dag]) -> None:
+    """An `exit_code` needs a task of that very name that has one. A glob is not held to this."""
+    if stub.exit_code is None:
+        return
+    operator = None
+    for dag in dags:
+        if task := dag.tasks.get(key) or dag.tasks.get(key.removeprefix(f"{dag.dag_id}.")):
+            if any(map(HAS_EXIT_CODE.search, task.ancestry)):
+                return
+            operator = task.operator
+    if operator:
+        hint = "only a Bash, SSH, Docker, Kubernetes or Spark task has one; use `attempts: [fail]` to fail it"
+        raise UsageError(f"task {key!r} ({operator}) has no exit code", stub.location, hint)
 
 
 def _awaited_tasks(arguments: dict[str, object]) -> list[object]:
