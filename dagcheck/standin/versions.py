@@ -48,6 +48,7 @@ RESERVES_CONTEXT_PARAMETERS = ByVersion({"1.10": False, "2.9": True})
 DAG_DECORATOR_CHECKS_ARGUMENTS = ByVersion({"1.10": True, "3.0": False})
 TAG_TYPES: ByVersion[dict[str, type]] = ByVersion({"1.10": {}, "2.10": {"tags": list}, "3.0": {}})
 RENAMES_OLD_TRIGGER_RULES = ByVersion({"1.10": False, "2.2": True})
+FORBIDS_MAPPING_BEFORE_SOURCES = ByVersion({"1.10": False, "2.10": True})  # the trigger rule `always`
 FORBIDS_TEMPLATED_SETTINGS = ByVersion({"1.10": False, "2.5": True})
 VALIDATES_UNSCHEDULED_PARAMS = ByVersion({"1.10": False, "2.3": True, "2.8": False})
 

@@ -12,6 +12,7 @@ from airflow.sensors.python import PythonSensor
 from airflow.utils.task_group import TaskGroup
 class Templated(BaseOperator):
     template_fields = ["pool"]
+def echo(value): return value
 def stop(): raise SystemExit(0)
 def dated(ds="today"): pass
 """
@@ -33,6 +34,7 @@ def load(project):
         ('Templated(task_id="t")', "2.4", "2.5"),
         (SENSOR.format("timeout=timedelta(hours=1)"), "2.7", "2.6"),
         ("task(dated)()", "2.8", "2.9"),
+        ('task(trigger_rule="always")(echo).expand(value=task(echo)([1]))', "2.9", "2.10"),
         (
             'from airflow.models import Param; e = DAG("e", schedule=None, params={"p": Param()})',
             "2.8",

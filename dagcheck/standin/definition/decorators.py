@@ -147,7 +147,8 @@ class TaskDecorator:
 
     def _map(self, over: ExpandInput, strict: bool) -> PlainXComArg:
         settings = {"op_args": [], "op_kwargs": {}, **self._settings()}
-        if settings.get("trigger_rule") == "always" and over.sources:
+        is_early = settings.get("trigger_rule") == "always" and over.sources
+        if is_early and versions.FORBIDS_MAPPING_BEFORE_SOURCES[current().airflow]:
             message = "a task with the trigger rule 'always' cannot be mapped over another task's output"
             raise mistake(ValueError(message), "invalid-mapping")
         settings["task_id"] = get_unique_task_id(
