@@ -67,8 +67,6 @@ def _task(task: BaseOperator) -> Task:
         start_date=_moment(task.start_date),
         end_date=_moment(task.end_date),
         depends_on_past=bool(task.depends_on_past),
-        ignore_first_depends_on_past=bool(task.ignore_first_depends_on_past),
-        wait_for_past_depends_before_skipping=bool(task.wait_for_past_depends_before_skipping),
         wait_for_downstream=bool(task.wait_for_downstream),
         is_setup=bool(task.is_setup),
         is_teardown=bool(task.is_teardown),
