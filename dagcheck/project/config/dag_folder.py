@@ -78,11 +78,18 @@ def _named_around(target: Path) -> Path | None:
     for folder in upwards(common_folder([target])):
         if folder.name == USUAL_NAME and not _has_code(folder / USUAL_NAME):
             # `tests/dags` usually holds the tests of the DAGs.
-            return folder if folder.parent.name not in TEST_FOLDERS or _has_dags(folder) else None
+            is_deployed = folder.parent.name not in TEST_FOLDERS or _has_dags(folder)
+            return _outermost_in_project(folder) if is_deployed else None
         if is_project(folder, PROJECT_MARKERS):
             declared = _declared_in(folder)
             return declared if declared and target.is_relative_to(declared) else None
     return None
+
+
+def _outermost_in_project(folder: Path) -> Path:
+    """A package in the DAG folder may have a `dags` of its own."""
+    project = next(filter(is_project, upwards(folder)), folder)
+    return _outermost_named(folder, project) or folder
 
 
 def _is_own_folder(target: Path, project: Path | None) -> bool:
