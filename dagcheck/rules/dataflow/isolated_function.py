@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -8,6 +9,7 @@ from dagcheck.source.body import BUILTINS, Body
 
 # The script that Airflow wraps around the function has these.
 PREDEFINED = BUILTINS | {"sys", "pickle", "dill", "cloudpickle", "virtualenv_string_args", "__file__"}
+IS_AN_OUTPUT = re.compile(r"isinstance\(\w+, [\w.]*XComArg\)")
 
 
 @rule("isolated-function", "error")
@@ -36,6 +38,7 @@ def isolated_function(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).uses:
         if use.role == CALLABLE and use.task and is_isolated(use.task):
             names = [name for name in use.body.free if name.id not in PREDEFINED | {use.body.name}]
+            names = [name for name in names if not _is_for_an_output(use.body, name)]
             for name in sorted(names, key=lambda name: (_is_conditional(use.body, name), name.lineno))[:1]:
                 message = (
                     f"{use.owner} runs {use.body.name}() in another interpreter, "
@@ -46,6 +49,16 @@ def isolated_function(file: Evidence) -> Iterator[Finding]:
                 yield finding(
                     use.dag, use.task, message, hint, at=use.body.source.at(name), severity=severity
                 )
+
+
+def _is_for_an_output(body: Body, name: ast.Name) -> bool:
+    """Airflow resolves every `XComArg` before the call, so code that is kept for one never runs."""
+    return any(
+        isinstance(node, ast.If)
+        and IS_AN_OUTPUT.fullmatch(ast.unparse(node.test))
+        and node.body[0].lineno <= name.lineno <= (node.body[-1].end_lineno or 0)
+        for node in body.source.ancestors(name)
+    )
 
 
 def _is_conditional(body: Body, name: ast.Name) -> bool:

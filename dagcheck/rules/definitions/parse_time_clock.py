@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
@@ -9,6 +10,7 @@ from dagcheck.source.module import Source
 
 IDS = ("dag_id", "task_id")
 DISTANT_DAYS = 30
+COMMIT_MESSAGE = re.compile(r"git commit -a?m [^&;|]*\{$")  # up to an f-string's field
 
 
 @rule("parse-time-clock")
@@ -74,7 +76,10 @@ def _report(
         f"{name} of {owner} comes from {ast.unparse(call)}, which is evaluated at each parse, not for the run"
     )
     hint = "use a template such as {{ ds }} or {{ run_id }}, or compute it inside the task"
-    severity = Severity.NOTE if _is_a_distant_cutoff(source, call) else Severity.WARNING
+    is_harmless = _is_a_distant_cutoff(source, call) or COMMIT_MESSAGE.search(
+        ast.unparse(value).partition(ast.unparse(call))[0]
+    )
+    severity = Severity.NOTE if is_harmless else Severity.WARNING
     return finding(dag, task, message, hint, at=source.at(value), severity=severity)
 
 
