@@ -176,6 +176,15 @@ def holding(file: str) -> Iterator[None]:
         _held.pop(file, None)
 
 
+def to_compile(content: bytes, file: str) -> ast.Module | bytes:
+    """A held file's tree, so that one parse serves the load and the rules. This raises as `compile` does."""
+    held = _held.get(file)
+    if held is None or held.content != content:
+        return content
+    held.tree = ast.parse(content, file)
+    return held.tree
+
+
 def bound_name(node: ast.AST) -> str | None:
     """The name that a node gives a value to."""
     if isinstance(node, ast.Name):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from coverage import Coverage
 
 ANSWERS = {Load: LoadedFile, Check: CheckedFile, Simulate: Run, Calendar: list[Run]}
-QUEUE_DEPTH = 8  # jobs sent ahead, so that a worker never waits for the host
+QUEUE_DEPTH = 16  # jobs sent ahead, several at a time, so that a worker never waits for the host
 START_UP = 0.3  # seconds of work that make one more worker worth starting
 QUICKEST_JOB = 0.002  # seconds
 
@@ -134,7 +134,8 @@ class Pool:
         while self._waiting and (not self._desks or self._is_short_handed()):
             self._hire()
         for desk in self._desks.values():
-            while self._waiting and desk.guard and self._has_room(desk):
+            is_running_low = desk.guard and len(desk.tickets) <= QUEUE_DEPTH // 4
+            while is_running_low and self._waiting and self._has_room(desk):
                 desk.assign(self._waiting.popleft())
 
     def _is_short_handed(self) -> bool:

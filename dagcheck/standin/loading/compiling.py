@@ -5,6 +5,7 @@ from functools import lru_cache
 from types import CodeType
 
 from dagcheck.source.fstrings import for_python_311
+from dagcheck.source.module import to_compile
 from dagcheck.standin.loading import interpreter
 from dagcheck.standin.loading.forgiving import Lapse, forgiving, pardon
 
@@ -23,5 +24,9 @@ def compiled(source: bytes, file: str) -> CodeType:
 
 @lru_cache(maxsize=2048)
 def _compiled(source: bytes, file: str, lapses: frozenset[Lapse]) -> CodeType:
-    subject = forgiving(ast.parse(source, file), lapses) if lapses else source
-    return compile(subject, file, "exec", dont_inherit=True)
+    if lapses:
+        return compile(forgiving(ast.parse(source, file), lapses), file, "exec", dont_inherit=True)
+    try:
+        return compile(to_compile(source, file), file, "exec", dont_inherit=True)
+    except RecursionError:  # text may nest deeper than a tree may, as a long chain of `>>` does
+        return compile(source, file, "exec", dont_inherit=True)
