@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
@@ -24,6 +25,7 @@ SENSITIVE_WORDS = (
     *("secret", "service_account", "service_key", "token", "webhook_url"),
 )
 SENSITIVE_NAME = re.compile("|".join(SENSITIVE_WORDS), re.IGNORECASE)
+STEMS = ("key", "auth", "pass", "prox")
 URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")
 
 # Fields that name things. A password such as "airflow" must not rename a DAG or a path.
@@ -58,14 +60,23 @@ def _spellings(secret: str) -> set[str]:
     }
 
 
+def _has_sensitive_word(encoded: bytes) -> bool:
+    """One search for a stem rules out all the words that have it."""
+    absent = [stem for stem in STEMS if stem.encode() not in encoded]
+    return any(word in encoded for word in _words_without(*absent))
+
+
+@cache
+def _words_without(*stems: str) -> list[bytes]:
+    return [word.encode() for word in SENSITIVE_WORDS if not any(stem in word for stem in stems)]
+
+
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         spellings = {text for s in secrets if len(s.strip()) >= SHORTEST_SECRET for text in _spellings(s)}
         longest_first = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
-        self._signs = [
-            text.encode(errors="replace").lower() for text in (*spellings, *SENSITIVE_WORDS, "://")
-        ]
+        self._signs = [text.encode(errors="replace").lower() for text in (*spellings, "://")]
 
     def text(self, text: str) -> str:
         text = self._pattern.sub(MASK, text) if self._pattern else text
@@ -82,7 +93,7 @@ class Masker:
             encoded = msgpack.encode(value).lower()
         except (TypeError, ValueError, OverflowError):
             return True
-        return any(sign in encoded for sign in self._signs)
+        return any(sign in encoded for sign in self._signs) or _has_sensitive_word(encoded)
 
     def _mask(self, value: Any, hidden: bool) -> Any:
         if type(value) is str:

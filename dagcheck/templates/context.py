@@ -105,8 +105,11 @@ def build_context(run: RunContext, *, task: Any, ti: Any, params: Any, **live: A
 
 def written_dates(slot: Slot) -> dict[str, Any]:
     """`ds`, `ts` and their variants, which every version has."""
-    moment = slot.logical_date
-    return {name: write(moment) for name, write in DATE_FILTERS.items()} if moment else {}
+    if slot.logical_date is None:
+        return {}
+    ts = slot.logical_date.isoformat()
+    bare = ts.replace("-", "").replace(":", "")
+    return {"ds": ts[:10], "ds_nodash": bare[:8], "ts": ts, "ts_nodash": bare[:15], "ts_nodash_with_tz": bare}
 
 
 def _own_dates(slot: Slot, airflow: AirflowVersion) -> dict[str, Any]:

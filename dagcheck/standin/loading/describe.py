@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from dagcheck.fakes.placeholder import unknown_of
@@ -200,4 +200,10 @@ def _seconds(duration: object) -> float | None:
 
 
 def _moment(date: object) -> datetime | None:
-    return datetime.fromtimestamp(date.timestamp(), UTC) if isinstance(date, datetime) else None
+    return _in_utc(date, date.fold) if isinstance(date, datetime) else None
+
+
+@lru_cache(maxsize=16)
+def _in_utc(date: datetime, fold: int) -> datetime:
+    """Most tasks share their DAG's date. Dates that differ only in `fold` compare equal."""
+    return datetime.fromtimestamp(date.timestamp(), UTC)
