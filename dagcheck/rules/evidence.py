@@ -33,6 +33,10 @@ class Analysed:
         result: T = self._analyses[analysis]
         return result
 
+    def release(self) -> None:
+        """The analyses refer back to this. Without that cycle, the syntax trees go with no collection."""
+        self._analyses.clear()
+
 
 @dataclass
 class Evidence(Analysed):

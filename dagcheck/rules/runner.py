@@ -31,7 +31,9 @@ def check_file(file: Evidence) -> Outcome:
     """Apply the rules that need only one DAG file. This runs in a worker."""
     if not _prepared or _prepared[0][0] != file.setup:
         _prepared[:] = [(file.setup, file_rules(file.setup.rules))]
-    return _apply(_prepared[0][1], {"file": file}, file.setup, file.loaded.file)
+    outcome = _apply(_prepared[0][1], {"file": file}, file.setup, file.loaded.file)
+    file.release()
+    return outcome
 
 
 def check_project(checked: Sequence[CheckedFile], setup: Setup, passed_over: Sequence[str] = ()) -> Outcome:

@@ -29,7 +29,7 @@ from dagcheck.worker import (
 from dagcheck.worker.channel import to_host
 from dagcheck.worker.messages import Broke, Done, Ready, Refused, Start
 
-YOUNG_OBJECTS = 20_000  # between two garbage collections
+YOUNG_OBJECTS = 50_000  # between two garbage collections
 MIDDLE_GENERATION = 1
 
 

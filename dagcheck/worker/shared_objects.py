@@ -145,6 +145,8 @@ def about_to_run(code: CodeType) -> None:
 def _watched_import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> ModuleType:
+    if globals and str(globals.get("__name__")).startswith("dagcheck."):  # a late import of our own
+        return _import(name, globals, locals, fromlist, level)
     caller = sys._getframe().f_back
     if not (_watches and caller and caller.f_code.co_filename in _watches[-1].user_code):
         return _import(name, globals, locals, fromlist, level)

@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
@@ -30,9 +31,9 @@ def late_binding(file: Evidence) -> Iterator[Finding]:
             by_function.setdefault(use.body.node, []).append(use)
     for first, *others in by_function.values():
         body = first.body
-        places = [(use.task or use.dag).location for use in (first, *others)]
+        places = Counter((use.task or use.dag).location for use in (first, *others))
         repeated = {
-            place.line for place in places if places.count(place) > 1 and place.file == body.source.file
+            place.line for place, count in places.items() if count > 1 and place.file == body.source.file
         }
         for name in body.free if repeated else ():
             if any(

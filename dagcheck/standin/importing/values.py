@@ -43,13 +43,13 @@ class Evaluator:
             return fallback
 
     def _value(self, value: Value, arguments: Mapping[str, object]) -> Any:
+        if type(value) is Argument:  # the commonest kinds come first, and spare the slower `match`
+            return arguments[value.name]
+        if type(value) is FirstOf:
+            return self._first(value, arguments)
         if not isinstance(value, Record):
             return value
         match value:
-            case Argument():
-                return arguments[value.name]
-            case FirstOf():
-                return self._first(value, arguments)
             case Items(kind, ()):
                 return COLLECTIONS[kind](())
             case Reference(path):

@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
-from itertools import filterfalse
+from itertools import takewhile
 from types import ModuleType
+from typing import TypeGuard
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -175,27 +176,27 @@ def _import_timeout() -> AbstractContextManager[None]:
     return clock.alarm(clock.now + timedelta(seconds=seconds), lambda: AirflowTaskTimeout(message))
 
 
-_library_modules: set[str] = set()  # they stay loaded, so each is looked at once
+_dag_modules: list[str] = []  # of the files that the job has loaded
 
 
 def _project_modules(own: ModuleType) -> list[ModuleType]:
-    user_code = current().user_code
-    found = [own]
-    for name in sorted(filterfalse(_library_modules.__contains__, list(sys.modules))):
-        module = sys.modules[name]
-        file = vars(module).get("__file__") if type(module) is ModuleType else None
-        if isinstance(file, str) and file in user_code:
-            found += [module] if module is not own else []
-        elif file or name in sys.builtin_module_names or name.startswith("airflow."):
-            _library_modules.add(name)
-    return found
+    """They lie behind the job's first DAG file in `sys.modules`, and hundreds of libraries before it."""
+    _dag_modules[:] = [*filter(sys.modules.__contains__, _dag_modules), own.__name__]
+    newer = list(takewhile(_dag_modules[0].__ne__, reversed(sys.modules)))
+    found = (sys.modules.get(name) for name in sorted([_dag_modules[0], *newer]))
+    return [own, *(module for module in found if module is not own and _is_the_projects(module))]
+
+
+def _is_the_projects(module: object) -> TypeGuard[ModuleType]:
+    file = vars(module).get("__file__") if type(module) is ModuleType else None
+    return isinstance(file, str) and file in current().user_code
 
 
 def _collect(bag: Bag, module: ModuleType, state: Scope, supervisor: Supervisor) -> None:
-    visible = {id(value) for value in vars(module).values()}
+    visible = {id(value) for value in vars(module).values() if isinstance(value, DAG)}
     if versions.REGISTERS_DAGS_ON_EXIT[current().airflow]:
         visible.update(id(dag) for dag in state.exited if dag.auto_register)
-    subdags = {id(vars(task).get("subdag")) for dag in state.made for task in dag.tasks}
+    subdags = {id(vars(task)["subdag"]) for dag in state.made for task in dag.tasks if "subdag" in vars(task)}
     # Describing a placeholder uses it, which must not count against the file.
     current().journal = Journal(bag.journal.effects, dict(bag.journal.unknowns), [])
     for dag in state.made:

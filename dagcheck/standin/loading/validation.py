@@ -68,13 +68,11 @@ def _check_params(dag: DAG) -> None:
 
 def _check_trigger_rule(task: BaseOperator) -> None:
     rule = str.__str__(task.trigger_rule)
+    if rule == "all_success":
+        return
     if (task.dag.fail_fast or task.dag.fail_stop) and rule not in FAIL_FAST_RULES:
         problem = "its DAG stops at the first failure"
-    elif (
-        rule != "all_success"
-        and not task.is_teardown
-        and any(parent.is_setup for parent in task.upstream_list)
-    ):
+    elif not task.is_teardown and any(parent.is_setup for parent in task.upstream_list):
         problem = "it follows a setup task"
     else:
         return

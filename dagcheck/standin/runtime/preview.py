@@ -24,13 +24,19 @@ def preview(run: RunState, task_ids: list[str]) -> list[TaskResult]:
     run.view = None
     run.xcoms.assume_the_rest(run.dag.task_dict)
     dates = written_dates(run.slot)
+    tasks = [run.dag.task_dict[task_id] for task_id in task_ids]
+    # Plugins are the user's code. The first task with templates loads them, in a step that is timed.
+    first = next(filter(template_fields_of, tasks), None)
     with run.supervisor.captured():
-        return [_preview(run, run.dag.task_dict[task_id], dates) for task_id in task_ids]
+        return [_preview(run, task, dates, task is first) for task in tasks]
 
 
-def _preview(run: RunState, task: BaseOperator, dates: dict[str, str]) -> TaskResult:
+def _preview(run: RunState, task: BaseOperator, dates: dict[str, str], is_first: bool) -> TaskResult:
     result = TaskResult(task.task_id, None, State.NONE, "")
     if not template_fields_of(task):
+        return result
+    if not is_first and (filled_in := _filled_in(task, dates)):
+        result.rendered = filled_in
         return result
     inputs = (task.expand_input, *(group.expand_input for group in task.iter_mapped_task_groups()))
     expansions = list(filter(None, inputs))
@@ -43,6 +49,7 @@ def _preview(run: RunState, task: BaseOperator, dates: dict[str, str]) -> TaskRe
     )
     try:
         if result.failure is None:
+            importing.plugin_macros()  # as for any context, so that a broken plugin shows
             result.rendered = _filled_in(task, dates) or _rendered(run, task, 0 if expansions else None)
     except UsageError:
         raise
@@ -60,7 +67,6 @@ def _filled_in(task: BaseOperator, dates: dict[str, str]) -> dict[str, Any] | No
     is_airflows = type(task).__module__.startswith("airflow.")
     if not (is_airflows and task.dagcheck_renderer.is_standard) or task.params or task.dag.params:
         return None
-    importing.plugin_macros()  # as for any context, so that a broken plugin shows
     fields, extensions = template_fields_of(task), tuple(task.template_ext)
     try:
         return {name: plain(fill_in(getattr(task, name), dates, extensions)) for name in fields}
