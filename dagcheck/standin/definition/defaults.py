@@ -36,7 +36,7 @@ class Origin:
     complete: bool = False
 
 
-def inherited(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], ParamsDict]:
+def inherited(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], ParamsDict | None]:
     """The `default_args` and `params` of the DAG, the group and the task, the later ones winning."""
     dag = arguments.get("dag") or scope().dag
     group = arguments.get("task_group") or scope().group_for(dag)
@@ -45,6 +45,8 @@ def inherited(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], ParamsDict]
     for layer in (group.default_args if group else {}, _mapping(arguments, "default_args")):
         defaults.update(layer)
         declared.append(layer.get("params"))
+    if not any(declared):
+        return defaults, None
     params = ParamsDict()
     for each in filter(None, declared):
         params.update(each)

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
+from itertools import chain
 from typing import Any
 
 from dagcheck.fakes.placeholder import unknown_of
@@ -51,6 +52,7 @@ def _task(task: BaseOperator) -> Task:
     cls = _class_of(task)
     ancestry = _ancestry(cls)
     given = task.dagcheck_origin.arguments
+    is_airflows = _is_airflows(cls)
     return Task(
         task_id=task.task_id,
         operator=task.task_type,
@@ -74,9 +76,9 @@ def _task(task: BaseOperator) -> Task:
         arguments=_arguments(given),
         template_fields=list(map(str, template_fields_of(task))),
         template_ext=list(map(str, (cls if task.expand_input else task).template_ext or ())),
-        params=list(map(str, dict.fromkeys([*task.dag.params, *task.params]))),
-        attributes=None if _is_airflows(cls) else _attributes(task),
-        functions=_functions({**_methods(cls), **given}),
+        params=list(map(str, dict.fromkeys(chain(task.dag.params, task.params)))),
+        attributes=None if is_airflows else _attributes(task),
+        functions=_functions(given if is_airflows else {**_methods(cls), **given}),
         outlets=[
             name
             for a in as_list(task.outlets)
@@ -144,7 +146,7 @@ def _names_of_bases(cls: type) -> list[str]:
 
 
 def _methods(cls: type) -> dict[str, Any]:
-    return {} if _is_airflows(cls) else {name: getattr(cls, name, None) for name in METHODS}
+    return {name: getattr(cls, name, None) for name in METHODS}
 
 
 def _is_airflows(cls: type) -> bool:
