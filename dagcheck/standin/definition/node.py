@@ -114,7 +114,8 @@ class TaskNode(DependencyMixin):
                 task.dag = dag
         self.downstream_task_ids.add(child.task_id)
         child.upstream_task_ids.add(self.task_id)
-        dag.dagcheck_edges.setdefault((self.task_id, child.task_id), here())
+        if self.upstream_task_ids and child.downstream_task_ids:  # no other edge can close a cycle
+            dag.dagcheck_edges.setdefault((self.task_id, child.task_id), here())
 
     def __rshift__(self, other: Any) -> Any:
         return other if self._joined(other) else super().__rshift__(other)
