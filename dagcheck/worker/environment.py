@@ -66,11 +66,13 @@ def install(setup: Setup) -> None:
 @contextmanager
 def variables_of(world: World) -> Iterator[None]:
     before = dict(os.environ)
-    _become(before, before | world.env)
+    if world.env:
+        _become(before, before | world.env)
     try:
         yield
     finally:
-        _become(dict(os.environ), before)
+        if (after := dict(os.environ)) != before:
+            _become(after, before)
 
 
 def _become(present: Mapping[str, str], wanted: Mapping[str, str]) -> None:
