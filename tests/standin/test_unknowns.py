@@ -221,3 +221,13 @@ def test_a_file_written_into_an_unknown_folder_is_a_fact(simulate):
         "from pathlib import Path",
     )
     assert run.failed == {"parse"}
+
+
+def test_a_field_that_cannot_be_walked_is_a_finding_on_any_task(with_dag):
+    body = """
+        BashOperator(task_id="first", bash_command="true")
+        second = PythonOperator(task_id="second", python_callable=lambda rows: None, op_args=[[]])
+        second.op_args[0].append(second.op_args)
+    """
+    findings = with_dag(body).check(static=True).findings
+    assert [finding.task_id for finding in findings if finding.severity == "error"] == ["second"]

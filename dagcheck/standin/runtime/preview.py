@@ -1,5 +1,6 @@
 """Renders a task's fields without running any task. Every XCom is then unknown."""
 
+from contextlib import suppress
 from typing import Any
 
 from dagcheck.fakes.sandbox import Journal, current
@@ -35,9 +36,10 @@ def _preview(run: RunState, task: BaseOperator, dates: dict[str, str], is_first:
     result = TaskResult(task.task_id, None, State.NONE, "")
     if not template_fields_of(task):
         return result
-    if not is_first and (filled_in := _filled_in(task, dates)):
-        result.rendered = filled_in
-        return result
+    with suppress(Exception):  # the full rendering below meets it again, and reports it
+        if not is_first and (filled_in := _filled_in(task, dates)):
+            result.rendered = filled_in
+            return result
     inputs = (task.expand_input, *(group.expand_input for group in task.iter_mapped_task_groups()))
     expansions = list(filter(None, inputs))
     if any(over.length(lambda source: 1) == 0 for over in expansions):
