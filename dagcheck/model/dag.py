@@ -27,6 +27,11 @@ class Role(StrEnum):
     LATEST_ONLY = "latest_only"
     SENSOR = "sensor"
 
+    @property
+    def steers(self) -> bool:
+        """Whether its job is to skip other tasks."""
+        return self in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
+
 
 class RetryPolicy(Struct, frozen=True, omit_defaults=True):
     retries: int = 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from dagcheck.model.dag import Dag, Role
+from dagcheck.model.dag import Dag
 from dagcheck.model.schedule import Period, ScheduleKind, When
 from dagcheck.project.calendar import shifted
 from dagcheck.project.config import is_scenario_file
@@ -116,7 +116,7 @@ class Comparison:
 def _is_a_choice(change: Change, dag: Dag) -> bool:
     """What a branch returns shows as the states of the tasks below it."""
     task = dag.tasks.get(change.task_id or "")
-    steers = task is not None and task.role in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
+    steers = task is not None and task.role.steers
     return steers and change.kind is Kind.XCOM and change.field == "return_value"
 
 

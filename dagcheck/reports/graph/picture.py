@@ -6,7 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dagcheck.model.dag import Dag, Group, Role, Task
+from dagcheck.model.dag import Dag, Group, Task
 from dagcheck.model.run import How, State, TaskResult
 from dagcheck.project.run import RunResult
 from dagcheck.project.states import task_states
@@ -86,7 +86,7 @@ def outcome_of(instances: list[TaskResult]) -> str:
 
 
 def _node(task: Task) -> Node:
-    kind = Kind.BRANCH if task.role in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY) else Kind.TASK
+    kind = Kind.BRANCH if task.role.steers else Kind.TASK
     operator = "@task" if task.operator == "_PythonDecoratedOperator" else task.operator
     rule = [] if task.trigger_rule == "all_success" else [task.trigger_rule]
     label = _label(task.task_id, task.group, is_mapped=task.expansion is not None)

@@ -115,8 +115,10 @@ def _starts(project: Project, known: list[Link]) -> Graph:
 
 
 def _is_unconditional(dag: Dag) -> bool:
-    steers = (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY, Role.SENSOR)
-    return not any(task.role in steers or "failed" in task.trigger_rule for task in dag.tasks.values())
+    return not any(
+        task.role.steers or task.role is Role.SENSOR or "failed" in task.trigger_rule
+        for task in dag.tasks.values()
+    )
 
 
 def _step(dag: Dag, task_id: str = "") -> Step:

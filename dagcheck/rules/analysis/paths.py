@@ -11,14 +11,13 @@ import msgspec
 
 from dagcheck.engine import Exploration, explore
 from dagcheck.engine.plan import Plan
-from dagcheck.model.dag import Dag, Role, Task
+from dagcheck.model.dag import Dag, Task
 from dagcheck.model.world import TaskStub
 from dagcheck.rules.analysis.branches import branches
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import last_name
 
-STEERING = (Role.BRANCH, Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
 # Trigger rules by what they make of their upstream tasks.
 NO_SKIP_ALLOWED = frozenset({"all_success", "none_skipped", "all_done_min_one_success"})
 ORDINARY = frozenset({"all_success", "none_failed", "none_failed_min_one_success", "none_failed_or_skipped"})
@@ -40,7 +39,7 @@ class Paths:
 
     @cached_property
     def has_skips(self) -> bool:
-        return any(task.role in STEERING for task in self.dag.tasks.values()) or bool(self.self_skipping)
+        return any(task.role.steers for task in self.dag.tasks.values()) or bool(self.self_skipping)
 
     @cached_property
     def self_skipping(self) -> set[str]:

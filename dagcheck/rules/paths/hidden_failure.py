@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dagcheck.model.dag import Role
 from dagcheck.rules import Evidence, Finding, Severity, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.paths import STEERING, Paths, as_world, certain_paths
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 
 RUNS_AFTER_A_FAILURE = frozenset(
     {"all_done", "one_failed", "all_failed", "none_skipped", "always", "dummy", "all_skipped"}
@@ -44,7 +44,7 @@ def hidden_failure(file: Evidence) -> Iterator[Finding]:
     for paths in certain_paths(file):
         suspects = [task for task in paths.unusual if task.trigger_rule in RUNS_AFTER_A_FAILURE]
         hidden = paths.exploration.hidden_failures() if suspects else {}
-        hidden = {name: way for name, way in hidden.items() if paths.dag.tasks[name].role not in STEERING}
+        hidden = {name: way for name, way in hidden.items() if not paths.dag.tasks[name].role.steers}
         for watcher in (task for task in paths.unusual if hidden and _fails_the_run(file, paths, task)):
             hidden = {name: way for name, way in hidden.items() if not paths.leads_to(name, watcher.task_id)}
         for culprit in sorted(suspects, key=lambda task: bool(task.downstream)):
