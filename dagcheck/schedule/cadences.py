@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from math import prod
@@ -30,6 +31,8 @@ PRESETS = {
     "@yearly": "0 0 1 1 *",
 }
 
+ONCE_A_DAY = re.compile(r"([0-5]?[0-9]) ([01]?[0-9]|2[0-3]) \* \* \*")
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
 YEAR = timedelta(days=365)
@@ -50,6 +53,9 @@ class Cron:
         self.expression = PRESETS.get(expression, expression)
         self.zone = zone
         self._airflow = airflow
+        # The commonest schedule is simple arithmetic, and croniter takes ten times as long.
+        daily = ONCE_A_DAY.fullmatch(self.expression)
+        self._daily_at = time(int(daily[2]), int(daily[1])) if daily else None
         # Aligning to a tick steps there and back, and each run's context asks for its neighbours.
         self._remembered_step = lru_cache(maxsize=2048)(self._step)
 
@@ -60,6 +66,8 @@ class Cron:
     @cached_property
     def _choices(self) -> dict[int, int]:
         """How many values each time-of-day field allows."""
+        if self._daily_at:
+            return dict.fromkeys(TIME_FIELDS, 1)
         fields = dict(enumerate(self._ticks.expanded))
         allowed = {index: fields.get(index, [0]) for index in TIME_FIELDS}
         return {i: TIME_FIELDS[i] if values == ["*"] else len(values) for i, values in allowed.items()}
@@ -72,7 +80,7 @@ class Cron:
 
     def validate(self) -> None:
         """Raise `ValueError` if croniter cannot read the expression."""
-        _ = self._ticks
+        _ = self._choices
 
     def after(self, moment: datetime) -> DateTime:
         return self._remembered_step(plain_utc(moment), forward=True)
@@ -82,11 +90,20 @@ class Cron:
 
     def _step(self, moment: datetime, forward: bool) -> DateTime:
         wall = wall_time(moment, self.zone)
-        self._ticks.set_current(wall, force=True)
-        tick = self._ticks.get_next(datetime) if forward else self._ticks.get_prev(datetime)
+        tick = self._tick_beside(wall, forward)
         if self.on_wall_clock or (LONG_STEPS_BACK_ON_WALL_CLOCK[self._airflow] and wall - tick >= DAY):
             return in_utc(instant_of(tick, self.zone))
         return in_utc(moment + (tick - wall))
+
+    def _tick_beside(self, wall: datetime, forward: bool) -> datetime:
+        """The nearest in that direction, on the wall clock."""
+        if self._daily_at:
+            tick = datetime.combine(wall, self._daily_at)
+            if forward:
+                return tick if tick > wall else tick + DAY
+            return tick if tick < wall else tick - DAY
+        self._ticks.set_current(wall, force=True)
+        return self._ticks.get_next(datetime) if forward else self._ticks.get_prev(datetime)
 
     def skip_ahead(self, start: datetime | None, moment: datetime) -> datetime:
         """A start a few ticks before `moment` that leads to the same ticks as `start` does."""
@@ -105,8 +122,8 @@ class Cron:
     def _days_with_ticks(self, first: datetime) -> Iterator[int]:
         offset = 0
         while True:
-            self._ticks.set_current(first + offset * DAY - timedelta(seconds=1), force=True)
-            offset = (self._ticks.get_next(datetime) - first).days + 1
+            tick = self._tick_beside(first + offset * DAY - timedelta(seconds=1), forward=True)
+            offset = (tick - first).days + 1
             yield offset - 1
 
 

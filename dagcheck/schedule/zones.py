@@ -26,7 +26,7 @@ def zone_of(moment: datetime) -> Zone:
 
 
 def zone_name(zone: tzinfo) -> str:
-    return zone_of(datetime(2000, 1, 1, tzinfo=zone)).name
+    return (zone if isinstance(zone, Zone) else zone_of(datetime(2000, 1, 1, tzinfo=zone))).name
 
 
 def plain_utc(moment: datetime) -> datetime:
@@ -36,9 +36,10 @@ def plain_utc(moment: datetime) -> datetime:
     return datetime.combine(moment, datetime.timetz(moment)).astimezone(UTC)
 
 
-def in_utc(moment: datetime) -> DateTime:
+def in_utc(moment: datetime, kind: type[DateTime] = DateTime) -> DateTime:
     """The same as a pendulum date, which is what timetables and templates are given."""
-    return DateTime(*plain_utc(moment).timetuple()[:6], moment.microsecond, tzinfo=pendulum.UTC)
+    utc = plain_utc(moment)
+    return kind(utc.year, utc.month, utc.day, utc.hour, utc.minute, utc.second, utc.microsecond, pendulum.UTC)
 
 
 def wall_time(moment: datetime, zone: tzinfo) -> datetime:

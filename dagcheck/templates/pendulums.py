@@ -6,11 +6,10 @@ import re
 from datetime import datetime, timedelta
 from typing import Any, Self, overload
 
-import pendulum
 from pendulum import DateTime, WeekDay
 
 from dagcheck.model.versions import AirflowVersion
-from dagcheck.schedule.zones import plain_utc
+from dagcheck.schedule.zones import in_utc
 from dagcheck.templates.versions import PENDULUM
 
 
@@ -123,7 +122,4 @@ def airflow_date(moment: datetime, airflow: AirflowVersion) -> DateTime: ...
 def airflow_date(moment: datetime | None, airflow: AirflowVersion) -> DateTime | None: ...
 def airflow_date(moment: datetime | None, airflow: AirflowVersion) -> DateTime | None:
     """The moment in UTC, as this version of Airflow hands it to a template or a callable."""
-    if moment is None:
-        return None
-    fields = plain_utc(moment).timetuple()[:6]
-    return DATE_CLASSES[PENDULUM[airflow]](*fields, moment.microsecond, tzinfo=pendulum.UTC)
+    return None if moment is None else in_utc(moment, DATE_CLASSES[PENDULUM[airflow]])
