@@ -29,6 +29,11 @@ class Rule:
         code = self.check.__code__
         return code.co_varnames[: code.co_argcount]
 
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether it is called for each DAG or task, and not just once."""
+        return "dag" in self.subjects or "task" in self.subjects
+
     @property
     def options(self) -> dict[str, object]:
         """Its keyword-only parameters, with their defaults."""

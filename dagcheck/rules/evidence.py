@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+@dataclass
 class Analysed:
-    @cached_property
-    def _analyses(self) -> dict[object, Any]:
-        return {}
+    _analyses: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def shared(self, analysis: Callable[[Self], T]) -> T:
         """The result of an analysis that several rules need, made once."""
@@ -94,3 +93,12 @@ class Evidence(Analysed):
     def sources(self, containing: str = "") -> Iterator[Source]:
         """The file and the project's modules that it imported, if their text has this in it."""
         return (source for source in map(self.source, self.modules) if containing in source.text)
+
+    def mentions(self, *texts: str) -> bool:
+        """Whether any of those sources has one of these in it. This makes a cheap first guard."""
+        return any(map(self.text.__contains__, texts))
+
+    @cached_property
+    def text(self) -> str:
+        """All of those sources, one after the other."""
+        return "\n".join(source.text for source in self.sources())

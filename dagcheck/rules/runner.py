@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -31,7 +31,7 @@ def check_file(file: Evidence) -> Outcome:
     """Apply the rules that need only one DAG file. This runs in a worker."""
     if not _prepared or _prepared[0][0] != file.setup:
         _prepared[:] = [(file.setup, file_rules(file.setup.rules))]
-    outcome = _apply(_prepared[0][1], {"file": file}, file.setup, file.loaded.file)
+    outcome = _apply(_prepared[0][1], file, file.setup, file.loaded.file)
     file.release()
     return outcome
 
@@ -41,15 +41,15 @@ def check_project(checked: Sequence[CheckedFile], setup: Setup, passed_over: Seq
     from dagcheck.rules.analysis.project import Project
 
     project = Project([each.loaded for each in checked], setup, passed_over)
-    return _apply(project_rules(setup.rules), {"project": project}, setup, setup.dag_folder)
+    return _apply(project_rules(setup.rules), project, setup, setup.dag_folder)
 
 
-def _apply(rules: list[Configured], subjects: dict[str, Any], setup: Setup, place: str) -> Outcome:
+def _apply(rules: list[Configured], subject: Any, setup: Setup, place: str) -> Outcome:
     findings: list[Finding] = []
     crashes = []
     for each in rules:
         try:
-            for found in _findings(each, subjects):
+            for found in _for_each(each, subject) if each.rule.repeats else each.check(subject) or ():
                 findings.append(_signed(found, each))
         except UsageError:
             raise
@@ -72,18 +72,11 @@ def _apply(rules: list[Configured], subjects: dict[str, Any], setup: Setup, plac
     return Outcome(sorted(kept, key=lambda found: (found.location, found.rule, found.message)), crashes)
 
 
-def _findings(configured: Configured, subjects: dict[str, Any]) -> Iterable[Finding]:
-    rule = configured.rule
-    if "dag" in rule.subjects or "task" in rule.subjects:
-        return _for_each(configured, subjects["file"])
-    return rule.check(**subjects, **configured.options) or ()
-
-
 def _for_each(configured: Configured, file: Evidence) -> Iterator[Finding]:
     rule = configured.rule
     for dag, task in file.tasks if "task" in rule.subjects else [(dag, None) for dag in file.dags]:
         given = {"file": file, "dag": dag, "task": task}
-        for found in rule.check(*[given[name] for name in rule.subjects], **configured.options) or ():
+        for found in configured.check(*[given[name] for name in rule.subjects]) or ():
             task_id = found.task_id or (task.task_id if task else None)
             yield replace(found, dag_id=found.dag_id or dag.dag_id, task_id=task_id)
 

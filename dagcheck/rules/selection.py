@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.finding import Severity
 from dagcheck.model.setup import RuleSettings
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules.definition import Rule
+from dagcheck.rules.definition import Check, Rule
 from dagcheck.rules.manual import custom_manuals, unknown_rule
 from dagcheck.rules.registry import ACROSS, CUSTOM, GROUPS, POLICIES, built_in, built_in_rule, custom_rules
 
@@ -21,7 +22,7 @@ ALWAYS_SELECTED = "import-error"  # or a file that does not load would pass any 
 class Configured(NamedTuple):
     rule: Rule
     group: str
-    options: dict[str, Any]
+    check: Check  # with the team's options
     severity: Severity | None  # the team's own choice, for all its findings
     is_ignored: bool = False  # it is applied only so that its mistakes do not come back under another name
 
@@ -62,9 +63,11 @@ def _built_in(groups: Iterable[str], settings: RuleSettings) -> list[Configured]
         each.rule.name for each in rules
     }
     ignored = (
-        name for name in sorted(explaining) if built_in()[name] in wanted and not is_left_out(name, settings)
+        built_in_rule(name)
+        for name in sorted(explaining)
+        if built_in()[name] in wanted and not is_left_out(name, settings)
     )
-    return rules + [Configured(built_in_rule(name), built_in()[name], {}, None, True) for name in ignored]
+    return rules + [Configured(rule, built_in()[rule.name], rule.check, None, True) for rule in ignored]
 
 
 def _is_selected(name: str, group: str, settings: RuleSettings) -> bool:
@@ -92,9 +95,8 @@ def _configured(rule: Rule, group: str, settings: RuleSettings) -> Configured:
         name: _option(rule, name, value, types) for name, value in settings.options.get(rule.name, {}).items()
     }
     severity = options.pop("severity", None)
-    return Configured(
-        rule, group, {name.replace("-", "_"): value for name, value in options.items()}, severity
-    )
+    keywords = {name.replace("-", "_"): value for name, value in options.items()}
+    return Configured(rule, group, partial(rule.check, **keywords) if keywords else rule.check, severity)
 
 
 def _option(rule: Rule, name: str, value: object, types: Mapping[str, Any]) -> Any:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from dagcheck.model.location import Location
-from dagcheck.source.module import Source, bound_name
-from dagcheck.source.syntax import FunctionNode, walk
+from dagcheck.source.module import N, Source, bound_name
+from dagcheck.source.syntax import BLOCKS, COMPOUND, FunctionNode, walk
 
 BUILTINS = frozenset(vars(builtins))
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class Body:
@@ -31,13 +32,17 @@ class Body:
         """Without its own decorators, defaults and annotations."""
         return walk(*([self.node.body] if isinstance(self.node, ast.Lambda) else self.node.body))
 
+    def all(self, *kinds: type[N]) -> list[N]:
+        """Its nodes of exactly these classes."""
+        return [node for node in self.nodes if type(node) in kinds]  # type: ignore[misc]
+
     @cached_property
     def calls(self) -> list[ast.Call]:
-        return [node for node in self.nodes if isinstance(node, ast.Call)]
+        return self.all(ast.Call)
 
     @cached_property
     def reads(self) -> list[ast.Name]:
-        return [node for node in self.nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+        return [node for node in self.all(ast.Name) if isinstance(node.ctx, ast.Load)]
 
     @cached_property
     def positional(self) -> list[str]:
@@ -65,23 +70,22 @@ class Body:
         if not reads:
             return []
         own.update(filter(None, map(bound_name, self.nodes)))
-        for node in self.nodes:
-            if isinstance(node, ast.Global | ast.Nonlocal):
-                own.difference_update(node.names)
+        own -= self._declared
         called = {call.func for call in self.calls}
         return [name for name in reads if not (name.id in own or (name.id in BUILTINS and name in called))]
 
     @cached_property
     def globals(self) -> list[ast.Name]:
         """Its assignments to names that it declares `global` or `nonlocal`."""
-        declared = {
-            name for node in self.nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names
-        }
         return (
-            [node for node in self.nodes if isinstance(node, ast.Name) and bound_name(node) in declared]
-            if declared
+            [node for node in self.all(ast.Name) if bound_name(node) in self._declared]
+            if self._declared
             else []
         )
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        return {name for node in self.all(ast.Global, ast.Nonlocal) for name in node.names}  # type: ignore[attr-defined]
 
     @cached_property
     def results(self) -> list[ast.expr]:
@@ -102,13 +106,14 @@ class Body:
 
     def is_guarded(self, node: ast.AST) -> bool:
         """Whether the function catches what the node may raise."""
-        attempts = (each for each in self.nodes if isinstance(each, ast.Try) and each.handlers)
+        attempts = (each for each in self.all(ast.Try) if each.handlers)
         return any(node in walk(*attempt.body) for attempt in attempts)
 
 
 def results_of(function: FunctionNode) -> Iterator[ast.expr]:
     if isinstance(function, ast.Lambda):
         yield from ways_of(function.body)
+        return
     for statement in _returns(function):
         yield from ways_of(statement.value or ast.copy_location(ast.Constant(None), statement))
 
@@ -136,8 +141,9 @@ def text_of(node: ast.AST | None) -> str | None:
 
 
 def _returns(node: ast.AST) -> Iterator[ast.Return]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Return):
-            yield child
-        elif not isinstance(child, FunctionNode | ast.ClassDef | ast.expr):
-            yield from _returns(child)
+    for name in BLOCKS:
+        for child in getattr(node, name, ()):
+            if isinstance(child, ast.Return):
+                yield child
+            elif type(child) in COMPOUND and not isinstance(child, DEFINITIONS):
+                yield from _returns(child)

@@ -9,7 +9,15 @@ from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from dagcheck.model.location import Location
-from dagcheck.source.syntax import FunctionNode, first_line, parse, source_of, statements_at, walk
+from dagcheck.source.syntax import (
+    FunctionNode,
+    first_line,
+    parse,
+    source_of,
+    statements_at,
+    statements_in,
+    walk,
+)
 
 N = TypeVar("N", bound=ast.AST)
 
@@ -41,6 +49,10 @@ class Source:
     def tree(self) -> ast.Module:
         """Shared, so it must not be changed."""
         return parse(self.content)
+
+    @cached_property
+    def statements(self) -> list[ast.AST]:
+        return statements_in(self.tree)
 
     def all(self, kind: type[N]) -> list[N]:
         """Every node of exactly this class."""

@@ -9,6 +9,10 @@ from dagcheck.source.fstrings import for_python_311
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+COMPOUND = frozenset(
+    {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.For, ast.AsyncFor, ast.While, ast.If}
+    | {ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.ExceptHandler, ast.Match, ast.match_case}
+)
 
 
 def archive_of(file: str) -> str | None:
@@ -43,7 +47,7 @@ def walk(*roots: ast.AST) -> list[ast.AST]:
             child = getattr(node, name, None)
             if type(child) is list:
                 nodes += [item for item in child if isinstance(item, ast.AST)]
-            elif isinstance(child, ast.AST) and name != "ctx":
+            elif name != "ctx" and isinstance(child, ast.AST):
                 nodes.append(child)
     return nodes
 
@@ -58,17 +62,18 @@ def statements_in(tree: ast.Module) -> list[ast.AST]:
     """Every statement, however deeply nested. Far cheaper than a walk, since it enters no expression."""
     found: list[ast.AST] = list(tree.body)
     for node in found:
-        for name in BLOCKS if hasattr(node, "body") or isinstance(node, ast.Match) else ():
+        for name in BLOCKS if type(node) in COMPOUND else ():
             found += getattr(node, name, ())
     return found
 
 
 def statements_at(tree: ast.AST, line: int) -> list[ast.stmt]:
     """The statements that span a line, outermost first."""
-    for child in (child for name in BLOCKS for child in getattr(tree, name, ())):
-        if isinstance(child, ast.stmt):
-            if line <= (child.end_lineno or 0) and first_line(child) <= line:
-                return [child, *statements_at(child, line)]
-        elif inner := statements_at(child, line):  # an `except` or a `case`
-            return inner
+    for name in BLOCKS:
+        for child in getattr(tree, name, ()):
+            if not isinstance(child, ast.stmt):  # an `except` or a `case`
+                if inner := statements_at(child, line):
+                    return inner
+            elif line <= (child.end_lineno or 0) and first_line(child) <= line:
+                return [child, *statements_at(child, line)] if type(child) in COMPOUND else [child]
     return []

@@ -125,7 +125,7 @@ def _assignments(body: Body) -> Iterator[tuple[str, ast.expr]]:
 
 def _lookups(body: Body) -> list[tuple[ast.expr, Read]]:
     found = []
-    for node in body.nodes if body.reads else ():
+    for node in body.all(ast.Subscript, ast.Call):
         match node:
             case ast.Subscript(owner, ast.Constant(str(key)), ast.Load()):
                 found.append((owner, Read(key, node, True)))

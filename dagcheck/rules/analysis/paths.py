@@ -108,6 +108,6 @@ def _skips_itself(file: Evidence, task: Task) -> bool:
         return True
     if task.expansion and task.expansion.length == 0:
         return True
-    bodies = file.shared(Code).all_of(task) if task.functions and any(file.sources("AirflowSkip")) else []
+    bodies = file.shared(Code).all_of(task) if task.functions and file.mentions("AirflowSkip") else []
     raised = (node.exc for body in bodies for node in body.nodes if isinstance(node, ast.Raise) and node.exc)
     return any(last_name(getattr(error, "func", error)) == "AirflowSkipException" for error in raised)

@@ -51,7 +51,7 @@ def pulls(file: Evidence) -> list[Pull]:
     """Those within one run whose task ids the source spells out."""
     found = [pull for template in file.shared(templates) for pull in _in_template(template)]
     code = file.shared(Code)
-    for use in code.uses if any(file.sources("xcom_pull")) else ():
+    for use in code.uses if file.mentions("xcom_pull") else ():
         for body in code.reach(use.body) if use.task and use.is_work else ():
             # A shared helper may serve other DAGs on its other paths.
             if use.task and body.source.file in (use.dag.file, use.body.source.file):

@@ -71,9 +71,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
 
 def _airflow_calls(file: Evidence) -> Iterator[Finding]:
     """A keyword that is easily taken for another, on whatever path."""
-    for use in (
-        file.shared(Code).running if any(file.sources("xcom_pu")) or any(file.sources("Variable")) else ()
-    ):
+    for use in file.shared(Code).running if file.mentions("xcom_pu", "Variable") else ():
         for call in use.body.calls_of("xcom_pull", "xcom_push", "get"):
             path = use.body.source.dotted(call)
             confusions = next((each for pattern, each in CONFUSIONS.items() if re.search(pattern, path)), {})
@@ -106,9 +104,12 @@ def _misfit(
         problem = f"it takes {len(body.positional)} positional arguments, but op_args has {count}"
         return problem, "op_args is a list with one item for each parameter", "op_args"
     supplied = {*body.positional[:count], *keywords}
-    supplied.update(("templates_dict", *context_keys(file.airflow, is_dated)) if has_context else ())
+    missing = [name for name, required in body.parameters.items() if required and name not in supplied]
+    if has_context:
+        offered = context_keys(file.airflow, is_dated)
+        missing = [name for name in missing if name not in offered and name != "templates_dict"]
     strays = sorted(keywords - body.parameters.keys())
-    if missing := [name for name, required in body.parameters.items() if required and name not in supplied]:
+    if missing:
         problem = f"nothing gives it the required argument {listed(missing)}"
         problem += f", while op_kwargs has {listed(strays)}" if strays else ""
         return problem, _advice(file, missing[0], is_dated, has_context), "op_kwargs"

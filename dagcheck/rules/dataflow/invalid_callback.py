@@ -37,7 +37,7 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
         ):
             message = f"{use.role} of {use.owner} fails: {use.body.name}() does not take the response"
             yield finding(use.dag, use.task, message, "give it that parameter", at=use.body.location)
-    if not any(file.sources("_callback")):
+    if not file.mentions("_callback"):
         return
     for use in file.shared(Code).uses:
         if _is_callback(use.role) and not use.wrapped:

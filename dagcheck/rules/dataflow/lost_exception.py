@@ -32,7 +32,7 @@ def lost_exception(file: Evidence) -> Iterator[Finding]:
 
         load()
     """
-    for use in file.shared(Code).running if any(file.sources("Exception")) else ():
+    for use in file.shared(Code).running if file.mentions("Exception") else ():
         for node in use.body.nodes:
             if fault := _unraised(node, use.is_work) or _swallowed(use.body, node):
                 message = f"{use.owner} succeeds all the same, since {fault[0]}"

@@ -32,12 +32,12 @@ def uncalled_function(file: Evidence) -> Iterator[Finding]:
 
         partition()
     """
-    for use in file.shared(Code).running if any(file.sources(NAME)) else ():
+    for use in file.shared(Code).running if file.mentions(NAME) else ():
         for name in (read for read in use.body.reads if read.id == NAME and _is_looked_into(use.body, read)):
             message = f"{use.owner} does not call {NAME}, and a function is not subscriptable"
             yield finding(use.dag, use.task, message, f"write {NAME}()", at=use.body.source.at(name))
-    for use in file.shared(Code).running if any(file.sources("weekday")) else ():
-        for node in (node.left for node in use.body.nodes if isinstance(node, ast.Compare)):
+    for use in file.shared(Code).running if file.mentions("weekday") else ():
+        for node in (node.left for node in use.body.all(ast.Compare)):
             if isinstance(node, ast.Attribute) and node.attr in ("weekday", "isoweekday"):
                 owner = ast.unparse(use.body.source.resolved(node.value))
                 if A_DATE.search(owner):

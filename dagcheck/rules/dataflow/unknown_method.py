@@ -38,9 +38,9 @@ def unknown_method(file: Evidence) -> Iterator[Finding]:
         label()
     """
     code = file.shared(Code)
-    for use in code.uses if any(MAY_TREAT_AS_DATE.search(each.text) for each in file.sources()) else ():
+    for use in code.uses if MAY_TREAT_AS_DATE.search(file.text) else ():
         yield from _text_as_date(use) if use.task and not use.task.expansion else ()
-    for use in code.running if any(file.sources("Hook(")) else ():
+    for use in code.running if file.mentions("Hook(") else ():
         yield from _hook_methods(file, use)
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.source.body import last_name
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import statements_in, walk
+from dagcheck.source.syntax import walk
 
 Fault = tuple[str, str]
+
+SHIFTS = (ast.RShift, ast.LShift)
 
 
 @rule("lost-dependency")
@@ -25,17 +27,18 @@ def lost_dependency(file: Evidence) -> Iterator[Finding]:
         start >> [users, orders]
     """
     for source in file.sources() if file.dags else ():
-        for statement in statements_in(source.tree):
+        for statement in source.statements:
             if isinstance(statement, ast.Expr) and (fault := _fault(file, source, statement.value)):
                 yield Finding(source.at(statement), *fault)
 
 
 def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
+    if isinstance(node, ast.Name):
+        return None
+    if isinstance(node, ast.BinOp) and isinstance(node.op, SHIFTS):
+        left, right = node.left, node.right
+        return _fault(file, source, left) or _in_operand(file, node, left) or _in_operand(file, node, right)
     match node:
-        case ast.BinOp(left, ast.RShift() | ast.LShift(), right):
-            return (
-                _fault(file, source, left) or _in_operand(file, node, left) or _in_operand(file, node, right)
-            )
         case ast.Tuple(parts) | ast.BoolOp(_, parts) if any(map(_is_shift, parts)):
             joint = "comma" if isinstance(node, ast.Tuple) else "`and` or `or`"
             if lost := [ast.unparse(part) for part in parts if isinstance(part, ast.Name)]:
@@ -53,6 +56,8 @@ def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
 
 
 def _in_operand(file: Evidence, shift: ast.BinOp, operand: ast.expr) -> Fault | None:
+    if isinstance(operand, ast.Name):
+        return None
     if isinstance(operand, ast.BoolOp) and _all_are_tasks(file, operand):
         return (
             f"`{ast.unparse(operand)}` is just one of those tasks, so the others get no dependency",
@@ -79,4 +84,4 @@ def _all_are_tasks(file: Evidence, operand: ast.BoolOp) -> bool:
 
 
 def _is_shift(node: ast.expr) -> bool:
-    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.RShift | ast.LShift)
+    return isinstance(node, ast.BinOp) and isinstance(node.op, SHIFTS)

@@ -27,7 +27,7 @@ def shared_argument(file: Evidence) -> Iterator[Finding]:
         for table in ["orders", "refunds"]:
             BashOperator(task_id=f"export_{table}", bash_command="export", env={**settings, "TABLE": table})
     """
-    for dag in file.dags if any(file.sources("] =")) or any(file.sources(".update(")) else ():
+    for dag in file.dags if file.mentions("] =", "]=", ".update(") else ():
         by_line: dict[Location, list[Task]] = {}
         for task in dag.tasks.values():
             by_line.setdefault(task.location, []).append(task)

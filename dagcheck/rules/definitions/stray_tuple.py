@@ -1,5 +1,4 @@
 import ast
-import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
@@ -7,7 +6,6 @@ from dagcheck.rules.analysis.commas import stray_comma
 from dagcheck.rules.analysis.places import default_arg, written
 from dagcheck.source.module import Source
 
-TRAILING_COMMA = re.compile(r" = [^\n]*,[ \r]*(#.*)?$", re.M)
 TAKE_ONE_VALUE = frozenset(
     {
         "bash_command",
@@ -40,7 +38,7 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
         BashOperator(task_id="export", bash_command=command)
     """
     source = file.source(file.loaded.file)
-    yield from _in_text(source) if file.dags and TRAILING_COMMA.search(source.text) else ()
+    yield from _in_text(source) if file.dags and any(map(_assigns_a_tuple, source.statements)) else ()
     for dag, task in file.tasks:
         for name, value in task.arguments.items():
             if type(value) is list and (name in TAKE_ONE_VALUE or name.endswith("_conn_id")):
@@ -55,6 +53,10 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
             message = f"op_args of task {task.task_id!r} is the string {args!r}, not a tuple"
             message += ", so each character becomes an argument"
             yield finding(dag, task, message, f"write [{args!r}]", at="op_args")
+
+
+def _assigns_a_tuple(statement: ast.AST) -> bool:
+    return isinstance(statement, (ast.Assign, ast.AnnAssign)) and isinstance(statement.value, ast.Tuple)
 
 
 def _tuple(dag: Dag, task: Task, name: str) -> Iterator[Finding]:

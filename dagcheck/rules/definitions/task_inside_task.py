@@ -29,7 +29,7 @@ def task_inside_task(file: Evidence) -> Iterator[Finding]:
         BashOperator.partial(task_id="export").expand(bash_command=commands())
     """
     code = file.shared(Code)
-    for dag, task in file.tasks if any(file.sources("@task")) else ():
+    for dag, task in file.tasks if file.mentions("@task") else ():
         if str(task.arguments.get("python_callable")).startswith("TaskDecorator("):
             message = (
                 f"python_callable of task {task.task_id!r} is a @task function, whose body then never runs"

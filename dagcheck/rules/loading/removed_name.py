@@ -29,7 +29,7 @@ def removed_name(file: Evidence) -> Iterable[Finding]:
 
 
 def _inside_tasks(file: Evidence) -> Iterator[Finding]:
-    for use in file.shared(Code).running if any(file.sources("    from airflow")) else ():
+    for use in file.shared(Code).running if file.mentions(" from airflow", "\tfrom airflow") else ():
         body = use.body
         for node in () if use.task and is_isolated(use.task) else body.nodes:
             if isinstance(node, ast.ImportFrom) and not (

@@ -121,7 +121,7 @@ def _variables(file: Evidence) -> Iterator[Finding]:
     """One task sets a variable that a task beside it reads."""
     writers = {
         (dag.dag_id, effect.details["key"]): task.task_id
-        for dag, task, result in (file.ran if any(file.sources("Variable.set")) else ())
+        for dag, task, result in (file.ran if file.mentions("Variable.set") else ())
         for effect in result.effects
         if effect.kind == "variable"
     }

@@ -38,7 +38,7 @@ def conf_in_scheduled_run(file: Evidence) -> Iterator[Finding]:
             yield from _report(
                 template.dag, template.task, found[1] or found[2], template.place("dag_run.conf")
             )
-    for use in file.shared(Code).uses if any(file.sources(".conf")) else ():
+    for use in file.shared(Code).uses if file.mentions(".conf") else ():
         for node in use.body.nodes if use.task and use.is_work else ():
             if use.task and (key := _required_key(file, use.body, node)):
                 yield from _report(use.dag, use.task, key, use.body.source.at(node))

@@ -56,7 +56,7 @@ def single_braces(file: Evidence) -> Iterator[Finding]:
 
 def _formats_it_later(file: Evidence, template: Template) -> bool:
     task = template.task
-    return bool(task.functions) and template.field not in SENT_AS_THEY_ARE and any(file.sources(".format("))
+    return bool(task.functions) and template.field not in SENT_AS_THEY_ARE and file.mentions(".format(")
 
 
 def _swallowed(template: Template, single: re.Match[str]) -> Finding:

@@ -11,7 +11,8 @@ from dagcheck.source.module import Source
 RENDERS = ("render", "render_template", "render_template_fields", "Template", "from_string", "replace")
 TEXT_METHODS = frozenset({"replace", "split", "upper", "lower", "title", "startswith", "endswith", "zfill"})
 # A cheap first test: a string that is one whole expression, and is assigned or has an operator beside it.
-MAY_BE_AN_OPERAND = re.compile(r"""\}\}["'](?:\s*[.\[:<>]|\s*[=!]=| in |\s*$)|[=!]= ["']\{\{""", re.M)
+ENDS_AN_OPERAND = re.compile(r"""\}\}["'](?:\s*[.\[:<>]|\s*[=!]=| in |\s*$)""", re.M)
+STARTS_AN_OPERAND = re.compile(r"""=(?<=[=!]=)\s*["']\{\{""")
 PASSES_IT_ON = ("Operator", "Sensor", "Notifier", "_notification", "Notification")
 
 
@@ -37,14 +38,16 @@ def template_in_code(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a function that writes a template for something else to render.
     """
-    if not any(file.sources("{{")):
+    if not file.mentions("{{"):
         return
     code = file.shared(Code)
     for use in filter(_keeps_its_text, code.running):
-        if not any(body.calls_of(*RENDERS) for body in code.reach(use.body)):
-            yield from _in_a_task(use)
+        for found in _in_a_task(use):
+            if not any(body.calls_of(*RENDERS) for body in code.reach(use.body)):
+                yield found
     for source in file.sources("{{"):
-        yield from _at_parse_time(source) if MAY_BE_AN_OPERAND.search(source.text) else ()
+        if ENDS_AN_OPERAND.search(source.text) or STARTS_AN_OPERAND.search(source.text):
+            yield from _at_parse_time(source)
 
 
 def _keeps_its_text(use: Use) -> bool:
@@ -57,9 +60,11 @@ def _keeps_its_text(use: Use) -> bool:
 
 def _in_a_task(use: Use) -> Iterator[Finding]:
     body = use.body
-    values = [(node, node) for node in body.nodes if isinstance(node, ast.Constant)]
+    values = [(node, node) for node in body.all(ast.Constant)]
     for node, value in (*values, *((name, body.source.resolved(name)) for name in body.free)):
         text = text_of(value) or ""
+        if "{" not in text:
+            continue
         is_halved = "{ " in text and isinstance(body.source.parent(value), ast.JoinedStr)
         markup = AIRFLOW_MARKUP.search(text.replace("{", "{{").replace("}", "}}") if is_halved else text)
         if markup and not _is_inert(use, node):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.templates import templates
 
-ENDS_IN_A_NAME = re.compile(r"\w\s*\}\}")
 FUNCTION = re.compile(r"<(?:bound method|built-in method|built-in function|function) (?:[\w.<>]+\.)?(\w+)")
 
 
@@ -21,7 +20,7 @@ def uncalled_method(file: Evidence) -> Iterator[Finding]:
         BashOperator(task_id="export", bash_command="export '{{ logical_date.isoformat() }}'")
     """
     previews = {(dag.dag_id, task.task_id): preview for dag, task, preview in file.rendered}
-    for template in (each for each in file.shared(templates) if ENDS_IN_A_NAME.search(each.text)):
+    for template in file.shared(templates):
         rendered = str(previews[template.dag.dag_id, template.task.task_id].rendered.get(template.field))
         found = FUNCTION.search(rendered)
         if found and re.search(rf"\b{found[1]}\s*\}}\}}", template.text):

@@ -6,6 +6,7 @@ from dagcheck.rules.analysis.templates import templates
 
 DATE = r"\{\{\s*(?:ds|ts|\w+_ds|macros\.ds_add\([^{}]*\)|\w+\s*\|\s*[dt]s)\s*\}\}"
 COMPARED = re.compile(rf"(?:[=<>]|\bBETWEEN|\bAND)\s*(?P<date>{DATE})(?![\w'\"/])", re.I)
+UNQUOTED = re.compile(r"\}\}(?!['\"])")  # a cheap first test
 COMMENT = re.compile(r"--.*|/\*[\s\S]*?\*/")
 
 
@@ -26,8 +27,9 @@ def unquoted_date(file: Evidence) -> Iterator[Finding]:
         )
     """
     for template in file.shared(templates):
-        code = COMMENT.sub("", template.text) if template.field == "sql" else ""
-        for found in COMPARED.finditer(code):
+        if template.field != "sql" or not UNQUOTED.search(template.text):
+            continue
+        for found in COMPARED.finditer(code := COMMENT.sub("", template.text)):
             before = code[: found.start()]
             if not (before.count("'") % 2 or before.count('"') % 2):
                 message = (

@@ -46,7 +46,7 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
 
     False alarms: text that another tool renders later, with the same names as Airflow's.
     """
-    if any(word in source.text for source in file.sources() for word in RENDERS_BY_ITSELF):
+    if file.mentions(*RENDERS_BY_ITSELF):
         return
     for template in file.shared(templates):
         if template.text.count("{{") > 1 and (nested := NESTED.search(VERBATIM.sub("", template.text))):
@@ -61,7 +61,7 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
         yield finding(dag, None, message, "use the expression itself in a template field", at="params")
     for dag, task, preview in file.rendered:
         fault = next(_misplaced(file, dag, task), None)
-        if not fault and not in_params[dag.dag_id]:
+        if not fault and preview.rendered and not in_params[dag.dag_id]:
             fault = _surviving(file, dag, task, preview.rendered)
         if fault:
             yield fault
@@ -69,12 +69,12 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
 
 def _misplaced(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
     for name, value in task.arguments.items():
-        if not isinstance(value, (str, list, dict)) or "{{" not in str(value):
+        if type(value) not in (str, list, dict) or "{{" not in str(value):
             continue
         if name not in task.template_fields:
             if name not in NOT_MEANT_FOR_RENDERING and (markup := markup_in(value)):
                 yield from _in_plain_argument(file, dag, task, name, markup)
-        elif markup := markup_in(list(keys_in(value))):
+        elif type(value) is not str and (markup := markup_in(list(keys_in(value)))):
             message = f"a key in {name} of task {task.task_id!r} has {markup}, but only values are rendered"
             yield finding(dag, task, message, at=text_place(dag, task, name, markup))
 

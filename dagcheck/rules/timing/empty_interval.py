@@ -59,7 +59,7 @@ def _users(file: Evidence, dag: Dag) -> Iterator[tuple[Task, Location]]:
             bounds.update(PLAIN_BOUND.findall(template.text))
             if bounds == BOUNDS:
                 yield template.task, template.place("data_interval_")
-    for use in file.shared(Code).uses if any(file.sources("data_interval_")) else ():
+    for use in file.shared(Code).uses if file.mentions("data_interval_") else ():
         if (
             use.dag is dag
             and use.task
