@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
 from enum import Enum
+from types import FunctionType
 from typing import Any
 
 MAX_DEPTH = 50  # also ends a structure that contains itself
-ALREADY_PLAIN = (str, type(None), bool, int)
+ALREADY_PLAIN = frozenset({str, type(None), bool, int})
 ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
@@ -18,13 +19,15 @@ def plain(value: object, depth: int = 0) -> Any:
         return value
     if depth > MAX_DEPTH:
         return "..."
+    if type(value) is FunctionType:  # most tasks have one, and it would pass every test below
+        return f"<function {value.__qualname__}>"
     if isinstance(value, timedelta):
         return value.total_seconds()
     if isinstance(value, (dict, Mapping)):
         return {str(plain(key, depth + 1)): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes, bytearray, range)):
         return [plain(item, depth + 1) for item in value]
-    if isinstance(value, set | frozenset):
+    if isinstance(value, (set, frozenset)):
         return sorted((plain(item, depth + 1) for item in value), key=str)
     return _plain_scalar(value)
 

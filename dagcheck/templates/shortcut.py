@@ -32,10 +32,9 @@ def render_simply(source: str, context: Mapping[str, Any]) -> str | None:
     if not NEEDS_JINJA.search(source):
         return source
     parts = BARE_NAME.split(source)
-    texts, names = parts[::2], parts[1::2]
-    if any(map(NEEDS_JINJA.search, texts)) or any(text.endswith("{") for text in texts[:-1]):
-        return None
-    if not all(name in context for name in names):
+    names = parts[1::2]
+    # A text that ends in a brace would change the expression after it, and the joint shows that.
+    if NEEDS_JINJA.search("{ ".join(parts[::2])) or not all(map(context.__contains__, names)):
         return None
     parts[1::2] = [str(context[name]) for name in names]
     return "".join(parts)

@@ -1,5 +1,6 @@
 """Tells the host what this worker is doing: what to time, and what to blame for a crash."""
 
+import _signal  # type: ignore[import-not-found]  # the wrapper's search for an enum costs more than the call
 import faulthandler
 import mmap
 import os
@@ -100,7 +101,7 @@ def _listen_for_stop() -> None:
     """The host asks where a stuck worker is. faulthandler answers even from inside C code."""
     if sys.platform != "win32":
         faulthandler.unregister(signal.SIGUSR2)
-        signal.signal(signal.SIGUSR2, lambda number, frame: _stop())
+        _signal.signal(signal.SIGUSR2, lambda number, frame: _stop())
         faulthandler.register(signal.SIGUSR2, to_host().crash_log, chain=True)
 
 

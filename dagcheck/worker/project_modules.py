@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from itertools import filterfalse, islice
+from operator import is_
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -147,7 +148,8 @@ def _search_path(setup: Setup, file: str) -> list[str]:
 def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
     """Libraries stay warm. What the project imported, replaced or planted in `sys.modules` goes."""
     count = len(sys.modules)
-    sys.modules.update(before)
+    if count < len(before) or not all(map(is_, sys.modules.values(), before.values())):
+        sys.modules.update(before)
     if len(sys.modules) > count:  # libraries may now hold second copies of those that were missing
         switches.stuck.add("sys.modules")
     added = _added_since(before)

@@ -189,26 +189,30 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
             return
         if task._dag is not None:
             raise AirflowException(f"task {task.task_id!r} is in DAG {task.dag_id!r}, and cannot be moved")
-        self._bound_dates(task)
-        task._dag = self
+        start_date, end_date = self._dates_of(task)
+        task.__dict__.update(_dag=self, start_date=start_date, end_date=end_date)
         if task.task_id in self.dagcheck_used_ids.names and self._tolerates_duplicate(task):
             return
         self.dagcheck_used_ids.take(task.task_id, "task")
         self.task_dict[task.task_id] = task
         (task.task_group or self.task_group).add(task)
 
-    def _bound_dates(self, task: BaseOperator) -> None:
-        starts = [date for date in (task.start_date, self.start_date) if date]
-        ends = [date for date in (task.end_date, self.end_date) if date]
+    def _dates_of(self, task: BaseOperator) -> tuple[Any, Any]:
+        """The task's start and end, within the DAG's own."""
+        start, end = task.start_date or self.start_date, task.end_date or self.end_date
+        if not start:
+            self._allow_no_start_date(task)
+        if task.start_date and self.start_date:
+            start = max(task.start_date, self.start_date)
+        if task.end_date and self.end_date:
+            end = min(task.end_date, self.end_date)
+        return start or None, end or None
+
+    def _allow_no_start_date(self, task: BaseOperator) -> None:
         given = (self.dagcheck_arguments.get("start_date"), task.dagcheck_origin.arguments.get("start_date"))
-        if (
-            not starts
-            and versions.TASKS_NEED_A_START_DATE[current().airflow]
-            and not any(map(unknown_of, given))
-        ):
+        if versions.TASKS_NEED_A_START_DATE[current().airflow] and not any(map(unknown_of, given)):
             message = f"task {task.task_id!r} has no start_date, and neither has DAG {self.dag_id!r}"
             raise mistake(AirflowException(message), "missing-argument", "give the DAG a start_date")
-        task.__dict__.update(start_date=max(starts, default=None), end_date=min(ends, default=None))
 
     def _tolerates_duplicate(self, task: BaseOperator) -> bool:
         first = self.task_dict.get(task.task_id) or self.task_group_dict[task.task_id]

@@ -38,13 +38,18 @@ class Origin:
 
 def inherited(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], ParamsDict | None]:
     """The `default_args` and `params` of the DAG, the group and the task, the later ones winning."""
-    dag = arguments.get("dag") or scope().dag
-    group = arguments.get("task_group") or scope().group_for(dag)
+    state = scope()
+    dag = arguments.get("dag") or state.dag
+    group = arguments.get("task_group") or state.group_for(dag)
     defaults = dict(dag.default_args) if dag else {}
-    declared = [dag.params if dag else None, _mapping(arguments, "params")]
-    for layer in (group.default_args if group else {}, _mapping(arguments, "default_args")):
-        defaults.update(layer)
-        declared.append(layer.get("params"))
+    declared = [dag.params] if dag else []
+    if "params" in arguments:
+        declared.append(_mapping(arguments, "params"))
+    own_defaults = _mapping(arguments, "default_args") if "default_args" in arguments else None
+    for layer in (group and group.default_args, own_defaults):
+        if layer:
+            defaults.update(layer)
+            declared.append(layer.get("params"))
     if not any(declared):
         return defaults, None
     params = ParamsDict()
@@ -89,8 +94,9 @@ class Declared:
             origin.defaults = {**origin.defaults, **_mapping(kwargs, "default_args")}
         if "dag" in kwargs and kwargs["dag"] is not origin.arguments.get("dag"):
             origin.defaults = {**inherited(kwargs)[0], **origin.defaults}
+        names = self.names
         for name, value in origin.defaults.items():
-            if name in self.names and name not in kwargs:
+            if name in names and name not in kwargs:
                 kwargs[name] = origin.arguments[name] = value
         for name in self.required:
             if name not in kwargs and name != "task_id" and fills_blanks():

@@ -67,7 +67,8 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
     def __init__(self, **arguments: Any) -> None:
         task_id = validate_id(arguments.pop("task_id"), "task id")
         arguments.pop("default_args", None)
-        self._drop_unknown(task_id, arguments)
+        if not arguments.keys() <= parameters(BASE_OPERATOR).keys():
+            self._drop_unknown(task_id, arguments)
         state = scope()
         dag = arguments.pop("dag", None)
         dag = state.dag if dag is None or unknown_of(dag) else dag
@@ -152,9 +153,10 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         return OperatorPartial(cls, arguments)
 
     def set_xcomargs_dependencies(self) -> None:
-        if not scope().unmapping:
-            for field in template_fields_of(self):
-                for output in outputs_in(getattr(self, field, None)):
+        for field in template_fields_of(self):
+            value = getattr(self, field, None)
+            if value is not None and type(value) is not str and not scope().unmapping:
+                for output in outputs_in(value):
                     output.operator.dagcheck_link(self)
 
     def add_inlets(self, inlets: Any) -> None:

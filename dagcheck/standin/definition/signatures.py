@@ -88,15 +88,12 @@ def validate_id(value: Any, what: str, dots: bool = True) -> str:
     if unknown := unknown_of(value):
         current().observe("shaped-by-unknown", unknown.name)
         return f"{value}"
-    allowed = (
-        "letters, digits, dashes, dots and underscores" if dots else "letters, digits, dashes and underscores"
-    )
     if not isinstance(value, str):
         problem = f"must be text, not {type(value).__name__}"
     elif len(value) > MAX_ID_LENGTH:
         problem = f"is longer than {MAX_ID_LENGTH} characters"
     elif not ID.match(value) or (not dots and "." in value):
-        problem = f"may hold only {allowed}"
+        problem = f"may hold only letters, digits, dashes{', dots' * dots} and underscores"
     else:
         return value
     hint = (

@@ -117,10 +117,11 @@ class TaskGroup(DependencyMixin, PartlyModelled):
         return f"{self.group_id}.{label}" if self.prefix_group_id and self.group_id else label
 
     def add(self, task: Any) -> Any:
+        node_id = task.node_id
         if task.task_group is not None:
-            task.task_group.children.pop(task.node_id, None)
+            task.task_group.children.pop(node_id, None)
         task.task_group = self
-        self.children[task.node_id] = task
+        self.children[node_id] = task
         return task
 
     def has_task(self, task: BaseOperator) -> bool:

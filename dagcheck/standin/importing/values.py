@@ -78,7 +78,7 @@ class Evaluator:
 
     def _first(self, choice: FirstOf, arguments: Mapping[str, object]) -> object:
         for option in choice.options:
-            found = self._value(option, arguments)
+            found = arguments[option.name] if type(option) is Argument else self._value(option, arguments)
             # Asking another kind of object whether it is true could mark the load, or raise.
             is_empty = isinstance(found, CAN_BE_EMPTY) and not found
             if found is not None and not (is_empty and choice.skips == "false"):

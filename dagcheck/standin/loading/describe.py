@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
-from itertools import chain
+from types import CodeType, FunctionType
 from typing import Any
 
 from dagcheck.fakes.placeholder import unknown_of
@@ -32,13 +32,14 @@ STRUCTURAL = frozenset({"dag", "task_group"})
 
 
 def describe(dag: DAG, schedule: Schedule, certain: bool) -> Dag:
+    params = list(dag.params)
     return Dag(
         dag_id=dag.dag_id,
         file=dag.fileloc,
         location=dag.dagcheck_location,
         airflow=current().airflow,
         schedule=schedule,
-        tasks={task.task_id: _task(task) for task in dag.tasks},
+        tasks={task.task_id: _task(task, params) for task in dag.tasks},
         groups={group_id: _group(group) for group_id, group in dag.task_group_dict.items()},
         certain=certain,
         dagrun_timeout=_seconds(dag.dagrun_timeout),
@@ -48,7 +49,7 @@ def describe(dag: DAG, schedule: Schedule, certain: bool) -> Dag:
     )
 
 
-def _task(task: BaseOperator) -> Task:
+def _task(task: BaseOperator, dag_params: list[str]) -> Task:
     cls = _class_of(task)
     ancestry = _ancestry(cls)
     given = task.dagcheck_origin.arguments
@@ -76,16 +77,16 @@ def _task(task: BaseOperator) -> Task:
         arguments=_arguments(given),
         template_fields=list(map(str, template_fields_of(task))),
         template_ext=list(map(str, (cls if task.expand_input else task).template_ext or ())),
-        params=list(map(str, dict.fromkeys(chain(task.dag.params, task.params)))),
+        params=list(map(str, dict.fromkeys([*dag_params, *task.params]))),
         attributes=None if is_airflows else _attributes(task),
         functions=_functions(given if is_airflows else {**_methods(cls), **given}),
-        outlets=[
-            name
-            for a in as_list(task.outlets)
-            if isinstance(a, BaseAsset)
-            for name in a.dagcheck_asset_names()
-        ],
+        outlets=_asset_names(task.outlets) if task.outlets else [],
     )
+
+
+def _asset_names(outlets: object) -> list[str]:
+    assets = (each for each in as_list(outlets) if isinstance(each, BaseAsset))
+    return [name for asset in assets for name in asset.dagcheck_asset_names()]
 
 
 def _class_of(task: BaseOperator) -> Any:
@@ -177,24 +178,28 @@ def _functions(given: Mapping[str, Any]) -> dict[str, list[Function]]:
     return {
         name: functions
         for name, value in given.items()
-        if (callable(value) or name.endswith("callback")) and (functions := list(user_functions(value)))
+        if type(value) not in ALREADY_PLAIN and (callable(value) or name.endswith("callback"))
+        if (functions := list(user_functions(value)))
     }
 
 
 def user_functions(value: Any) -> Iterator[Function]:
     """The user's own functions in an argument, which may be a list of them."""
-    for item in value if isinstance(value, list | tuple) else [value]:
-        given = item
-        while isinstance(item, partial):
-            item = item.func
-        code = (
-            None
-            if unknown_of(item) or not callable(item)
-            else getattr(inspect.unwrap(item), "__code__", None)
-        )
+    for given in value if isinstance(value, (list, tuple)) else [value]:
+        code = _code_of(given)
         if code and code.co_filename in current().user_code:
-            wrapped = not inspect.isfunction(given) or given.__code__ is not code
+            wrapped = type(given) is not FunctionType or given.__code__ is not code
             yield Function(code.co_name, Location(code.co_filename, code.co_firstlineno), wrapped)
+
+
+def _code_of(function: Any) -> CodeType | None:
+    """Behind any partials and decorators."""
+    while isinstance(function, partial):
+        function = function.func
+    if unknown_of(function) or not callable(function):
+        return None
+    innermost = inspect.unwrap(function) if hasattr(function, "__wrapped__") else function
+    return getattr(innermost, "__code__", None)
 
 
 def _seconds(duration: object) -> float | None:
