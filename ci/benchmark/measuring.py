@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -30,8 +31,11 @@ class Command:
     folder: Path
     proof: str  # what its output must say: a run that did less than the whole work does not count
     variables: Mapping[str, str] = field(default_factory=dict)
+    forgets: Path | None = None  # a folder to remove before each timed run
 
     def seconds(self) -> float:
+        if self.forgets:
+            shutil.rmtree(self.forgets, ignore_errors=True)
         started = time.perf_counter()
         self._finish(self._start())
         return time.perf_counter() - started

@@ -1,6 +1,7 @@
 """dagcheck and real Airflow, side by side on the same files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,11 +31,14 @@ def rows(airflow: Airflow, scratch: Path, repeats: int) -> Iterator[Row]:
 def _races(airflow: Airflow, scratch: Path) -> list[Race]:
     one, twenty, thousand = (workload.project(scratch, count) for count in (1, 20, 1000))
     bag = airflow.load(thousand, 1000)
+    cached = static_check(thousand, 1000, cached=True)
+    filling = replace(cached, forgets=thousand / ".dagcheck_cache")
     dry_runs = dagcheck("check --no-cache", twenty, "Passed: 20 DAGs")
     year = dagcheck(A_YEAR, one, "365 runs")
     return [
         Race("`check --static`, 1,000 files, no cache", bag, static_check(thousand, 1000), 1.5, 4),
-        Race("the same, cached", bag, static_check(thousand, 1000, cached=True), 10, 25),
+        Race("the same, filling an empty cache", bag, filling, 1.5, 4),
+        Race("the same, cached", bag, cached, 10, 25),
         Race("`check --static`, one file, no cache", airflow.load(one, 1), static_check(one, 1), 1.5, 4),
         Race("`check` with dry runs, 20 DAGs, no cache", airflow.run(twenty, 20), dry_runs, 10, 30),
         Race("`calendar`, 365 runs of one DAG", airflow.run(one, 1), year, 1, 3),
