@@ -25,6 +25,8 @@ SENSITIVE_WORDS = (
     *("secret", "service_account", "service_key", "token", "webhook_url"),
 )
 SENSITIVE_NAME = re.compile("|".join(SENSITIVE_WORDS), re.IGNORECASE)
+# `max_tokens` and `proxy_port` are sensitive names too, but their numbers are no secrets.
+NAMES_A_SECRET = re.compile(rf"(?:{SENSITIVE_NAME.pattern})$", re.IGNORECASE)
 STEMS = ("key", "auth", "pass", "prox")
 URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")
 
@@ -41,11 +43,16 @@ def is_sensitive(name: object) -> bool:
     return isinstance(name, str) and SENSITIVE_NAME.search(name) is not None
 
 
+def _is_secret_number(name: object, value: object) -> bool:
+    return type(value) is int and isinstance(name, str) and NAMES_A_SECRET.search(name) is not None
+
+
 def secrets_in(value: object, hidden: bool = False) -> Iterable[str]:
     """The texts in a nested value that lie under a sensitive name, or all of them if `hidden`."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from secrets_in(item, hidden or is_sensitive(key))
+            text = str(item) if _is_secret_number(key, item) else item
+            yield from secrets_in(text, hidden or is_sensitive(key))
     elif isinstance(value, list | tuple):
         for item in value:
             yield from secrets_in(item, hidden)
@@ -76,6 +83,7 @@ class Masker:
         spellings = {text for s in secrets if len(s.strip()) >= SHORTEST_SECRET for text in _spellings(s)}
         longest_first = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
+        self._numbers = {text for text in spellings if text.isdecimal()}
         self._signs = [text.encode(errors="replace").lower() for text in (*spellings, "://")]
 
     def text(self, text: str) -> str:
@@ -93,7 +101,11 @@ class Masker:
             encoded = msgpack.encode(value).lower()
         except (TypeError, ValueError, OverflowError):
             return True
-        return any(sign in encoded for sign in self._signs) or _has_sensitive_word(encoded)
+        return (
+            bool(self._numbers)
+            or any(sign in encoded for sign in self._signs)
+            or _has_sensitive_word(encoded)
+        )
 
     def _mask(self, value: Any, hidden: bool) -> Any:
         if type(value) is str:
@@ -112,6 +124,10 @@ class Masker:
             return key, self._mask(item, False)
         if isinstance(key, str) and key.endswith(ID_ARGUMENTS) and not hidden:
             return key, item
+        if _is_secret_number(key, item) or (
+            self._numbers and type(item) is int and str(item) in self._numbers
+        ):
+            return self._mask(key, False), MASK
         return self._mask(key, False), self._mask(item, hidden or is_sensitive(key))
 
 
