@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -19,7 +19,7 @@ from dagcheck.model.schedule import Slot
 from dagcheck.project.cache import CachedPool
 from dagcheck.project.frozen import thawed
 from dagcheck.project.names import no_such
-from dagcheck.project.states import TaskSet
+from dagcheck.project.states import tasks_in
 from dagcheck.project.strict import refused_tasks
 from dagcheck.worker.pool import Pool
 from dagcheck.worker.replacements import Recording
@@ -98,20 +98,20 @@ class RunResult:
         return self.model if self.dag.project.setup.show_secrets else masked(self.model)
 
     @property
-    def succeeded(self) -> TaskSet:
-        return TaskSet(self, State.SUCCESS)
+    def succeeded(self) -> Set[str]:
+        return tasks_in(self, State.SUCCESS)
 
     @property
-    def failed(self) -> TaskSet:
-        return TaskSet(self, State.FAILED)
+    def failed(self) -> Set[str]:
+        return tasks_in(self, State.FAILED)
 
     @property
-    def skipped(self) -> TaskSet:
-        return TaskSet(self, State.SKIPPED)
+    def skipped(self) -> Set[str]:
+        return tasks_in(self, State.SKIPPED)
 
     @property
-    def upstream_failed(self) -> TaskSet:
-        return TaskSet(self, State.UPSTREAM_FAILED)
+    def upstream_failed(self) -> Set[str]:
+        return tasks_in(self, State.UPSTREAM_FAILED)
 
     @property
     def unknown(self) -> set[str]:

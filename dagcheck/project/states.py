@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Set
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.model.run import Run, State, TaskResult
@@ -33,26 +33,17 @@ def require_decided(tasks: Iterable[TaskResult]) -> None:
             raise Undecided(f"the state of {str(task.instance)!r} is unknown: {task.reason}")
 
 
-def _once_decided(method: Callable[..., Any]) -> Callable[..., Any]:
-    """For a question about the whole set, which a task in an unknown state may or may not belong to."""
-
-    def ask(tasks: TaskSet, *others: object) -> Any:
-        require_decided(tasks._run.tasks)
-        return method(tasks, *others)
-
-    return ask
+def tasks_in(run: RunResult, state: State) -> Set[str]:
+    """The tasks of a run that ended in one state. An instance of a mapped task is `task[0]`."""
+    is_decided = all(task.state is not State.UNKNOWN for task in run.tasks)
+    return (TaskSet if is_decided else OpenTaskSet)(run, state)
 
 
-class TaskSet(set[str]):
-    """The tasks of a run that ended in one state. An instance of a mapped task is `task[0]`.
-
-    As a subclass of `set`, it also has the first say in `{"a"} == run.failed`.
-    """
-
+class _Members:
     def __init__(self, run: RunResult, state: State) -> None:
-        super().__init__(str(task.instance) for task in run.tasks if task.state is state)
         self._run = run
         self._state = state
+        self._known = sorted(str(task.instance) for task in run.tasks if task.state is state)
 
     def __contains__(self, name: object) -> bool:
         instances = self._run.instances(str(name))
@@ -62,20 +53,40 @@ class TaskSet(set[str]):
             raise Undecided(f"only some instances of {name!r} are {self._state}: name one, as in '{name}[0]'")
         return True in verdicts
 
-    __eq__ = _once_decided(set.__eq__)
-    __ne__ = _once_decided(set.__ne__)
-    __le__ = _once_decided(set.__le__)
-    __lt__ = _once_decided(set.__lt__)
-    __len__ = _once_decided(set.__len__)
-    __iter__ = _once_decided(set.__iter__)
-    __and__ = __rand__ = intersection = _once_decided(set.intersection)
-    __or__ = __ror__ = union = _once_decided(set.union)
-    __xor__ = __rxor__ = symmetric_difference = _once_decided(set.symmetric_difference)
-    __sub__ = difference = _once_decided(set.difference)
-    __rsub__ = _once_decided(set.__rsub__)
-    issubset = _once_decided(set.issubset)
-    isdisjoint = _once_decided(set.isdisjoint)
-
     def __repr__(self) -> str:
-        names = sorted(super().__iter__())
-        return "{" + ", ".join(map(repr, names)) + "}" if names else "set()"
+        return "{" + ", ".join(map(repr, self._known)) + "}" if self._known else "set()"
+
+
+class TaskSet(_Members, set[str]):
+    def __init__(self, run: RunResult, state: State) -> None:
+        super().__init__(run, state)
+        self.update(self._known)
+
+
+class OpenTaskSet(_Members, Set[str]):
+    """A task in an unknown state may or may not belong to it, so it answers only about named tasks.
+
+    It is no `set`, since Python would read the members of one without asking.
+    """
+
+    def __iter__(self) -> Iterator[str]:
+        require_decided(self._run.tasks)
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def issuperset(self, names: Iterable[str]) -> bool:
+        return all(name in self for name in names)
+
+    __ge__ = issuperset
+
+    def __getattr__(self, name: str) -> Any:
+        """The methods that only a `set` has, such as `union`."""
+        if name.startswith("_") or not hasattr(set, name):
+            raise AttributeError(name)
+        return getattr(set(self), name)
+
+    @classmethod
+    def _from_iterable(cls, names: Iterable[Any]) -> set[Any]:
+        return set(names)

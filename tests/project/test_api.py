@@ -100,6 +100,10 @@ def test_a_stub_for_another_dag_must_name_that_dag(samples):
         lambda run: run.skipped - {"rest"},
         lambda run: {"rest"} - run.skipped,
         lambda run: run.skipped | run.failed,
+        lambda run: set(run.skipped),
+        lambda run: set().issuperset(run.skipped),
+        lambda run: run.skipped >= {"rest"},
+        lambda run: run.skipped > set(),
         lambda run: run.skipped.issubset(["rest"]),
         lambda run: run.skipped.isdisjoint(["export"]),
     ],
@@ -107,6 +111,7 @@ def test_a_stub_for_another_dag_must_name_that_dag(samples):
 def test_an_unknown_state_satisfies_no_assertion(samples, ask):
     run = samples.dag("orders").simulate("2027-01-05", variables={"paused": None})
     assert "pick" in run.succeeded
+    assert {"pick"} <= run.succeeded
     assert not run.passed
     assert repr(run.skipped) == "set()"
     with pytest.raises(Undecided, match="is unknown"):
@@ -238,3 +243,23 @@ def test_a_query_gives_the_drivers_types(samples):
     assert run.query("shop", sql) == [
         (Decimal("10.50"), date(2027, 1, 5), datetime(2027, 1, 5, 10, 30), timedelta(hours=1), "7")
     ]
+
+
+def test_a_secret_that_is_a_number_is_masked_but_a_setting_is_not(project):
+    source = """
+        from airflow import DAG
+        from airflow.decorators import task
+
+        with DAG("d", schedule=None):
+            @task
+            def leak(conn=None):
+                extra = conn.db.extra_dejson
+                print(extra)
+                return {"pin": extra["password"], "limit": extra["max_tokens"], "api_key": 5550123}
+            leak()
+    """
+    connections = {"db": {"conn_type": "http", "extra": {"password": 918273, "max_tokens": 4096}}}
+    run = project({"dags/d.py": source}).dag("d").simulate("2024-03-05", connections=connections)
+    (shown,) = run.shown.tasks
+    assert shown.xcom["return_value"] == {"pin": "***", "limit": 4096, "api_key": "***"}
+    assert "{'password': ***, 'max_tokens': 4096}" in shown.log
