@@ -104,10 +104,15 @@ class Body:
         """The calls of a function or method with one of these names."""
         return [call for call in self.calls if last_name(call.func) in names]
 
+    @cached_property
+    def raises(self) -> list[ast.Raise]:
+        return self.all(ast.Raise)
+
     def is_guarded(self, node: ast.AST) -> bool:
         """Whether the function catches what the node may raise."""
-        attempts = (each for each in self.all(ast.Try) if each.handlers)
-        return any(node in walk(*attempt.body) for attempt in attempts)
+        attempts = [each.body for each in self.all(ast.Try) if each.handlers]
+        attempts += [each.body for each in self.all(ast.With) if _suppresses(each)]
+        return any(node in walk(*attempt) for attempt in attempts)
 
 
 def results_of(function: FunctionNode) -> Iterator[ast.expr]:
@@ -135,6 +140,16 @@ def argument(call: ast.Call, name: str, position: int | None = None) -> ast.expr
     return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
 
 
+def arguments_of(call: ast.Call) -> list[ast.expr]:
+    """All that a call passes, by position or by keyword."""
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def raised_name(statement: ast.Raise) -> str | None:
+    """`Error` for both `raise Error` and `raise module.Error(...)`."""
+    return last_name(getattr(statement.exc, "func", statement.exc or statement))
+
+
 def text_of(node: ast.AST | None) -> str | None:
     """The value of a string literal."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
@@ -147,3 +162,8 @@ def _returns(node: ast.AST) -> Iterator[ast.Return]:
                 yield child
             elif type(child) in COMPOUND and not isinstance(child, DEFINITIONS):
                 yield from _returns(child)
+
+
+def _suppresses(block: ast.With) -> bool:
+    managers = (item.context_expr for item in block.items)
+    return any(isinstance(each, ast.Call) and last_name(each.func) == "suppress" for each in managers)

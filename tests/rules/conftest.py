@@ -24,7 +24,7 @@ COMMON_IMPORTS = {
     "datetime": "datetime timedelta",
     "functools": "partial",
     "airflow": "DAG",
-    "airflow.exceptions": "AirflowClusterPolicyViolation AirflowSkipException",
+    "airflow.exceptions": "AirflowClusterPolicyViolation AirflowFailException AirflowSkipException",
 }
 PROVIDER_IMPORTS = {
     "airflow.providers.common.sql.operators.sql": "SQLExecuteQueryOperator",

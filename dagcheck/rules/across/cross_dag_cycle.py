@@ -3,7 +3,6 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
-from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
@@ -72,53 +71,63 @@ def _waits(known: list[Link]) -> Graph:
     graph: Graph = {}
     dags = {}
     for link in known:
-        given, target = link.task.arguments, link.target
-        looks_at_this_date = link.is_sensor and not (
-            given.get("execution_delta") or given.get("execution_date_fn")
-        )
-        if target and (looks_at_this_date or (link.argument == TRIGGER and given.get("wait_for_completion"))):
-            group = f"{given.get('external_task_group_id') or ''}.".removeprefix(".")
+        if (target := link.target) and _waits_for_this_run(link):
+            group = f"{link.task.arguments.get('external_task_group_id') or ''}.".removeprefix(".")
             awaited = link.task_ids or [name for name in target.tasks if name.startswith(group)]
             edges = graph.setdefault(_step(link.dag, link.task.task_id), {})
             edges.update({_step(target, name): (link.dag, link.task, link.argument) for name in awaited})
             dags[_step(target)] = target
     for dag in dags.values():
-        for task in (
-            task for task in dag.tasks.values() if not task.trigger_rule.startswith(("one_", "always"))
-        ):
+        for task in filter(_waits_for_every_parent, dag.tasks.values()):
             for parent in task.upstream:
                 graph.setdefault(_step(dag, task.task_id), {}).setdefault(_step(dag, parent), None)
     return graph
 
 
+def _waits_for_this_run(link: Link) -> bool:
+    given = link.task.arguments
+    if link.is_sensor:
+        return not (given.get("execution_delta") or given.get("execution_date_fn"))
+    return link.argument == TRIGGER and bool(given.get("wait_for_completion"))
+
+
+def _waits_for_every_parent(task: Task) -> bool:
+    return not task.trigger_rule.startswith(("one_", "always"))
+
+
 def _starts(project: Project, known: list[Link]) -> Graph:
     graph: Graph = {}
-    for link in known:
-        if (
-            link.argument == TRIGGER
-            and link.target
-            and (link.target is not link.dag or is_periodic(link.dag))
-            and _is_unconditional(link.dag)
-        ):
-            graph.setdefault(_step(link.dag), {})[_step(link.target)] = (link.dag, link.task, TRIGGER)
-    consumers: dict[tuple[str, str], list[Dag]] = {}
-    for dag in (dag for dag in project.dags if len(dag.schedule.assets) == 1):
-        consumers.setdefault((project.deployment_of(dag.file), dag.schedule.assets[0]), []).append(dag)
-    for dag in project.dags if consumers else ():
-        updates = [(task, asset) for task in dag.tasks.values() for asset in task.outlets]
-        for task, asset in updates:
-            for target in (
-                consumers.get((project.deployment_of(dag.file), asset), ()) if _is_unconditional(dag) else ()
-            ):
-                graph.setdefault(_step(dag), {})[_step(target)] = (dag, task, "outlets")
+    is_unconditional: dict[Step, bool] = {}
+    for dag, task, argument, target in (*_triggers(known), *_asset_updates(project)):
+        if _step(dag) not in is_unconditional:
+            is_unconditional[_step(dag)] = _is_unconditional(project, dag)
+        if is_unconditional[_step(dag)]:
+            graph.setdefault(_step(dag), {})[_step(target)] = (dag, task, argument)
     return graph
 
 
-def _is_unconditional(dag: Dag) -> bool:
-    return not any(
-        task.role.steers or task.role is Role.SENSOR or "failed" in task.trigger_rule
-        for task in dag.tasks.values()
-    )
+def _triggers(known: list[Link]) -> Iterator[tuple[Dag, Task, str, Dag]]:
+    """A DAG without a schedule that triggers itself is meant to go on."""
+    for dag, task, argument, _, target in known:
+        if argument == TRIGGER and target and (target is not dag or is_periodic(dag)):
+            yield dag, task, argument, target
+
+
+def _asset_updates(project: Project) -> Iterator[tuple[Dag, Task, str, Dag]]:
+    consumers: dict[tuple[str, str], list[Dag]] = {}
+    for dag in project.dags:
+        if len(dag.schedule.assets) == 1:
+            consumers.setdefault((project.deployment_of(dag.file), dag.schedule.assets[0]), []).append(dag)
+    if not consumers:
+        return
+    for dag, task in project.tasks:
+        for asset in task.outlets:
+            for target in consumers.get((project.deployment_of(dag.file), asset), ()):
+                yield dag, task, "outlets", target
+
+
+def _is_unconditional(project: Project, dag: Dag) -> bool:
+    return not (any("failed" in task.trigger_rule for task in dag.tasks.values()) or project.may_skip(dag))
 
 
 def _step(dag: Dag, task_id: str = "") -> Step:

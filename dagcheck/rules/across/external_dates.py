@@ -3,15 +3,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 
-from dagcheck.model.dag import Role
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
+from dagcheck.rules.analysis.roles import has_a_decider
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.wording import duration
-from dagcheck.source.body import last_name, results_of
-from dagcheck.source.module import Source
+from dagcheck.source.body import last_name
 
 
 @rule("external-dates")
@@ -43,11 +42,15 @@ def external_dates(project: Project) -> Iterator[Finding]:
     """
     every = project.shared(links)
     dated = {link.dag_id for link in every if link.argument == TRIGGER and _sets_the_date(link)}
-    for link in (link for link in every if link.is_sensor and link.dag_id not in dated):
+    for link in every:
+        if not link.is_sensor or link.dag_id in dated or link.task.attributes is not None:
+            continue
         given = link.task.arguments
         name = "execution_date_fn" if given.get("execution_date_fn") else "execution_delta"
-        delta = _delta_of_function(link.task) if name == "execution_date_fn" else given.get(name) or 0
-        if not isinstance(delta, int | float) or link.task.attributes is not None:
+        delta = (
+            _delta_of_function(project, link.task) if name == "execution_date_fn" else given.get(name) or 0
+        )
+        if not isinstance(delta, int | float):
             continue
         if link.target and _is_predictable(link.dag) and (fault := _fault(link, link.target, delta)):
             message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
@@ -55,14 +58,12 @@ def external_dates(project: Project) -> Iterator[Finding]:
             yield finding(link.dag, link.task, message, fault[1], at=at)
 
 
-def _delta_of_function(task: Task) -> float | None:
+def _delta_of_function(project: Project, task: Task) -> float | None:
     """In seconds, if all that `execution_date_fn` does is to shift the date by a literal `timedelta`."""
-    for function in (each for each in task.functions.get("execution_date_fn", ()) if not each.wrapped):
-        source = Source.of(function.location.file)
-        node = source.function_at(function.location.line)
-        match list(results_of(node)) if node else None:
+    for body in project.bodies(task, "execution_date_fn"):
+        match body.results:
             case [ast.BinOp(ast.Name() as date, ast.Sub() | ast.Add() as sign, ast.Call(target, [], units))]:
-                if node and source.bindings(date) == node.args.args[:1] and last_name(target) == "timedelta":
+                if body.source.bindings(date) == body.node.args.args[:1] and last_name(target) == "timedelta":
                     with suppress(ValueError, TypeError):
                         shift = timedelta(**{str(unit.arg): ast.literal_eval(unit.value) for unit in units})
                         return (shift if isinstance(sign, ast.Sub) else -shift).total_seconds()
@@ -89,9 +90,7 @@ def _fault(link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
 
     found = alignment(own, other, delta, link.dag.airflow)
     # A branch may keep the sensor to the right days, and soft_fail may be there for the others.
-    is_occasional = link.task.arguments.get("soft_fail") or any(
-        task.role in (Role.BRANCH, Role.SHORT_CIRCUIT) for task in link.dag.tasks.values()
-    )
+    is_occasional = link.task.arguments.get("soft_fail") or has_a_decider(link.dag)
     if found.missed and not (found.matches and is_occasional):
         often = "for some runs" if found.matches else "for every run"
         problem = (

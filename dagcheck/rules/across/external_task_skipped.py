@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
-from dagcheck.model.dag import Role
-from dagcheck.rules import Dag, Finding, finding, rule
+from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import Project
+from dagcheck.rules.analysis.roles import DECIDERS, has_a_decider
 
-STEERS = (Role.BRANCH, Role.SHORT_CIRCUIT)
 ALLOWS_FOR_SKIPS = ("skipped_states", "soft_fail", "execution_date_fn")
 
 
@@ -46,8 +45,8 @@ def external_task_skipped(project: Project) -> Iterator[Finding]:
         if target is None or target.schedule.recurrence != link.dag.schedule.recurrence:
             continue
         for task_id, argument in link.task_ids.items():
-            origin = _skipper(target, task_id) if task_id in target.tasks else None
-            if origin and not any(task.role in STEERS for task in link.dag.tasks.values()):
+            origin = _skipper(project, target, task_id) if task_id in target.tasks else None
+            if origin and not has_a_decider(link.dag):
                 message = (
                     f"sensor {link.task.task_id!r} times out whenever {origin!r} of DAG {link.dag_id!r} "
                     f"skips the task {task_id!r} that it waits for"
@@ -56,11 +55,23 @@ def external_task_skipped(project: Project) -> Iterator[Finding]:
                 yield finding(link.dag, link.task, message, hint, at=argument)
 
 
-def _skipper(dag: Dag, task_id: str) -> str | None:
+def _skipper(project: Project, dag: Dag, task_id: str) -> str | None:
     """The branch or short circuit above a task, along an unbroken line of single parents."""
     task = dag.tasks[task_id]
     while len(task.upstream) == 1 and task.trigger_rule == "all_success":
-        task = dag.tasks[task.upstream[0]]
-        if task.role in STEERS:
+        child, task = task, dag.tasks[task.upstream[0]]
+        if task.role in DECIDERS and not _always_chooses(project, task, child):
             return task.task_id
     return None
+
+
+def _always_chooses(project: Project, branch: Task, child: Task) -> bool:
+    """Whether each of its results is, or starts out as, a list that has the child in it."""
+    lists = [
+        getattr(body.source.resolved(result), "elts", ())
+        for body in project.bodies(branch, "python_callable", "choose_branch")
+        for result in body.results
+    ]
+    return bool(lists) and all(
+        child.task_id in (getattr(item, "value", None) for item in items) for items in lists
+    )

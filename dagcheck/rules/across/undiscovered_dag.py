@@ -1,3 +1,4 @@
+import ast
 import os
 import re
 from collections.abc import Iterator
@@ -7,6 +8,9 @@ from dagcheck.model.location import Location
 from dagcheck.model.run import Observation
 from dagcheck.rules import Finding, rule
 from dagcheck.rules.analysis.project import Project
+from dagcheck.source.body import argument, text_of
+from dagcheck.source.module import Source
+from dagcheck.source.syntax import FunctionNode
 
 BUILDS_A_DAG = re.compile(r"\bDAG\(|@dag\b")
 
@@ -50,9 +54,6 @@ def undiscovered_dag(project: Project) -> Iterator[Finding]:
 
 
 def _uncalled(loaded: LoadedFile, seen: Observation, location: Location) -> Iterator[Finding]:
-    import ast
-
-    from dagcheck.source.module import Source
 
     source = Source.of(location.file)
     for name in (name for name in source.all(ast.Name) if name.id == seen.subject):
@@ -66,7 +67,6 @@ def _uncalled(loaded: LoadedFile, seen: Observation, location: Location) -> Iter
 
 
 def _unregistered(loaded: LoadedFile, seen: Observation, location: Location) -> Iterator[Finding]:
-    from dagcheck.source.module import Source
 
     if "auto_register" not in Source.of(location.file).text:
         message = f"Airflow will not find DAG {seen.subject!r}, since no top-level variable (global) holds it"
@@ -78,10 +78,6 @@ CHECKS = {"uncalled-dag-function": _uncalled, "unregistered-dag": _unregistered}
 
 def _never_made(file: str) -> Iterator[Finding]:
     """A DAG with a fixed id, in a function that nothing calls or in the part that runs only as a script."""
-    import ast
-
-    from dagcheck.source.body import argument, text_of
-    from dagcheck.source.module import Source
 
     source = Source.of(file)
     is_a_test = re.search(r"\b(pytest|unittest)\b", source.text)
@@ -99,10 +95,6 @@ def _never_made(file: str) -> Iterator[Finding]:
 
 def _unparsed(project: Project, file: str) -> Iterator[Finding]:
     """A top-level call of a function of the project's that builds a DAG."""
-    import ast
-
-    from dagcheck.source.module import Source
-    from dagcheck.source.syntax import FunctionNode
 
     source = Source.of(file)
     for call in source.all(ast.Call) if "import" in source.text else ():

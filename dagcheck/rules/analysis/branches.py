@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
@@ -10,8 +9,9 @@ from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.location import Location
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import Body, last_name, text_of, ways_of
+from dagcheck.source.body import Body, arguments_of, last_name, text_of, ways_of
 from dagcheck.source.module import Source
+from dagcheck.source.reaching import reaching_values
 from dagcheck.templates.keys import KEYS
 
 FOLLOW_ARGUMENTS = ("follow_task_ids_if_true", "follow_task_ids_if_false")
@@ -77,17 +77,21 @@ def _branch(file: Evidence, dag: Dag, task: Task) -> Branch:
 
 
 def _choices(code: Code, body: Body, callers: tuple[Body, ...] = ()) -> Iterator[Choice]:
-    """A helper whose result is returned as it is makes the choice, unless a fixed argument steers it."""
     for result in body.results:
-        helper = None
-        if isinstance(result, ast.Call):
-            given = [*result.args, *(keyword.value for keyword in result.keywords)]
-            helper = code.callee(body.source, result) if all(map(_varies, given)) else None
-        is_own = helper and helper.source is body.source and not getattr(helper.node, "decorator_list", None)
-        if helper and is_own and helper not in callers:
+        helper = _choosing_helper(code, body, result)
+        if helper and helper not in callers:
             yield from _choices(code, helper, (*callers, body))
         else:
             yield from (Choice(value, body.source.at(result)) for value in _values(body, result))
+
+
+def _choosing_helper(code: Code, body: Body, result: ast.expr) -> Body | None:
+    """A helper whose result is returned as it is makes the choice, unless a fixed argument steers it."""
+    if not isinstance(result, ast.Call) or not all(map(_varies, arguments_of(result))):
+        return None
+    helper = code.callee(body.source, result)
+    is_own = helper and helper.source is body.source and not getattr(helper.node, "decorator_list", None)
+    return helper if is_own else None
 
 
 def _varies(expression: ast.expr) -> bool:
@@ -99,27 +103,41 @@ def _varies(expression: ast.expr) -> bool:
     )
 
 
-def _values(body: Body, expression: ast.expr, is_nested: bool = False) -> Iterator[object]:
+def _values(body: Body, expression: ast.expr) -> Iterator[object]:
     """Ellipsis stands for something computed."""
-    if isinstance(expression, ast.Constant):
-        yield expression.value
-    elif isinstance(expression, ast.Compare):
-        yield True
-    elif isinstance(expression, ast.List | ast.Tuple | ast.Set):
-        options = [list(_values(body, item, is_nested)) for item in expression.elts]
-        is_plain = all(len(values) == 1 and values[0] is not Ellipsis for values in options)
-        yield from map(list, product(*options)) if is_plain else [Ellipsis]
-    elif isinstance(expression, ast.Name) and not is_nested:
-        ways = [way for value in body.source.values(expression) for way in ways_of(value)]
-        values = [_assigned(body, expression, way) for way in ways]
-        yield from [value for value in values if value not in (None, "")] or [Ellipsis]
-        if gathered := _gathered(body, expression):
-            yield gathered
-    elif (constant := _constant(body.source, expression)) is not None:
-        yield constant
-    else:
-        yield from () if is_nested else _entries(body.source, expression)
+    if isinstance(expression, ast.Name):
+        yield from _values_of_variable(body, expression)
+        return
+    value = _literal(body.source, expression)
+    if value is Ellipsis:
+        yield from _entries(body.source, expression)
+    yield value
+
+
+def _literal(source: Source, expression: ast.expr) -> object:
+    match expression:
+        case ast.Constant(value):
+            return value
+        case ast.Compare():
+            return True
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            values = [_literal(source, item) for item in items]
+            return Ellipsis if Ellipsis in values else values
+    constant = _constant(source, expression)
+    return Ellipsis if constant is None else constant
+
+
+def _values_of_variable(body: Body, name: ast.Name) -> Iterator[object]:
+    """A value that the function looks for may be a marker, which it does not return."""
+    compared = [test for test in body.all(ast.Compare) if last_name(test.left) == name.id]
+    markers = [None, "", *(text_of(test.comparators[0]) for test in compared)]
+    ways = [way for value in reaching_values(body.source, name) for way in ways_of(value)]
+    values = [_assigned(body, name, way) for way in ways]
+    yield from [value for value in values if value not in markers] or [Ellipsis]
+    if any(value and value in markers for value in values):
         yield Ellipsis
+    if gathered := _gathered(body, name):
+        yield gathered
 
 
 def _gathered(body: Body, name: ast.Name) -> list[str]:

@@ -22,7 +22,7 @@ class Read(NamedTuple):
 
 def context_reads(use: Use) -> list[Read]:
     """With keys that the source spells out."""
-    lookups = _lookups(use.body)
+    lookups = lookups_in(use.body)
     holders = _holders(use) if lookups else set()
     return [read for owner, read in lookups if _is_context(owner, holders)]
 
@@ -31,7 +31,7 @@ def param_reads(use: Use) -> list[Read]:
     if "params" in given_to(use):  # an argument of that name replaces the context's
         return []
     body, holders = use.body, _holders(use)
-    lookups = _lookups(body)
+    lookups = lookups_in(body)
     own = {read.node for owner, read in lookups if read.key == "params" and _is_context(owner, holders)}
     names = {name for name, value in _assignments(body) if value in own}
     if use.role == CALLABLE and "params" in body.parameters:
@@ -75,6 +75,14 @@ def is_provided_for(body: Body, read: Read) -> bool:
                 return True
             case ast.Subscript(_, ast.Constant(read.key), ast.Store()):
                 return True
+            case ast.Call(ast.Attribute(_, "setdefault"), [ast.Constant(read.key), *_]):
+                return True
+            case ast.Call(ast.Attribute(_, "get"), [ast.Constant(read.key), *_]):
+                if read.raises and is_tested(body, node):
+                    return True
+            case ast.Call(ast.Attribute(owner, "update")) | ast.AugAssign(owner, ast.BitOr()):
+                if ast.unparse(read.node).startswith((f"{ast.unparse(owner)}[", f"{ast.unparse(owner)}.")):
+                    return True
     return body.is_guarded(read.node) or depends_on_version(body, read.node)
 
 
@@ -123,7 +131,7 @@ def _assignments(body: Body) -> Iterator[tuple[str, ast.expr]]:
             yield node.targets[0].id, node.value
 
 
-def _lookups(body: Body) -> list[tuple[ast.expr, Read]]:
+def lookups_in(body: Body) -> list[tuple[ast.expr, Read]]:
     found = []
     for node in body.all(ast.Subscript, ast.Call):
         match node:

@@ -15,6 +15,7 @@ from dagcheck.model.dag import Dag, Task
 from dagcheck.model.world import TaskStub
 from dagcheck.rules.analysis.branches import branches
 from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.roles import DECIDERS
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import last_name
 
@@ -77,6 +78,11 @@ class Paths:
     def leads_to(self, upstream: str, downstream: str) -> bool:
         graph = Plan.of(self.dag).graph
         return bool(graph.below[upstream] & graph.bit[downstream])
+
+    def is_gated(self, task_id: str) -> bool:
+        """Whether a task above it may be there to keep it out of some runs."""
+        above = self.above(task_id)
+        return any(self.dag.tasks[name].role in DECIDERS or name in self.self_skipping for name in above)
 
 
 def paths(file: Evidence) -> dict[str, Paths]:

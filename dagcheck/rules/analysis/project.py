@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from dagcheck.model.dag import Dag
+from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.setup import Setup
 from dagcheck.rules.evidence import Analysed
+from dagcheck.source.body import Body
+from dagcheck.source.module import Source
 
 
 @dataclass
@@ -22,6 +24,10 @@ class Project(Analysed):
     @cached_property
     def dags(self) -> list[Dag]:
         return [dag for loaded in self.files for dag in loaded.dags]
+
+    @cached_property
+    def tasks(self) -> list[tuple[Dag, Task]]:
+        return [(dag, task) for dag in self.dags for task in dag.tasks.values()]
 
     @cached_property
     def by_id(self) -> dict[tuple[str, str], list[Dag]]:
@@ -40,12 +46,33 @@ class Project(Analysed):
 
     def mentions(self, file: str, name: str) -> bool:
         """Whether a file has the name in quotes, or defines a function of that name."""
-        from dagcheck.source.module import Source
 
         text = Source.of(file).text
         return any(
             spelling in text for spelling in (f'"{name}"', f"'{name}'", f"def {name}(", f"conf.{name}")
         )
+
+    def bodies(self, task: Task, *slots: str) -> list[Body]:
+        """The functions that a task has under these arguments or methods, where it calls them as they are."""
+
+        found = []
+        for slot in slots:
+            for function in task.functions.get(slot, ()):
+                source = Source.of(function.location.file)
+                if not function.wrapped and (node := source.function_at(function.location.line)):
+                    found.append(Body(source, node))
+        return found
+
+    def may_skip(self, dag: Dag) -> bool:
+        """Whether any of its tasks is there to skip others, or may skip itself."""
+
+        tasks = dag.tasks.values()
+        if any(
+            task.role.steers or task.role is Role.SENSOR or "pre_execute" in task.arguments for task in tasks
+        ):
+            return True
+        files = {each.location.file for task in tasks for slot in task.functions.values() for each in slot}
+        return any("AirflowSkip" in Source.of(file).text for file in files)
 
     def relative(self, file: str) -> str:
         return os.path.relpath(file, self.setup.dag_folder)

@@ -57,6 +57,8 @@ def context_key(file: Evidence) -> Iterator[Finding]:
 def _is_predictable(use: Use) -> bool:
     if use.task is None or use.role != CALLABLE:
         return True
+    if "pre_execute" in use.task.functions:  # which may add to the context
+        return False
     return use.dag.certain and use.task.attributes is None and passed_arguments(use.task) is not None
 
 

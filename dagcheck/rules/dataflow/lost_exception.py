@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code
-from dagcheck.source.body import Body, last_name
+from dagcheck.source.body import Body, last_name, raised_name
 from dagcheck.source.syntax import walk
 
 SIGNALS = frozenset({"AirflowSkipException", "AirflowFailException"})
@@ -32,9 +32,12 @@ def lost_exception(file: Evidence) -> Iterator[Finding]:
 
         load()
     """
-    for use in file.shared(Code).running if file.mentions("Exception") else ():
+    if not file.mentions("Exception"):
+        return
+    code = file.shared(Code)
+    for use in code.running:
         for node in use.body.nodes:
-            if fault := _unraised(node, use.is_work) or _swallowed(use.body, node):
+            if fault := _unraised(node, use.is_work) or _swallowed(code, use.body, node):
                 message = f"{use.owner} succeeds all the same, since {fault[0]}"
                 yield finding(use.dag, use.task, message, fault[1], at=use.body.source.at(node))
 
@@ -48,20 +51,28 @@ def _unraised(node: ast.AST, is_work: bool) -> tuple[str, str] | None:
     return None
 
 
-def _swallowed(body: Body, node: ast.AST) -> tuple[str, str] | None:
-    name = (
-        last_name(getattr(node.exc, "func", node.exc)) if isinstance(node, ast.Raise) and node.exc else None
-    )
+def _swallowed(code: Code, body: Body, node: ast.AST) -> tuple[str, str] | None:
+    name = raised_name(node) if isinstance(node, ast.Raise) else None
     if name not in SIGNALS:
         return None
-    for attempt in (each for each in body.nodes if isinstance(each, ast.Try) and node in walk(*each.body)):
+    attempts = [each for each in body.all(ast.Try) if node in walk(*each.body)]
+    for attempt in attempts:
         for handler in attempt.handlers:
             caught = set(map(last_name, walk(handler.type))) if handler.type else CATCH_ALL
             if name in caught:
                 break
-            if not CATCH_ALL.isdisjoint(caught) and not any(
-                isinstance(each, ast.Raise) for each in walk(handler)
-            ):
+            if not CATCH_ALL.isdisjoint(caught) and not _may_hand_on(code, body, handler):
                 hint = f"add `except {name}: raise` above it, or raise outside the try"
                 return f"the except on line {handler.lineno} swallows its {name}", hint
     return None
+
+
+def _may_hand_on(code: Code, body: Body, handler: ast.ExceptHandler) -> bool:
+    """Whether it exits, or a `raise` follows: in the handler, in what that calls, or further down."""
+    calls = [node for node in walk(handler) if isinstance(node, ast.Call)]
+    helpers = filter(None, (code.callee(body.source, call) for call in calls))
+    return (
+        any(each.lineno >= handler.lineno for each in body.raises)
+        or any(last_name(call.func) == "exit" for call in calls)
+        or any(each.raises for helper in helpers for each in code.reach(helper))
+    )

@@ -44,7 +44,8 @@ def unassigned_name(file: Evidence) -> Iterator[Finding]:
         block = body.node.body if isinstance(body.node, ast.FunctionDef) else []
         for position, statement in enumerate(block):
             for name in sorted(_assigned_on_one_path(body, statement)):
-                if read := _certain_read(name, block[position + 1 :]):
+                read = _certain_read(name, block[position + 1 :])
+                if read and not _is_checked_before(statement, block[:position]):
                     kind = "try" if isinstance(statement, ast.Try) else "if"
                     message = (
                         f"{use.owner} reads {name!r}, which is assigned on only one path "
@@ -52,6 +53,19 @@ def unassigned_name(file: Evidence) -> Iterator[Finding]:
                     )
                     hint = "give it a value on the other path too, or raise there"
                     yield finding(use.dag, use.task, message, hint, at=body.source.at(read))
+
+
+def _is_checked_before(statement: ast.stmt, earlier: list[ast.stmt]) -> bool:
+    """Whether an earlier way out, on the same variables, may have left just the one path."""
+    if not isinstance(statement, ast.If):
+        return False
+    tested = {node.id for node in walk(statement.test) if isinstance(node, ast.Name)}
+    checks = [each.test for each in earlier if isinstance(each, ast.If | ast.Assert) and _may_leave(each)]
+    return not tested.isdisjoint(map(last_name, walk(*checks)))
+
+
+def _may_leave(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.Return | ast.Raise | ast.Assert) for node in walk(statement))
 
 
 def _assigned_on_one_path(body: Body, statement: ast.stmt) -> set[str]:
@@ -87,6 +101,6 @@ def _certain_read(name: str, statements: list[ast.stmt]) -> ast.Name | None:
             for node in nodes:
                 if isinstance(node, ast.Name) and node.id == name and node not in spared:
                     return node
-        if any(isinstance(node, ast.Return | ast.Raise | ast.Assert) for node in nodes):
+        if _may_leave(statement):
             break
     return None

@@ -61,6 +61,4 @@ def undefined_name(file: Evidence) -> Iterator[Finding]:
 def _is_evaluated(body: Body, name: ast.Name) -> bool:
     annotations = (getattr(node, field, None) for node in body.nodes for field in ("annotation", "returns"))
     is_set_by_name = f'"{name.id}"]' in body.source.text and "globals()" in body.source.text
-    return not (
-        is_set_by_name or "except NameError" in body.source.text or name in walk(*filter(None, annotations))
-    )
+    return not (is_set_by_name or "NameError" in body.source.text or name in walk(*filter(None, annotations)))

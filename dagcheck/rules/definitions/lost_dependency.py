@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.source.body import last_name
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import walk
 
 Fault = tuple[str, str]
 
@@ -26,7 +25,9 @@ def lost_dependency(file: Evidence) -> Iterator[Finding]:
         start, users, orders = (EmptyOperator(task_id=name) for name in ["start", "users", "orders"])
         start >> [users, orders]
     """
-    for source in file.sources() if file.dags else ():
+    if not file.dags:
+        return
+    for source in file.sources():
         for statement in source.statements:
             if isinstance(statement, ast.Expr) and (fault := _fault(file, source, statement.value)):
                 yield Finding(source.at(statement), *fault)
@@ -36,8 +37,11 @@ def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
     if isinstance(node, ast.Name):
         return None
     if isinstance(node, ast.BinOp) and isinstance(node.op, SHIFTS):
-        left, right = node.left, node.right
-        return _fault(file, source, left) or _in_operand(file, node, left) or _in_operand(file, node, right)
+        return (
+            _fault(file, source, node.left)
+            or _in_operand(file, source, node, node.left)
+            or _in_operand(file, source, node, node.right)
+        )
     match node:
         case ast.Tuple(parts) | ast.BoolOp(_, parts) if any(map(_is_shift, parts)):
             joint = "comma" if isinstance(node, ast.Tuple) else "`and` or `or`"
@@ -55,24 +59,35 @@ def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
     return None
 
 
-def _in_operand(file: Evidence, shift: ast.BinOp, operand: ast.expr) -> Fault | None:
-    if isinstance(operand, ast.Name):
-        return None
-    if isinstance(operand, ast.BoolOp) and _all_are_tasks(file, operand):
-        return (
-            f"`{ast.unparse(operand)}` is just one of those tasks, so the others get no dependency",
-            "write [a, b]",
-        )
-    is_below = (operand is shift.right) == isinstance(shift.op, ast.RShift)
-    for item in operand.elts if is_below and isinstance(operand, ast.List) else ():
-        if isinstance(item, ast.BinOp) and isinstance(item.op, ast.RShift):
-            first = next(node for node in reversed(walk(item)) if isinstance(node, ast.BinOp)).left
+def _in_operand(file: Evidence, source: Source, shift: ast.BinOp, operand: ast.expr) -> Fault | None:
+    match operand:
+        case ast.BoolOp() if _all_are_tasks(file, operand):
+            message = f"`{ast.unparse(operand)}` is just one of those tasks, so the others get no dependency"
+            return message, "write [a, b]"
+        case ast.List(items) if (operand is shift.right) == isinstance(shift.op, ast.RShift):
+            return _chain_in_a_list(file, source, items)
+    return None
+
+
+def _chain_in_a_list(file: Evidence, source: Source, items: list[ast.expr]) -> Fault | None:
+    for item in items:
+        first = item
+        while isinstance(first, ast.BinOp) and isinstance(first.op, ast.RShift):
+            first = first.left
+        if first is not item and not _has_a_parent(file, source, first):
             message = (
                 f"`{ast.unparse(item)}` in a list stands for its last task, "
                 f"so {ast.unparse(first)} gets no upstream dependency"
             )
             return message, "write each chain on a line of its own"
     return None
+
+
+def _has_a_parent(file: Evidence, source: Source, operand: ast.expr) -> bool:
+    """Another line may have given it one."""
+    name, place = last_name(operand), source.at(source.resolved(operand))
+    made = [task for _, task in file.tasks if task.task_id == name or task.location == place]
+    return bool(made) and all(task.upstream for task in made)
 
 
 def _all_are_tasks(file: Evidence, operand: ast.BoolOp) -> bool:

@@ -27,17 +27,21 @@ def shared_argument(file: Evidence) -> Iterator[Finding]:
         for table in ["orders", "refunds"]:
             BashOperator(task_id=f"export_{table}", bash_command="export", env={**settings, "TABLE": table})
     """
-    for dag in file.dags if file.mentions("] =", "]=", ".update(") else ():
+    if not file.mentions("] =", "]=", ".update("):
+        return
+    for dag in file.dags:
         by_line: dict[Location, list[Task]] = {}
         for task in dag.tasks.values():
             by_line.setdefault(task.location, []).append(task)
         for location, tasks in by_line.items():
-            yield from _shared(file.source(location.file), dag, tasks) if tasks[1:] else ()
+            if len(tasks) > 1:
+                yield from _shared(file.source(location.file), dag, tasks)
 
 
 def _shared(source: Source, dag: Dag, tasks: list[Task]) -> Iterator[Finding]:
     first = tasks[0]
-    for keyword in (each for call in source.calls_at(first.location.line)[:1] for each in call.keywords):
+    keywords = [each for call in source.calls_at(first.location.line)[:1] for each in call.keywords]
+    for keyword in keywords:
         name, value = str(keyword.arg), keyword.value
         is_kept = name in first.arguments and name not in COPIED
         is_equal = is_kept and all(task.arguments.get(name) == first.arguments[name] for task in tasks)
@@ -53,12 +57,15 @@ def _shared(source: Source, dag: Dag, tasks: list[Task]) -> Iterator[Finding]:
 def _is_changed_in_the_loop(source: Source, name: ast.Name) -> bool:
     loop = next((node for node in source.ancestors(name) if isinstance(node, ast.For)), None)
     inside = walk(*loop.body) if loop else []
-    original = source.resolved(name)
-    names = {name.id, original.id if isinstance(original, ast.Name) else name.id}
-    if original in inside and not isinstance(original, ast.Name):
+    values = source.values(name)
+    if any(value in inside and not isinstance(value, ast.Name) for value in values):  # each turn has its own
         return False
-    stores = (
-        node.value for node in inside if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
-    )
-    updates = (node.value for node in inside if isinstance(node, ast.Attribute) and node.attr == "update")
-    return any(isinstance(owner, ast.Name) and owner.id in names for owner in (*stores, *updates))
+    aliases = {name.id, *(value.id for value in values if isinstance(value, ast.Name))}
+    return any(isinstance(owner, ast.Name) and owner.id in aliases for owner in map(_changed_by, inside))
+
+
+def _changed_by(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.Subscript(owner, _, ast.Store()) | ast.Attribute(owner, "update"):
+            return owner
+    return None

@@ -17,6 +17,7 @@ EVERYDAY_WORDS = frozenset(
 PYTHON_NAME = re.compile(r"(?<![$%@{\\])\{([A-Za-z_]\w+)\}(?!'::)")
 JQ_FIELDS = re.compile(r"\bjq [^;\n]*?\{\w[^;\n]*")  # `{name}` is how jq picks a field
 SENT_AS_THEY_ARE = frozenset({"bash_command", "sql", "command", "subject", "html_content"})
+XARGS_MARKER = re.compile(r"""-I\s*['"]?\{(\w+)\}""")
 
 
 @rule("single-braces")
@@ -84,8 +85,9 @@ def _missing_prefix(template: Template, names: list[str]) -> Iterator[Finding]:
     if any(getattr(part, "attr", "") == "format" for part in literals):
         return
     variables = {bound_name(node) for node in (*source.all(ast.Name), *source.all(ast.arg))}
-    for name in (name for name in names if name in variables):
-        if any(f"{{{name}}}" in (text_of(part) or "") for part in literals):
+    variables.difference_update(XARGS_MARKER.findall(template.text))
+    for name in names:
+        if name in variables and any(f"{{{name}}}" in (text_of(part) or "") for part in literals):
             message = (
                 f"{template.subject} has {{{name}}}, but it is not an f-string, so {name!r} is not filled in"
             )

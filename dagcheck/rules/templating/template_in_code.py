@@ -77,7 +77,9 @@ def _in_a_task(use: Use) -> Iterator[Finding]:
 
 
 def _is_inert(use: Use, node: ast.AST) -> bool:
-    """A docstring, an escape for `format`, or text for something that does render it."""
+    """A docstring, an error's message, an escape for `format`, or text for something that does render it."""
+    if any(isinstance(outer, ast.Raise) for outer in use.body.source.ancestors(node)):
+        return True
     parent = use.body.source.parent(node)
     if isinstance(parent, ast.Expr | ast.Compare) or (
         isinstance(parent, ast.Attribute) and parent.attr == "format"

@@ -5,8 +5,10 @@ from msgspec.structs import replace
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
+from dagcheck.rules.analysis.conf import required_by_template
 from dagcheck.rules.analysis.context import has_known_params
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.paths import paths
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.templates import context_keys, why_missing
@@ -21,7 +23,8 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
     The name may be misspelt, gone from this version of Airflow, or a date that a run triggered by an asset
     does not have. The task fails when it starts. On Airflow 1.10 the name renders as nothing, which is a
     warning. Both sides of an `{% if %}` are read. In a DAG that is only ever triggered and declares no
-    params, each run's `conf` may supply them, so a key of `params` is a note.
+    params, each run's `conf` may supply them, so a key of `params` is a note. So is a key of `dag_run.conf`
+    in a task that a branch or a skip may keep to the runs that have it.
 
     Bad:
         BashOperator(task_id="export", bash_command="export {{ ds_no_dash }}")
@@ -34,11 +37,16 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
 
 
 def _may_come_from_conf(file: Evidence, found: Finding) -> bool:
-    return "uses params." in found.message and any(
-        dag.schedule.recurrence.kind is ScheduleKind.NONE and not task.params
-        for dag, task in file.tasks
-        if (dag.dag_id, task.task_id) == (found.dag_id, found.task_id)
-    )
+    dag = next((each for each in file.dags if each.dag_id == found.dag_id), None)
+    if dag is None or found.task_id not in dag.tasks:
+        return False
+    task = dag.tasks[found.task_id]
+    if "uses params." in found.message:
+        return dag.schedule.recurrence.kind is ScheduleKind.NONE and not task.params
+    keys = [key for each in file.shared(templates) if each.task is task for key in required_by_template(each)]
+    lacks_a_key = any(repr(key) in found.message for key in keys)
+    has_failed = any(each is task and result.failure for _, each, result in file.ran)
+    return lacks_a_key and not has_failed and file.shared(paths)[dag.dag_id].is_gated(task.task_id)
 
 
 def _foreseen(file: Evidence) -> Iterator[Finding]:

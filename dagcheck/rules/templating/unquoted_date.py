@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.templates import templates
+from dagcheck.rules.analysis.templates import VERBATIM, templates
 
 DATE = r"\{\{\s*(?:ds|ts|\w+_ds|macros\.ds_add\([^{}]*\)|\w+\s*\|\s*[dt]s)\s*\}\}"
 COMPARED = re.compile(rf"(?:[=<>]|\bBETWEEN|\bAND)\s*(?P<date>{DATE})(?![\w'\"/])", re.I)
@@ -29,7 +29,7 @@ def unquoted_date(file: Evidence) -> Iterator[Finding]:
     for template in file.shared(templates):
         if template.field != "sql" or not UNQUOTED.search(template.text):
             continue
-        for found in COMPARED.finditer(code := COMMENT.sub("", template.text)):
+        for found in COMPARED.finditer(code := COMMENT.sub("", VERBATIM.sub("", template.text))):
             before = code[: found.start()]
             if not (before.count("'") % 2 or before.count('"') % 2):
                 message = (

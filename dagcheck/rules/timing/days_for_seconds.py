@@ -19,6 +19,7 @@ SHORT_BY_NATURE = frozenset(
     }
 )
 PLAUSIBLE_DAYS = 4
+WHOLE_WEEKS = (7, 14)
 
 
 @rule("days-for-seconds")
@@ -36,16 +37,20 @@ def days_for_seconds(file: Evidence) -> Iterator[Finding]:
     False alarms: days are meant. Write `timedelta(days=n)`.
     """
     for source in file.sources("timedelta("):
-        for call in source.all(ast.Call) if BARE_NUMBER.search(source.text) else ():
-            days = getattr(call.args[0], "value", 0) if len(call.args) == 1 else 0
-            is_long = isinstance(days, int | float) and days > PLAUSIBLE_DAYS
-            if (
-                is_long
-                and source.dotted(call).endswith("timedelta")
-                and (name := _name(source, call)) in SHORT_BY_NATURE
-            ):
+        if not BARE_NUMBER.search(source.text):
+            continue
+        for call in source.all(ast.Call):
+            days = _unlikely_days(source, call)
+            if days and (name := _name(source, call)) in SHORT_BY_NATURE:
                 message = f"{name} is timedelta({days}), which is {days} days"
                 yield Finding(source.at(call), message, f"name the unit, as in timedelta(seconds={days})")
+
+
+def _unlikely_days(source: Source, call: ast.Call) -> float | None:
+    match call.args:
+        case [ast.Constant(int(days) | float(days))] if source.dotted(call).endswith("timedelta"):
+            return None if days <= PLAUSIBLE_DAYS or days in WHOLE_WEEKS else days
+    return None
 
 
 def _name(source: Source, value: ast.expr) -> str | None:
