@@ -20,3 +20,5 @@ class Supervisor:
     begin: Callable[[str, Location | None], Failure | None]
     captured: Callable[[], AbstractContextManager[Output]]
     post_mortem: Callable[[BaseException], None]
+    # Saves the libraries that user code may patch. Its result puts them back.
+    save_libraries: Callable[[], Callable[[], None]]

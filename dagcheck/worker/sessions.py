@@ -23,12 +23,12 @@ from dagcheck.standin.loading.forgiving import Leniency
 from dagcheck.standin.runtime.executor import Executor
 from dagcheck.standin.runtime.run_state import History, RunState
 from dagcheck.standin.supervisor import Supervisor
-from dagcheck.worker import capture, debugger, progress
+from dagcheck.worker import capture, debugger, progress, shared_objects
 
 SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
 
 MAX_LAPSES = 25  # each costs a load
-SUPERVISOR = Supervisor(progress.begin, capture.captured, debugger.post_mortem)
+SUPERVISOR = Supervisor(progress.begin, capture.captured, debugger.post_mortem, shared_objects.checkpoint)
 
 
 class Session(ExitStack):

@@ -1,4 +1,4 @@
-"""Undoes what user code does to the modules and classes that it shares with later jobs.
+"""Undoes what user code does to the modules and classes that it shares with later jobs and tasks.
 
 Copying every library for every job would cost too much. So each import by user code copies what that
 code can reach by the names that it mentions, and afterwards the names that it assigns to are put back.
@@ -6,8 +6,9 @@ code can reach by the names that it mentions, and afterwards the names that it a
 
 import builtins
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from opcode import opmap
 from types import CodeType, ModuleType
 from typing import Any
@@ -24,22 +25,28 @@ CHANGING_NAMES = ASSIGNS_ANY_NAME | {
 CHANGING_OPERATIONS = frozenset({*ASSIGNMENTS, opmap["STORE_SUBSCR"], opmap["DELETE_SUBSCR"]})
 IN_PLACE = (bytes([opmap["BINARY_OP"], 13]), bytes([opmap["BINARY_OP"], 20]))  # += and |=
 IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
+COLLECTIONS = (list, dict, set)
 ABSENT = object()
+
+Copies = dict[int, tuple[Any, Any]]  # by id: an object, and a copy of its items or its attributes
 
 _import = builtins.__import__
 
 
 class _Watch:
-    def __init__(self, user_code: UserCode) -> None:
+    def __init__(self, user_code: UserCode, outer: "_Watch | None") -> None:
+        """A run may call any code that the load around it has read."""
         self.user_code = user_code
-        self._mentioned: set[str] = set()
-        self._assigned: set[str] = set()
-        self._may_change = False  # most DAG files cannot, and then nothing needs copying
+        self._mentioned: set[str] = outer._mentioned.copy() if outer else set()
+        self._assigned: set[str] = outer._assigned.copy() if outer else set()
+        # Most DAG files cannot, and then nothing needs copying.
+        self._may_change: bool = outer._may_change if outer else False
+        self.modules_run = 0
+        self.checkpoints: list[Copies] = []
         self._finders = sys.meta_path.copy()
         self._held: list[object] = []
         self._read: dict[int, CodeType] = {}
-        self._namespaces: dict[int, tuple[Any, dict[str, object]]] = {}
-        self._collections: dict[int, tuple[Any, Any]] = {}
+        self.originals: Copies = {}
         # The import system's own, which `project_modules` looks after.
         self._exempt = {id(sys.modules), id(sys.path), id(sys.path_importer_cache)}
 
@@ -71,26 +78,28 @@ class _Watch:
         if id(value) in seen or id(value) in self._exempt:
             return
         seen.add(id(value))
-        if type(value) in (list, dict, set):
-            self._collections.setdefault(id(value), (value, value.copy()))
-        elif (namespace := _namespace(value)) is not None:
-            if id(value) not in self._namespaces:
-                self._namespaces[id(value)] = value, namespace.copy()
-            for member in _members(value, self._mentioned):
-                self._reach(member, seen)
+        if id(value) not in self.originals and (contents := _contents(value)) is not None:
+            self.originals[id(value)] = value, contents.copy()
+        for member in _members(value, self._mentioned):
+            self._reach(member, seen)
         if issubclass(type(value), type):
             for base in value.__bases__:
                 self._reach(base, seen)
 
     def undo(self) -> None:
-        assigns_any_name = not ASSIGNS_ANY_NAME.isdisjoint(self._mentioned)
         if not all(finder in sys.meta_path for finder in self._finders):
             _replaced.add("sys.meta_path")
-        for owner, before in self._namespaces.values():
-            names = before.keys() | _namespace(owner).keys() if assigns_any_name else self._assigned
-            _restore_names(owner, before, names)
-        for collection, before in self._collections.values():
-            _restore_items(collection, before)
+        self.rewind({})
+
+    def rewind(self, copies: Copies) -> None:
+        """What was first reached after the copies were made goes back to its original."""
+        assigns_any_name = not ASSIGNS_ANY_NAME.isdisjoint(self._mentioned)
+        for value, before in (self.originals | copies).values():
+            if type(value) in COLLECTIONS:
+                _restore_items(value, before)
+            else:
+                names = before.keys() | _namespace(value).keys() if assigns_any_name else self._assigned
+                _restore_names(value, before, names)
 
 
 _watches: list[_Watch] = []
@@ -106,13 +115,28 @@ def install() -> None:
 
 @contextmanager
 def restored(user_code: UserCode) -> Iterator[None]:
-    _watches.append(_Watch(user_code))
+    _watches.append(_Watch(user_code, _watches[-1] if _watches else None))
     try:
         yield
     finally:
         if not _watches[1:]:
             _restore_builtins()
         _watches.pop().undo()
+
+
+def checkpoint() -> Callable[[], None]:
+    """What brings the shared objects back to their present state, as often as it is called."""
+    watch = _watches[-1]
+    watch.checkpoints.append(copies := _present_state())
+    return partial(watch.rewind, copies)
+
+
+def _present_state() -> Copies:
+    return {
+        key: (value, _contents(value).copy())
+        for watch in _watches
+        for key, (value, _) in watch.originals.items()
+    }
 
 
 def casualties() -> list[str]:
@@ -140,6 +164,7 @@ def about_to_run(code: CodeType) -> None:
     """For a module of the project's, which may patch what it is handed without importing anything."""
     if _watches:
         _watches[-1].read(code)
+        _watches[-1].modules_run += 1
 
 
 def _watched_import(
@@ -150,11 +175,15 @@ def _watched_import(
     caller = sys._getframe().f_back
     if not (_watches and caller and caller.f_code.co_filename in _watches[-1].user_code):
         return _import(name, globals, locals, fromlist, level)
+    watch = _watches[-1]
+    modules_run = watch.modules_run
     try:
         module = _import(name, globals, locals, fromlist, level)
     finally:
         importing.hide_placeholders()
-    watch = _watches[-1]
+    if watch.modules_run > modules_run:  # a module runs once, so the next task to import it needs its patches
+        for copies in watch.checkpoints:
+            copies.update(_present_state())
     watch.read(caller.f_code)
     watch.hold(*(_members(module, set(fromlist)) if fromlist and "*" not in fromlist else [module]))
     return module
@@ -187,6 +216,10 @@ def _assigned_attributes(code: CodeType) -> Iterator[str]:
         at = -1
         while (at := operations.find(assignment, at + 1)) >= 0:
             yield from code.co_names[instructions[2 * at + 1] :: 256]  # whatever EXTENDED_ARG came before
+
+
+def _contents(value: object) -> Any:
+    return value if type(value) in COLLECTIONS else _namespace(value)
 
 
 def _namespace(value: object) -> Any:

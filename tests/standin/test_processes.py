@@ -1,5 +1,7 @@
 """Airflow runs each task in a process of its own."""
 
+from textwrap import dedent
+
 import pytest
 
 TOP = """
@@ -42,6 +44,71 @@ def test_nor_is_what_it_changes_in_a_closure_that_they_share(simulate):
     """
     run = simulate(body)
     assert run["first"].xcom == run["second"].xcom == {"return_value": 1}
+
+
+@pytest.mark.parametrize(
+    ("patch", "seen"),
+    [
+        ("json.dumps = str", "json.dumps is str"),
+        ("os.path.sep = '|'", "os.path.sep == '|'"),
+        ("json.JSONEncoder.item_separator = '|'", "json.JSONEncoder.item_separator == '|'"),
+        ("setattr(Variable, 'mine', 1)", "'mine' in vars(Variable)"),
+        ("import csv; csv.excel.delimiter = '|'", "__import__('csv').excel.delimiter == '|'"),
+        ("import csv; mark(csv)", "hasattr(__import__('csv'), 'marked')"),
+        ("import errno; errno.errorcode[0] = 'OK'", "0 in __import__('errno').errorcode"),
+    ],
+)
+def test_nor_is_a_library_that_it_patches(simulate, patch, seen):
+    top = f"""
+        def mark(module):
+            module.marked = True
+        def patch():
+            {patch}
+            return {seen}
+    """
+    run = simulate(f'task(patch)() >> task(lambda: {seen}, task_id="next")()', top)
+    assert (run["patch"].xcom, run["next"].xcom) == ({"return_value": True}, {"return_value": False})
+
+
+def test_what_the_file_patches_as_it_loads_holds_for_every_task(simulate):
+    top = """
+        json.mine = "file"
+        def swap():
+            before, json.mine = json.mine, "task"
+            return before
+    """
+    run = simulate('task(swap, task_id="first")() >> task(swap, task_id="second")()', top)
+    assert run["first"].xcom == run["second"].xcom == {"return_value": "file"}
+
+
+def test_what_a_module_patches_holds_for_every_task_that_imports_it(project):
+    source = """
+        from datetime import datetime
+        from airflow import DAG
+        from airflow.decorators import task
+        def read():
+            import compat, json
+            return json.mine
+        with DAG("d", start_date=datetime(2024, 1, 1)):
+            task(read, task_id="first")() >> task(read, task_id="second")()
+    """
+    files = {"dags/d.py": dedent(source), "dags/compat.py": "import json\njson.mine = 1\n"}
+    run = project(files, airflow="2.11").dag("d").simulate("2024-03-05")
+    assert run["first"].xcom == run["second"].xcom == {"return_value": 1}
+
+
+def test_a_poking_sensor_keeps_its_own_patches(simulate):
+    top = """
+        def poke():
+            json.pokes = getattr(json, "pokes", 0) + 1
+            return json.pokes == 3
+    """
+    body = """
+        PythonSensor(task_id="t", python_callable=poke, timeout=600)
+        task(lambda: hasattr(json, "pokes"), task_id="beside")()
+    """
+    run = simulate(body, top)
+    assert (run["t"].state, run["beside"].xcom) == ("success", {"return_value": False})
 
 
 def test_nor_does_it_reach_the_next_run(with_dag):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 
 from dagcheck import engine
 from dagcheck.engine import Attempt, Fate, Length, Outcome, Simulation
@@ -28,7 +28,8 @@ class Executor:
         self._tasks: dict[Instance, TaskRun] = {}
         self._modules = run.loaded.bag.modules
         self._clean = Snapshot(self._modules, map(run.dag.dagcheck_arguments.get, run.loaded.model.functions))
-        self._paused: dict[Instance, Snapshot] = {}  # a poking sensor keeps its process
+        self._restore_libraries = run.supervisor.save_libraries()
+        self._paused: dict[Instance, list[Callable[[], None]]] = {}  # a poking sensor keeps its process
         self._environment = os.environ.copy()
 
     def simulate(self) -> Run:
@@ -70,11 +71,12 @@ class Executor:
         arguments = self._run.dag.task_dict[task.model.task_id].dagcheck_origin.arguments
         functions = [arguments.get(name) for name in {"python_callable", *task.model.functions}]
         closures = Snapshot(self._modules, functions, besides=self._clean)
-        if attempt.instance in self._paused:
-            self._paused.pop(attempt.instance).restore()
+        for resume in self._paused.pop(attempt.instance, ()):
+            resume()
         outcome = task.attempt(attempt)
         if task.is_paused:
-            self._paused[attempt.instance] = Snapshot(self._modules, functions)
+            memory = Snapshot(self._modules, functions)
+            self._paused[attempt.instance] = [self._run.supervisor.save_libraries(), memory.restore]
         closures.restore()
         self._restore()
         return outcome
@@ -103,6 +105,7 @@ class Executor:
         return len(value) if isinstance(value, Sized) and not isinstance(value, str) else None
 
     def _restore(self) -> None:
+        self._restore_libraries()
         self._clean.restore()
         changed = os.environ.copy()
         for name in changed.keys() - self._environment.keys():
