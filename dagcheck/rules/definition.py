@@ -23,6 +23,7 @@ class Rule:
     severity: Severity
     check: Check
     explained_by: tuple[str, ...]
+    runs_last: bool
 
     @cached_property
     def subjects(self) -> tuple[str, ...]:
@@ -41,20 +42,20 @@ class Rule:
 
 
 def rule(
-    name: str, severity: str = "warning", *, explained_by: tuple[str, ...] = ()
+    name: str, severity: str = "warning", *, explained_by: tuple[str, ...] = (), runs_last: bool = False
 ) -> Callable[[Check], Rule]:
     """Make a rule of a function that yields findings. Its docstring is the rule's manual.
 
     Its parameters say what it is given: with `task` it is called for each task, with `dag` for each DAG, and
     with only `file` once for each DAG file. Keyword-only parameters are its options.
     `severity` is the gravest that its findings can have. A finding is dropped where one of the rules in
-    `explained_by` names the same mistake better.
+    `explained_by` names the same mistake better. One that `runs_last` sees what the others have analysed.
     """
     if not isinstance(name, str) or not NAME.fullmatch(name):
         raise ValueError(f'a rule needs a name such as "needs-runbook", not {name!r}')
 
     def define(check: Check) -> Rule:
-        defined = Rule(name, Severity(severity), check, explained_by)
+        defined = Rule(name, Severity(severity), check, explained_by, runs_last)
         if not defined.subjects or not SUBJECTS.issuperset(defined.subjects):
             raise ValueError(f"rule {name!r} must take `file`, `dag` or `task`, and its options after a `*`")
         if len(defined.options) != check.__code__.co_kwonlyargcount:

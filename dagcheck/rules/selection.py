@@ -42,10 +42,11 @@ def validate(settings: RuleSettings) -> None:
 
 def file_rules(settings: RuleSettings) -> list[Configured]:
     own = [rule for file in settings.custom for rule in custom_rules(file)]
-    return [
+    rules = [
         *_built_in((group for group in GROUPS if group != ACROSS), settings),
         *(_configured(rule, CUSTOM, settings) for rule in own if _is_selected(rule.name, CUSTOM, settings)),
     ]
+    return sorted(rules, key=lambda each: each.rule.runs_last)
 
 
 def project_rules(settings: RuleSettings) -> list[Configured]:

@@ -14,6 +14,7 @@ PYTHON_2_NAMES = ByVersion(
     {"1.10": frozenset({"long", "unicode", "basestring", "xrange"}), "2.0": frozenset[str]()}
 )
 ABSENT_CONF_IS_NONE = ByVersion({"1.10": True, "2.0": False})
+DATES_FORMAT_BY_TOKENS = ByVersion({"1.10": False, "2.0": True})  # pendulum 1 takes % directives
 HAS_SLAS = ByVersion({"1.10": True, "3.0": False})
 PUSHES_ONLY_IF_ASKED = ByVersion(
     {

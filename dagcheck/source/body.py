@@ -13,6 +13,7 @@ from dagcheck.source.syntax import BLOCKS, COMPOUND, FunctionNode, walk
 
 BUILTINS = frozenset(vars(builtins))
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.Match)
 
 
 class Body:
@@ -113,6 +114,21 @@ class Body:
         attempts = [each.body for each in self.all(ast.Try) if each.handlers]
         attempts += [each.body for each in self.all(ast.With) if _suppresses(each)]
         return any(node in walk(*attempt) for attempt in attempts)
+
+    def always_reaches(self, node: ast.expr) -> bool:
+        """Whether no condition and no `try` comes before the node, or around it."""
+        starts = ((each.lineno, each.col_offset) for each in self.nodes if isinstance(each, CONDITIONS))
+        return all(start > (node.lineno, node.col_offset) for start in starts) and not self.is_guarded(node)
+
+    def uses_of(self, value: ast.expr) -> list[ast.expr]:
+        """The reads of the variable that an expression is assigned to, or else the expression itself."""
+        if isinstance(self.source.parent(value), ast.Assign | ast.AnnAssign):
+            return [read for read in self.reads if self.source.resolved(read) is value]
+        return [value]
+
+    def reads_of(self, parameter: str) -> list[ast.Name]:
+        """Empty if the function gives the parameter another value."""
+        return [read for read in self.reads if read.id == parameter and len(self.source.bindings(read)) == 1]
 
 
 def results_of(function: FunctionNode) -> Iterator[ast.expr]:

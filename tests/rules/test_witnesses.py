@@ -65,3 +65,14 @@ def test_a_search_that_is_cut_short_says_so(project, monkeypatch):
 
     assert not crashes
     assert ("join", "unexplored-paths") in {(found.dag_id, found.rule) for found in findings}
+
+
+def test_a_dag_that_stops_at_its_first_failure_is_told_that_its_run_stays_green(checker):
+    code = """
+with DAG("orders", start_date=START, schedule="@daily", catchup=False, fail_stop=True):
+    BashOperator(task_id="load", bash_command="load") >> EmptyOperator(task_id="done")
+"""
+    [found] = [each for each, _ in checker.example(code) if each.rule == "hidden-failure"]
+
+    assert found.severity == "note"
+    assert found.message == "the run still succeeds when 'load' fails, since fail_stop skips the last tasks"

@@ -1,10 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from dagcheck.rules import Finding, finding, rule
-from dagcheck.rules.analysis.links import TRIGGER, links
+from dagcheck.rules import Dag, Finding, Task, finding, rule
+from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
 from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.rules.analysis.values import texts_in
+from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.module import Source
 
 READ_FROM_CONF = re.compile(r"""\.conf(?:\[|\.get\()['"](\w+)""")
@@ -12,9 +14,10 @@ READ_FROM_CONF = re.compile(r"""\.conf(?:\[|\.get\()['"](\w+)""")
 
 @rule("trigger-conf")
 def trigger_conf(project: Project) -> Iterator[Finding]:
-    """A trigger passes a `conf` key that is a slip for one that the other DAG declares or reads.
+    """A trigger's `conf` does not fit what the other DAG declares or reads.
 
-    The other DAG runs with its default, or fails.
+    A key is a slip for one of that DAG's, which then runs with its default. Or a key is left out that one of
+    its tasks requires in every run, and that task fails.
 
     Bad:
         # dags/export.py
@@ -28,16 +31,49 @@ def trigger_conf(project: Project) -> Iterator[Finding]:
         TriggerDagRunOperator(task_id="export_refunds", trigger_dag_id="export", conf={"table": "refunds"})
     """
     for link in project.shared(links):
-        conf = link.task.arguments.get("conf")
+        conf = link.task.arguments.get("conf") or {}
         if link.argument == TRIGGER and link.target and isinstance(conf, dict):
-            declared = {name for task in link.target.tasks.values() for name in task.params}
-            declared.update(READ_FROM_CONF.findall(Source.of(link.target.file).text))
-            for key in (key for key in conf if key not in declared):
-                if (meant := meant_by(key, declared - conf.keys())) and not project.mentions(
-                    link.target.file, key
-                ):
-                    message = (
-                        f"task {link.task.task_id!r} passes the conf key {key!r}, "
-                        f"which DAG {link.dag_id!r} never reads"
-                    )
-                    yield finding(link.dag, link.task, message, f"did you mean {meant!r}?", at="conf")
+            yield from list(_slips(project, link, link.target, conf)) or _lacking(
+                project, link, link.target, conf
+            )
+
+
+def _slips(project: Project, link: Link, target: Dag, conf: dict[str, object]) -> Iterator[Finding]:
+    declared = {name for task in target.tasks.values() for name in task.params}
+    declared.update(READ_FROM_CONF.findall(Source.of(target.file).text))
+    for key in conf:
+        meant = None if key in declared else meant_by(key, declared - conf.keys())
+        if meant and not project.mentions(target.file, key):
+            message = (
+                f"task {link.task.task_id!r} passes the conf key {key!r}, "
+                f"which DAG {link.dag_id!r} never reads"
+            )
+            yield finding(link.dag, link.task, message, f"did you mean {meant!r}?", at="conf")
+
+
+def _lacking(project: Project, link: Link, target: Dag, conf: dict[str, object]) -> Iterator[Finding]:
+    """The team's own operator, or a function, may fill in `conf` as it runs."""
+    is_as_given = link.task.attributes is None and not link.task.functions and not link.task.expansion
+    if not (is_as_given and link.dag.certain and target.certain) or project.may_skip(target):
+        return
+    for task in target.tasks.values():
+        for key in _required(project, target, task):
+            if key not in conf and key not in task.params:
+                passed = f"only {listed(conf)}" if conf else "no conf"
+                message = (
+                    f"task {link.task.task_id!r} passes {passed}, "
+                    f"but task {task.task_id!r} of DAG {link.dag_id!r} requires the conf key {key!r}"
+                )
+                yield finding(link.dag, link.task, message, f"add {key!r} to conf", at="conf")
+                return
+
+
+def _required(project: Project, dag: Dag, task: Task) -> Iterator[str]:
+    from dagcheck.rules.analysis.conf import required_by_code, required_by_template
+    from dagcheck.rules.analysis.templates import Template
+
+    for field in task.template_fields:
+        for text in texts_in(task.arguments.get(field)):
+            yield from required_by_template(Template(dag, task, field, text))
+    for body in project.bodies(task, "python_callable", "execute"):
+        yield from (key for key, _ in required_by_code(body, is_none=False))

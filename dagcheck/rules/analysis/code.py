@@ -15,6 +15,7 @@ from dagcheck.source.module import Source
 
 CALLABLE = "python_callable"
 METHODS = ("choose_branch", "poke", "execute")
+WORK = (*METHODS, CALLABLE)  # the first that a task has gives its result
 # Operators that call it with `op_args`, `op_kwargs` and the context.
 CALLING = frozenset({"PythonOperator", "PythonSensor", "DecoratedOperator"})
 # Operators that run the function's source text in another interpreter.
@@ -33,7 +34,7 @@ class Use(NamedTuple):
 
     dag: Dag
     task: Task | None
-    role: str  # the argument or the method
+    slot: str  # the argument or the method
     body: Body
     wrapped: bool
 
@@ -44,7 +45,7 @@ class Use(NamedTuple):
     @property
     def is_work(self) -> bool:
         """Whether it is what the task does, and not a callback."""
-        return self.role == CALLABLE or self.role in METHODS
+        return self.slot in WORK
 
 
 class Code:
@@ -54,11 +55,11 @@ class Code:
         self._located: dict[Location, Body | None] = {}
         self._reach: dict[Body, list[Body]] = {}
         self.uses = [
-            Use(dag, task, role, body, function.wrapped)
+            Use(dag, task, slot, body, function.wrapped)
             for dag, task in file.owners
-            for role, functions in (task or dag).functions.items()
+            for slot, functions in (task or dag).functions.items()
             for function in functions
-            if role != "__init__" and (body := self.at(function.location))
+            if slot != "__init__" and (body := self.at(function.location))
         ]
 
     @cached_property
@@ -67,7 +68,7 @@ class Code:
         first: dict[Body, Use] = {}
         for use in self.uses:
             for body in self.reach(use.body):
-                first.setdefault(body, use if body is use.body else use._replace(body=body, role="helper"))
+                first.setdefault(body, use if body is use.body else use._replace(body=body, slot="helper"))
         return list(first.values())
 
     @cached_property
@@ -76,15 +77,17 @@ class Code:
         return [
             (use.dag, use.task, use.body)
             for use in self.uses
-            if use.role == CALLABLE and use.task and use.task.attributes is None and not use.wrapped
+            if use.slot == CALLABLE and use.task and use.task.attributes is None and not use.wrapped
             if not CALLING.isdisjoint(use.task.ancestry)
         ]
 
     def work_of(self, task: Task) -> Body | None:
         """The function whose result is the task's."""
-        role = next((name for name in (*METHODS, CALLABLE) if name in task.functions), None)
-        function = task.functions[role][0] if role else None
-        return self.at(function.location) if function and not function.wrapped else None
+        for slot in WORK:
+            if slot in task.functions:
+                function = task.functions[slot][0]
+                return None if function.wrapped else self.at(function.location)
+        return None
 
     def all_of(self, task: Task) -> list[Body]:
         """Every function that runs as part of the task."""

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
@@ -27,6 +27,18 @@ def context_reads(use: Use) -> list[Read]:
     return [read for owner, read in lookups if _is_context(owner, holders)]
 
 
+def context_values(use: Use, keys: Set[str]) -> dict[ast.expr, str]:
+    """The expressions that stand for one of these values of the context, each with its key."""
+    body = use.body
+    keys = keys - given_to(use)
+    found = {read.node: read.key for read in context_reads(use) if read.key in keys}
+    if found:
+        found |= {name: key for name in body.reads if (key := found.get(body.source.resolved(name)))}
+    if use.slot == CALLABLE and not use.wrapped:
+        found |= {name: key for key in keys & body.parameters.keys() for name in body.reads_of(key)}
+    return found
+
+
 def param_reads(use: Use) -> list[Read]:
     if "params" in given_to(use):  # an argument of that name replaces the context's
         return []
@@ -34,7 +46,7 @@ def param_reads(use: Use) -> list[Read]:
     lookups = lookups_in(body)
     own = {read.node for owner, read in lookups if read.key == "params" and _is_context(owner, holders)}
     names = {name for name, value in _assignments(body) if value in own}
-    if use.role == CALLABLE and "params" in body.parameters:
+    if use.slot == CALLABLE and "params" in body.parameters:
         names.add("params")
     return [
         read for owner, read in lookups if owner in own or (isinstance(owner, ast.Name) and owner.id in names)
@@ -52,10 +64,14 @@ def has_known_params(dag: Dag, task: Task) -> bool:
 
 def given_to(use: Use) -> set[str]:
     """The names that the task's own arguments fill in."""
-    arguments = use.task.arguments if use.task else {}
-    args, kwargs = arguments.get("op_args"), arguments.get("op_kwargs")
-    by_position = use.body.positional[: len(args)] if isinstance(args, list) else []
-    return {*by_position, *(kwargs if isinstance(kwargs, dict) else ())}
+    return set(given_by_name(use.task, use.body)) if use.task else set()
+
+
+def given_by_name(task: Task, body: Body) -> dict[str, object]:
+    """The task's `op_args` and `op_kwargs`, by the parameter that gets each."""
+    args, kwargs = task.arguments.get("op_args"), task.arguments.get("op_kwargs")
+    by_position = dict(zip(body.positional, args, strict=False)) if isinstance(args, list) else {}
+    return by_position | kwargs if isinstance(kwargs, dict) else by_position
 
 
 def passed_arguments(task: Task) -> tuple[int, set[str]] | None:
@@ -110,11 +126,11 @@ def _holders(use: Use) -> set[str]:
     names = {name for name, value in _assignments(body) if _is_context(value, set())}
     if use.wrapped:
         return names
-    if use.role == CALLABLE and body.node.args.kwarg:
+    if use.slot == CALLABLE and body.node.args.kwarg:
         names |= {body.node.args.kwarg.arg} - {name for name, _ in _assignments(body)}
-    elif use.role in METHODS:
+    elif use.slot in METHODS:
         names.update(body.positional[1:2])
-    elif use.role.startswith("on_") and use.role.endswith("_callback"):
+    elif use.slot.startswith("on_") and use.slot.endswith("_callback"):
         names.update(body.positional[:1])
     return names
 
@@ -126,8 +142,8 @@ def _is_context(node: ast.expr, holders: set[str]) -> bool:
 
 
 def _assignments(body: Body) -> Iterator[tuple[str, ast.expr]]:
-    for node in body.nodes if body.calls or body.reads else ():
-        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+    for node in body.all(ast.Assign):
+        if isinstance(node.targets[0], ast.Name):
             yield node.targets[0].id, node.value
 
 

@@ -59,7 +59,7 @@ def results(file: Evidence) -> list[Result]:
         and use.is_work
         and not use.wrapped
         if task.arguments.get("do_xcom_push") is not False and "BuildsArgument" not in task.ancestry
-        if task.attributes is None or use.role == "execute"
+        if task.attributes is None or use.slot == "execute"
         for result in use.body.results
         for kind in _kinds(use.body, result)
     ]

@@ -16,6 +16,7 @@ from dagcheck.templates.versions import UNDEFINED_IS_AN_ERROR
 
 EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.S)
 VERBATIM = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{#.*?#\}", re.S)
+CONDITION = re.compile(r"\b(if|or|default|defined)\b|\|\s*d\s*\(")
 CONTEXT_NAME = "|".join(sorted(KEYS, key=len, reverse=True))
 # Other tools use double braces too, so only an expression that starts with one of Airflow's names counts.
 AIRFLOW_MARKUP = re.compile(rf"\{{\{{-?\s*\(?(?:{CONTEXT_NAME})\b[^{{}}]*\}}\}}")
@@ -41,6 +42,11 @@ class Template(NamedTuple):
         """Whether an undefined name fails it, instead of rendering as nothing."""
         return UNDEFINED_IS_AN_ERROR[self.dag.airflow] and "template_undefined" not in self.dag.arguments
 
+    @property
+    def allows_for_absence(self) -> bool:
+        """Whether it has a condition or a default anywhere."""
+        return any(map(CONDITION.search, self.expressions()))
+
     def expressions(self) -> list[str]:
         """What Jinja evaluates in it."""
         return EXPRESSION.findall(VERBATIM.sub("", self.text))
@@ -56,7 +62,9 @@ def templates(file: Evidence) -> list[Template]:
     found = []
     for dag, task in file.tasks:
         for field in task.template_fields:
-            for text in texts_in(value) if (value := task.arguments.get(field)) else ():
+            if not (value := task.arguments.get(field)):
+                continue
+            for text in texts_in(value):
                 if text.endswith(tuple(task.template_ext)) and (path := template_file(dag, text)):
                     found.append(Template(dag, task, field, file.source(path).text, path))
                 elif "{" in text:

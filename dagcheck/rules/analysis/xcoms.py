@@ -12,10 +12,11 @@ from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.location import Location
 from dagcheck.rules import versions
-from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.code import CALLABLE, Code, Use
+from dagcheck.rules.analysis.context import given_by_name
 from dagcheck.rules.analysis.templates import OUTPUT, Template, templates
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import Body, argument, last_name, text_of
+from dagcheck.source.body import Body, argument, arguments_of, last_name, text_of
 
 RETURN_KEY = "return_value"
 PULL_IN_TEMPLATE = re.compile(r"xcom_pull\((?:[^()]|\([^()]*\))*\)")
@@ -36,6 +37,7 @@ class Pull(NamedTuple):
     key: str | None  # None if it is computed, or if any key will do
     origin: Location | Template
     is_output: bool = False  # an `XComArg`
+    call: ast.Call | None = None
 
     @property
     def location(self) -> Location:
@@ -49,15 +51,32 @@ class Pull(NamedTuple):
 
 def pulls(file: Evidence) -> list[Pull]:
     """Those within one run whose task ids the source spells out."""
-    found = [pull for template in file.shared(templates) for pull in _in_template(template)]
-    code = file.shared(Code)
-    for use in code.uses if file.mentions("xcom_pull") else ():
-        for body in code.reach(use.body) if use.task and use.is_work else ():
-            # A shared helper may serve other DAGs on its other paths.
-            if use.task and body.source.file in (use.dag.file, use.body.source.file):
-                for call in body.calls_of("xcom_pull"):
-                    found += _read(use.dag, use.task, call, body.source.at(call), body.source.resolved)
+    found = [
+        pull
+        for template in file.shared(templates)
+        if "xcom_pull" in template.text
+        for pull in _in_template(template)
+    ]
+    if file.mentions("xcom_pull"):
+        code = file.shared(Code)
+        found += [pull for use in code.uses for pull in _in_code(code, use)]
     return found
+
+
+def parameters_holding(pull: Pull, body: Body) -> set[str]:
+    """Those of the task's function that are given the output that is pulled."""
+    outputs = {name: OUTPUT.fullmatch(str(value)) for name, value in given_by_name(pull.task, body).items()}
+    return {name for name, output in outputs.items() if output and [output[1]] == pull.sources}
+
+
+def _in_code(code: Code, use: Use) -> Iterator[Pull]:
+    if use.task is None or not use.is_work:
+        return
+    for body in code.reach(use.body):
+        # A shared helper may serve other DAGs on its other paths.
+        if body.source.file in (use.dag.file, use.body.source.file):
+            for call in body.calls_of("xcom_pull"):
+                yield from _read(use.dag, use.task, call, body.source.at(call), body.source.resolved)
 
 
 def always(file: Evidence, is_wrong: Callable[[Pull], object]) -> list[Pull]:
@@ -75,7 +94,7 @@ def always(file: Evidence, is_wrong: Callable[[Pull], object]) -> list[Pull]:
 
 
 def _in_template(template: Template) -> Iterator[Pull]:
-    for expression in template.expressions() if "xcom_pull" in template.text else ():
+    for expression in template.expressions():
         if output := OUTPUT.fullmatch(expression):
             yield Pull(template.dag, template.task, [output[1]], output[2], template, is_output=True)
             continue
@@ -108,7 +127,7 @@ def _read(
         ]
         if len(sources) < len(items) or not items:
             return []
-    return [Pull(dag, task, sources, text_of(key) if key else RETURN_KEY, origin)]
+    return [Pull(dag, task, sources, text_of(key) if key else RETURN_KEY, origin, call=call)]
 
 
 def _takes_context(call: ast.Call) -> bool:
@@ -149,15 +168,17 @@ def pushed_keys(file: Evidence, task: Task) -> set[str] | None:
 
 
 def _result_keys(task: Task, work: Body | None) -> list[str | None]:
+    has_many = task.arguments.get("multiple_outputs")
     if work is None:
-        is_known = "python_callable" not in task.arguments and not task.arguments.get("multiple_outputs")
+        is_known = CALLABLE not in task.arguments and not has_many
         return [] if task.role is Role.EMPTY else [RETURN_KEY if is_known else None]
     results = [each for each in work.results if not (isinstance(each, ast.Constant) and each.value is None)]
-    keys: list[str | None] = (
-        [RETURN_KEY] if results and task.arguments.get("do_xcom_push") is not False else []
-    )
-    for result in results if task.arguments.get("multiple_outputs") else ():
-        keys += map(text_of, result.keys) if isinstance(result, ast.Dict) else [None]
+    keys: list[str | None] = []
+    if results and task.arguments.get("do_xcom_push") is not False:
+        keys.append(RETURN_KEY)
+    if has_many:
+        for result in results:
+            keys += map(text_of, result.keys) if isinstance(result, ast.Dict) else [None]
     return keys
 
 
@@ -169,7 +190,7 @@ def _pushed_key(body: Body, call: ast.Call) -> str | None:
 def _hands_on_the_instance(call: ast.Call) -> bool:
     if last_name(call.func) in (*HARMLESS_CALLS, "xcom_push"):
         return False
-    given = (*call.args, *(keyword.value for keyword in call.keywords))
+    given = arguments_of(call)
     names = (text_of(each.slice) if isinstance(each, ast.Subscript) else last_name(each) for each in given)
     return not HOLDS_THE_INSTANCE.isdisjoint(names) or "XCom" in ast.unparse(call.func)
 

@@ -62,10 +62,10 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
     for use in code.uses:
         declared = use.body.node.args
         takes_more = declared.vararg or declared.kwarg
-        if use.role in METHODS and not use.wrapped and len(use.body.parameters) < 2 and not takes_more:
-            message = f"{use.owner} fails, since its {use.role}() does not take the context"
+        if use.slot in METHODS and not use.wrapped and len(use.body.parameters) < 2 and not takes_more:
+            message = f"{use.owner} fails, since its {use.slot}() does not take the context"
             yield finding(
-                use.dag, use.task, message, f"write def {use.role}(self, context)", at=use.body.location
+                use.dag, use.task, message, f"write def {use.slot}(self, context)", at=use.body.location
             )
 
 

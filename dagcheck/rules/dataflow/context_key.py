@@ -55,7 +55,7 @@ def context_key(file: Evidence) -> Iterator[Finding]:
 
 
 def _is_predictable(use: Use) -> bool:
-    if use.task is None or use.role != CALLABLE:
+    if use.task is None or use.slot != CALLABLE:
         return True
     if "pre_execute" in use.task.functions:  # which may add to the context
         return False
@@ -64,7 +64,7 @@ def _is_predictable(use: Use) -> bool:
 
 def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
     is_dated = file.slots[use.dag.dag_id].logical_date is not None
-    asks = use.role != CALLABLE or bool(use.task and use.task.arguments.get("provide_context"))
+    asks = use.slot != CALLABLE or bool(use.task and use.task.arguments.get("provide_context"))
     has_context = asks or PASSES_CONTEXT_UNASKED[file.airflow]
     offered = context_keys(file.airflow, is_dated) if has_context else frozenset()
 
@@ -81,7 +81,7 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
             yield report(read.key, read.node, "reading it raises KeyError", Severity.ERROR)
         elif (read.key in KEYS or meant_by(read.key, offered)) and not is_tested(use.body, read.node):
             yield report(read.key, read.node, "get() never finds it", Severity.WARNING)
-    for name, required in use.body.parameters.items() if use.role == CALLABLE and not use.wrapped else ():
+    for name, required in use.body.parameters.items() if use.slot == CALLABLE and not use.wrapped else ():
         if (
             not required
             and name not in offered

@@ -32,15 +32,15 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
         BashOperator(task_id="load", bash_command="load", on_failure_callback=page)
     """
     for use in file.shared(Code).uses:
-        if use.role in GIVEN_A_RESPONSE and not (
+        if use.slot in GIVEN_A_RESPONSE and not (
             use.wrapped or use.body.positional or use.body.node.args.vararg
         ):
-            message = f"{use.role} of {use.owner} fails: {use.body.name}() does not take the response"
+            message = f"{use.slot} of {use.owner} fails: {use.body.name}() does not take the response"
             yield finding(use.dag, use.task, message, "give it that parameter", at=use.body.location)
     if not file.mentions("_callback"):
         return
     for use in file.shared(Code).uses:
-        if _is_callback(use.role) and not use.wrapped:
+        if _is_callback(use.slot) and not use.wrapped:
             yield from _misfit(use)
     judged = set()  # `default_args` give every task the same
     for dag, task in file.owners:
@@ -62,13 +62,13 @@ def _is_callback(name: str) -> bool:
 
 def _misfit(use: Use) -> Iterator[Finding]:
     body = use.body
-    count, expected = SLA_ARGUMENTS if use.role == "sla_miss_callback" else CONTEXT
+    count, expected = SLA_ARGUMENTS if use.slot == "sla_miss_callback" else CONTEXT
     unfilled = [
         name for name, required in body.parameters.items() if required and name not in body.positional[:count]
     ]
     if unfilled or (len(body.positional) < count and not body.node.args.vararg):
         problem = f"it also requires {unfilled[0]!r}" if unfilled else "it does not take that"
-        message = f"{use.role} of {use.owner} fails: Airflow calls {body.name}({expected}), but {problem}"
+        message = f"{use.slot} of {use.owner} fails: Airflow calls {body.name}({expected}), but {problem}"
         yield finding(use.dag, use.task, message, f"give it the parameters ({expected})", at=body.location)
 
 

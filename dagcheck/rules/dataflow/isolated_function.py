@@ -36,7 +36,7 @@ def isolated_function(file: Evidence) -> Iterator[Finding]:
         export()
     """
     for use in file.shared(Code).uses:
-        if use.role == CALLABLE and use.task and is_isolated(use.task):
+        if use.slot == CALLABLE and use.task and is_isolated(use.task):
             names = [name for name in use.body.free if name.id not in PREDEFINED | {use.body.name}]
             names = [name for name in names if not _is_for_an_output(use.body, name)]
             for name in sorted(names, key=lambda name: (_is_conditional(use.body, name), name.lineno))[:1]:

@@ -33,11 +33,11 @@ def missing_return(file: Evidence) -> Iterator[Finding]:
 
         is_weekday() >> EmptyOperator(task_id="trade")
     """
-    for dag, task, role, body, wrapped in file.shared(Code).uses:
+    for dag, task, slot, body, wrapped in file.shared(Code).uses:
         if task is None or wrapped:
             continue
-        decides = task.role in HARMS and role in (CALLABLE, "poke", "choose_branch")
-        if not decides and role != "response_check":
+        decides = task.role in HARMS and slot in (CALLABLE, "poke", "choose_branch")
+        if not decides and slot != "response_check":
             continue
         only_raises = not isinstance(body.node, ast.Lambda) and isinstance(body.node.body[-1], ast.Raise)
         if not body.results and not only_raises and "execute" not in task.functions:

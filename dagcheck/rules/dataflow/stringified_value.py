@@ -2,13 +2,16 @@ import ast
 import re
 from collections.abc import Iterator
 
+from dagcheck.model.dag import Role
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.context import given_by_name
+from dagcheck.rules.analysis.lookups import calls_in_tasks, spelt_out
 from dagcheck.rules.analysis.results import results
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.values import texts_in
 from dagcheck.rules.analysis.xcoms import RETURN_KEY, pulls
-from dagcheck.source.body import Body, last_name
+from dagcheck.source.body import Body, argument, arguments_of, last_name, text_of
 
 WHOLE_PARAM = re.compile(r"\{\{\s*params\.(\w+)\s*\}\}")
 COLLECTIONS = frozenset({"list", "dict", "tuple"})
@@ -18,7 +21,8 @@ COLLECTIONS = frozenset({"list", "dict", "tuple"})
 def stringified_value(file: Evidence) -> Iterator[Finding]:
     """A list, a dict or a flag reaches a function through a template, and so arrives as text.
 
-    A loop over it then runs once for each character, and `if "False":` takes the wrong side.
+    A loop over it then runs once for each character, and `if "False":` takes the wrong side. A variable is
+    text too, and is reported where it is tested as it is although its value or its default is "False".
 
     Bad:
         def load(names):
@@ -37,6 +41,8 @@ def stringified_value(file: Evidence) -> Iterator[Finding]:
         PythonOperator(task_id="load", python_callable=load, op_args=[find.output])
     """
     yield from _flags(file)
+    if file.mentions("Variable"):
+        yield from _variable_flags(file)
     for pull in file.shared(pulls):
         dag, task, template = pull.dag, pull.task, pull.origin
         if not isinstance(template, Template) or pull.is_output or pull.key != RETURN_KEY:
@@ -56,10 +62,10 @@ def stringified_value(file: Evidence) -> Iterator[Finding]:
 
 def _flags(file: Evidence) -> Iterator[Finding]:
     """A param that is False arrives as "False", which is true."""
-    for template in (each for each in file.shared(templates) if each.field in ("op_args", "op_kwargs")):
-        dag, task, param = template.dag, template.task, WHOLE_PARAM.fullmatch(template.text)
-        body = file.shared(Code).work_of(task)
-        if not (param and body) or _is_native(template):
+    for template in file.shared(templates):
+        param = WHOLE_PARAM.fullmatch(template.text) if template.field in ("op_args", "op_kwargs") else None
+        dag, task = template.dag, template.task
+        if not param or _is_native(template) or not (body := file.shared(Code).work_of(task)):
             continue
         rendered = next(preview.rendered for _, each, preview in file.rendered if each is task)
         is_a_flag = not {"True", "False"}.isdisjoint(texts_in(rendered.get(template.field)))
@@ -73,10 +79,33 @@ def _flags(file: Evidence) -> Iterator[Finding]:
             yield finding(dag, task, message, hint, at=template.place(template.text))
 
 
-def _is_a_condition(body: Body, read: ast.Name) -> bool:
-    return (
-        isinstance(parent := body.source.parent(read), ast.UnaryOp) or getattr(parent, "test", None) is read
+def _variable_flags(file: Evidence) -> Iterator[Finding]:
+    for use, call in calls_in_tasks(file):
+        body = use.body
+        if not body.source.dotted(call).endswith(".Variable.get") or argument(call, "deserialize_json", 2):
+            continue
+        key = spelt_out(use, argument(call, "key", 0)) or ""
+        values = [file.world.variables.get(key), *map(text_of, arguments_of(call)[1:])]
+        false = next((value for value in values if value and value.lower() == "false"), None)
+        uses = body.uses_of(call)
+        if false and uses and all(_is_a_condition(body, each) or _decides(use, each) for each in uses):
+            message = f"{use.owner} tests the variable {key!r}, which is text, and {false!r} is true"
+            hint = 'write .lower() == "true" after it'
+            yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
+
+
+def _decides(use: Use, value: ast.expr) -> bool:
+    """Whether it is the answer of a short circuit."""
+    return bool(
+        use.task and use.task.role is Role.SHORT_CIRCUIT and use.is_work and value in use.body.results
     )
+
+
+def _is_a_condition(body: Body, value: ast.expr) -> bool:
+    match parent := body.source.parent(value):
+        case ast.UnaryOp() | ast.Call(ast.Name("bool")):
+            return True
+    return getattr(parent, "test", None) is value
 
 
 def _is_native(template: Template) -> bool:
@@ -85,10 +114,8 @@ def _is_native(template: Template) -> bool:
 
 def _reads(body: Body, template: Template) -> list[ast.Name]:
     """Of the parameter that gets the template's text, unless the function converts it first."""
-    value = template.task.arguments[template.field]
-    given = value if isinstance(value, dict) else dict(zip(body.positional, value, strict=False))
-    reads = [read for read in body.reads if given.get(read.id) == template.text]
-    return [read for read in reads if len(body.source.bindings(read)) == 1]
+    names = [name for name, value in given_by_name(template.task, body).items() if value == template.text]
+    return [read for name in names for read in body.reads_of(name)]
 
 
 def _collection_parameter(body: Body, template: Template) -> str | None:

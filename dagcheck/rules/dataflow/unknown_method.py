@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.code import CALLABLE, Code, Use
-from dagcheck.rules.analysis.context import context_reads, given_to
+from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.context import context_values
 from dagcheck.rules.analysis.signatures import catalog_of
 from dagcheck.rules.analysis.slips import meant_by
 from dagcheck.source.body import last_name
@@ -38,25 +38,18 @@ def unknown_method(file: Evidence) -> Iterator[Finding]:
         label()
     """
     code = file.shared(Code)
-    for use in code.uses if MAY_TREAT_AS_DATE.search(file.text) else ():
-        yield from _text_as_date(use) if use.task and not use.task.expansion else ()
-    for use in code.running if file.mentions("Hook(") else ():
-        yield from _hook_methods(file, use)
+    if MAY_TREAT_AS_DATE.search(file.text):
+        for use in code.uses:
+            if use.task and not use.task.expansion:
+                yield from _text_as_date(use)
+    if file.mentions("Hook("):
+        for use in code.running:
+            yield from _hook_methods(file, use)
 
 
 def _text_as_date(use: Use) -> Iterator[Finding]:
     body = use.body
-    keys = DATES_AS_TEXT - given_to(use)
-    texts = {read.node: read.key for read in context_reads(use) if read.key in keys}
-    for name in body.reads if texts or not keys.isdisjoint(body.parameters) else ():
-        is_from_context = (
-            use.role == CALLABLE and not use.wrapped and name.id in keys & body.parameters.keys()
-        )
-        if is_from_context and len(body.source.bindings(name)) == 1:
-            texts[name] = name.id
-        elif key := texts.get(body.source.resolved(name)):
-            texts[name] = key
-    for node, key in texts.items():
+    for node, key in context_values(use, DATES_AS_TEXT).items():
         if _needs_a_date(outer := body.source.parent(node)) and outer and not body.is_guarded(node):
             message = f"{use.owner} evaluates {ast.unparse(outer)}, but {key} is a str, not a date"
             yield finding(use.dag, use.task, message, "use logical_date", at=body.source.at(node))
@@ -74,7 +67,8 @@ def _needs_a_date(node: ast.AST | None) -> bool:
 def _hook_methods(file: Evidence, use: Use) -> Iterator[Finding]:
     """Only a slip counts, since the catalog does not list what an instance is given later."""
     source = use.body.source
-    for method in (call.func for call in use.body.calls if isinstance(call.func, ast.Attribute)):
+    methods = [call.func for call in use.body.calls if isinstance(call.func, ast.Attribute)]
+    for method in methods:
         made = source.resolved(method.value)
         path = source.dotted(made) if isinstance(made, ast.Call) else ""
         hook = catalog_of(file).find_class(path) if path.endswith("Hook") else None

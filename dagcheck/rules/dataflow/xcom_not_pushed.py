@@ -4,9 +4,16 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, Severity, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.templates import OUTPUT
 from dagcheck.rules.analysis.wording import listed
-from dagcheck.rules.analysis.xcoms import RETURN_KEY, Pull, always, may_push, pushed_keys, withholds_result
+from dagcheck.rules.analysis.xcoms import (
+    RETURN_KEY,
+    Pull,
+    always,
+    may_push,
+    parameters_holding,
+    pushed_keys,
+    withholds_result,
+)
 
 
 @rule("xcom-not-pushed", "error")
@@ -79,9 +86,7 @@ def _only_sets_the_order(file: Evidence, pull: Pull) -> bool:
     args, kwargs = (pull.task.arguments.get(name) for name in ("op_args", "op_kwargs"))
     if body is None or not isinstance(args, list) or not isinstance(kwargs, dict):
         return False
-    given = dict(zip(body.positional, args, strict=False)) | kwargs
-    outputs = {name: OUTPUT.fullmatch(str(value)) for name, value in given.items()}
-    holders = {name for name, output in outputs.items() if output and [output[1]] == pull.sources}
+    holders = parameters_holding(pull, body)
     return not any(read.id in holders for read in body.reads)
 
 

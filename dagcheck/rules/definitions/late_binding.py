@@ -27,7 +27,7 @@ def late_binding(file: Evidence) -> Iterator[Finding]:
     """
     by_function: dict[ast.AST, list[Use]] = {}
     for use in file.shared(Code).uses:
-        if use.body.free and use.role not in ("execute", "poke"):
+        if use.body.free and use.slot not in ("execute", "poke"):
             by_function.setdefault(use.body.node, []).append(use)
     for first, *others in by_function.values():
         body = first.body

@@ -1,9 +1,9 @@
-import ast
 import re
 from collections.abc import Iterator
 
+from dagcheck.engine import Witness
 from dagcheck.model.dag import Role
-from dagcheck.rules import Evidence, Finding, Severity, Task, finding, rule, versions
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 
@@ -39,33 +39,57 @@ def hidden_failure(file: Evidence) -> Iterator[Finding]:
         job >> BashOperator(task_id="stop_cluster", bash_command="stop").as_teardown()
 
     False alarms: a step whose failure is meant not to matter. It is a note if that step sends an alert of
-    its own, and what follows it is more work rather than a clean-up.
+    its own, and what follows it is more work rather than a clean-up. A DAG with `fail_fast` gets a note too:
+    its last tasks are skipped after a failure, and so count as no failure.
     """
     for paths in certain_paths(file):
         suspects = [task for task in paths.unusual if task.trigger_rule in RUNS_AFTER_A_FAILURE]
-        hidden = paths.exploration.hidden_failures() if suspects else {}
-        hidden = {name: way for name, way in hidden.items() if not paths.dag.tasks[name].role.steers}
-        for watcher in (task for task in paths.unusual if hidden and _fails_the_run(file, paths, task)):
-            hidden = {name: way for name, way in hidden.items() if not paths.leads_to(name, watcher.task_id)}
+        hidden = _hidden(file, paths) if suspects else {}
         for culprit in sorted(suspects, key=lambda task: bool(task.downstream)):
             above = [name for name in hidden if paths.leads_to(name, culprit.task_id)]
             if above and not _is_a_fallback(paths, culprit):
-                message = (
-                    f"the run still succeeds when {above[-1]!r} fails, since {culprit.task_id!r} "
-                    f"has the trigger rule {culprit.trigger_rule!r} and only the last tasks count"
-                )
-                hint = f"add a last task below {above[-1]!r} that has the default trigger rule"
-                if versions.HAS_TEARDOWNS[file.airflow] and culprit.trigger_rule == "all_done":
-                    hint = f"make {culprit.task_id!r} a teardown with .as_teardown(), or {hint}"
-                is_meant = _goes_on_by_design(paths.dag.tasks[above[-1]], culprit)
-                severity, witness = (
-                    Severity.NOTE if is_meant else Severity.WARNING,
-                    as_world(hidden[above[-1]]),
-                )
-                yield finding(
-                    paths.dag, culprit, message, hint, at="trigger_rule", severity=severity, witness=witness
-                )
+                yield _report(paths.dag, paths.dag.tasks[above[-1]], culprit, hidden[above[-1]])
                 break
+        if paths.dag.fail_fast:
+            yield from _stopped_early(paths)
+
+
+def _hidden(file: Evidence, paths: Paths) -> dict[str, Witness]:
+    """The tasks whose failure leaves the run green, and that no watcher looks after."""
+    found = paths.exploration.hidden_failures()
+    watchers = [task.task_id for task in paths.unusual if found and _fails_the_run(file, paths, task)]
+    return {
+        name: witness
+        for name, witness in found.items()
+        if not paths.dag.tasks[name].role.steers and not any(paths.leads_to(name, each) for each in watchers)
+    }
+
+
+def _report(dag: Dag, failing: Task, culprit: Task, witness: Witness) -> Finding:
+    message = (
+        f"the run still succeeds when {failing.task_id!r} fails, since {culprit.task_id!r} "
+        f"has the trigger rule {culprit.trigger_rule!r} and only the last tasks count"
+    )
+    hint = f"add a last task below {failing.task_id!r} that has the default trigger rule"
+    if versions.HAS_TEARDOWNS[dag.airflow] and culprit.trigger_rule == "all_done":
+        hint = f"make {culprit.task_id!r} a teardown with .as_teardown(), or {hint}"
+    severity = Severity.NOTE if _goes_on_by_design(failing, culprit) else Severity.WARNING
+    return finding(
+        dag, culprit, message, hint, at="trigger_rule", severity=severity, witness=as_world(witness)
+    )
+
+
+def _stopped_early(paths: Paths) -> Iterator[Finding]:
+    """Airflow does this to every such DAG, so it is no mistake of the author's."""
+    dag = paths.dag
+    leaves = {task.task_id for task in dag.tasks.values() if not task.downstream and not task.is_teardown}
+    for task in dag.tasks.values():
+        if task.role is Role.PLAIN and leaves and leaves <= paths.below(task.task_id):
+            flag = "fail_fast" if "fail_fast" in dag.arguments else "fail_stop"
+            message = f"the run still succeeds when {task.task_id!r} fails, since {flag} skips the last tasks"
+            hint = "alert with the tasks' on_failure_callback, not the DAG's"
+            yield finding(dag, None, message, hint, at=flag, severity=Severity.NOTE)
+            return
 
 
 def _goes_on_by_design(failing: Task, follower: Task) -> bool:
@@ -80,7 +104,7 @@ def _fails_the_run(file: Evidence, paths: Paths, task: Task) -> bool:
     code = file.shared(Code)
     for each in (task, *(paths.dag.tasks[name] for name in paths.below(task.task_id))):
         bodies = code.all_of(each)
-        raises = any(isinstance(node, ast.Raise) for body in bodies for node in body.nodes)
+        raises = any(body.raises for body in bodies)
         inspects = any(body.calls_of(*STATE_LOOKUPS, "xcom_pull") for body in bodies)
         if raises and (inspects or task.trigger_rule != "all_done"):
             return True

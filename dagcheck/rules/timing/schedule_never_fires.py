@@ -7,12 +7,14 @@ from dagcheck.rules.analysis.schedules import is_periodic, schedule_argument
 from dagcheck.schedule import Timeline
 from dagcheck.schedule.timeline import REFERENCE_TIME
 
+LAST_LIKELY_YEAR = REFERENCE_TIME.year + 5  # not the clock's, so that a result is the same on every day
+
 
 @rule("schedule-never-fires", explained_by=("moving-start-date", "dag-argument-in-default-args"))
 def schedule_never_fires(file: Evidence) -> Iterator[Finding]:
     """A DAG has a schedule but will never get a run, or a task's own dates leave it out of every run.
 
-    The DAG shows as active, and nothing happens.
+    The DAG shows as active, and nothing happens. A `start_date` many years ahead counts as never.
 
     Bad:
         with DAG("closing", start_date=START, schedule="0 18 30 2 *", catchup=False):
@@ -32,6 +34,10 @@ def schedule_never_fires(file: Evidence) -> Iterator[Finding]:
         if file.slots[dag.dag_id].run_type is not RunType.SCHEDULED and _has_no_run(dag):
             yield _report(dag)
             continue
+        if (start := dag.schedule.start_date) and start.year > LAST_LIKELY_YEAR:
+            message = f"DAG {dag.dag_id!r} does not run before its start_date, {start:%F}, far in the future"
+            at = "start_date" if "start_date" in dag.arguments else default_arg_place(dag, "start_date")
+            yield finding(dag, None, message, "correct the year, or set schedule=None", at=at)
         for task in dag.tasks.values():
             if task.end_date and task.start_date and task.end_date < task.start_date:
                 message = (

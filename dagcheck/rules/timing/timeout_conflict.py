@@ -44,6 +44,13 @@ def _conflicts(dag: Dag, task: Task) -> Iterator[tuple[str, str, str]]:
                 f"{duration(task.execution_timeout)}, and its poke_interval is {duration(interval)}"
             )
             yield message, "raise execution_timeout on the sensor", "poke_interval"
+    is_a_pause = task.operator in ("TimeDeltaSensor", "TimeDeltaSensorAsync")
+    if run_limit and is_a_pause and (delta := _seconds(task, "delta") or 0) > run_limit:
+        message = (
+            f"sensor {task.task_id!r} waits for {duration(delta)}, "
+            f"but the dagrun_timeout ends the run after {duration(run_limit)}"
+        )
+        yield message, "raise dagrun_timeout, or move the schedule instead", "delta"
     if run_limit and retry.retries and "retry_delay" in task.arguments and retry.delay >= run_limit:
         message = (
             f"task {task.task_id!r} is never retried: its retry_delay is {duration(retry.delay)}, "

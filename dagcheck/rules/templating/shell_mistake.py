@@ -1,0 +1,61 @@
+import re
+from collections.abc import Iterator
+
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
+from dagcheck.rules.analysis.places import text_place
+from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.rules.analysis.templates import EXPRESSION
+
+# Within these, quotes follow rules of their own.
+INTRICATE = re.compile(r"#|<<|\$\(|\$'|`|\{%")
+BALANCED = re.compile(r"""(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""", re.S)
+VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
+
+
+@rule("shell-mistake", "error")
+def shell_mistake(file: Evidence) -> Iterator[Finding]:
+    """A Bash command leaves a quote open, or misspells a variable of its task's `env`.
+
+    An open quote fails the task with "unexpected EOF". A misspelt variable is empty and the command goes on,
+    which is a warning.
+
+    Bad:
+        BashOperator(task_id="load", bash_command="load --day $TARGT_DAY", env={"TARGET_DAY": "{{ ds }}"})
+
+    Good:
+        BashOperator(task_id="load", bash_command="load --day $TARGET_DAY", env={"TARGET_DAY": "{{ ds }}"})
+    """
+    for dag, task in file.tasks:
+        if task.operator != "BashOperator" or task.attributes is not None:
+            continue
+        command = task.arguments.get("bash_command")
+        if type(command) is not str or command[:1] == "<":  # an object, as text
+            continue
+        if ("'" in command or '"' in command) and (rest := _after_an_open_quote(command)):
+            message = f"bash_command of task {task.task_id!r} never closes the quote in {rest[:40]}"
+            yield finding(dag, task, message, f"add the closing {rest[0]}", at="bash_command")
+        if "env" in task.arguments:
+            yield from _misspelt_variables(dag, task, command)
+
+
+def _after_an_open_quote(command: str) -> str | None:
+    code = EXPRESSION.sub("...", command)
+    if INTRICATE.search(command) or UNKNOWN_TEXT.search(command) or "{{" in code or "}}" in code:
+        return None
+    balanced = BALANCED.match(code)
+    rest = code[balanced.end() :].strip() if balanced else ""
+    return rest if rest.startswith(("'", '"')) else None
+
+
+def _misspelt_variables(dag: Dag, task: Task, command: str) -> Iterator[Finding]:
+    env = task.arguments["env"]
+    if not isinstance(env, dict) or task.arguments.get("append_env"):
+        return
+    unread = [name for name in env if not re.search(rf"\b{re.escape(name)}\b", command)]
+    for name in dict.fromkeys(VARIABLE.findall(command)):
+        is_set = name in env or re.search(rf"(?<![$\w{{]){name}\b|\b(source|eval)\b|(^|\s)\.\s", command)
+        if not is_set and (meant := meant_by(name, unread)):
+            message = f"bash_command of task {task.task_id!r} reads ${name}, but its env has only {meant}"
+            place = text_place(dag, task, "bash_command", name)
+            yield finding(dag, task, message, f"did you mean ${meant}?", at=place, severity=Severity.WARNING)
