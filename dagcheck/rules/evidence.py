@@ -91,14 +91,13 @@ class Evidence(Analysed):
         return self._sources[file]
 
     def sources(self, containing: str = "") -> Iterator[Source]:
-        """The file and the project's modules that it imported, if their text has this in it."""
-        return (source for source in map(self.source, self.modules) if containing in source.text)
+        """The file and the project's modules that it imported, if they mention this."""
+        return (source for source in map(self.source, self.modules) if containing in source.dense)
 
-    def mentions(self, *texts: str) -> bool:
-        """Whether any of those sources has one of these in it. This makes a cheap first guard."""
-        return any(map(self.text.__contains__, texts))
+    def mentions(self, *clues: str) -> bool:
+        """`Source.mentions`, over all of those sources. This makes a cheap first guard."""
+        return any(map(self.dense.__contains__, clues))
 
     @cached_property
-    def text(self) -> str:
-        """All of those sources, one after the other."""
-        return "\n".join(source.text for source in self.sources())
+    def dense(self) -> str:
+        return "\n".join(source.dense for source in self.sources())

@@ -23,10 +23,11 @@ N = TypeVar("N", bound=ast.AST)
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
+ONE_QUOTE = bytes.maketrans(b"'", b'"')
 
 
 class Source:
-    """Looking at `text` is far cheaper than anything else here, so it makes a good first guard."""
+    """`mentions` is far cheaper than anything else here, so it makes a good first guard."""
 
     def __init__(self, file: str, content: bytes) -> None:
         self.file = file
@@ -44,6 +45,15 @@ class Source:
     @staticmethod
     def read(file: str) -> Source:
         return _held.get(file) or _shared(file, source_of(file))
+
+    @cached_property
+    def dense(self) -> str:
+        """The text as `without_layout` leaves it."""
+        return without_layout(self.content)
+
+    def mentions(self, *clues: str) -> bool:
+        """Whether one of these occurs, in any layout. A clue has no spaces, and only double quotes."""
+        return any(map(self.dense.__contains__, clues))
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -71,8 +81,8 @@ class Source:
 
     def calls_at(self, line: int) -> list[ast.Call]:
         """The calls that Python attributes to a line, outermost first. A method's is that of its name."""
-        statements = statements_at(self.tree, line)
-        calls = (node for node in (walk(statements[-1]) if statements else ()) if isinstance(node, ast.Call))
+        nodes = walk(*statements_at(self.tree, line)[-1:])
+        calls = (node for node in nodes if isinstance(node, ast.Call))
         return [call for call in calls if line in (call.lineno, call.func.end_lineno)]
 
     def function_at(self, line: int) -> FunctionNode | None:
@@ -195,6 +205,11 @@ def to_compile(content: bytes, file: str) -> ast.Module | bytes:
         return content
     held.tree = ast.parse(content, file)
     return held.tree
+
+
+def without_layout(content: bytes) -> str:
+    """With no white space and no backslashes, and `"` for every quote."""
+    return content.translate(ONE_QUOTE, b" \t\f\r\n\\").decode(errors="replace")
 
 
 def bound_name(node: ast.AST) -> str | None:

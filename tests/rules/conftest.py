@@ -18,6 +18,15 @@ from dagcheck.rules import check_project, manuals
 from dagcheck.worker.pool import Pool
 
 FILE_HEADING = re.compile(r"^# ([\w/.]+\.(?:py|yml|sql|sh))\n", re.M)
+CASE = re.compile(
+    r"^## (?P<name>.+?)(?: \((?P<airflow>[\d.]+)\))?\n+```python\n(?P<code>.*?)```", re.M | re.S
+)
+CASES = [
+    pytest.param((case["code"], case["airflow"] or "2.11"), id=f"{page.stem}: {case['name']}")
+    for page in sorted((Path(__file__).parents[2] / "fixtures" / "rules").glob("*.md"))
+    for case in CASE.finditer(page.read_text(encoding="utf-8"))
+]
+assert CASES
 DAG_BLOCK = 'with DAG("example", start_date=START, schedule="@daily", catchup=False):\n'
 POLICIES = [page.name for page in manuals(RuleSettings()) if not page.default]
 COMMON_IMPORTS = {
@@ -103,10 +112,11 @@ class Checker:
         self._folders = folders
         self._pools = {}
 
-    def example(self, example, airflow="2.11", static=False):
+    def example(self, example, airflow="2.11", static=False, restyle=str):
         """The findings, each with the text of its line."""
         files = files_of(example, airflow)
         world = yaml.safe_load(files.pop("dagcheck.yml", "{}"))
+        files = {name: restyle(text) if name.endswith(".py") else text for name, text in files.items()}
         return self.files(files, airflow, world, static)
 
     def files(self, files, airflow, world, static=False):
@@ -164,3 +174,9 @@ def checker(tmp_path_factory):
     instance = Checker(tmp_path_factory)
     yield instance
     instance.close()
+
+
+@pytest.fixture(params=CASES)
+def case(request):
+    """The code and the version of Airflow of each case in fixtures/rules."""
+    return request.param

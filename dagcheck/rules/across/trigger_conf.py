@@ -9,7 +9,7 @@ from dagcheck.rules.analysis.values import texts_in
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.module import Source
 
-READ_FROM_CONF = re.compile(r"""\.conf(?:\[|\.get\()['"](\w+)""")
+READ_FROM_CONF = re.compile(r'\.conf(?:\[|\.get\()"+(\w+)')
 
 
 @rule("trigger-conf")
@@ -40,7 +40,7 @@ def trigger_conf(project: Project) -> Iterator[Finding]:
 
 def _slips(project: Project, link: Link, target: Dag, conf: dict[str, object]) -> Iterator[Finding]:
     declared = {name for task in target.tasks.values() for name in task.params}
-    declared.update(READ_FROM_CONF.findall(Source.of(target.file).text))
+    declared.update(READ_FROM_CONF.findall(Source.of(target.file).dense))
     for key in conf:
         meant = None if key in declared else meant_by(key, declared - conf.keys())
         if meant and not project.mentions(target.file, key):

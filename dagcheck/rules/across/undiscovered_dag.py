@@ -48,27 +48,34 @@ def undiscovered_dag(project: Project) -> Iterator[Finding]:
             yield from CHECKS[seen.kind](loaded, seen, seen.location)
     for loaded in barren:
         is_explained = any(seen.kind in CHECKS for seen in loaded.observations)
-        yield from _never_made(loaded.file) if loaded.file not in imported and not is_explained else ()
+        if loaded.file not in imported and not is_explained:
+            yield from _never_made(Source.of(loaded.file))
     for file in project.passed_over:
-        yield from _unparsed(project, file) if file not in imported else ()
+        if file not in imported:
+            yield from _unparsed(project, Source.of(file))
 
 
 def _uncalled(loaded: LoadedFile, seen: Observation, location: Location) -> Iterator[Finding]:
-
     source = Source.of(location.file)
-    for name in (name for name in source.all(ast.Name) if name.id == seen.subject):
-        tests = [ast.unparse(node.test) for node in source.ancestors(name) if isinstance(node, ast.If)]
-        is_bare = isinstance(source.parent(name), ast.Expr | ast.Assign)
-        if not is_bare and not any("__main__" in test for test in tests):  # it is called on some condition
-            return
-    if location.file == loaded.file:
+    may_be_called = any(name.id == seen.subject and _may_call(source, name) for name in source.all(ast.Name))
+    if location.file == loaded.file and not may_be_called:
         message = f"the @dag function {seen.subject}() is never called on import, so it makes no DAG"
         yield Finding(location, message, f"call {seen.subject}() at the top level of the file")
 
 
+def _may_call(source: Source, name: ast.Name) -> bool:
+    """Whether this use calls the function on some condition, other than running as a script."""
+    is_bare = isinstance(source.parent(name), ast.Expr | ast.Assign)
+    return not is_bare and not any(map(_is_for_scripts, source.ancestors(name)))
+
+
+def _is_for_scripts(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)
+
+
 def _unregistered(loaded: LoadedFile, seen: Observation, location: Location) -> Iterator[Finding]:
 
-    if "auto_register" not in Source.of(location.file).text:
+    if not Source.of(location.file).mentions("auto_register"):
         message = f"Airflow will not find DAG {seen.subject!r}, since no top-level variable (global) holds it"
         yield Finding(location, message, "assign it to a name of its own, as in globals()[dag_id] = dag")
 
@@ -76,43 +83,45 @@ def _unregistered(loaded: LoadedFile, seen: Observation, location: Location) -> 
 CHECKS = {"uncalled-dag-function": _uncalled, "unregistered-dag": _unregistered}
 
 
-def _never_made(file: str) -> Iterator[Finding]:
+def _never_made(source: Source) -> Iterator[Finding]:
     """A DAG with a fixed id, in a function that nothing calls or in the part that runs only as a script."""
-
-    source = Source.of(file)
-    is_a_test = re.search(r"\b(pytest|unittest)\b", source.text)
-    for call in source.all(ast.Call) if "DAG(" in source.text and not is_a_test else ():
+    if not source.mentions("DAG(") or re.search(r"\b(pytest|unittest)\b", source.text):
+        return
+    for call in source.all(ast.Call):
         dag_id = text_of(argument(call, "dag_id", 0)) if source.dotted(call).endswith(".DAG") else None
-        *_, top, _ = call, *source.ancestors(call)
-        is_a_script = isinstance(top, ast.If) and "__main__" in ast.unparse(top.test)
-        if dag_id and (is_a_script or (isinstance(top, ast.FunctionDef) and not top.args.args)):
-            reason = (
-                "only when the file runs as __main__" if is_a_script else f"in {getattr(top, 'name', '')}()"
-            )
+        if dag_id and (reason := _why_never_run(source, call)):
             message = f"Airflow will not find DAG {dag_id!r}: it is made {reason}, and so never on import"
             yield Finding(source.at(call), message, "make it when the file is imported, at the top level")
 
 
-def _unparsed(project: Project, file: str) -> Iterator[Finding]:
-    """A top-level call of a function of the project's that builds a DAG."""
+def _why_never_run(source: Source, call: ast.Call) -> str | None:
+    *_, statement, _module = source.ancestors(call)
+    if isinstance(statement, ast.FunctionDef) and not statement.args.args:
+        return f"in {statement.name}()"
+    return "only when the file runs as __main__" if _is_for_scripts(statement) else None
 
-    source = Source.of(file)
-    for call in source.all(ast.Call) if "import" in source.text else ():
+
+def _unparsed(project: Project, source: Source) -> Iterator[Finding]:
+    """A top-level call of a function of the project's that builds a DAG."""
+    if not source.mentions("import"):
+        return
+    for call in source.all(ast.Call):
         module, _, name = source.dotted(call.func).rpartition(".")
         if not module or any(isinstance(node, FunctionNode | ast.If) for node in source.ancestors(call)):
             continue
-        for folder in project.setup.pythonpath:
-            home = Source.of(os.path.join(folder, *module.split(".")) + ".py")
-            functions = (
-                node for node in home.tree.body if isinstance(node, ast.FunctionDef) and node.name == name
+        homes = (os.path.join(folder, *module.split(".")) + ".py" for folder in project.setup.pythonpath)
+        if any(_builds_a_dag(Source.of(home), name) for home in homes):
+            message = (
+                f"Airflow will not find the DAG that {name}() builds: "
+                f"safe mode skips {os.path.basename(source.file)}, "
+                'whose text lacks the word "airflow" or "dag"'
             )
-            if BUILDS_A_DAG.search(home.text) and any(
-                BUILDS_A_DAG.search(ast.unparse(node)) for node in functions
-            ):
-                message = (
-                    f"Airflow will not find the DAG that {name}() builds: "
-                    f"safe mode skips {os.path.basename(file)}, "
-                    'whose text lacks the word "airflow" or "dag"'
-                )
-                yield Finding(source.at(call), message, "add a comment such as # Airflow DAG")
-                return
+            yield Finding(source.at(call), message, "add a comment such as # Airflow DAG")
+            return
+
+
+def _builds_a_dag(source: Source, name: str) -> bool:
+    if not source.mentions("DAG(", "@dag"):
+        return False
+    functions = (node for node in source.tree.body if isinstance(node, ast.FunctionDef) and node.name == name)
+    return any(BUILDS_A_DAG.search(ast.unparse(node)) for node in functions)

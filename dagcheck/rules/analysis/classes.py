@@ -13,5 +13,5 @@ def class_of(file: Evidence, task: Task) -> tuple[Source, ast.ClassDef] | None:
 
 
 def classes_named(file: Evidence, name: str) -> list[tuple[Source, ast.ClassDef]]:
-    sources = file.sources(f"class {name}")
+    sources = file.sources(f"class{name}")
     return [(source, node) for source in sources for node in source.all(ast.ClassDef) if node.name == name]

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from functools import lru_cache
 
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import FunctionNode, walk
@@ -12,17 +11,12 @@ READS_CLOCK = re.compile(
     r"|time\.time$"
 )
 IS_RANDOM = re.compile(r"uuid\.uuid[147]$|(random|secrets)\.(?!seed|Random)\w+$")
-CLUES = ("now(", "today(", "yesterday(", "tomorrow(", "days_ago(", "time.time", "uuid", "random", "secrets")
+CLUES = ("now(", "today(", "yesterday(", "tomorrow(", "days_ago", "time.time", "uuid", "random", "secrets")
 
 
 def may_vary(source: Source) -> bool:
     """A cheap first test, on a file's text."""
-    return _has_a_clue(source.text)
-
-
-@lru_cache(maxsize=32)
-def _has_a_clue(text: str) -> bool:
-    return any(clue in text for clue in CLUES)
+    return source.mentions(*CLUES)
 
 
 def clock_reading(source: Source, expression: ast.AST) -> ast.Call | None:
@@ -31,7 +25,7 @@ def clock_reading(source: Source, expression: ast.AST) -> ast.Call | None:
 
 
 def random_draw(source: Source, expression: ast.AST) -> ast.Call | None:
-    return None if "seed(" in source.text else _call_behind(source, expression, IS_RANDOM)
+    return None if source.mentions("seed(") else _call_behind(source, expression, IS_RANDOM)
 
 
 def _call_behind(source: Source, expression: ast.AST, pattern: re.Pattern[str]) -> ast.Call | None:

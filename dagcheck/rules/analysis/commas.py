@@ -13,20 +13,15 @@ def stray_comma(source: Source, name: ast.Name) -> ast.Tuple | None:
     value = source.resolved(name)
     if not isinstance(value, ast.Tuple) or len(value.elts) != 1:
         return None
-    return (
-        value
-        if (value.lineno, value.col_offset) == (value.elts[0].lineno, value.elts[0].col_offset)
-        else None
-    )
+    last_line = source.content.splitlines()[(value.end_lineno or 0) - 1]
+    return value if last_line[: value.end_col_offset].endswith(b",") else None
 
 
 def stray_commas_at(location: Location) -> Iterator[str]:
     """Phrases for those that the statement on a line uses."""
     source = Source.of(location.file)
-    for node in walk(*statements_at(source.tree, location.line)[-1:]):
-        if (
-            isinstance(node, ast.Name)
-            and node.lineno >= location.line
-            and (found := stray_comma(source, node))
-        ):
-            yield f"the trailing comma on line {found.end_lineno} makes {node.id!r} a tuple"
+    nodes = walk(*statements_at(source.tree, location.line)[-1:])
+    names = [node for node in nodes if isinstance(node, ast.Name) and node.lineno >= location.line]
+    for name in names:
+        if found := stray_comma(source, name):
+            yield f"the trailing comma on line {found.end_lineno} makes {name.id!r} a tuple"

@@ -22,7 +22,7 @@ from dagcheck.source.body import last_name
 # Trigger rules by what they make of their upstream tasks.
 NO_SKIP_ALLOWED = frozenset({"all_success", "none_skipped", "all_done_min_one_success"})
 ORDINARY = frozenset({"all_success", "none_failed", "none_failed_min_one_success", "none_failed_or_skipped"})
-EXIT_99 = re.compile(r"\bexit 99\b")
+EXIT_99 = re.compile(r"\bexit\s+99\b")
 
 
 class Paths:

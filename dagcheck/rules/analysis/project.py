@@ -12,7 +12,7 @@ from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.setup import Setup
 from dagcheck.rules.evidence import Analysed
 from dagcheck.source.body import Body
-from dagcheck.source.module import Source
+from dagcheck.source.module import Source, without_layout
 
 
 @dataclass
@@ -46,11 +46,8 @@ class Project(Analysed):
 
     def mentions(self, file: str, name: str) -> bool:
         """Whether a file has the name in quotes, or defines a function of that name."""
-
-        text = Source.of(file).text
-        return any(
-            spelling in text for spelling in (f'"{name}"', f"'{name}'", f"def {name}(", f"conf.{name}")
-        )
+        word = without_layout(name.encode())
+        return Source.of(file).mentions(f'"{word}"', f"def{word}(", f"conf.{word}")
 
     def bodies(self, task: Task, *slots: str) -> list[Body]:
         """The functions that a task has under these arguments or methods, where it calls them as they are."""
@@ -72,7 +69,7 @@ class Project(Analysed):
         ):
             return True
         files = {each.location.file for task in tasks for slot in task.functions.values() for each in slot}
-        return any("AirflowSkip" in Source.of(file).text for file in files)
+        return any(Source.of(file).mentions("AirflowSkip") for file in files)
 
     def relative(self, file: str) -> str:
         return os.path.relpath(file, self.setup.dag_folder)

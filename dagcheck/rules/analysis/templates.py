@@ -17,6 +17,7 @@ from dagcheck.templates.versions import UNDEFINED_IS_AN_ERROR
 EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.S)
 VERBATIM = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{#.*?#\}", re.S)
 CONDITION = re.compile(r"\b(if|or|default|defined)\b|\|\s*d\s*\(")
+INLINE_IF = re.compile(r"\bif\b")
 CONTEXT_NAME = "|".join(sorted(KEYS, key=len, reverse=True))
 # Other tools use double braces too, so only an expression that starts with one of Airflow's names counts.
 AIRFLOW_MARKUP = re.compile(rf"\{{\{{-?\s*\(?(?:{CONTEXT_NAME})\b[^{{}}]*\}}\}}")
@@ -46,6 +47,11 @@ class Template(NamedTuple):
     def allows_for_absence(self) -> bool:
         """Whether it has a condition or a default anywhere."""
         return any(map(CONDITION.search, self.expressions()))
+
+    @property
+    def has_branches(self) -> bool:
+        """Whether one rendering may leave a part of it unevaluated."""
+        return "{%" in self.text or ("if" in self.text and any(map(INLINE_IF.search, self.expressions())))
 
     def expressions(self) -> list[str]:
         """What Jinja evaluates in it."""

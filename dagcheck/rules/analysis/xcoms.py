@@ -19,7 +19,7 @@ from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import Body, argument, arguments_of, last_name, text_of
 
 RETURN_KEY = "return_value"
-PULL_IN_TEMPLATE = re.compile(r"xcom_pull\((?:[^()]|\([^()]*\))*\)")
+PULL_IN_TEMPLATE = re.compile(r"xcom_pull\s*\((?:[^()]|\([^()]*\))*\)")
 SAME_RUN_KEYWORDS = frozenset({"task_ids", "dag_id", "key", "map_indexes", "default", "context"})
 HOLDS_THE_INSTANCE = frozenset({"ti", "task_instance", "context", "ctx", "kwargs"})
 HARMLESS_CALLS = frozenset(

@@ -98,9 +98,12 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
 def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
     """The run and the task instance lost `execution_date` along with the context."""
     body = use.body
-    reason = why_missing("execution_date", file.airflow) if ".execution_date" in body.source.text else None
-    for node in body.nodes if reason else ():
-        if isinstance(node, ast.Attribute) and node.attr == "execution_date":
+    if ".execution_date" not in body.source.dense or not (
+        reason := why_missing("execution_date", file.airflow)
+    ):
+        return
+    for node in body.all(ast.Attribute):
+        if node.attr == "execution_date":
             owner = ast.unparse(body.source.resolved(node.value))
             if RUN_OR_INSTANCE.search(owner) and not is_provided_for(body, Read(node.attr, node, True)):
                 message = f"{use.owner} reads {ast.unparse(node)}, but there is no attribute 'execution_date'"

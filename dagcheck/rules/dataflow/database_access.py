@@ -13,7 +13,7 @@ OPENS_A_SESSION = re.compile(
     r"|models\.(\w+\.)?(DagRun\.(find|get_\w+)|DagModel\.get_\w+|XCom(Model)?\.(get_many|set|clear)|Pool\.\w+))$"
 )
 
-MAY_QUERY = re.compile(r"[Ss]ession|airflow\.models|settings|get_task_instance|_dagrun")
+CLUES = ("session", "Session", "models", "settings", "get_task_instance", "_dagrun")
 THE_RUN = re.compile(r"\bdag(_run)?\b\W*$")
 # The run and the DAG that a task is given are no longer rows of the database, and have lost these.
 QUERYING_METHODS = ("get_task_instances", "get_task_instance", "get_previous_dagrun", "get_last_dagrun")
@@ -41,21 +41,24 @@ def database_access(file: Evidence) -> Iterator[Finding]:
 
         count_runs()
     """
-    for use in () if REACHES_THE_DATABASE[file.airflow] else file.shared(Code).running:
-        body = use.body
-        if not MAY_QUERY.search(body.source.text):
-            continue
-        uses: list[ast.expr] = [*getattr(body.node, "decorator_list", ()), *body.calls]
-        found = [node for node in uses if OPENS_A_SESSION.match(body.source.dotted(node))]
-        found += [call for call in body.calls_of(*QUERYING_METHODS) if _is_on_the_run(body, call)]
-        for node in sorted(found, key=lambda node: node.lineno)[:1]:
-            if not depends_on_version(body, node):
-                message = (
-                    f"{use.owner} needs a session on Airflow's metadata database for "
-                    f"{ast.unparse(getattr(node, 'func', node))}, which Airflow {file.airflow} does not allow"
-                )
-                hint = "use the task's context, such as ti.get_task_states(), or the REST API"
-                yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+    if REACHES_THE_DATABASE[file.airflow] or not file.mentions(*CLUES):
+        return
+    for use in file.shared(Code).running:
+        node = _first_query(use.body)
+        if node and not depends_on_version(use.body, node):
+            message = (
+                f"{use.owner} needs a session on Airflow's metadata database for "
+                f"{ast.unparse(getattr(node, 'func', node))}, which Airflow {file.airflow} does not allow"
+            )
+            hint = "use the task's context, such as ti.get_task_states(), or the REST API"
+            yield finding(use.dag, use.task, message, hint, at=use.body.source.at(node))
+
+
+def _first_query(body: Body) -> ast.expr | None:
+    uses: list[ast.expr] = [*getattr(body.node, "decorator_list", ()), *body.calls]
+    found = [node for node in uses if OPENS_A_SESSION.match(body.source.dotted(node))]
+    found += [call for call in body.calls_of(*QUERYING_METHODS) if _is_on_the_run(body, call)]
+    return min(found, key=lambda node: node.lineno, default=None)
 
 
 def _is_on_the_run(body: Body, call: ast.Call) -> bool:

@@ -1,8 +1,10 @@
+import ast
 from collections.abc import Iterable, Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.classes import class_of
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.source.module import Source
 
 NEEDED = {"BaseOperator": ("execute",), "BaseSensorOperator": ("poke", "execute")}
 
@@ -35,12 +37,14 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
         needed = NEEDED.get(task.ancestry[1]) if task.attributes is not None and task.ancestry[1:] else None
         if needed and task.functions.keys().isdisjoint(needed) and (found := class_of(file, task)):
             source, node = found
-            is_defined = any(getattr(member, "name", None) in needed for member in node.body)
-            if (
-                len(node.bases) == 1
-                and not node.decorator_list
-                and not is_defined
-                and f"{needed[0]} =" not in source.text
-            ):
+            if not _may_define(source, node, needed):
                 message = f"task {task.task_id!r} fails, since {task.operator} has no {needed[0]}() method"
                 yield finding(dag, task, message, f"add def {needed[0]}(self, context)", at=source.at(node))
+
+
+def _may_define(source: Source, node: ast.ClassDef, methods: tuple[str, ...]) -> bool:
+    """A mixin, a decorator or an assignment may add the method too."""
+    is_defined = any(getattr(member, "name", None) in methods for member in node.body)
+    return (
+        is_defined or len(node.bases) != 1 or bool(node.decorator_list) or source.mentions(f"{methods[0]}=")
+    )

@@ -9,7 +9,7 @@ from dagcheck.source.syntax import walk
 from dagcheck.templates import context_keys
 
 PREDEFINED = BUILTINS | {"__file__", "__class__", "__builtins__", "__path__", "virtualenv_string_args"}
-MAKES_NAMES = ("import *", "exec(", "builtins", "globals().update", "locals().update")
+MAKES_NAMES = ("import*", "exec(", "builtins", "globals().update", "locals().update")
 
 
 @rule("undefined-name", "error")
@@ -38,27 +38,24 @@ def undefined_name(file: Evidence) -> Iterator[Finding]:
     predefined = PREDEFINED | versions.PYTHON_2_NAMES[file.airflow]
     for use in file.shared(Code).running:
         body = use.body
-        if (
-            not body.free
-            or (use.task and is_isolated(use.task))
-            or any(w in body.source.text for w in MAKES_NAMES)
-        ):
+        if not body.free or (use.task and is_isolated(use.task)) or body.source.mentions(*MAKES_NAMES):
             continue
         for name in body.free:
             if name.id not in predefined and not body.source.bindings(name) and _is_evaluated(body, name):
                 message = f"{use.owner} uses the name {name.id!r}, which is not defined"
-                is_a_key = name.id in context_keys(file.airflow) | {"context", "kwargs"}
-                hint = (
-                    f"make it a parameter of {body.name}()"
-                    if is_a_key
-                    else did_you_mean(name.id, body.parameters)
-                )
                 yield finding(
-                    use.dag, use.task, message, hint or "import or define it", at=body.source.at(name)
+                    use.dag, use.task, message, _advice(file, body, name.id), at=body.source.at(name)
                 )
+
+
+def _advice(file: Evidence, body: Body, name: str) -> str:
+    if name in context_keys(file.airflow) | {"context", "kwargs"}:
+        return f"make it a parameter of {body.name}()"
+    return did_you_mean(name, body.parameters) or "import or define it"
 
 
 def _is_evaluated(body: Body, name: ast.Name) -> bool:
+    source = body.source
     annotations = (getattr(node, field, None) for node in body.nodes for field in ("annotation", "returns"))
-    is_set_by_name = f'"{name.id}"]' in body.source.text and "globals()" in body.source.text
-    return not (is_set_by_name or "NameError" in body.source.text or name in walk(*filter(None, annotations)))
+    is_set_by_name = source.mentions("globals(") and source.mentions(f'"{name.id}"')
+    return not (is_set_by_name or source.mentions("NameError") or name in walk(*filter(None, annotations)))

@@ -12,7 +12,7 @@ from dagcheck.source.body import last_name
 
 DATES_AS_TEXT = frozenset({"ds", "ds_nodash", "ts", "ts_nodash"})
 ONLY_DATES_HAVE = frozenset({*dir(datetime), "add", "subtract", "in_timezone", "start_of"} - {*dir(str)})
-MAY_TREAT_AS_DATE = re.compile(r"""[dt]s(?:_nodash)?(?:["'][\])]|\.\w| [-+] )""")
+MAY_TREAT_AS_DATE = re.compile(r'[dt]s(?:_nodash)?(?:"+[\]),#]|[-+.#])')
 
 
 @rule("unknown-method", "error")
@@ -38,7 +38,7 @@ def unknown_method(file: Evidence) -> Iterator[Finding]:
         label()
     """
     code = file.shared(Code)
-    if MAY_TREAT_AS_DATE.search(file.text):
+    if MAY_TREAT_AS_DATE.search(file.dense):
         for use in code.uses:
             if use.task and not use.task.expansion:
                 yield from _text_as_date(use)

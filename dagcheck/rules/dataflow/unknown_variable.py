@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.lookups import Lookup, calls_in_tasks, missing, spelt_out
-from dagcheck.rules.analysis.templates import templates
+from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.source.body import argument
 
 IN_TEMPLATE = re.compile(
-    r"""\bvar\.(?:value|json)(?:\.get\(\s*['"](?P<got>[^'"]+)['"]\s*[,)]|\[['"](?P<item>[^'"]+)['"]]|\.(?!get\b)(?P<name>\w+))"""
+    r"""\bvar\.(?:value|json)(?:\.get\(\s*['"](?P<got>[^'"]+)['"]\s*[,)]|\[\s*['"](?P<item>[^'"]+)['"]\s*]|\.(?!get\b)(?P<name>\w+))"""
 )
 
 
@@ -45,15 +45,15 @@ def _lookups(file: Evidence) -> Iterator[Lookup]:
         key = spelt_out(use, argument(call, "key", 0)) if name.endswith(".Variable.get") else None
         if key and key not in written:
             default = argument(call, "default_var", 1) or argument(call, "default")
-            yield Lookup(
-                use.dag, use.task, key, use.body.source.at(call), bool(default) or use.body.is_guarded(call)
-            )
+            is_optional = bool(default) or use.body.is_guarded(call)
+            yield Lookup(use.dag, use.task, key, use.body.source.at(call), is_optional)
     for template in file.shared(templates):
-        for expression in template.expressions() if "var." in template.text else ():
-            for found in IN_TEMPLATE.finditer(expression):
-                if (key := found["got"] or found["item"] or found["name"]) not in {
-                    *written,
-                    *file.world.variables,
-                }:
-                    is_optional = bool(found["got"]) or "{%" in template.text or " if " in expression
-                    yield Lookup(template.dag, template.task, key, template.place(key), is_optional)
+        if "var." in template.text:
+            yield from _in_template(template, {*written, *file.world.variables})
+
+
+def _in_template(template: Template, known: set[str | None]) -> Iterator[Lookup]:
+    for found in IN_TEMPLATE.finditer(" ".join(template.expressions())):
+        if (key := found["got"] or found["item"] or found["name"]) not in known:
+            is_optional = bool(found["got"]) or template.has_branches
+            yield Lookup(template.dag, template.task, key, template.place(key), is_optional)

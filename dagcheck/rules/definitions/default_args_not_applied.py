@@ -1,9 +1,11 @@
 import ast
 from collections.abc import Iterator
 
+from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.wording import listed
+from dagcheck.source.body import last_name, text_of
 
 # Those whose absence goes unnoticed until something fails.
 SAFEGUARDS = (
@@ -43,7 +45,12 @@ def default_args_not_applied(file: Evidence) -> Iterator[Finding]:
         wanted = [name for name in SAFEGUARDS if isinstance(defaults, dict) and defaults.get(name)]
         for task in dag.tasks.values():
             missing = [name for name in wanted if name not in task.arguments]
-            if missing and task.role != "empty" and task.attributes is None and not written(dag, task, "dag"):
+            if (
+                missing
+                and task.role is not Role.EMPTY
+                and task.attributes is None
+                and not written(dag, task, "dag")
+            ):
                 message = (
                     f"task {task.task_id!r} does not get {listed(missing)} from default_args, "
                     "since it is made outside its DAG"
@@ -53,10 +60,20 @@ def default_args_not_applied(file: Evidence) -> Iterator[Finding]:
 
 def _never_passed(file: Evidence, dag: Dag) -> Iterator[Finding]:
     source = file.source(dag.file)
-    if source.text.lower().count("default_args") == 1:
-        for name in (each for each in source.all(ast.Name) if each.id.lower() == "default_args"):
-            if isinstance(name.ctx, ast.Store):
-                message = f"{name.id} is never passed to DAG {dag.dag_id!r}, so none of its settings applies"
-                yield finding(
-                    dag, None, message, f"pass default_args={name.id} to the DAG", at=source.at(name)
-                )
+    if not source.mentions("default_args", "DEFAULT_ARGS"):
+        return
+    nodes = (
+        *source.all(ast.Name),
+        *source.all(ast.Attribute),
+        *source.all(ast.keyword),
+        *source.all(ast.Constant),
+    )
+    uses = [node for node in nodes if _word(node).lower() == "default_args"]
+    match uses:
+        case [ast.Name(name, ast.Store()) as only]:
+            message = f"{name} is never passed to DAG {dag.dag_id!r}, so none of its settings applies"
+            yield finding(dag, None, message, f"pass default_args={name} to the DAG", at=source.at(only))
+
+
+def _word(node: ast.AST) -> str:
+    return last_name(node) or text_of(node) or getattr(node, "arg", None) or ""

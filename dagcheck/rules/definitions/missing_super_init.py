@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, rule
-from dagcheck.source.body import Body
+from dagcheck.source.body import Body, last_name
 from dagcheck.source.module import Source
 
 
@@ -26,14 +26,18 @@ def missing_super_init(file: Evidence) -> Iterator[Finding]:
 
         Export(task_id="export", table="orders")
     """
-    for source in file.sources("def __init__"):
-        for node in (each for each in source.all(ast.ClassDef) if _is_an_operator(source, each)):
-            for method in (each for each in node.body if isinstance(each, ast.FunctionDef)):
-                is_cut_off = method.name == "__init__" and not Body(source, method).calls_of("__init__")
-                if is_cut_off and _is_made(file, node.name):
-                    message = f"{node.name}.__init__ never calls super().__init__, so it makes no task"
-                    dag_id = next((dag.dag_id for dag in file.dags), None)
-                    yield Finding(source.at(method), message, "call super().__init__(**kwargs)", dag_id)
+    for source in file.sources("def__init__"):
+        for node in source.all(ast.ClassDef):
+            method = _cut_off_init(source, node) if _is_an_operator(source, node) else None
+            if method and _is_made(file, node.name):
+                message = f"{node.name}.__init__ never calls super().__init__, so it makes no task"
+                dag_id = next((dag.dag_id for dag in file.dags), None)
+                yield Finding(source.at(method), message, "call super().__init__(**kwargs)", dag_id)
+
+
+def _cut_off_init(source: Source, node: ast.ClassDef) -> ast.FunctionDef | None:
+    inits = (each for each in node.body if isinstance(each, ast.FunctionDef) and each.name == "__init__")
+    return next((each for each in inits if not Body(source, each).calls_of("__init__")), None)
 
 
 def _is_an_operator(source: Source, node: ast.ClassDef) -> bool:
@@ -42,6 +46,4 @@ def _is_an_operator(source: Source, node: ast.ClassDef) -> bool:
 
 
 def _is_made(file: Evidence, name: str) -> bool:
-    return any(
-        source.text.count(f"{name}(") > source.text.count(f"class {name}(") for source in file.sources()
-    )
+    return any(last_name(call.func) == name for source in file.sources(name) for call in source.all(ast.Call))

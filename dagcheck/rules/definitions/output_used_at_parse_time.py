@@ -1,4 +1,5 @@
 import ast
+import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, rule
@@ -6,6 +7,8 @@ from dagcheck.rules.analysis.code import Code, decorators_of
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import FunctionNode
+
+IF = re.compile(r"if\b")
 
 
 @rule("output-used-at-parse-time", "error")
@@ -31,11 +34,7 @@ def output_used_at_parse_time(file: Evidence) -> Iterator[Finding]:
     """
     yield from failures(file, "output-used-at-parse-time")
     source = file.source(file.loaded.file)
-    if (
-        not file.dags
-        or "if " not in source.text
-        or not any(sign in source.text for sign in ("@task", "@dag", ".output"))
-    ):
+    if not (file.dags and source.mentions("@task", "@dag", ".output") and IF.search(source.text)):
         return
     running = {use.body.node for use in file.shared(Code).running}
     for condition in (*source.all(ast.If), *source.all(ast.IfExp)):

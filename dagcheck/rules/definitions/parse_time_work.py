@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dagcheck.model.location import Location
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.rules import Evidence, Finding, rule
+from dagcheck.source.module import Source
 from dagcheck.source.syntax import FunctionNode
 
 DEEDS = {
@@ -56,8 +57,12 @@ def _deeds(file: Evidence) -> Iterator[tuple[Location | None, str]]:
             yield unknown.location, f"a network request for {unknown.name}"
         elif unknown.kind is UnknownKind.UNMODELLED and METADATA_QUERY.search(unknown.name):
             yield unknown.location, f"a query of Airflow's own database ({unknown.name})"
-    source = file.source(file.loaded.file)
-    for call in source.all(ast.Call) if "sleep(" in source.text else ():
+    if (source := file.source(file.loaded.file)).mentions("sleep"):
+        yield from _pauses(source)
+
+
+def _pauses(source: Source) -> Iterator[tuple[Location, str]]:
+    for call in source.all(ast.Call):
         is_deferred = any(isinstance(node, FunctionNode | ast.If) for node in source.ancestors(call))
         if source.dotted(call.func) == "time.sleep" and not is_deferred:
             yield source.at(call), f"a pause: {ast.unparse(call)}"

@@ -27,7 +27,7 @@ def shared_argument(file: Evidence) -> Iterator[Finding]:
         for table in ["orders", "refunds"]:
             BashOperator(task_id=f"export_{table}", bash_command="export", env={**settings, "TABLE": table})
     """
-    if not file.mentions("] =", "]=", ".update("):
+    if not file.mentions("]=", ".update("):
         return
     for dag in file.dags:
         by_line: dict[Location, list[Task]] = {}

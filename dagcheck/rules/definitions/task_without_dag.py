@@ -25,7 +25,9 @@ def task_without_dag(file: Evidence) -> Iterator[Finding]:
     """
     yield from failures(file, "task-without-dag")
     # A file that has no DAG is there to be imported, by one that may adopt its tasks.
-    for seen in file.observed("task-without-dag") if file.dags else ():
+    if not file.dags:
+        return
+    for seen in file.observed("task-without-dag"):
         if seen.location and not _is_a_tool(file.source(seen.location.file), seen.location.line):
             message = f"task {seen.subject!r} belongs to no DAG, so it never runs"
             hint = "move it into the `with DAG(...)` block, or pass dag="
@@ -35,4 +37,4 @@ def task_without_dag(file: Evidence) -> Iterator[Finding]:
 def _is_a_tool(source: Source, line: int) -> bool:
     """Whether the operator is made only for the sake of its methods."""
     is_looked_into = any(isinstance(source.parent(call), ast.Attribute) for call in source.calls_at(line))
-    return is_looked_into or ".execute(" in source.text
+    return is_looked_into or source.mentions(".execute(")

@@ -29,21 +29,27 @@ def removed_name(file: Evidence) -> Iterable[Finding]:
 
 
 def _inside_tasks(file: Evidence) -> Iterator[Finding]:
-    for use in file.shared(Code).running if file.mentions(" from airflow", "\tfrom airflow") else ():
+    for use in file.shared(Code).running:
         body = use.body
-        for node in () if use.task and is_isolated(use.task) else body.nodes:
-            if isinstance(node, ast.ImportFrom) and not (
-                body.is_guarded(node) or depends_on_version(body, node)
+        for node in body.all(ast.ImportFrom):
+            if (
+                (use.task and is_isolated(use.task))
+                or body.is_guarded(node)
+                or depends_on_version(body, node)
             ):
-                for path, hint in _removed(file, node):
-                    message = f"{use.owner} imports {path}, which Airflow {file.airflow} does not have"
-                    yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+                continue
+            for path, hint in _removed(file, node):
+                message = f"{use.owner} imports {path}, which Airflow {file.airflow} does not have"
+                yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
 
 
 def _removed(file: Evidence, node: ast.ImportFrom) -> Iterator[tuple[str, str | None]]:
+    if node.level or not (node.module or "").startswith("airflow"):
+        return
     from dagcheck.catalog.advice import explain_absence
 
     catalog = catalog_of(file)
-    for path in (f"{node.module}.{alias.name}" for alias in node.names if not node.level):
+    for alias in node.names:
+        path = f"{node.module}.{alias.name}"
         if not catalog.route(path) and (absence := explain_absence(catalog, path)).is_in_other_releases:
             yield path, absence.hint

@@ -10,7 +10,7 @@ from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
 RUNS_AFTER_A_FAILURE = frozenset(
     {"all_done", "one_failed", "all_failed", "none_skipped", "always", "dummy", "all_skipped"}
 )
-FAILING_COMMAND = re.compile(r"\bexit [1-9]|\bfalse\s*$")
+FAILING_COMMAND = re.compile(r"\bexit\s+[1-9]|\bfalse\s*$")
 WINDS_UP = re.compile(
     r"clean|stop|delete|drop|remove|terminate|tear|shut|notif|finish|(\b|_)(end|done)(\b|_)"
 )

@@ -11,8 +11,8 @@ from dagcheck.source.module import Source
 RENDERS = ("render", "render_template", "render_template_fields", "Template", "from_string", "replace")
 TEXT_METHODS = frozenset({"replace", "split", "upper", "lower", "title", "startswith", "endswith", "zfill"})
 # A cheap first test: a string that is one whole expression, and is assigned or has an operator beside it.
-ENDS_AN_OPERAND = re.compile(r"""\}\}["'](?:\s*[.\[:<>]|\s*[=!]=| in |\s*$)""", re.M)
-STARTS_AN_OPERAND = re.compile(r"""=(?<=[=!]=)\s*["']\{\{""")
+ENDS_AN_OPERAND = re.compile(r"""\}\}["']++\s*(?:[.\[:<>#;\\]|[=!]=|(?:not\s+)?in\b|$)""", re.M)
+STARTS_AN_OPERAND = re.compile(r'=(?<=[=!]=)"+\{\{|=\("+\{\{')
 PASSES_IT_ON = ("Operator", "Sensor", "Notifier", "_notification", "Notification")
 
 
@@ -46,7 +46,7 @@ def template_in_code(file: Evidence) -> Iterator[Finding]:
             if not any(body.calls_of(*RENDERS) for body in code.reach(use.body)):
                 yield found
     for source in file.sources("{{"):
-        if ENDS_AN_OPERAND.search(source.text) or STARTS_AN_OPERAND.search(source.text):
+        if ENDS_AN_OPERAND.search(source.text) or STARTS_AN_OPERAND.search(source.dense):
             yield from _at_parse_time(source)
 
 

@@ -55,11 +55,12 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
         dag, task, text = template.dag, template.task, template.text
         is_strict = template.is_strict
         # Rendering has vouched for the rest.
-        has_doubts = not is_strict or "{%" in text or " if " in text or (dag.dag_id, task.task_id) in failed
+        has_doubts = not is_strict or template.has_branches or (dag.dag_id, task.task_id) in failed
         is_standard = task.attributes is None and dag.arguments.keys().isdisjoint(OWN_JINJA)
         if has_doubts and is_standard and dag.certain:
             yield from _undefined(file, template, Severity.ERROR if is_strict else Severity.WARNING)
-        if "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date and " or " not in text:
+        lacks_a_date = "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date
+        if lacks_a_date and not template.allows_for_absence:
             message = (
                 f"{template.subject} uses dag_run.logical_date, which is None in a run that an asset triggers"
             )
