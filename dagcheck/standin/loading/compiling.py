@@ -11,7 +11,7 @@ from dagcheck.standin.loading.forgiving import Lapse, forgiving, pardon
 
 
 def compiled(source: bytes, file: str) -> CodeType:
-    lapses = frozenset(lapse for lapse in pardon().leniency.lapses if lapse.file == file)
+    lapses = tuple(lapse for lapse in pardon().leniency.lapses if lapse.file == file)
     try:
         return _compiled(source, file, lapses)
     except SyntaxError:
@@ -23,7 +23,7 @@ def compiled(source: bytes, file: str) -> CodeType:
 
 
 @lru_cache(maxsize=2048)
-def _compiled(source: bytes, file: str, lapses: frozenset[Lapse]) -> CodeType:
+def _compiled(source: bytes, file: str, lapses: tuple[Lapse, ...]) -> CodeType:
     if lapses:
         return compile(forgiving(ast.parse(source, file), lapses), file, "exec", dont_inherit=True)
     try:

@@ -21,6 +21,7 @@ from dagcheck.model.unknown import Unknown
 DEFINING = "dagcheck.standin.definition."
 # No value from outside makes a name or a module exist.
 UNFORGIVABLE = (NameError, ImportError, SyntaxError, RecursionError, MemoryError)
+BOUND_TO_THEIR_SCOPE = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr)
 
 
 class Lapse(NamedTuple):
@@ -110,7 +111,7 @@ class _Forgiver(ast.NodeTransformer):
             node.test = is_passed if lapse.error == AssertionError.__name__ else node.test
         elif isinstance(node, ast.Raise) and (lapse := self._lapse_at(node)):
             return ast.copy_location(ast.If(_call(passes_over, lapse), [ast.Pass()], [node]), node)
-        elif _gives_value(node) and (lapse := self._lapse_at(node)):
+        elif _gives_value(node) and (lapse := self._lapse_at(node)) and _can_be_deferred(node):
             later = ast.Lambda(ast.arguments([], [], None, [], [], None, []), node)  # type: ignore[arg-type]
             return ast.copy_location(_call(value_of, lapse, later), node)
         return node
@@ -128,6 +129,14 @@ class _Forgiver(ast.NodeTransformer):
 def _gives_value(node: ast.AST) -> bool:
     is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     return is_read and isinstance(node, ast.Call | ast.Subscript | ast.Attribute | ast.BinOp | ast.Compare)
+
+
+def _can_be_deferred(node: ast.AST) -> bool:
+    """These would mean something else inside a lambda."""
+    return not any(
+        isinstance(part, BOUND_TO_THEIR_SCOPE) or getattr(part, "id", None) in ("super", "locals")
+        for part in ast.walk(node)
+    )
 
 
 def _call(function: Callable[..., object], lapse: Lapse, *arguments: ast.expr) -> ast.Call:
