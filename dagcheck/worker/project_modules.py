@@ -78,8 +78,8 @@ def _report_shadowed(sandbox: Sandbox, module: str, chosen: str) -> None:
         if os.path.join(folder, "") in sandbox.user_code and not _is_distribution(folder, sandbox.setup):
             rivals = _candidates(folder, module)[:2]
             sandbox.inputs.files.update(rivals)
-            for rival in rivals:
-                if rival != chosen and not (importer and rival == importer.file) and os.path.isfile(rival):
+            for rival in () if chosen in rivals else rivals:  # a DAG file may be named after its package
+                if not (importer and rival == importer.file) and os.path.isfile(rival):
                     used, unused = (os.path.relpath(file, sandbox.setup.root) for file in (chosen, rival))
                     sandbox.observe("shadowed-module", module, f"it is {used}, not {unused}")
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
+from string import digits
 
 from dagcheck.fakes.files import overlay
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
@@ -48,7 +49,13 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
         os.path.dirname(importer),
     ):
         for other in sandbox.service(_listings)(folder):
-            if other != name and _is_slip(name, other) and _is_module(os.path.join(folder, other), importer):
+            is_a_release = name.rstrip(digits) == other  # `oss2` beside the project's `oss.py`
+            if (
+                not is_a_release
+                and other != name
+                and _is_slip(name, other)
+                and _is_module(os.path.join(folder, other), importer)
+            ):
                 return f"did you mean {other!r}?"
     return None
 

@@ -63,11 +63,13 @@ class NamesakeFinder:
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         sandbox = active()
-        importer = frames.importing_frame().f_code.co_filename
+        code = frames.importing_frame().f_code
+        importer = code.co_filename
         if sandbox is None or path is not None or not (name in WELL_KNOWN or importer in sandbox.user_code):
             return None
         spec = PathFinder.find_spec(name)
-        if spec and spec.origin == importer and name in WELL_KNOWN:  # a DAG file named after the package
+        # A file that is named after the package that it uses. Only a function may import its own module.
+        if spec and spec.origin == importer and (name in WELL_KNOWN or code.co_name == "<module>"):
             return ModuleSpec(name, PlaceholderFinder(), is_package=True)  # type: ignore[arg-type]
         folders = spec.submodule_search_locations if spec and not spec.origin else None
         if spec and _is_projects(sandbox, folders) and (name in WELL_KNOWN or lacks_code(folders or ())):
