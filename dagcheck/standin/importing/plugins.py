@@ -59,8 +59,7 @@ def _run(file: str) -> dict[str, Any]:
     module = ModuleType(re.sub(r"\W", "_", file))
     module.__file__ = file
     sys.modules[module.__name__] = module  # dataclasses look for it there
-    loader = SourceFileLoader(module.__name__, file)
-    exec(loader.source_to_code(loader.get_data(file), file), vars(module))
+    SourceFileLoader(module.__name__, file).exec_module(module)
     return vars(module)
 
 
