@@ -106,6 +106,16 @@ def test_sqlalchemy_and_pandas(run_task):
     assert result(run) == [[1, 2], 1.0, "2027-01-05 00:00:00", 2]
 
 
+def test_reflecting_a_database_that_the_world_does_not_describe_is_no_failure(run_task):
+    body = """
+        import sqlalchemy
+
+        sqlalchemy.MetaData().reflect(PostgresHook("my").get_sqlalchemy_engine(), only=["orders"])
+    """
+    task = run_task(body, world={"connections": {"my": "postgres://etl@db.test/shop"}})["work"]
+    assert (task.state, task.how) == ("success", "assumed")
+
+
 def test_sqlalchemy_1_idioms_work_on_airflow_2(run_task):
     body = """
         engine = PostgresHook("db").get_sqlalchemy_engine()

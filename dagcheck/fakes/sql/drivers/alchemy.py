@@ -125,6 +125,8 @@ class Serverless:
 
     def get_table_names(self, connection: Any, schema: str | None = None, **options: Any) -> list[str]:
         session = connection.connection.session
+        if not session.database.described:
+            session.database.missing_table("any_table")
         names = session.link.table_names() if session.database.is_known else []
         return [name for name in names if _shape(connection, name, schema)]
 
