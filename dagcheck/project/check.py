@@ -55,7 +55,7 @@ class CheckReport:
     @cached_property
     def findings(self) -> list[Finding]:
         """In the order of their places. A broken expectation is one too, of the rule `scenario`."""
-        of_files = _distinct(*self.findings_by_file.values())
+        of_files = _once_for_all_owners(_distinct(*self.findings_by_file.values()))
         return of_files + [finding for result in self.scenarios for finding in result.findings]
 
     @property
@@ -210,3 +210,12 @@ def _distinct(*groups: list[Finding]) -> list[Finding]:
     """A mistake in a shared module is found once for each file that imports it."""
     first = {_identity(finding): finding for group in reversed(groups) for finding in reversed(group)}
     return [first[identity] for identity in sorted(first)]
+
+
+def _once_for_all_owners(findings: list[Finding]) -> list[Finding]:
+    """Such a mistake may also be worded for another task or DAG in each file."""
+    first: dict[object, Finding] = {}
+    for finding in findings:
+        anonymous = finding.message.replace(repr(finding.task_id), "").replace(repr(finding.dag_id), "")
+        first.setdefault((finding.location, finding.rule, finding.severity, anonymous), finding)
+    return list(first.values())

@@ -84,3 +84,55 @@ def test_a_name_that_only_some_isolated_runs_reach_is_a_warning(check, dag_sourc
     """
     report = check({"dags/d.py": dag_source("from airflow.decorators import task", body)})
     assert (report["errors"], "isolated-function" in report["rules"]) == ([], True)
+
+
+def test_a_mistake_in_a_shared_module_is_reported_once_for_all_its_dags(check, dag_source):
+    files = {
+        f"dags/{name}.py": dag_source(
+            "from helpers import work",
+            f"PythonOperator(task_id='{name}_task', python_callable=work)",
+            dag_id=name,
+        )
+        for name in ("a", "b")
+    }
+    report = check({**files, "dags/helpers.py": "def work():\n    return missing\n"})
+    assert report["errors"] == ["undefined-name"]
+
+
+def test_a_module_named_after_the_package_that_it_imports(check, dag_source):
+    helper = "from honeybadger import honeybadger\nNAME = 'a'\n"
+    source = dag_source(
+        "from alerts.honeybadger import NAME", "BashOperator(task_id=NAME, bash_command='true')"
+    )
+    settings = '[tool.dagcheck]\npythonpath = ["dags/alerts"]'
+    report = check({"dags/d.py": source, "dags/alerts/honeybadger.py": helper, "pyproject.toml": settings})
+    assert (report["errors"], report["tasks"]) == ([], {"d": ["a"]})
+
+
+def test_a_package_with_a_number_is_no_slip_for_a_local_module(check, dag_source):
+    report = check({"dags/d.py": dag_source("import oss2"), "dags/oss.py": ""})
+    assert (report["errors"], report["tasks"]) == ([], {"d": ["a"]})
+
+
+def test_a_dag_file_beside_a_package_of_its_name_shadows_nothing(check, dag_source):
+    files = {
+        "dags/github.py": dag_source(dag_id="github"),
+        "dags/github/__init__.py": "",
+        "dags/team/d.py": dag_source("import github"),
+    }
+    assert check(files)["rules"] == set()
+
+
+def test_a_call_of_super_that_fails_on_a_made_up_value_is_not_passed_over(check, dag_source):
+    top = """
+        class Hosts(list):
+            def __init__(self):
+                super().__init__(json.loads(os.getenv("HOSTS", "5")))
+
+        Hosts()
+    """
+    (found,) = check({"dags/d.py": dag_source(top)})["findings"]
+    assert (found["rule"], "TypeError: 'int' object is not iterable" in found["message"]) == (
+        "not-loaded",
+        True,
+    )
