@@ -121,14 +121,15 @@ def _declared(file: str) -> Iterator[tuple[Manual, Location]]:
     except (OSError, SyntaxError) as error:
         place = Location(file, getattr(error, "lineno", None) or 1)
         raise UsageError(f"cannot load these rules: {type(error).__name__}: {error}", place) from None
-    for function in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
-        for call in (node for node in function.decorator_list if isinstance(node, ast.Call)):
-            if last_name(call.func) == "rule" and (name := text_of(argument(call, "name", 0))):
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+    for function in functions:
+        for call in function.decorator_list:
+            if not isinstance(call, ast.Call) or last_name(call.func) != "rule":
+                continue
+            if name := text_of(argument(call, "name", 0)):
                 severity = text_of(argument(call, "severity", 1)) or "warning"
-                yield (
-                    Manual(name, CUSTOM, severity, ast.get_docstring(function) or ""),
-                    Location(file, call.lineno),
-                )
+                page = Manual(name, CUSTOM, severity, ast.get_docstring(function) or "")
+                yield page, Location(file, call.lineno)
 
 
 def _fenced(example: re.Match[str]) -> str:

@@ -34,8 +34,9 @@ def _unexplained(
     """The explanation takes on the severity of what it explains, so that no error turns into a warning."""
     at_hand: dict[Hashable, int] = {}
     for position, found in enumerate(findings):
-        for subject in _subjects(found) if found.severity is not Severity.NOTE else ():
-            at_hand.setdefault((found.rule, subject), position)
+        if found.severity is not Severity.NOTE:
+            for subject in _subjects(found):
+                at_hand.setdefault((found.rule, subject), position)
     kept = dict(enumerate(findings))
     for position, found in enumerate(findings):
         keys = ((rule, subject) for rule in explained_by[found.rule] for subject in _subjects(found))

@@ -49,7 +49,8 @@ def _apply(rules: list[Configured], subject: Any, setup: Setup, place: str) -> O
     crashes = []
     for each in rules:
         try:
-            for found in _for_each(each, subject) if each.rule.repeats else each.check(subject) or ():
+            results = _for_each(each, subject) if each.rule.repeats else each.check(subject)
+            for found in results or ():
                 findings.append(_signed(found, each))
         except UsageError:
             raise
@@ -57,8 +58,11 @@ def _apply(rules: list[Configured], subject: Any, setup: Setup, place: str) -> O
             whose = "your rule" if each.group == CUSTOM else "dagcheck's rule"
             if not each.is_ignored:  # which is also the way around a rule that crashes
                 crashes.append(f"{whose} {each.rule.name!r} crashed on {place}:\n{traceback.format_exc()}")
-    if not findings:
-        return Outcome([], crashes)
+    return Outcome(_reported(findings, rules, setup) if findings else [], crashes)
+
+
+def _reported(findings: list[Finding], rules: list[Configured], setup: Setup) -> list[Finding]:
+    """One for each mistake that is not silenced, with the team's severity, in the order of their lines."""
     by_name = {each.rule.name: each for each in rules}
     explained_by = {name: each.rule.explained_by for name, each in by_name.items()}
 
@@ -69,12 +73,13 @@ def _apply(rules: list[Configured], subject: Any, setup: Setup, place: str) -> O
         replace(found, severity=by_name[found.rule].severity or found.severity)
         for found in merged(findings, explained_by, is_silenced)
     ]
-    return Outcome(sorted(kept, key=lambda found: (found.location, found.rule, found.message)), crashes)
+    return sorted(kept, key=lambda found: (found.location, found.rule, found.message))
 
 
 def _for_each(configured: Configured, file: Evidence) -> Iterator[Finding]:
     rule = configured.rule
-    for dag, task in file.tasks if "task" in rule.subjects else [(dag, None) for dag in file.dags]:
+    owners = file.tasks if "task" in rule.subjects else [(dag, None) for dag in file.dags]
+    for dag, task in owners:
         given = {"file": file, "dag": dag, "task": task}
         for found in configured.check(*[given[name] for name in rule.subjects]) or ():
             task_id = found.task_id or (task.task_id if task else None)

@@ -9,10 +9,9 @@ from functools import cached_property
 
 from dagcheck.model.location import Location
 from dagcheck.source.module import N, Source, bound_name
-from dagcheck.source.syntax import BLOCKS, COMPOUND, FunctionNode, walk
+from dagcheck.source.syntax import BLOCKS, COMPOUND, DEFINITIONS, FunctionNode, walk
 
 BUILTINS = frozenset(vars(builtins))
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 CONDITIONS = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.Match)
 
 
@@ -78,11 +77,9 @@ class Body:
     @cached_property
     def globals(self) -> list[ast.Name]:
         """Its assignments to names that it declares `global` or `nonlocal`."""
-        return (
-            [node for node in self.all(ast.Name) if bound_name(node) in self._declared]
-            if self._declared
-            else []
-        )
+        if not self._declared:
+            return []
+        return [node for node in self.all(ast.Name) if bound_name(node) in self._declared]
 
     @cached_property
     def _declared(self) -> set[str]:

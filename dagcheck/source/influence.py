@@ -11,9 +11,8 @@ from functools import lru_cache
 
 from dagcheck.model.location import Location
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import first_line, statements_at, statements_in, walk
+from dagcheck.source.syntax import DEFINITIONS, first_line, statements_at, statements_in, walk
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 CONDITIONS = (ast.If, ast.For, ast.While, ast.Match)
 EVERYTHING = "*"  # what `from module import *` binds
 
@@ -94,7 +93,8 @@ def _arguments(statement: ast.stmt, nodes: list[ast.AST]) -> Iterator[_Flow]:
     if isinstance(statement, DEFINITIONS):
         yield from _parameters(statement)
         return
-    for call in (node for node in nodes if isinstance(node, ast.Call)):
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    for call in calls:
         callee = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
         by_position = [(None if isinstance(arg, ast.Starred) else i, arg) for i, arg in enumerate(call.args)]
         for slot, argument in (*by_position, *((each.arg, each.value) for each in call.keywords)):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dagcheck.source.fstrings import for_python_311
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 COMPOUND = frozenset(
@@ -62,8 +63,9 @@ def statements_in(tree: ast.Module) -> list[ast.AST]:
     """Every statement, however deeply nested. Far cheaper than a walk, since it enters no expression."""
     found: list[ast.AST] = list(tree.body)
     for node in found:
-        for name in BLOCKS if type(node) in COMPOUND else ():
-            found += getattr(node, name, ())
+        if type(node) in COMPOUND:
+            for name in BLOCKS:
+                found += getattr(node, name, ())
     return found
 
 

@@ -35,27 +35,29 @@ def asset_without_producer(project: Project) -> Iterator[Finding]:
         with DAG("dashboard", start_date=START, schedule=[Dataset("clean_orders")], catchup=False):
             EmptyOperator(task_id="refresh")
     """
-    consumers = [dag for dag in project.dags if dag.schedule.assets]
-    tasks = [(dag, task) for dag in project.dags for task in dag.tasks.values()] if consumers else []
-    producers = {name: dag for dag, task in tasks for name in task.outlets}
-    names, pretenders = Names(producers), dict(_pretenders(tasks))
-    broken = [loaded.file for loaded in project.files if loaded.failure]
-    for dag in consumers:
-        for asset in (name for name in dag.schedule.assets if name not in producers and is_fixed(name)):
-            meant = names.meant_by(asset)
-            is_elsewhere = meant in dag.schedule.assets or any(
-                project.mentions(file, asset) for file in broken
+    awaited = [(dag, asset) for dag in project.dags for asset in dag.schedule.assets if is_fixed(asset)]
+    if not awaited:
+        return
+    producers = {name: dag for dag, task in project.tasks for name in task.outlets}
+    names, pretenders = Names(producers), dict(_pretenders(project.tasks))
+    for dag, asset in awaited:
+        if asset in producers:
+            continue
+        meant = names.meant_by(asset)
+        message = f"DAG {dag.dag_id!r} is scheduled on the asset {asset!r}, which no task updates"
+        if pretender := pretenders.get(asset):
+            other, task, name = pretender
+            fix = "write outlets=" if name == "inlets" else "wrap the text in Asset() or Dataset()"
+            yield finding(
+                other, task, f"{message}: task {task.task_id!r} only names it in {name}", fix, at=name
             )
-            message = f"DAG {dag.dag_id!r} is scheduled on the asset {asset!r}, which no task updates"
-            if pretender := pretenders.get(asset):
-                other, task, name = pretender
-                fix = "write outlets=" if name == "inlets" else "wrap the text in Asset() or Dataset()"
-                yield finding(
-                    other, task, f"{message}: task {task.task_id!r} only names it in {name}", fix, at=name
-                )
-            elif meant and producers[meant] is not dag and not is_elsewhere:
-                hint = f"did you mean {meant!r}, which DAG {producers[meant].dag_id!r} updates?"
-                yield finding(dag, None, message, hint, at=schedule_argument(dag))
+        elif meant and producers[meant] is not dag and not _may_be_meant(project, dag, asset, meant):
+            hint = f"did you mean {meant!r}, which DAG {producers[meant].dag_id!r} updates?"
+            yield finding(dag, None, message, hint, at=schedule_argument(dag))
+
+
+def _may_be_meant(project: Project, dag: Dag, asset: str, similar: str) -> bool:
+    return similar in dag.schedule.assets or project.may_be_in_a_broken_file(asset)
 
 
 def _pretenders(tasks: list[tuple[Dag, Task]]) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:

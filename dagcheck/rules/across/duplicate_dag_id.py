@@ -28,7 +28,9 @@ def duplicate_dag_id(project: Project) -> Iterator[Finding]:
 
     False alarms: folders that are deployed apart, but checked as one. Check each on its own.
     """
-    for dags in (dags for dags in project.by_id.values() if dags[1:] and is_fixed(dags[0].dag_id)):
+    for (_, dag_id), dags in project.by_id.items():
+        if len(dags) == 1 or not is_fixed(dag_id):
+            continue
         first, *others = sorted(dags, key=lambda dag: (dag.location.file != dag.file, dag.file))
         for dag in others:
             message = f"the DAG id {dag.dag_id!r} is also used in {project.relative(first.file)}"

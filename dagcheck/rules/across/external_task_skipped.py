@@ -4,6 +4,7 @@ from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import Project
 from dagcheck.rules.analysis.roles import DECIDERS, has_a_decider
+from dagcheck.rules.analysis.slots import WORK
 
 ALLOWS_FOR_SKIPS = ("skipped_states", "soft_fail", "execution_date_fn")
 
@@ -69,7 +70,7 @@ def _always_chooses(project: Project, branch: Task, child: Task) -> bool:
     """Whether each of its results is, or starts out as, a list that has the child in it."""
     lists = [
         getattr(body.source.resolved(result), "elts", ())
-        for body in project.bodies(branch, "python_callable", "choose_branch")
+        for body in project.bodies(branch, *WORK)
         for result in body.results
     ]
     return bool(lists) and all(

@@ -5,6 +5,7 @@ from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
 from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.rules.analysis.slots import WORK
 from dagcheck.rules.analysis.values import texts_in
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.module import Source
@@ -75,5 +76,5 @@ def _required(project: Project, dag: Dag, task: Task) -> Iterator[str]:
     for field in task.template_fields:
         for text in texts_in(task.arguments.get(field)):
             yield from required_by_template(Template(dag, task, field, text))
-    for body in project.bodies(task, "python_callable", "execute"):
+    for body in project.bodies(task, *WORK):
         yield from (key for key, _ in required_by_code(body, is_none=False))

@@ -41,9 +41,8 @@ def unknown_dag(project: Project) -> Iterator[Finding]:
         for name in (PurePath(dag.file).stem, PurePath(dag.file).name)
     }
     by_core = {_core(dag.dag_id): dag.dag_id for dag in project.dags}
-    broken = [loaded.file for loaded in project.files if loaded.failure]
     for link in lost:
-        if any(project.mentions(file, link.dag_id) for file in broken):
+        if project.may_be_in_a_broken_file(link.dag_id):
             continue
         meant = by_file.get(link.dag_id) or names.meant_by(link.dag_id) or by_core.get(_core(link.dag_id))
         meant = None if meant in (link.dag.dag_id, link.dag_id) else meant

@@ -15,3 +15,8 @@ def class_of(file: Evidence, task: Task) -> tuple[Source, ast.ClassDef] | None:
 def classes_named(file: Evidence, name: str) -> list[tuple[Source, ast.ClassDef]]:
     sources = file.sources(f"class{name}")
     return [(source, node) for source in sources for node in source.all(ast.ClassDef) if node.name == name]
+
+
+def methods_of(node: ast.ClassDef) -> list[ast.stmt]:
+    """What it defines besides `__init__`."""
+    return [each for each in node.body if getattr(each, "name", "__init__") != "__init__"]

@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.location import Location
+from dagcheck.rules.analysis.slots import CALLABLE, WORK
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import Body
 from dagcheck.source.module import Source
 
-CALLABLE = "python_callable"
-METHODS = ("choose_branch", "poke", "execute")
-WORK = (*METHODS, CALLABLE)  # the first that a task has gives its result
 # Operators that call it with `op_args`, `op_kwargs` and the context.
 CALLING = frozenset({"PythonOperator", "PythonSensor", "DecoratedOperator"})
 # Operators that run the function's source text in another interpreter.

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.model.dag import Dag, Task
-from dagcheck.rules.analysis.code import CALLABLE, METHODS, Use
+from dagcheck.rules.analysis.code import Use
+from dagcheck.rules.analysis.slots import CALLABLE, METHODS
 from dagcheck.rules.analysis.values import texts_in
 from dagcheck.source.body import Body, last_name
 

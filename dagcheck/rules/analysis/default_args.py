@@ -38,14 +38,13 @@ def dag_only_arguments(airflow: AirflowVersion) -> dict[str, str]:
 def _is_read(file: Evidence, key: str) -> bool:
     """Some teams keep settings there for their own code to read."""
     for source in file.sources(key):
-        looked_up = [node.slice for node in source.all(ast.Subscript) if isinstance(node.ctx, ast.Load)]
-        looked_up += [
-            c.args[0]
-            for c in source.all(ast.Call)
-            if c.args and getattr(c.func, "attr", "") in ("get", "pop")
-        ]
-        if key in map(text_of, looked_up):
-            return True
+        for node in (*source.all(ast.Subscript), *source.all(ast.Call)):
+            match node:
+                case ast.Subscript(_, asked, ast.Load()) | ast.Call(
+                    ast.Attribute(_, "get" | "pop"), [asked, *_]
+                ):
+                    if text_of(asked) == key:
+                        return True
     return False
 
 
@@ -54,6 +53,6 @@ def key_place(file: Evidence, dag: Dag, key: str) -> Location:
     if not default_arg(dag, key):
         for source in file.sources(key):
             names = (name for name in source.all(ast.Name) if name.id.lower().endswith("args"))
-            for _, value in (entry for name in names for entry in entries(source, name, key)):
-                return source.at(value)
+            if values := [value for name in names for _, value in entries(source, name, key)]:
+                return source.at(values[0])
     return default_arg_place(dag, key)

@@ -98,7 +98,9 @@ def _may_lack_entries(incident: Incident) -> bool:
 
 
 def _recognised(failure: Failure) -> Failure:
-    for symptom, (cause, hint) in () if failure.cause else SYMPTOMS.items():
+    if failure.cause:
+        return failure
+    for symptom, (cause, hint) in SYMPTOMS.items():
         if symptom in failure.message:
             return replace(failure, cause=cause, hint=hint)
     return failure

@@ -42,7 +42,9 @@ def missing(
 ) -> Iterator[Finding]:
     """Unless the world's list is complete, only a slip for a listed name counts."""
     is_complete = kind in file.world.complete
-    for dag, task, name, at, has_default in lookups if known or is_complete else ():
+    if not (known or is_complete):
+        return
+    for dag, task, name, at, has_default in lookups:
         is_computed = "{{" in name or UNKNOWN_TEXT.search(name)
         if name in known or is_computed or ENVIRONMENT_PREFIX[kind] + name.upper() in file.world.env:
             continue

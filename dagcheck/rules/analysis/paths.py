@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import msgspec
 
-from dagcheck.engine import Exploration, explore
+from dagcheck.engine import Exploration, Skip, explore
 from dagcheck.engine.plan import Plan
 from dagcheck.model.dag import Dag, Task
+from dagcheck.model.run import State
 from dagcheck.model.world import TaskStub
 from dagcheck.rules.analysis.branches import branches
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.roles import DECIDERS
+from dagcheck.rules.analysis.trigger_rules import NO_SKIP_ALLOWED, ORDINARY
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import last_name
+from dagcheck.source.body import raised_name
 
-# Trigger rules by what they make of their upstream tasks.
-NO_SKIP_ALLOWED = frozenset({"all_success", "none_skipped", "all_done_min_one_success"})
-ORDINARY = frozenset({"all_success", "none_failed", "none_failed_min_one_success", "none_failed_or_skipped"})
 EXIT_99 = re.compile(r"\bexit\s+99\b")
+ASKS_FOR_SKIPS = (
+    *("soft_fail", "never_fail", "skipped_states"),
+    *("skip_on_exit_code", "skip_exit_code", "skip_when_already_exists"),
+)
 
 
 class Paths:
@@ -71,6 +74,13 @@ class Paths:
         graph = Plan.of(self.dag).graph
         return set(graph.ids(graph.above[task_id]))
 
+    def join_skips(self) -> Iterator[tuple[Task, Skip]]:
+        """Each join that one skipped parent skips, with a way on which that happens."""
+        if self.strict_joins and self.is_intricate:
+            for join in self.strict_joins:
+                if skip := self.exploration.skip(join.task_id):
+                    yield join, skip
+
     def below(self, task_id: str) -> set[str]:
         graph = Plan.of(self.dag).graph
         return set(graph.ids(graph.below[task_id]))
@@ -78,6 +88,9 @@ class Paths:
     def leads_to(self, upstream: str, downstream: str) -> bool:
         graph = Plan.of(self.dag).graph
         return bool(graph.below[upstream] & graph.bit[downstream])
+
+    def can_both_succeed(self, one: str, other: str) -> bool:
+        return self.exploration.witness({one: State.SUCCESS, other: State.SUCCESS}) is not None
 
     def is_gated(self, task_id: str) -> bool:
         """Whether a task above it may be there to keep it out of some runs."""
@@ -101,19 +114,16 @@ def as_world(witness: Mapping[str, TaskStub]) -> dict[str, dict[str, object]]:
 
 def _can_return_nothing(file: Evidence, task: Task) -> bool:
     body = file.shared(Code).work_of(task)
-    return any(isinstance(result, ast.List) and not result.elts for result in (body.results if body else ()))
+    return body is not None and any(isinstance(each, ast.List) and not each.elts for each in body.results)
 
 
 def _skips_itself(file: Evidence, task: Task) -> bool:
     given = task.arguments
-    if given.get("soft_fail") or given.get("never_fail") or given.get("skipped_states"):
-        return True
-    if given.get("skip_on_exit_code") or given.get("skip_exit_code") or given.get("skip_when_already_exists"):
+    if any(map(given.get, ASKS_FOR_SKIPS)) or (task.expansion and task.expansion.length == 0):
         return True
     if "_guard." in str(given.get("pre_execute", "")) or EXIT_99.search(str(given.get("bash_command", ""))):
         return True
-    if task.expansion and task.expansion.length == 0:
-        return True
-    bodies = file.shared(Code).all_of(task) if task.functions and file.mentions("AirflowSkip") else []
-    raised = (node.exc for body in bodies for node in body.nodes if isinstance(node, ast.Raise) and node.exc)
-    return any(last_name(getattr(error, "func", error)) == "AirflowSkipException" for error in raised)
+    if not (task.functions and file.mentions("AirflowSkip")):
+        return False
+    bodies = file.shared(Code).all_of(task)
+    return any(raised_name(each) == "AirflowSkipException" for body in bodies for each in body.raises)

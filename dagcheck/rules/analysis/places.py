@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.location import Location
+from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.source.body import argument, text_of
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
@@ -18,8 +19,8 @@ def place_of(dag: Dag, task: Task | None, name: str | None = None) -> Location:
         source, value = found
         parent = source.parent(value)
         return source.at(parent if isinstance(parent, ast.keyword) else value)
-    if task and is_decorated(task) and "python_callable" in task.functions:
-        return task.functions["python_callable"][0].location
+    if task and is_decorated(task) and CALLABLE in task.functions:
+        return task.functions[CALLABLE][0].location
     return (task or dag).location
 
 
@@ -31,7 +32,7 @@ def written(dag: Dag, task: Task | None, name: str) -> Written | None:
     """The expression that is passed for an argument, where the task or DAG is made."""
     places = [(task or dag).location]
     if task and is_decorated(task):
-        places += [function.location for function in task.functions.get("python_callable", ())]
+        places += [function.location for function in task.functions.get(CALLABLE, ())]
     return next(filter(None, (passed_at(place, name) for place in places)), None)
 
 
@@ -81,11 +82,14 @@ def default_entry(file: str, key: str) -> Location | None:
 
 def text_place(dag: Dag, task: Task, name: str, fragment: str) -> Location:
     """The line, within an argument that spans several, that holds a piece of its text."""
-    if found := written(dag, task, name):
-        source, value = found
-        lines = source.content.splitlines()
-        for part in (node for node in walk(value) if text_of(node) and fragment in (text_of(node) or "")):
-            for line in range(part.lineno, (part.end_lineno or 0) + 1):  # type: ignore[attr-defined]
+    found = written(dag, task, name)
+    if not found:
+        return task.location if is_decorated(task) else place_of(dag, task, name)
+    source, value = found
+    lines = source.content.splitlines()
+    for part in walk(value):
+        if isinstance(part, ast.Constant) and fragment in (text_of(part) or ""):
+            for line in range(part.lineno, (part.end_lineno or 0) + 1):
                 if fragment.encode() in lines[line - 1]:
                     return Location(source.file, line)
-    return task.location if is_decorated(task) and not found else place_of(dag, task, name)
+    return place_of(dag, task, name)

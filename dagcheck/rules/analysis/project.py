@@ -49,6 +49,13 @@ class Project(Analysed):
         word = without_layout(name.encode())
         return Source.of(file).mentions(f'"{word}"', f"def{word}(", f"conf.{word}")
 
+    def may_be_in_a_broken_file(self, name: str) -> bool:
+        return any(self.mentions(file, name) for file in self._broken)
+
+    @cached_property
+    def _broken(self) -> list[str]:
+        return [loaded.file for loaded in self.files if loaded.failure]
+
     def bodies(self, task: Task, *slots: str) -> list[Body]:
         """The functions that a task has under these arguments or methods, where it calls them as they are."""
 

@@ -1,14 +1,13 @@
 """The type of what a task's function returns, where its source tells."""
 
 import ast
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.location import Location
-from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import Body
+from dagcheck.source.module import Source
 
 OF_SYNTAX: dict[type, str] = {
     ast.Dict: "dict",
@@ -51,35 +50,34 @@ class Result(NamedTuple):
 def results(file: Evidence) -> list[Result]:
     """Of the tasks whose return value becomes an XCom."""
     return [
-        Result(dag, task, kind, use.body.source.at(result))
+        Result(use.dag, use.task, kind, use.body.source.at(result))
         for use in file.shared(Code).uses
-        if (dag := use.dag)
-        and (task := use.task)
-        and task.role is Role.PLAIN
-        and use.is_work
-        and not use.wrapped
-        if task.arguments.get("do_xcom_push") is not False and "BuildsArgument" not in task.ancestry
-        if task.attributes is None or use.slot == "execute"
+        if use.task and _gives_the_xcom(use, use.task)
         for result in use.body.results
-        for kind in _kinds(use.body, result)
+        if (kind := _kind(use.body.source, result))
     ]
 
 
-def _kinds(body: Body, result: ast.expr) -> Iterator[str]:
-    source = body.source
-    value = source.resolved(result)
-    if type(value) in OF_SYNTAX:
-        yield OF_SYNTAX[type(value)]
-    match value:
+def _gives_the_xcom(use: Use, task: Task) -> bool:
+    if task.role is not Role.PLAIN or use.wrapped or not use.is_work:
+        return False
+    is_pushed = task.arguments.get("do_xcom_push") is not False and "BuildsArgument" not in task.ancestry
+    return is_pushed and (task.attributes is None or use.slot == "execute")
+
+
+def _kind(source: Source, result: ast.expr) -> str | None:
+    match value := source.resolved(result):
         case ast.Constant(constant):
-            yield type(constant).__name__
+            return type(constant).__name__
         case ast.Call(ast.Attribute(ast.Constant(str()), "join" | "format")):
-            yield "str"
+            return "str"
         case ast.Call(ast.Attribute(owner, name), []) if name in OF_METHOD:
-            if name == "get_conn" or OF_SYNTAX.get(type(source.resolved(owner))) == "dict":
-                yield OF_METHOD[name]
+            is_certain = name == "get_conn" or OF_SYNTAX.get(type(source.resolved(owner))) == "dict"
+            return OF_METHOD[name] if is_certain else None
         case ast.Call(target) if source.dotted(target) in OF_FUNCTION:
-            is_redefined = (
-                isinstance(target, ast.Name) and target.id not in source.imports and source.bindings(target)
-            )
-            yield from () if is_redefined else [OF_FUNCTION[source.dotted(target)]]
+            return None if _is_redefined(source, target) else OF_FUNCTION[source.dotted(target)]
+    return OF_SYNTAX.get(type(value))
+
+
+def _is_redefined(source: Source, target: ast.expr) -> bool:
+    return isinstance(target, ast.Name) and target.id not in source.imports and bool(source.bindings(target))

@@ -15,5 +15,7 @@ def texts_in(value: Any) -> list[str]:
 def keys_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         yield from value
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from keys_in(item)
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from keys_in(item)

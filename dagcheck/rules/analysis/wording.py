@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.spelling import did_you_mean
+from dagcheck.rules import versions
+from dagcheck.rules.analysis.slots import CALLABLE
 
 UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 MAX_LISTED = 4
@@ -12,6 +14,10 @@ PREFIX_ADVICE = "a task in a group has the group's prefix"
 
 def owner_of(dag: Dag, task: Task | None) -> str:
     return f"task {task.task_id!r}" if task else f"DAG {dag.dag_id!r}"
+
+
+def join_advice(dag: Dag) -> str:
+    return f'set trigger_rule="{versions.JOIN_RULE[dag.airflow]}"'
 
 
 def listed(names: Iterable[object], joiner: str = "and") -> str:
@@ -31,6 +37,6 @@ def task_advice(dag: Dag, name: str) -> str | None:
     if prefixed := [task_id for task_id in dag.tasks if task_id.endswith(f".{name}")]:
         return f"{PREFIX_ADVICE}: write {prefixed[0]!r}"
     for task in dag.tasks.values():
-        if any(function.name == name for function in task.functions.get("python_callable", ())):
+        if any(function.name == name for function in task.functions.get(CALLABLE, ())):
             return f"that is the function's name; its task is {task.task_id!r}"
     return did_you_mean(name, dag.tasks)

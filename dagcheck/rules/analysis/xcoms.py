@@ -12,8 +12,9 @@ from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.location import Location
 from dagcheck.rules import versions
-from dagcheck.rules.analysis.code import CALLABLE, Code, Use
+from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import given_by_name
+from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.rules.analysis.templates import OUTPUT, Template, templates
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import Body, argument, arguments_of, last_name, text_of
@@ -93,6 +94,10 @@ def always(file: Evidence, is_wrong: Callable[[Pull], object]) -> list[Pull]:
     ]
 
 
+def is_handed_the_output(task: Task, source: str) -> bool:
+    return f"task_ids='{source}'" in str(task.arguments)
+
+
 def _in_template(template: Template) -> Iterator[Pull]:
     for expression in template.expressions():
         if output := OUTPUT.fullmatch(expression):
@@ -141,6 +146,11 @@ def may_push(file: Evidence, task: Task, key: str) -> bool:
     if key == RETURN_KEY and withholds_result(file, task):
         return bool(keys and key in keys)
     return keys is None or key in keys
+
+
+def pusher_of(file: Evidence, dag: Dag, key: str) -> str | None:
+    """The first task that is known to push the key."""
+    return next((task.task_id for task in dag.tasks.values() if key in (pushed_keys(file, task) or ())), None)
 
 
 def withholds_result(file: Evidence, task: Task) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
-from dagcheck.rules.analysis.code import METHODS, Code
+from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.places import is_decorated, written
+from dagcheck.rules.analysis.slots import CALLABLE, METHODS
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import Body
 from dagcheck.templates import context_keys, why_missing
@@ -44,22 +45,27 @@ def call_mismatch(file: Evidence) -> Iterable[Finding]:
 
 
 def _foreseen(file: Evidence) -> Iterator[Finding]:
-    code = file.shared(Code)
-    yield from _airflow_calls(file)
-    for dag, task, body in (each for each in code.callables if each[0].certain):
+    if file.mentions("xcom_pu", "Variable"):
+        yield from _airflow_calls(file)
+    yield from _misfit_callables(file)
+    yield from _misfit_methods(file)
+
+
+def _misfit_callables(file: Evidence) -> Iterator[Finding]:
+    for dag, task, body in file.shared(Code).callables:
         # The call of a decorated function is checked when the file loads, but not against the kind of run.
-        is_checked = is_decorated(task) and file.slots[dag.dag_id].logical_date
-        if (
-            not is_checked
-            and (given := passed_arguments(task))
-            and (misfit := _misfit(file, dag, task, body, *given))
-        ):
+        if not dag.certain or (is_decorated(task) and file.slots[dag.dag_id].logical_date):
+            continue
+        given = passed_arguments(task)
+        if given and (misfit := _misfit(file, dag, task, body, *given)):
             problem, hint, name = misfit
-            at = name if not is_decorated(task) and written(dag, task, name) else "python_callable"
-            yield finding(
-                dag, task, f"task {task.task_id!r} cannot call {body.name}(): {problem}", hint, at=at
-            )
-    for use in code.uses:
+            message = f"task {task.task_id!r} cannot call {body.name}(): {problem}"
+            at = name if not is_decorated(task) and written(dag, task, name) else CALLABLE
+            yield finding(dag, task, message, hint, at=at)
+
+
+def _misfit_methods(file: Evidence) -> Iterator[Finding]:
+    for use in file.shared(Code).uses:
         declared = use.body.node.args
         takes_more = declared.vararg or declared.kwarg
         if use.slot in METHODS and not use.wrapped and len(use.body.parameters) < 2 and not takes_more:
@@ -71,7 +77,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
 
 def _airflow_calls(file: Evidence) -> Iterator[Finding]:
     """A keyword that is easily taken for another, on whatever path."""
-    for use in file.shared(Code).running if file.mentions("xcom_pu", "Variable") else ():
+    for use in file.shared(Code).running:
         for call in use.body.calls_of("xcom_pull", "xcom_push", "get"):
             path = use.body.source.dotted(call)
             confusions = next((each for pattern, each in CONFUSIONS.items() if re.search(pattern, path)), {})

@@ -1,11 +1,11 @@
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
-from dagcheck.rules.analysis.code import CALLABLE, Code, Use
+from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import (
     Read,
     context_reads,
@@ -15,11 +15,14 @@ from dagcheck.rules.analysis.context import (
     passed_arguments,
 )
 from dagcheck.rules.analysis.slips import meant_by
+from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.templates import context_keys, why_missing
 from dagcheck.templates.keys import KEYS
 
 RUN_OR_INSTANCE = re.compile(r"\b(dag_run|ti|task_instance)\b\W*$")
 ADDED_AT_RUN_TIME = frozenset({"templates_dict", "exception", "reason"})
+EVERYDAY_NAMES = frozenset({"conf", "end_date", "tables", "latest_date", "partition_key", "partition_date"})
+ASKS_FOR_A_KEY = frozenset(KEYS) - EVERYDAY_NAMES
 
 
 @rule("context-key", "error")
@@ -81,18 +84,22 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
             yield report(read.key, read.node, "reading it raises KeyError", Severity.ERROR)
         elif (read.key in KEYS or meant_by(read.key, offered)) and not is_tested(use.body, read.node):
             yield report(read.key, read.node, "get() never finds it", Severity.WARNING)
-    for name, required in use.body.parameters.items() if use.slot == CALLABLE and not use.wrapped else ():
-        if (
-            not required
-            and name not in offered
-            and _defaults_to_none(use, name)
-            and name not in given_to(use)
-        ):
-            reads = [read for read in use.body.reads if read.id == name]
-            if reads and not any(is_tested(use.body, read) for read in reads):
-                yield report(
-                    name, reads[0], f"the parameter of {use.body.name}() stays None", Severity.WARNING
-                )
+    for name in _unfilled_parameters(use, offered):
+        reads = [read for read in use.body.reads if read.id == name]
+        if reads and not any(is_tested(use.body, read) for read in reads):
+            yield report(name, reads[0], f"the parameter of {use.body.name}() stays None", Severity.WARNING)
+
+
+def _unfilled_parameters(use: Use, offered: Set[str]) -> list[str]:
+    """Those that ask for a key of the context, by its name and a default of None, and get nothing."""
+    if use.slot != CALLABLE or use.wrapped:
+        return []
+    return [
+        name
+        for name in use.body.parameters
+        if name not in offered and name in ASKS_FOR_A_KEY and name not in given_to(use)
+        if getattr(use.body.default_of(name), "value", Ellipsis) is None
+    ]
 
 
 def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
@@ -108,16 +115,3 @@ def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
             if RUN_OR_INSTANCE.search(owner) and not is_provided_for(body, Read(node.attr, node, True)):
                 message = f"{use.owner} reads {ast.unparse(node)}, but there is no attribute 'execution_date'"
                 yield finding(use.dag, use.task, message, reason, at=body.source.at(node))
-
-
-def _defaults_to_none(use: Use, name: str) -> bool:
-    """That is how a function asks for a key. A few keys are also everyday names for an optional argument."""
-    is_a_key = name in KEYS and name not in (
-        "conf",
-        "end_date",
-        "tables",
-        "latest_date",
-        "partition_key",
-        "partition_date",
-    )
-    return is_a_key and getattr(use.body.default_of(name), "value", Ellipsis) is None

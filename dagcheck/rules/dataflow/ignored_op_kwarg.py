@@ -6,7 +6,7 @@ from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.rules.analysis.wording import listed
-from dagcheck.source.body import Body, last_name, text_of
+from dagcheck.source.body import Body, arguments_of, last_name, text_of
 from dagcheck.templates import context_keys
 
 SETTINGS = frozenset(
@@ -57,8 +57,6 @@ def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
 
 def _is_unread(body: Body, key: str) -> bool:
     rest = body.node.args.kwarg
-    handed_on = (
-        each for call in body.calls for each in (*call.args, *(keyword.value for keyword in call.keywords))
-    )
+    handed_on = (each for call in body.calls for each in arguments_of(call))
     is_handed_on = rest is not None and rest.arg in map(last_name, handed_on)
     return not is_handed_on and key not in map(text_of, body.nodes)

@@ -11,6 +11,10 @@ from dagcheck.source.body import text_of
 SLA_ARGUMENTS = (5, "dag, task_list, blocking_task_list, slas, blocking_tis")
 CONTEXT = (1, "context")
 GIVEN_A_RESPONSE = ("response_check", "response_filter")
+CALLBACKS = frozenset(
+    f"{event}_callback"
+    for event in ("on_failure", "on_success", "on_retry", "on_execute", "on_skipped", "sla_miss")
+)
 
 
 @rule("invalid-callback", "error")
@@ -32,32 +36,25 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
         BashOperator(task_id="load", bash_command="load", on_failure_callback=page)
     """
     for use in file.shared(Code).uses:
-        if use.slot in GIVEN_A_RESPONSE and not (
-            use.wrapped or use.body.positional or use.body.node.args.vararg
-        ):
+        if use.wrapped:
+            continue
+        if use.slot in CALLBACKS:
+            yield from _misfit(use)
+        elif use.slot in GIVEN_A_RESPONSE and not (use.body.positional or use.body.node.args.vararg):
             message = f"{use.slot} of {use.owner} fails: {use.body.name}() does not take the response"
             yield finding(use.dag, use.task, message, "give it that parameter", at=use.body.location)
-    if not file.mentions("_callback"):
-        return
-    for use in file.shared(Code).uses:
-        if _is_callback(use.slot) and not use.wrapped:
-            yield from _misfit(use)
+    if file.mentions("_callback"):
+        yield from _other_than_functions(file)
+
+
+def _other_than_functions(file: Evidence) -> Iterator[Finding]:
     judged = set()  # `default_args` give every task the same
     for dag, task in file.owners:
         for name, value in (task or dag).arguments.items():
-            if (
-                _is_callback(name)
-                and not str(value).startswith("<")
-                and (name, str(value), not task) not in judged
-            ):
-                judged.add((name, str(value), not task))
+            is_suspect = name in CALLBACKS and not str(value).startswith("<")
+            if is_suspect and (setting := (name, str(value), task is None)) not in judged:
+                judged.add(setting)
                 yield from _not_callable(file, dag, task, name, value)
-
-
-def _is_callback(name: str) -> bool:
-    return name == "sla_miss_callback" or name.removesuffix("_callback") in (
-        *("on_failure", "on_success", "on_retry", "on_execute", "on_skipped"),
-    )
 
 
 def _misfit(use: Use) -> Iterator[Finding]:

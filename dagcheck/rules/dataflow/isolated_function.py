@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
-from dagcheck.rules.analysis.code import CALLABLE, Code, is_isolated
+from dagcheck.rules.analysis.code import Code, is_isolated
+from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.source.body import BUILTINS, Body
 
 # The script that Airflow wraps around the function has these.

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.code import CALLABLE, Code
+from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.slots import CALLABLE
 
 HARMS = {
     Role.SENSOR: ("never succeeds, and waits until it times out", "return True once the condition holds"),

@@ -50,11 +50,19 @@ def shared_state(file: Evidence) -> Iterator[Finding]:
     code = file.shared(Code)
     writers: dict[Hashable, list[Use]] = {}
     for use in code.running:
-        for variable, _, _ in _writes(use.body) if use.task and use.body.free + use.body.globals else ():
-            writers.setdefault(variable, []).append(use)
-    yield from _read_at_parse_time(writers)
+        if use.task and (use.body.free or use.body.globals):
+            for variable, _, _ in _writes(use.body):
+                writers.setdefault(variable, []).append(use)
+    if writers:
+        yield from _read_at_parse_time(writers)
+        yield from _read_by_other_tasks(code, writers)
     yield from _kept_between_pokes(code)
-    for use in (each for each in code.uses if writers and each.task and each.is_work):
+
+
+def _read_by_other_tasks(code: Code, writers: dict[Hashable, list[Use]]) -> Iterator[Finding]:
+    for use in code.uses:
+        if not (use.task and use.is_work):
+            continue
         bodies = code.reach(use.body)
         own = {variable for body in bodies for variable, _, _ in _writes(body)}
         for body in bodies:
@@ -83,11 +91,11 @@ def _kept_between_pokes(code: Code) -> Iterator[Finding]:
 
 def _counters(body: Body) -> Iterator[ast.expr]:
     """What the function adds to without having set it, and that outlives the call."""
-    assigned = {ast.unparse(node.targets[0]) for node in body.nodes if isinstance(node, ast.Assign)}
-    for target in (node.target for node in body.nodes if isinstance(node, ast.AugAssign)):
-        name = ast.unparse(target)
-        if name not in assigned and (name.startswith("self.") or target in body.globals):
-            yield target
+    assigned = {ast.unparse(node.targets[0]) for node in body.all(ast.Assign)}
+    for node in body.all(ast.AugAssign):
+        name = ast.unparse(node.target)
+        if name not in assigned and (name.startswith("self.") or node.target in body.globals):
+            yield node.target
 
 
 def _read_at_parse_time(writers: dict[Hashable, list[Use]]) -> Iterator[Finding]:
@@ -135,18 +143,20 @@ def _reads(body: Body) -> Iterator[Access]:
 
 
 def _environment(body: Body, access: type) -> Iterator[Access]:
-    for node in body.nodes if "environ" in body.source.text else ():
-        key = None
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, access):
-            key = text_of(node.slice) if body.source.dotted(node.value) == "os.environ" else None
-        elif (
-            isinstance(node, ast.Call)
-            and access is ast.Load
-            and body.source.dotted(node) in ENVIRONMENT_READS
-        ):
-            key = text_of(next(iter(node.args), None))
-        if key:
+    if not body.source.mentions("environ"):
+        return
+    for node in body.nodes:
+        if key := _environment_key(body.source, node, access):
             yield key, f"the environment variable {key!r}", node
+
+
+def _environment_key(source: Source, node: ast.AST, access: type) -> str | None:
+    match node:
+        case ast.Subscript(owner, key, context) if isinstance(context, access):
+            return text_of(key) if source.dotted(owner) == "os.environ" else None
+        case ast.Call(target, [key, *_]) if access is ast.Load:
+            return text_of(key) if source.dotted(target) in ENVIRONMENT_READS else None
+    return None
 
 
 def _is_container(source: Source, name: ast.Name) -> bool:

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.context import given_by_name
 from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.source.body import Body
 
@@ -26,22 +27,14 @@ def task_as_value(file: Evidence) -> Iterator[Finding]:
         PythonOperator(task_id="show", python_callable=lambda rows: print(rows), op_args=[count.output])
     """
     for dag, task, body in file.shared(Code).callables:
-        args, kwargs = (task.arguments.get(name) for name in ("op_args", "op_kwargs"))
-        given = [
-            *(
-                ("op_args", *pair)
-                for pair in zip(body.positional, args if isinstance(args, list) else (), strict=False)
-            ),
-            *(("op_kwargs", *pair) for pair in (kwargs.items() if isinstance(kwargs, dict) else ())),
-        ]
-        for field, name, value in given:
+        for name, value in given_by_name(task, body).items():
             found = isinstance(value, str) and (OPERATOR.match(value) or DECORATED.match(value))
             if found and _is_used_as_data(body, name):
                 what, fix = ("operator", ".output") if found.re is OPERATOR else ("uncalled function", "()")
                 message = f"task {task.task_id!r} gets the {what} {found[1]!r} as {name!r}, not its result"
-                yield finding(
-                    dag, task, message, f"add {fix} to it", at=task.location if is_decorated(task) else field
-                )
+                field = "op_kwargs" if name in (task.arguments.get("op_kwargs") or ()) else "op_args"
+                at = task.location if is_decorated(task) else field
+                yield finding(dag, task, message, f"add {fix} to it", at=at)
 
 
 def _is_used_as_data(body: Body, name: str) -> bool:

@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
-from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.source.body import Body
 
 NAME = "get_current_context"
@@ -32,17 +32,27 @@ def uncalled_function(file: Evidence) -> Iterator[Finding]:
 
         partition()
     """
-    for use in file.shared(Code).running if file.mentions(NAME) else ():
-        for name in (read for read in use.body.reads if read.id == NAME and _is_looked_into(use.body, read)):
+    if file.mentions(NAME, "weekday"):
+        for use in file.shared(Code).running:
+            yield from _context_function(use)
+            yield from _weekday_method(use)
+
+
+def _context_function(use: Use) -> Iterator[Finding]:
+    for name in use.body.reads:
+        if name.id == NAME and _is_looked_into(use.body, name):
             message = f"{use.owner} does not call {NAME}, and a function is not subscriptable"
             yield finding(use.dag, use.task, message, f"write {NAME}()", at=use.body.source.at(name))
-    for use in file.shared(Code).running if file.mentions("weekday") else ():
-        for node in (node.left for node in use.body.all(ast.Compare)):
-            if isinstance(node, ast.Attribute) and node.attr in ("weekday", "isoweekday"):
-                owner = ast.unparse(use.body.source.resolved(node.value))
-                if A_DATE.search(owner):
-                    message = f"{use.owner} compares the method {ast.unparse(node)} itself, not its result"
-                    hint, place = f"write {node.attr}()", use.body.source.at(node)
+
+
+def _weekday_method(use: Use) -> Iterator[Finding]:
+    source = use.body.source
+    for test in use.body.all(ast.Compare):
+        match test.left:
+            case ast.Attribute(owner, "weekday" | "isoweekday" as name) as method:
+                if A_DATE.search(ast.unparse(source.resolved(owner))):
+                    message = f"{use.owner} compares the method {ast.unparse(method)} itself, not its result"
+                    hint, place = f"write {name}()", source.at(method)
                     yield finding(use.dag, use.task, message, hint, at=place, severity=Severity.WARNING)
 
 

@@ -1,3 +1,4 @@
+import ast
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -34,7 +35,9 @@ def unknown_connection(file: Evidence) -> Iterable[Finding]:
 
 
 def _not_a_database(file: Evidence) -> Iterator[Finding]:
-    for dag, task in file.tasks if file.world.connections else ():
+    if not file.world.connections:
+        return
+    for dag, task in file.tasks:
         conn_id = str(task.arguments.get("conn_id"))
         connection = file.world.connections.get(conn_id)
         is_query = "BaseSQLOperator" in task.ancestry and task.attributes is None
@@ -57,31 +60,31 @@ def _lookups(file: Evidence) -> Iterator[Lookup]:
 
 def _in_code(file: Evidence) -> Iterator[Lookup]:
     for use, call in calls_in_tasks(file):
-        target = last_name(call.func) or ""
-        named = {
-            str(keyword.arg): keyword.value
-            for keyword in call.keywords
-            if (keyword.arg or "").endswith("conn_id")
-        }
-        if target == "get_connection" and (given := argument(call, "conn_id", 0)):
-            named["conn_id"] = given
-        for name, expression in (
-            named.items() if target.endswith("Hook") or target == "get_connection" else ()
-        ):
-            if (conn_id := spelt_out(use, expression)) and use.body.source.dotted(call).startswith(
-                "airflow."
-            ):
+        for name, expression in _conn_ids(call).items():
+            conn_id = spelt_out(use, expression)
+            if conn_id and use.body.source.dotted(call).startswith("airflow."):
                 is_optional = _is_optional(name, conn_id) or use.body.is_guarded(call)
                 yield Lookup(use.dag, use.task, conn_id, use.body.source.at(expression), is_optional)
 
 
+def _conn_ids(call: ast.Call) -> dict[str, ast.expr]:
+    """What a hook, or `get_connection`, is given for each argument that names a connection."""
+    target = last_name(call.func) or ""
+    if target == "get_connection" and (given := argument(call, "conn_id", 0)):
+        return {"conn_id": given}
+    if target.endswith("Hook"):
+        return {each.arg: each.value for each in call.keywords if each.arg and each.arg.endswith("conn_id")}
+    return {}
+
+
 def _in_templates(file: Evidence) -> Iterator[Lookup]:
     for template in file.shared(templates):
-        for expression in template.expressions() if "conn." in template.text else ():
-            for conn_id in set(IN_TEMPLATE.findall(expression)) - file.world.connections.keys():
-                yield Lookup(
-                    template.dag, template.task, conn_id, template.place(conn_id), "{%" in template.text
-                )
+        if "conn." not in template.text:
+            continue
+        for conn_id in dict.fromkeys(IN_TEMPLATE.findall(" ".join(template.expressions()))):
+            if conn_id not in file.world.connections:
+                place = template.place(conn_id)
+                yield Lookup(template.dag, template.task, conn_id, place, template.has_branches)
 
 
 def _is_optional(argument_name: str, conn_id: str) -> bool:

@@ -31,7 +31,9 @@ def unknown_param(file: Evidence) -> Iterator[Finding]:
 
     In a DAG that is only ever triggered, a key that resembles no declared one is a note.
     """
-    for use in file.shared(Code).uses if file.mentions("params") else ():
+    if not file.mentions("params"):
+        return
+    for use in file.shared(Code).uses:
         if use.task is None or not has_known_params(use.dag, use.task):
             continue
         declared = use.task.params

@@ -114,6 +114,6 @@ def _ignores_the_other_path(file: Evidence, graph: Paths, pull: Pull, source: st
     return any(
         tasks[rival].operator == tasks[source].operator
         and pull.key in (pushed_keys(file, tasks[rival]) or ())
-        and graph.exploration.witness({source: State.SUCCESS, rival: State.SUCCESS}) is None
+        and not graph.can_both_succeed(source, rival)
         for rival in graph.above(pull.task.task_id)
     )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule, versions
-from dagcheck.rules.analysis.xcoms import RETURN_KEY, Pull, always, may_push, pushed_keys
+from dagcheck.rules.analysis.xcoms import RETURN_KEY, Pull, always, may_push, pusher_of
 
 
 @rule("xcom-pull-without-task-ids")
@@ -31,11 +31,13 @@ def xcom_pull_without_task_ids(file: Evidence) -> Iterator[Finding]:
             not pull.sources and key is not None and (key == RETURN_KEY or not may_push(file, pull.task, key))
         )
 
-    for pull in () if versions.PULL_SEARCHES_EVERY_TASK[file.airflow] else always(file, looks_in_vain):
+    if versions.PULL_SEARCHES_EVERY_TASK[file.airflow]:
+        return
+    for pull in always(file, looks_in_vain):
         dag, task = pull.dag, pull.task
         message = (
             f"task {task.task_id!r} pulls the XCom key {pull.key!r} without task_ids, "
             f"so on Airflow {file.airflow} it searches only its own XComs and gets None"
         )
-        pushers = (each.task_id for each in dag.tasks.values() if pull.key in (pushed_keys(file, each) or ()))
-        yield finding(dag, task, message, f"pass task_ids={next(pushers, '...')!r}", at=pull.location)
+        hint = f"pass task_ids={pusher_of(file, dag, str(pull.key)) or '...'!r}"
+        yield finding(dag, task, message, hint, at=pull.location)

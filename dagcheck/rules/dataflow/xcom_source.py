@@ -4,7 +4,7 @@ from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.paths import paths
 from dagcheck.rules.analysis.wording import task_advice
-from dagcheck.rules.analysis.xcoms import Pull, always, pushed_keys
+from dagcheck.rules.analysis.xcoms import Pull, always, pusher_of
 
 
 @rule("xcom-source", explained_by=("unrendered-template",))
@@ -43,7 +43,9 @@ def xcom_source(file: Evidence) -> Iterator[Finding]:
 
 def _fault(file: Evidence, pull: Pull) -> tuple[str, str | None] | None:
     dag, task = pull.dag, pull.task
-    for source in pull.sources or () if dag.certain else ():
+    if not dag.certain:
+        return None
+    for source in pull.sources or ():
         if source not in dag.tasks:
             return _absent(file, dag, task, source)
         graph = file.shared(paths)[dag.dag_id]
@@ -59,7 +61,6 @@ def _absent(file: Evidence, dag: Dag, task: Task, name: str) -> tuple[str, str |
     message = (
         f"task {task.task_id!r} pulls an XCom from {name!r}, but its DAG has no such task, so it gets None"
     )
-    pushers = (each.task_id for each in dag.tasks.values() if name in (pushed_keys(file, each) or ()))
-    if pusher := next(pushers, None):
+    if pusher := pusher_of(file, dag, name):
         return message, f"the first argument names the task: write task_ids={pusher!r}, key={name!r}"
     return message, task_advice(dag, name)

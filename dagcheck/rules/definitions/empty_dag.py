@@ -20,7 +20,8 @@ def empty_dag(file: Evidence) -> Iterator[Finding]:
             for table in ["orders"]:
                 EmptyOperator(task_id=table)
     """
-    for dag in (dag for dag in file.dags if not dag.tasks and dag.certain and not file.loaded.unknowns):
-        strays = file.shared(uncalled_tasks)
-        if not strays and not file.observed("task-without-dag"):  # those rules name the reason
+    for dag in file.dags:
+        if dag.tasks or not dag.certain or file.loaded.unknowns:
+            continue
+        if not file.shared(uncalled_tasks) and not file.observed("task-without-dag"):  # those name the reason
             yield finding(dag, None, f"DAG {dag.dag_id!r} has no tasks")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.source.body import Body
 from dagcheck.source.module import COMPREHENSIONS, Source
 from dagcheck.source.syntax import FunctionNode, walk
 
@@ -35,22 +36,26 @@ def late_binding(file: Evidence) -> Iterator[Finding]:
         repeated = {
             place.line for place, count in places.items() if count > 1 and place.file == body.source.file
         }
-        for name in body.free if repeated else ():
-            if any(
-                _changes_in_a_loop(body.source, binding, repeated) for binding in body.source.bindings(name)
-            ):
-                message = (
-                    f"{first.owner} sees only the last value of the loop variable {name.id!r}, "
-                    "since its function reads it after the loop has ended"
-                )
-                hint = f"pass {name.id} to the task, or bind it with a default: {name.id}={name.id}"
-                yield finding(first.dag, first.task, message, hint, at=body.source.at(name))
-                break
+        if repeated and (name := _loop_variable(body, repeated)):
+            message = (
+                f"{first.owner} sees only the last value of the loop variable {name.id!r}, "
+                "since its function reads it after the loop has ended"
+            )
+            hint = f"pass {name.id} to the task, or bind it with a default: {name.id}={name.id}"
+            yield finding(first.dag, first.task, message, hint, at=body.source.at(name))
+
+
+def _loop_variable(body: Body, lines: set[int]) -> ast.Name | None:
+    for name in body.free:
+        targets = (each for each in body.source.bindings(name) if isinstance(each, ast.Name))
+        if any(_changes_in_a_loop(body.source, target, lines) for target in targets):
+            return name
+    return None
 
 
 def _changes_in_a_loop(source: Source, binding: ast.AST, lines: set[int]) -> bool:
     """Whether a loop that makes the tasks on these lines gives the name another value on each turn."""
-    for outer in source.ancestors(binding) if isinstance(binding, ast.Name) else ():
+    for outer in source.ancestors(binding):
         if isinstance(outer, FunctionNode):
             return False
         if isinstance(outer, (ast.For, ast.While, *COMPREHENSIONS)):

@@ -6,6 +6,7 @@ from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.clock import clock_reading, may_vary, random_draw
 from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.rules.analysis.wording import owner_of
+from dagcheck.source.body import arguments_of
 from dagcheck.source.module import Source
 
 IDS = ("dag_id", "task_id")
@@ -30,10 +31,10 @@ def parse_time_clock(file: Evidence) -> Iterator[Finding]:
     back is taken for one, and is a note.
     """
     varying = {source.file: source for source in file.sources() if may_vary(source)}
-    owners = file.owners if varying else []
-    for location, (dag, task) in {
-        (task or dag).location: (dag, task) for dag, task in reversed(owners)
-    }.items():
+    if not varying:
+        return
+    first_by_line = {(task or dag).location: (dag, task) for dag, task in reversed(file.owners)}
+    for location, (dag, task) in first_by_line.items():
         if source := varying.get(location.file):
             for name, value in _arguments(source, location.line, task):
                 if call := clock_reading(source, value) or random_draw(source, value):
@@ -44,7 +45,7 @@ def parse_time_clock(file: Evidence) -> Iterator[Finding]:
 def _arguments(source: Source, line: int, task: Task | None) -> Iterator[tuple[str, ast.expr]]:
     for call in source.calls_at(line)[:1]:
         if task and is_decorated(task):
-            values = (*call.args, *(keyword.value for keyword in call.keywords))
+            values = arguments_of(call)
             yield from (("an argument", value) for value in values if not _is_output(task, source, value))
             continue
         if not task:

@@ -27,8 +27,9 @@ def parse_time_lookup(file: Evidence) -> Iterator[Finding]:
         return
     by_line: dict[tuple[Location, str], dict[str, None]] = {}
     queried = {effect.summary.partition(":")[0] for effect in file.loaded.effects if effect.kind == "sql"}
-    for seen in (seen for seen in file.loaded.observations if seen.subject not in queried):
-        if seen.kind in NAMES and seen.location and not _is_in_the_environment(file, seen.kind, seen.subject):
+    for seen in file.loaded.observations:
+        is_a_lookup = seen.kind in NAMES and seen.subject not in queried
+        if is_a_lookup and seen.location and not _is_in_the_environment(file, seen.kind, seen.subject):
             by_line.setdefault((seen.location, seen.kind), {})[seen.subject] = None
     for (location, kind), names in by_line.items():
         message = f"each parse of the file (top-level code) looks up the {NAMES[kind]} {listed(names)}"

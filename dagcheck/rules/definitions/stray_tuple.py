@@ -38,21 +38,24 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
         BashOperator(task_id="export", bash_command=command)
     """
     source = file.source(file.loaded.file)
-    yield from _in_text(source) if file.dags and any(map(_assigns_a_tuple, source.statements)) else ()
+    if file.dags and any(map(_assigns_a_tuple, source.statements)):
+        yield from _in_text(source)
     for dag, task in file.tasks:
         for name, value in task.arguments.items():
             if type(value) is list and (name in TAKE_ONE_VALUE or name.endswith("_conn_id")):
                 yield from _tuple(dag, task, name)
-        args = task.arguments.get("op_args")
-        found = written(dag, task, "op_args") if isinstance(args, str) and "{{" not in args else None
-        if (
-            found
-            and isinstance(found[1], ast.Constant | ast.JoinedStr | ast.Name)
-            and not str(args).startswith(("<", "__"))
-        ):
-            message = f"op_args of task {task.task_id!r} is the string {args!r}, not a tuple"
-            message += ", so each character becomes an argument"
-            yield finding(dag, task, message, f"write [{args!r}]", at="op_args")
+            elif name == "op_args" and _is_plain_text(dag, task, value):
+                message = f"op_args of task {task.task_id!r} is the string {value!r}, not a tuple"
+                message += ", so each character becomes an argument"
+                yield finding(dag, task, message, f"write [{value!r}]", at="op_args")
+
+
+def _is_plain_text(dag: Dag, task: Task, args: object) -> bool:
+    """A template may render as a list. An object, or a made-up value, only reads as text."""
+    if not isinstance(args, str) or "{{" in args or args.startswith(("<", "__")):
+        return False
+    found = written(dag, task, "op_args")
+    return found is not None and isinstance(found[1], ast.Constant | ast.JoinedStr | ast.Name)
 
 
 def _assigns_a_tuple(statement: ast.AST) -> bool:

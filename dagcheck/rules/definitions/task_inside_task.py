@@ -2,9 +2,12 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
-from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.definitions import makes_tasks
+from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.source.body import Body, argument, last_name
+
+RUNS_BY_HAND = ("execute", "poke", "run", "DAG")
 
 
 @rule("task-inside-task")
@@ -28,38 +31,46 @@ def task_inside_task(file: Evidence) -> Iterator[Finding]:
 
         BashOperator.partial(task_id="export").expand(bash_command=commands())
     """
+    if file.mentions("@task"):
+        yield from _decorated_callables(file)
     code = file.shared(Code)
-    for dag, task in file.tasks if file.mentions("@task") else ():
-        if str(task.arguments.get("python_callable")).startswith("TaskDecorator("):
-            message = (
-                f"python_callable of task {task.task_id!r} is a @task function, whose body then never runs"
-            )
-            yield finding(
-                dag, task, message, "remove @task, or call the function instead", at="python_callable"
-            )
     for use in code.running:
-        body = use.body
-        if not body.free or any(
-            each.calls_of("execute", "poke", "run", "DAG") for each in _around(code, body)
-        ):
+        if not use.body.free:
             continue
-        for call in body.calls:
-            name = last_name(call.func) or ""
-            callee = code.callee(body.source, call) if isinstance(call.func, ast.Name) else None
-            is_operator = name.endswith(("Operator", "Sensor")) and argument(call, "task_id")
-            if is_operator or (callee and makes_tasks(callee.source, callee.node)):
-                what = f"makes a {name}" if is_operator else f"calls the task function {name}()"
-                message = f"{use.owner} {what} while it runs, and a task made then is never executed"
-                hint = "make the task in the DAG, with expand() if need be, or call a plain function"
-                yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
-                break
-        else:
-            for node in filter(_is_a_dependency, body.nodes):
-                message = (
-                    f"{use.owner} sets the dependency {ast.unparse(node)} while it runs, which is too late"
-                )
-                hint = "set it where the DAG is defined; a branch can choose among tasks at run time"
-                yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+        found = _made_task(code, use) or _set_dependencies(use)
+        if found and not any(each.calls_of(*RUNS_BY_HAND) for each in _around(code, use.body)):
+            yield from found
+
+
+def _decorated_callables(file: Evidence) -> Iterator[Finding]:
+    for dag, task in file.tasks:
+        if str(task.arguments.get(CALLABLE)).startswith("TaskDecorator("):
+            message = f"{CALLABLE} of task {task.task_id!r} is a @task function, whose body then never runs"
+            yield finding(dag, task, message, "remove @task, or call the function instead", at=CALLABLE)
+
+
+def _made_task(code: Code, use: Use) -> list[Finding]:
+    """The first, if any."""
+    source = use.body.source
+    for call in use.body.calls:
+        name = last_name(call.func) or ""
+        callee = code.callee(source, call) if isinstance(call.func, ast.Name) else None
+        is_operator = name.endswith(("Operator", "Sensor")) and argument(call, "task_id")
+        if is_operator or (callee and makes_tasks(callee.source, callee.node)):
+            what = f"makes a {name}" if is_operator else f"calls the task function {name}()"
+            message = f"{use.owner} {what} while it runs, and a task made then is never executed"
+            hint = "make the task in the DAG, with expand() if need be, or call a plain function"
+            return [finding(use.dag, use.task, message, hint, at=source.at(call))]
+    return []
+
+
+def _set_dependencies(use: Use) -> list[Finding]:
+    found = []
+    for node in filter(_is_a_dependency, use.body.nodes):
+        message = f"{use.owner} sets the dependency {ast.unparse(node)} while it runs, which is too late"
+        hint = "set it where the DAG is defined; a branch can choose among tasks at run time"
+        found.append(finding(use.dag, use.task, message, hint, at=use.body.source.at(node)))
+    return found
 
 
 def _is_a_dependency(node: ast.AST) -> bool:

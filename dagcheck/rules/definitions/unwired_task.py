@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.roles import DECIDERS
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.module import Source
 
@@ -40,7 +41,7 @@ def unwired_task(file: Evidence) -> Iterator[Finding]:
     """
     for dag in file.dags:
         loose = [task for task in dag.tasks.values() if not task.upstream and not task.downstream]
-        is_steering_loose = any(task.role in (Role.BRANCH, Role.SHORT_CIRCUIT) for task in loose)
+        is_steering_loose = any(task.role in DECIDERS for task in loose)
         if loose and dag.certain and not is_steering_loose and len(dag.tasks) > 1:
             yield from _left_by_a_loop(file, dag, loose) or _forgotten(file, dag, loose)
 
@@ -70,27 +71,20 @@ def _use_after_the_loop(source: Source, target: ast.Name) -> ast.Name | None:
 
 def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]:
     is_one_graph = len(loose) == 1 and len(dag.tasks) > 2
-    sensors = [task for task in loose if task.role is Role.SENSOR]
-    guards_nothing = len(sensors) == 1 and all(
-        task.role is not Role.SENSOR for task in loose if task not in sensors
-    )
-    for task in loose if is_one_graph else sensors if guards_nothing else ():
-        source = file.source(task.location.file)
-        target = _variable(source, task)
-        if target and not _reads(source, target) and not _stands_alone(file, task):
-            harm = (
-                "nothing waits for this sensor"
-                if task in sensors
-                else "it starts at once, and nothing waits for it"
-            )
-            message = f"task {task.task_id!r} has no upstream or downstream task: {harm}"
-            yield finding(
-                dag,
-                task,
-                message,
-                f"{target.id!r} is never used; add it to the dependencies",
-                at=task.location,
-            )
+    suspects = loose if is_one_graph else [task for task in loose if task.role is Role.SENSOR]
+    if len(suspects) != 1:
+        return
+    [task] = suspects
+    source = file.source(task.location.file)
+    target = _variable(source, task)
+    if target and not _reads(source, target) and not _stands_alone(file, task):
+        is_a_sensor = task.role is Role.SENSOR
+        harm = (
+            "nothing waits for this sensor" if is_a_sensor else "it starts at once, and nothing waits for it"
+        )
+        message = f"task {task.task_id!r} has no upstream or downstream task: {harm}"
+        hint = f"{target.id!r} is never used; add it to the dependencies"
+        yield finding(dag, task, message, hint, at=task.location)
 
 
 def _stands_alone(file: Evidence, task: Task) -> bool:

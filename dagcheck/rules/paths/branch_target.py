@@ -6,10 +6,11 @@ from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.paths import NO_SKIP_ALLOWED, paths
+from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.trigger_rules import NEEDS_ONE_SUCCESS, NO_SKIP_ALLOWED
 from dagcheck.rules.analysis.wording import PREFIX_ADVICE, listed, task_advice
 
-NEEDS_A_SUCCESS = NO_SKIP_ALLOWED | {"one_success", "none_failed_min_one_success", "none_failed_or_skipped"}
+NEEDS_A_SUCCESS = NO_SKIP_ALLOWED | NEEDS_ONE_SUCCESS
 
 
 @rule("branch-target", "error")
@@ -47,13 +48,15 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
     # A function that several branches share may hold a `return` for each.
     right = [choice for choice, faults in judged if not faults and not isinstance(choice.origin, str)]
     prefixed = set()  # a forgotten prefix is one mistake, however many choices lack it
-    for fault in (fault for choice, faults in judged if choice not in right for fault in faults):
+    wrong = [fault for choice, faults in judged if choice not in right for fault in faults]
+    for fault in wrong:
         if (fault.dag_id, fault.task_id) not in prefixed:
             yield fault
         if (fault.hint or "").startswith(PREFIX_ADVICE):
             prefixed.add((fault.dag_id, fault.task_id))
-    for branch in () if BRANCH_ACCEPTS_NONE[file.airflow] else file.shared(branches):
-        yield from _open_end(file, branch)
+    if not BRANCH_ACCEPTS_NONE[file.airflow]:
+        for branch in file.shared(branches):
+            yield from _open_end(file, branch)
 
 
 def _open_end(file: Evidence, branch: Branch) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from dagcheck.model.dag import Role
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.branches import branches
+from dagcheck.rules.analysis.roles import STOPPERS
 from dagcheck.rules.analysis.wording import listed
 
 
@@ -27,6 +27,6 @@ def branch_without_children(file: Evidence) -> Iterator[Finding]:
             message = f"branch {task.task_id!r} has no downstream task, so {harm}"
             yield finding(dag, task, message, "put the tasks that it chooses between below it, with >>")
     for dag, task in file.tasks:
-        if not task.downstream and task.role in (Role.SHORT_CIRCUIT, Role.LATEST_ONLY) and dag.certain:
+        if not task.downstream and task.role in STOPPERS and dag.certain:
             message = f"task {task.task_id!r} has no downstream task, so it skips nothing"
             yield finding(dag, task, message, "put the tasks that it should stop below it, with >>")

@@ -41,7 +41,8 @@ def child_never_chosen(file: Evidence) -> Iterator[Finding]:
         chosen = dict.fromkeys(each for way in ways for each in way)
         if not chosen.keys() <= set(task.downstream):  # `branch-target` judges that
             continue
-        for child in (dag.tasks[child] for child in task.downstream if child not in chosen):
+        unchosen = [dag.tasks[name] for name in task.downstream if name not in chosen]
+        for child in unchosen:
             graph = file.shared(paths)[dag.dag_id]
             if not child.is_teardown and not any(graph.leads_to(each, child.task_id) for each in chosen):
                 choices = f"only ever chooses {listed(chosen, 'or')}" if chosen else "never chooses a task"

@@ -6,10 +6,8 @@ from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+from dagcheck.rules.analysis.trigger_rules import NEEDS_A_FAILURE, RUNS_AFTER_A_FAILURE
 
-RUNS_AFTER_A_FAILURE = frozenset(
-    {"all_done", "one_failed", "all_failed", "none_skipped", "always", "dummy", "all_skipped"}
-)
 FAILING_COMMAND = re.compile(r"\bexit\s+[1-9]|\bfalse\s*$")
 WINDS_UP = re.compile(
     r"clean|stop|delete|drop|remove|terminate|tear|shut|notif|finish|(\b|_)(end|done)(\b|_)"
@@ -116,6 +114,4 @@ def _fails_the_run(file: Evidence, paths: Paths, task: Task) -> bool:
 def _is_a_fallback(paths: Paths, task: Task) -> bool:
     """Whether the run goes on from it, in place of the task that failed."""
     rejoins = (paths.dag.tasks[name] for name in paths.below(task.task_id))
-    return task.trigger_rule in ("one_failed", "all_failed") and any(
-        len(each.upstream) > 1 for each in rejoins
-    )
+    return task.trigger_rule in NEEDS_A_FAILURE and any(len(each.upstream) > 1 for each in rejoins)

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from dagcheck.engine import Skip
 from dagcheck.model.dag import Role
-from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
-from dagcheck.rules.analysis.wording import listed
+from dagcheck.rules.analysis.wording import join_advice, listed
 
 
 @rule("join-after-branch")
@@ -33,17 +33,14 @@ def join_after_branch(file: Evidence) -> Iterator[Finding]:
     False alarms: a task that is meant to run only when a branch chooses all its paths at once.
     """
     for paths in certain_paths(file):
-        for join in paths.strict_joins if paths.is_intricate else ():
-            skip = paths.exploration.skip(join.task_id)
-            if skip and _rejoins(paths, skip):
+        for join, skip in paths.join_skips():
+            if _rejoins(paths, skip):
                 when = "is always skipped, since" if skip.always else "is skipped whenever"
                 message = (
                     f"task {join.task_id!r} {when} branch {skip.origin!r} leaves out {listed(skip.through)}"
                 )
-                hint = f'set trigger_rule="{versions.JOIN_RULE[file.airflow]}"'
-                yield finding(
-                    paths.dag, join, message, hint, at="trigger_rule", witness=as_world(skip.witness)
-                )
+                hint, witness = join_advice(paths.dag), as_world(skip.witness)
+                yield finding(paths.dag, join, message, hint, at="trigger_rule", witness=witness)
 
 
 def _rejoins(paths: Paths, skip: Skip) -> bool:

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 
 from dagcheck.engine import Skip
 from dagcheck.model.dag import Role, Task
-from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules import Dag, Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
-from dagcheck.rules.analysis.wording import listed
-from dagcheck.rules.analysis.xcoms import pulls
+from dagcheck.rules.analysis.wording import join_advice, listed
+from dagcheck.rules.analysis.xcoms import is_handed_the_output, pulls
 
 GATES = (Role.SENSOR, Role.SHORT_CIRCUIT)
 NAME_OF_A_GATE = re.compile(r"(^|[._])(skip|gate|guard)($|_)|(^|\.)(check|should|is|has)($|_)")
@@ -35,24 +35,22 @@ def join_after_skip(file: Evidence) -> Iterator[Finding]:
     False alarms: a task that is of no use without every path. Say so with `trigger_rule="all_success"`.
     """
     for paths in certain_paths(file):
-        for join in paths.strict_joins if paths.is_intricate else ():
-            skip = "trigger_rule" not in join.arguments and paths.exploration.skip(join.task_id)
-            if (
-                skip
-                and _is_one_of_several(paths, join, skip)
-                and not _needs_the_result(file, paths, join, skip)
-            ):
-                origin = paths.dag.tasks[skip.origin]
-                stops = origin.role is Role.SHORT_CIRCUIT
-                skips = "has nothing to map over" if origin.expansion else "skips itself"
-                cause = f"{skip.origin!r} {'short-circuits' if stops else skips}"
-                message = (
-                    f"task {join.task_id!r} is skipped whenever {cause}, although {listed(skip.beside)} ran"
-                )
-                hint = f'set trigger_rule="{versions.JOIN_RULE[file.airflow]}"'
-                if stops and skip.directly:
-                    hint += f", and ignore_downstream_trigger_rules=False on {skip.origin!r}"
-                yield finding(paths.dag, join, message, hint, witness=as_world(skip.witness))
+        for join, skip in paths.join_skips():
+            is_unmeant = "trigger_rule" not in join.arguments and _is_one_of_several(paths, join, skip)
+            if is_unmeant and not _needs_the_result(file, paths, join, skip):
+                yield _report(paths.dag, join, skip)
+
+
+def _report(dag: Dag, join: Task, skip: Skip) -> Finding:
+    origin = dag.tasks[skip.origin]
+    stops = origin.role is Role.SHORT_CIRCUIT
+    skips = "has nothing to map over" if origin.expansion else "skips itself"
+    cause = f"{skip.origin!r} {'short-circuits' if stops else skips}"
+    message = f"task {join.task_id!r} is skipped whenever {cause}, although {listed(skip.beside)} ran"
+    hint = join_advice(dag)
+    if stops and skip.directly:
+        hint += f", and ignore_downstream_trigger_rules=False on {skip.origin!r}"
+    return finding(dag, join, message, hint, witness=as_world(skip.witness))
 
 
 def _needs_the_result(file: Evidence, paths: Paths, join: Task, skip: Skip) -> bool:
@@ -71,7 +69,7 @@ def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:
     if not has_nothing_to_do or is_its_gate or skip.origin == join.task_id:
         return False
     # A task that is handed the skipped one's result cannot do without it.
-    if any(f"task_ids='{parent}'" in str(join.arguments) for parent in skip.through):
+    if any(is_handed_the_output(join, parent) for parent in skip.through):
         return False
     working = (parent for parent in skip.beside if tasks[parent].role is Role.PLAIN)
     return any(not paths.leads_to(parent, skip.origin) for parent in working)

@@ -5,6 +5,7 @@ from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.places import is_decorated
 from dagcheck.rules.analysis.wording import listed
+from dagcheck.rules.analysis.xcoms import is_handed_the_output
 from dagcheck.source.body import text_of
 
 
@@ -29,16 +30,12 @@ def not_a_branch(file: Evidence) -> Iterator[Finding]:
         choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")]
     """
     for dag, task, body in file.shared(Code).callables:
-        if (
-            task.role in (Role.PLAIN, Role.SHORT_CIRCUIT)
-            and len(task.downstream) > 1
-            and len(body.results) > 1
-        ):
-            names = dict.fromkeys(map(text_of, body.results))
-            is_read = any(
-                f"task_ids='{task.task_id}'" in str(dag.tasks[child].arguments) for child in task.downstream
-            )
-            if len(names) > 1 and names.keys() <= set(task.downstream) and not is_read:
-                message = f"task {task.task_id!r} returns {listed(names, 'or')}, but it is not a branch"
-                hint = "use @task.branch" if is_decorated(task) else "use BranchPythonOperator"
-                yield finding(dag, task, message, hint)
+        if task.role not in (Role.PLAIN, Role.SHORT_CIRCUIT) or len(task.downstream) < 2:
+            continue
+        names = dict.fromkeys(map(text_of, body.results))
+        names_children = len(names) > 1 and names.keys() <= set(task.downstream)
+        children = (dag.tasks[name] for name in task.downstream)
+        if names_children and not any(is_handed_the_output(child, task.task_id) for child in children):
+            message = f"task {task.task_id!r} returns {listed(names, 'or')}, but it is not a branch"
+            hint = "use @task.branch" if is_decorated(task) else "use BranchPythonOperator"
+            yield finding(dag, task, message, hint)

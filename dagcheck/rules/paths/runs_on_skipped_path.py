@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.model.run import State
-from dagcheck.rules import Evidence, Finding, Task, finding, rule, versions
+from dagcheck.rules import Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+from dagcheck.rules.analysis.wording import join_advice
 
 
 @rule("runs-on-skipped-path")
@@ -42,12 +43,11 @@ def runs_on_skipped_path(file: Evidence) -> Iterator[Finding]:
     for paths in certain_paths(file):
         tasks = paths.dag.tasks.values()
         branches = [task.task_id for task in tasks if task.role is Role.BRANCH]
-        for join in (
-            task
-            for task in tasks
-            if branches[1:] and task.trigger_rule == "none_failed" and task.upstream[1:]
-        ):
-            yield from _on_a_skipped_path(file, paths, join, branches) if _does_work(paths, join) else ()
+        if len(branches) < 2:
+            continue
+        for join in tasks:
+            if join.trigger_rule == "none_failed" and len(join.upstream) > 1 and _does_work(paths, join):
+                yield from _on_a_skipped_path(paths, join, branches)
 
 
 def _does_work(paths: Paths, join: Task) -> bool:
@@ -57,8 +57,9 @@ def _does_work(paths: Paths, join: Task) -> bool:
     return any(task.role is not Role.EMPTY for task in own)
 
 
-def _on_a_skipped_path(file: Evidence, paths: Paths, join: Task, branches: list[str]) -> Iterator[Finding]:
-    for inner in (name for name in branches if all(paths.leads_to(name, parent) for parent in join.upstream)):
+def _on_a_skipped_path(paths: Paths, join: Task, branches: list[str]) -> Iterator[Finding]:
+    joined = [name for name in branches if all(paths.leads_to(name, parent) for parent in join.upstream)]
+    for inner in joined:
         skip = paths.exploration.skip(inner)
         states = dict.fromkeys((inner, *join.upstream), State.SKIPPED) | {join.task_id: State.SUCCESS}
         if skip and skip.origin in branches and (witness := paths.exploration.witness(states)) is not None:
@@ -66,6 +67,6 @@ def _on_a_skipped_path(file: Evidence, paths: Paths, join: Task, branches: list[
                 f"task {join.task_id!r} runs even when branch {skip.origin!r} skips its whole path, "
                 "since the trigger rule 'none_failed' needs no parent to succeed"
             )
-            hint = f'set trigger_rule="{versions.JOIN_RULE[file.airflow]}"'
+            hint = join_advice(paths.dag)
             yield finding(paths.dag, join, message, hint, at="trigger_rule", witness=as_world(witness))
             return

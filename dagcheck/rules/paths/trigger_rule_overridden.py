@@ -5,11 +5,10 @@ from dagcheck.engine import Skip
 from dagcheck.model.dag import Role, Task
 from dagcheck.rules import Evidence, Finding, finding, rule, versions
 from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths
+from dagcheck.rules.analysis.roles import STOPPERS
+from dagcheck.rules.analysis.trigger_rules import NEEDS_ONE_SUCCESS, OUTLIVES_SKIPS
 
-OUTLIVES_SKIPS = frozenset({"all_done", "always", "dummy", "none_failed", "all_skipped"})
-NEEDS_ONE_SUCCESS = frozenset({"one_success", "none_failed_min_one_success", "none_failed_or_skipped"})
 LENIENT = OUTLIVES_SKIPS | NEEDS_ONE_SUCCESS
-STOPPERS = (Role.SHORT_CIRCUIT, Role.LATEST_ONLY)
 ACQUIRES = re.compile(r"create|start|setup|set_up|launch|provision|acquire")
 RELEASES = re.compile(r"delete|stop|tear|terminate|drop|remove|clean|release|destroy")
 
@@ -44,8 +43,10 @@ def trigger_rule_overridden(file: Evidence) -> Iterator[Finding]:
     for paths in certain_paths(file):
         tasks = paths.dag.tasks
         has_stoppers = any(each.role in STOPPERS for each in tasks.values())
-        for task in (each for each in tasks.values() if each.trigger_rule in LENIENT):
-            is_a_child = task.upstream[1:] and any(
+        for task in tasks.values():
+            if task.trigger_rule not in LENIENT:
+                continue
+            is_a_child = len(task.upstream) > 1 and any(
                 tasks[parent].role is Role.BRANCH for parent in task.upstream
             )
             skip = paths.exploration.skip(task.task_id) if has_stoppers or is_a_child else None

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.trigger_rules import NEEDS_A_FAILURE
 
-ONLY_SOMETIMES = frozenset({"one_failed", "all_failed", "all_skipped"})
+ONLY_SOMETIMES = NEEDS_A_FAILURE | {"all_skipped"}
 
 
 @rule("trigger-rule-without-upstream")

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 
 from dagcheck.model.versions import FORGIVES_ONE_TEMPLATE_FIELD
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
-from dagcheck.rules.analysis.classes import class_of
+from dagcheck.rules.analysis.classes import class_of, methods_of
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.templates import markup_in
 from dagcheck.source.body import last_name, text_of
@@ -59,7 +59,8 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
 def _declarations(
     file: Evidence, dag: Dag, task: Task, source: Source, node: ast.ClassDef, error: str
 ) -> Iterator[Finding]:
-    for statement in (each for each in node.body if isinstance(each, ast.Assign | ast.AnnAssign)):
+    assignments = [each for each in node.body if isinstance(each, ast.Assign | ast.AnnAssign)]
+    for statement in assignments:
         name = last_name(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
         subject, place = f"{name} of {task.operator}, which task {task.task_id!r} uses,", source.at(statement)
         if name in ("template_fields", "template_ext") and (text := text_of(statement.value)):
@@ -77,11 +78,13 @@ def _declarations(
 
 def _derived(dag: Dag, task: Task, source: Source, node: ast.ClassDef) -> Iterator[Finding]:
     templated = {name for name in task.template_fields if markup_in(task.arguments.get(name))}
-    methods = [each for each in node.body if getattr(each, "name", "__init__") != "__init__"]
-    accesses = [each for each in walk(*methods) if isinstance(each, ast.Attribute)] if templated else []
+    if not templated:
+        return
+    accesses = [each for each in walk(*methods_of(node)) if isinstance(each, ast.Attribute)]
     replaced = {each.attr for each in accesses if isinstance(each.ctx, ast.Store)}
     stale = {each.attr for each in accesses} - replaced - set(task.template_fields)
-    for assignment in (each for each in walk(node) if stale and isinstance(each, ast.Assign)):
+    assignments = [each for each in walk(node) if isinstance(each, ast.Assign)]
+    for assignment in assignments:
         name = last_name(assignment.targets[0]) or ""
         origins = sorted(templated.intersection(map(last_name, walk(assignment.value))))
         if name in stale and origins and (markup := markup_in((task.attributes or {}).get(name))):

@@ -79,16 +79,18 @@ def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterat
     known = context_keys(file.airflow, is_dated).union(macros)
     names, params = required_names(template.text)
     effect = "which is undefined" + ("" if severity is Severity.ERROR else " and renders as nothing")
-    for name in (name for name in names if name not in known):
+    undefined = [name for name in names if name not in known]
+    for name in undefined:
         reason = why_missing(name, file.airflow, is_dated)
         lacks_a_date = reason and not why_missing(name, file.airflow)
-        message = f"{template.subject} uses {name!r}, {effect}" + ": its run has no logical date" * bool(
-            lacks_a_date
-        )
+        cause = ": its run has no logical date" if lacks_a_date else ""
+        message = f"{template.subject} uses {name!r}, {effect}{cause}"
         hint = f"write params.{name}" if name in task.params else reason or did_you_mean(name, known)
         yield finding(dag, task, message, hint, at=template.place(name), severity=severity)
-    is_decidable = has_known_params(dag, task) and "params" not in macros
-    for name in (name for name in params if is_decidable and name not in task.params):
+    if "params" in macros or not has_known_params(dag, task):
+        return
+    undeclared = [name for name in params if name not in task.params]
+    for name in undeclared:
         declared = f"only {listed(task.params)}" if task.params else "no params"
         message = f"{template.subject} uses params.{name}, {effect}: the task has {declared}"
         hint = did_you_mean(name, task.params) or f"declare it: params={{{name!r}: ...}}"

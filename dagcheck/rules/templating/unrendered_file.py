@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.classes import class_of
+from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.rules.analysis.templates import markup_in, template_file
 
 RUNS_A_FILE = re.compile(r"(?:(?:bash|sh|source) )?(?P<name>\S+\.(?:sh|sql))\s*")
@@ -33,7 +34,9 @@ def unrendered_file(file: Evidence) -> Iterator[Finding]:
     """
     yield from _named(file)
     for dag, task, result in file.ran:
-        for effect in result.effects if "python_callable" in task.functions else ():
+        if CALLABLE not in task.functions:
+            continue
+        for effect in result.effects:
             if effect.kind == "sql" and (markup := markup_in(effect.details.get("sql"))):
                 message = f"task {task.task_id!r} sends SQL with {markup} in it, which nothing has rendered"
                 hint = "pass the file's name in templates_dict, with templates_exts=['.sql']"
@@ -42,7 +45,8 @@ def unrendered_file(file: Evidence) -> Iterator[Finding]:
 
 def _named(file: Evidence) -> Iterator[Finding]:
     for dag, task in file.tasks:
-        for field in ("bash_command",) if task.attributes is None else task.template_fields:
+        fields = ["bash_command"] if task.attributes is None else task.template_fields
+        for field in fields:
             text = task.arguments.get(field)
             found = RUNS_A_FILE.fullmatch(text) if isinstance(text, str) else None
             if not found or found[0].endswith(tuple(task.template_ext)):

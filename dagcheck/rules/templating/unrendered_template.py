@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
-from dagcheck.rules.analysis.classes import classes_named
+from dagcheck.rules.analysis.classes import classes_named, methods_of
 from dagcheck.rules.analysis.places import text_place
 from dagcheck.rules.analysis.signatures import operator_arguments
 from dagcheck.rules.analysis.templates import AIRFLOW_MARKUP, OUTPUT, VERBATIM, markup_in, templates
@@ -56,9 +56,10 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
             hint = "leave out the inner braces, and join with ~"
             yield finding(template.dag, template.task, message, hint, at=template.place(nested[1]))
     in_params = {dag.dag_id: markup_in(dag.arguments.get("params")) for dag in file.dags}
-    for dag in (dag for dag in file.dags if in_params[dag.dag_id]):
-        message = f"params of DAG {dag.dag_id!r} has {in_params[dag.dag_id]}, but params are never rendered"
-        yield finding(dag, None, message, "use the expression itself in a template field", at="params")
+    for dag in file.dags:
+        if markup := in_params[dag.dag_id]:
+            message = f"params of DAG {dag.dag_id!r} has {markup}, but params are never rendered"
+            yield finding(dag, None, message, "use the expression itself in a template field", at="params")
     for dag, task, preview in file.rendered:
         fault = next(_misplaced(file, dag, task), None)
         if not fault and preview.rendered and not in_params[dag.dag_id]:
@@ -119,9 +120,7 @@ def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:
     holders = {name for name, value in (task.attributes or {}).items() if markup in str(value)}
     plain = holders.difference(task.template_fields)
     classes = [node for name in task.ancestry for _, node in classes_named(file, name)]
-    methods = [
-        each for node in classes for each in node.body if getattr(each, "name", "__init__") != "__init__"
-    ]
+    methods = [each for node in classes for each in methods_of(node)]
     is_read = any(isinstance(node, ast.Attribute) and node.attr in plain for node in walk(*methods))
     return is_read or bool(classes and plain and plain == holders and not methods)
 

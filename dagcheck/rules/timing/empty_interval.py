@@ -13,6 +13,7 @@ BOUNDS = {"data_interval_start", "data_interval_end"}
 PLAIN_BOUND = re.compile(
     r"\{\{\s*(data_interval_(?:start|end))\s*(?:\||\.(?:strftime|iso|to_|format|date\()|\}\})"
 )
+SHIFTS_A_BOUND = ("timedelta", "subtract", "add")
 
 
 @rule("empty-interval")
@@ -59,13 +60,10 @@ def _users(file: Evidence, dag: Dag) -> Iterator[tuple[Task, Location]]:
             bounds.update(PLAIN_BOUND.findall(template.text))
             if bounds == BOUNDS:
                 yield template.task, template.place("data_interval_")
-    for use in file.shared(Code).uses if file.mentions("data_interval_") else ():
-        if (
-            use.dag is dag
-            and use.task
-            and use.is_work
-            and not use.body.calls_of("timedelta", "subtract", "add")
-        ):
+    if not file.mentions("data_interval_"):
+        return
+    for use in file.shared(Code).uses:
+        if use.dag is dag and use.task and use.is_work and not use.body.calls_of(*SHIFTS_A_BOUND):
             reads = {name.id: name for name in use.body.reads if name.id in use.body.parameters}
             nodes = reads | {read.key: read.node for read in context_reads(use)}
             if nodes.keys() >= BOUNDS:

@@ -21,7 +21,9 @@ def implicit_catchup(file: Evidence) -> Iterator[Finding]:
     """
     if "catchup_by_default" in file.world.config.get("scheduler", {}):
         return
-    for dag in (dag for dag in file.dags if dag.schedule.catchup and is_periodic(dag)):
+    for dag in file.dags:
+        if not (dag.schedule.catchup and is_periodic(dag)):
+            continue
         is_stated = "catchup" in (*dag.arguments, *(dag.arguments.get("default_args") or ()))
         start = dag.schedule.start_date
         if start and not is_stated and not may_vary(file.source(dag.location.file)):

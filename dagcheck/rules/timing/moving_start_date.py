@@ -27,12 +27,18 @@ def moving_start_date(file: Evidence) -> Iterator[Finding]:
     if not any(may_vary(source) for source in file.sources()):
         return
     for dag in file.dags:
-        own = written(dag, None, "start_date")
-        moving = [*_moving(file, dag, None, own), *_moving(file, dag, None, default_arg(dag, "start_date"))]
-        for task in () if moving else dag.tasks.values():
-            if "start_date" in task.arguments and not task.operator.startswith("DateTime"):
-                moving += _moving(file, dag, task, written(dag, task, "start_date"))
-        yield from moving[:1]
+        moving = (found for task, given in _start_dates(dag) for found in _moving(file, dag, task, given))
+        if first := next(moving, None):
+            yield first
+
+
+def _start_dates(dag: Dag) -> Iterator[tuple[Task | None, Written | None]]:
+    """The DAG's own first."""
+    yield None, written(dag, None, "start_date")
+    yield None, default_arg(dag, "start_date")
+    for task in dag.tasks.values():
+        if "start_date" in task.arguments and not task.operator.startswith("DateTime"):
+            yield task, written(dag, task, "start_date")
 
 
 def _moving(file: Evidence, dag: Dag, task: Task | None, given: Written | None) -> Iterator[Finding]:

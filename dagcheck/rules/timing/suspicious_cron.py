@@ -1,8 +1,8 @@
 import re
 from collections.abc import Iterator
 
-from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.roles import has_a_decider
 from dagcheck.rules.analysis.schedules import schedule_argument
 
 ANY = ("*", "?")
@@ -47,7 +47,7 @@ def _surprise(dag: Dag, fields: list[str]) -> tuple[str, str] | None:
     week = WEEK_OF_MONTH.fullmatch(day)
     names_both = weekday not in ANY and (day.isdigit() or (week and int(week[2]) - int(week[1]) <= 6))
     # A branch or a short circuit may be there to tell the two kinds of day apart.
-    if names_both and not any(task.role in (Role.BRANCH, Role.SHORT_CIRCUIT) for task in dag.tasks.values()):
+    if names_both and not has_a_decider(dag):
         hint = "for the first Monday of the month, write '1#1' as the day of the week and '*' as the day"
         return "fires on those days of the month and also on those days of the week", hint
     for field, (unit, cycle) in zip(fields, CYCLES, strict=False):

@@ -7,6 +7,7 @@ from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.clock import clock_reading, may_vary
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.roles import DECIDERS
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.source.body import Body, last_name, text_of
 from dagcheck.source.syntax import walk
@@ -56,7 +57,7 @@ def wall_clock_branch(file: Evidence) -> Iterator[Finding]:
     False alarms: work that must happen at a certain real time, whichever run it belongs to.
     """
     for dag, task in file.tasks:
-        if task.role in (Role.BRANCH, Role.SHORT_CIRCUIT, Role.SENSOR) and is_periodic(dag):
+        if (task.role in DECIDERS or task.role is Role.SENSOR) and is_periodic(dag):
             yield from _faults(file, dag, task)
 
 
