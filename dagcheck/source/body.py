@@ -117,6 +117,11 @@ class Body:
         starts = ((each.lineno, each.col_offset) for each in self.nodes if isinstance(each, CONDITIONS))
         return all(start > (node.lineno, node.col_offset) for start in starts) and not self.is_guarded(node)
 
+    def asks_the_type_of(self, value: ast.expr) -> bool:
+        """Whether the function is written for more than one kind of it."""
+        asked = (call.args[0] for call in self.calls_of("isinstance", "hasattr", "type") if call.args)
+        return ast.dump(value) in map(ast.dump, asked)
+
     def uses_of(self, value: ast.expr) -> list[ast.expr]:
         """The reads of the variable that an expression is assigned to, or else the expression itself."""
         if isinstance(self.source.parent(value), ast.Assign | ast.AnnAssign):

@@ -3,6 +3,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple
 
+from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
@@ -127,7 +128,8 @@ def _asset_updates(project: Project) -> Iterator[tuple[Dag, Task, str, Dag]]:
 
 
 def _is_unconditional(project: Project, dag: Dag) -> bool:
-    return not (any("failed" in task.trigger_rule for task in dag.tasks.values()) or project.may_skip(dag))
+    may_stop = any(task.role is Role.SENSOR or "failed" in task.trigger_rule for task in dag.tasks.values())
+    return not (may_stop or project.may_skip(dag))
 
 
 def _step(dag: Dag, task_id: str = "") -> Step:

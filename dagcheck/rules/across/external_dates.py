@@ -7,7 +7,6 @@ from dagcheck.model.schedule import ScheduleKind
 from dagcheck.rules import Dag, Finding, Task, finding, rule
 from dagcheck.rules.analysis.links import TRIGGER, Link, links
 from dagcheck.rules.analysis.project import Project
-from dagcheck.rules.analysis.roles import has_a_decider
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.wording import duration
 from dagcheck.source.body import last_name
@@ -52,7 +51,7 @@ def external_dates(project: Project) -> Iterator[Finding]:
         )
         if not isinstance(delta, int | float):
             continue
-        if link.target and _is_predictable(link.dag) and (fault := _fault(link, link.target, delta)):
+        if link.target and _is_predictable(link.dag) and (fault := _fault(project, link, link.target, delta)):
             message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
             at = name if delta else link.argument
             yield finding(link.dag, link.task, message, fault[1], at=at)
@@ -78,7 +77,7 @@ def _is_predictable(dag: Dag) -> bool:
     return is_periodic(dag) and dag.schedule.recurrence.kind is not ScheduleKind.CUSTOM
 
 
-def _fault(link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
+def _fault(project: Project, link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
     own, other = link.dag.schedule, target.schedule
     if other.recurrence.kind is ScheduleKind.NONE and other.summary != "unknown":
         return "it has no timetable, so none of its runs has this run's logical date", (
@@ -89,8 +88,8 @@ def _fault(link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
     from dagcheck.rules.analysis.alignment import alignment
 
     found = alignment(own, other, delta, link.dag.airflow)
-    # A branch may keep the sensor to the right days, and soft_fail may be there for the others.
-    is_occasional = link.task.arguments.get("soft_fail") or has_a_decider(link.dag)
+    # A branch or a skip may keep the sensor to the right days, and soft_fail may be there for the others.
+    is_occasional = link.task.arguments.get("soft_fail") or project.may_skip(link.dag)
     if found.missed and not (found.matches and is_occasional):
         often = "for some runs" if found.matches else "for every run"
         problem = (

@@ -11,6 +11,7 @@ READS_CLOCK = re.compile(
     r"|time\.time$"
 )
 IS_RANDOM = re.compile(r"uuid\.uuid[147]$|(random|secrets)\.(?!seed|Random)\w+$")
+TIME_ZONE = ("tzinfo", "tz", "timezone", "timezone_name")
 CLUES = ("now(", "today(", "yesterday(", "tomorrow(", "days_ago", "time.time", "uuid", "random", "secrets")
 
 
@@ -32,7 +33,7 @@ def _call_behind(source: Source, expression: ast.AST, pattern: re.Pattern[str]) 
     """This follows variables, and the results of the file's own functions where they are called."""
     pending, seen = [expression], set()
     for start in pending:
-        deferred = {node for each in walk(start) if isinstance(each, ast.Lambda) for node in walk(each)}
+        deferred = {node for each in walk(start) if _holds_no_reading(each) for node in walk(each)}
         for node in walk(start):
             if node in deferred or node in seen:
                 continue
@@ -41,6 +42,11 @@ def _call_behind(source: Source, expression: ast.AST, pattern: re.Pattern[str]) 
                 return node
             pending += _origins(source, node)
     return None
+
+
+def _holds_no_reading(node: ast.AST) -> bool:
+    """A lambda is evaluated later, and the time zone of the present moment stays the same."""
+    return isinstance(node, ast.Lambda) or (isinstance(node, ast.Attribute) and node.attr in TIME_ZONE)
 
 
 def _origins(source: Source, node: ast.AST) -> list[ast.AST]:

@@ -94,6 +94,8 @@ def is_provided_for(body: Body, read: Read) -> bool:
                 return True
             case ast.Call(ast.Attribute(_, "setdefault"), [ast.Constant(read.key), *_]):
                 return True
+            case ast.Call(ast.Name("hasattr"), [_, ast.Constant(read.key)]):
+                return True
             case ast.Call(ast.Attribute(_, "get"), [ast.Constant(read.key), *_]):
                 if read.raises and is_tested(body, node):
                     return True

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from dagcheck.model.dag import Dag, Role, Task
+from dagcheck.model.dag import Dag, Task
 from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.setup import Setup
 from dagcheck.rules.evidence import Analysed
@@ -71,9 +71,7 @@ class Project(Analysed):
         """Whether any of its tasks is there to skip others, or may skip itself."""
 
         tasks = dag.tasks.values()
-        if any(
-            task.role.steers or task.role is Role.SENSOR or "pre_execute" in task.arguments for task in tasks
-        ):
+        if any(task.role.steers or "pre_execute" in task.arguments for task in tasks):
             return True
         files = {each.location.file for task in tasks for slot in task.functions.values() for each in slot}
         return any(Source.of(file).mentions("AirflowSkip") for file in files)

@@ -12,6 +12,7 @@ from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.model.dag import Dag, Role, Task
 from dagcheck.model.location import Location
 from dagcheck.rules import versions
+from dagcheck.rules.analysis.classes import classes_named
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import given_by_name
 from dagcheck.rules.analysis.slots import CALLABLE
@@ -170,7 +171,7 @@ def pushed_keys(file: Evidence, task: Task) -> set[str] | None:
     keys = _result_keys(task, work)
     for body in code.all_of(task):
         keys += [_pushed_key(body, call) for call in body.calls_of("xcom_push")]
-        if any(_hands_on_the_instance(call) and not code.callee(body.source, call) for call in body.calls):
+        if _may_push_unseen(file, body):
             return None
     if None in keys:
         return None
@@ -197,10 +198,24 @@ def _pushed_key(body: Body, call: ast.Call) -> str | None:
     return text_of(body.source.resolved(key)) if key else None
 
 
-def _hands_on_the_instance(call: ast.Call) -> bool:
+def _may_push_unseen(file: Evidence, body: Body) -> bool:
+    """By way of an alias, of one of the project's classes, or of code that is handed the task instance."""
+    named = [node for node in body.all(ast.Attribute) if node.attr == "xcom_push"]
+    classes = (node for call in body.calls for _, node in classes_named(file, last_name(call.func) or "?"))
+    if len(named) > len(body.calls_of("xcom_push")) or any(
+        "xcom_push" in ast.unparse(node) for node in classes
+    ):
+        return True
+    code = file.shared(Code)
+    return any(
+        _hands_on_the_instance(body, call) and not code.callee(body.source, call) for call in body.calls
+    )
+
+
+def _hands_on_the_instance(body: Body, call: ast.Call) -> bool:
     if last_name(call.func) in (*HARMLESS_CALLS, "xcom_push"):
         return False
-    given = arguments_of(call)
+    given = [*arguments_of(call), *map(body.source.resolved, arguments_of(call))]
     names = (text_of(each.slice) if isinstance(each, ast.Subscript) else last_name(each) for each in given)
     return not HOLDS_THE_INSTANCE.isdisjoint(names) or "XCom" in ast.unparse(call.func)
 

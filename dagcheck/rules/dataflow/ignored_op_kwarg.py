@@ -1,10 +1,11 @@
+import ast
 from collections.abc import Iterator
 
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import passed_arguments
-from dagcheck.rules.analysis.places import is_decorated
+from dagcheck.rules.analysis.places import is_decorated, written
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import Body, arguments_of, last_name, text_of
 from dagcheck.templates import context_keys
@@ -49,7 +50,9 @@ def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
                 f"{body.name}.override({setting}=...)" if is_decorated(task) else f"{setting}= beside task_id"
             )
             yield finding(dag, task, message, f"write {where}", at=at)
-        elif unset and not body.node.args.kwarg:
+        elif (
+            unset and not body.node.args.kwarg and (_is_its_own(dag, task) or did_you_mean(strays[0], unset))
+        ):
             message = f"{subject} {listed(strays)}, which {body.name}() does not take"
             message += f", so {listed(sorted(unset))} keeps its default"
             yield finding(dag, task, message, did_you_mean(strays[0], unset), at=at)
@@ -60,3 +63,9 @@ def _is_unread(body: Body, key: str) -> bool:
     handed_on = (each for call in body.calls for each in arguments_of(call))
     is_handed_on = rest is not None and rest.arg in map(last_name, handed_on)
     return not is_handed_on and key not in map(text_of, body.nodes)
+
+
+def _is_its_own(dag: Dag, task: Task) -> bool:
+    """Settings that many tasks share hold more than each of them takes."""
+    _, given = written(dag, task, "op_kwargs") or (None, None)
+    return not (isinstance(given, ast.Name) or (isinstance(given, ast.Dict) and None in given.keys))

@@ -90,11 +90,14 @@ def _kept_between_pokes(code: Code) -> Iterator[Finding]:
 
 
 def _counters(body: Body) -> Iterator[ast.expr]:
-    """What the function adds to without having set it, and that outlives the call."""
+    """What the function adds to and reads without having set it, and that outlives the call."""
     assigned = {ast.unparse(node.targets[0]) for node in body.all(ast.Assign)}
+    targets = [node.target for node in body.all(ast.AugAssign)]
+    read = {ast.unparse(node) for node in (*body.reads, *body.all(ast.Attribute)) if node not in targets}
     for node in body.all(ast.AugAssign):
         name = ast.unparse(node.target)
-        if name not in assigned and (name.startswith("self.") or node.target in body.globals):
+        outlives_the_call = name.startswith("self.") or node.target in body.globals
+        if outlives_the_call and name not in assigned and name in read:
             yield node.target
 
 

@@ -115,7 +115,7 @@ def _is_native(template: Template) -> bool:
 def _reads(body: Body, template: Template) -> list[ast.Name]:
     """Of the parameter that gets the template's text, unless the function converts it first."""
     names = [name for name, value in given_by_name(template.task, body).items() if value == template.text]
-    return [read for name in names for read in body.reads_of(name)]
+    return [read for name in names for read in body.reads_of(name) if not body.asks_the_type_of(read)]
 
 
 def _collection_parameter(body: Body, template: Template) -> str | None:

@@ -5,6 +5,7 @@ from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import given_by_name
 from dagcheck.rules.analysis.places import is_decorated
+from dagcheck.rules.analysis.signatures import operator_arguments
 from dagcheck.source.body import Body
 
 # How they read as text.
@@ -29,7 +30,7 @@ def task_as_value(file: Evidence) -> Iterator[Finding]:
     for dag, task, body in file.shared(Code).callables:
         for name, value in given_by_name(task, body).items():
             found = isinstance(value, str) and (OPERATOR.match(value) or DECORATED.match(value))
-            if found and _is_used_as_data(body, name):
+            if found and _is_used_as_data(file, body, name):
                 what, fix = ("operator", ".output") if found.re is OPERATOR else ("uncalled function", "()")
                 message = f"task {task.task_id!r} gets the {what} {found[1]!r} as {name!r}, not its result"
                 field = "op_kwargs" if name in (task.arguments.get("op_kwargs") or ()) else "op_args"
@@ -37,9 +38,7 @@ def task_as_value(file: Evidence) -> Iterator[Finding]:
                 yield finding(dag, task, message, f"add {fix} to it", at=at)
 
 
-def _is_used_as_data(body: Body, name: str) -> bool:
-    """A function may want the task itself, for its id."""
-    parents = [body.source.parent(read) for read in body.reads if read.id == name]
-    return bool(parents) and not any(
-        getattr(parent, "attr", "") in ("task_id", "function") for parent in parents
-    )
+def _is_used_as_data(file: Evidence, body: Body, name: str) -> bool:
+    """A function may want the task itself, for its id or its settings."""
+    attributes = [getattr(body.source.parent(read), "attr", "") for read in body.reads if read.id == name]
+    return bool(attributes) and (operator_arguments(file.airflow) | {"function"}).isdisjoint(attributes)

@@ -50,7 +50,8 @@ def unknown_method(file: Evidence) -> Iterator[Finding]:
 def _text_as_date(use: Use) -> Iterator[Finding]:
     body = use.body
     for node, key in context_values(use, DATES_AS_TEXT).items():
-        if _needs_a_date(outer := body.source.parent(node)) and outer and not body.is_guarded(node):
+        outer = body.source.parent(node)
+        if outer and _needs_a_date(outer) and not (body.is_guarded(node) or body.asks_the_type_of(node)):
             message = f"{use.owner} evaluates {ast.unparse(outer)}, but {key} is a str, not a date"
             yield finding(use.dag, use.task, message, "use logical_date", at=body.source.at(node))
 

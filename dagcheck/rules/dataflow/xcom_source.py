@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.switches import is_switched_off
 from dagcheck.rules.analysis.wording import task_advice
 from dagcheck.rules.analysis.xcoms import Pull, always, pusher_of
 
@@ -47,7 +48,7 @@ def _fault(file: Evidence, pull: Pull) -> tuple[str, str | None] | None:
         return None
     for source in pull.sources or ():
         if source not in dag.tasks:
-            return _absent(file, dag, task, source)
+            return None if is_switched_off(source, pull.origin) else _absent(file, dag, task, source)
         graph = file.shared(paths)[dag.dag_id]
         if source != task.task_id and not graph.leads_to(source, task.task_id):
             is_later = graph.leads_to(task.task_id, source)

@@ -7,7 +7,7 @@ from dagcheck.rules.analysis.definitions import makes_tasks
 from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.source.body import Body, argument, last_name
 
-RUNS_BY_HAND = ("execute", "poke", "run", "DAG")
+RUNS_BY_HAND = ("execute", "poke", "run", "DAG", "render_template_fields", "get_hook", "get_db_hook")
 
 
 @rule("task-inside-task")

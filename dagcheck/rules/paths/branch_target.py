@@ -7,6 +7,7 @@ from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.switches import is_switched_off
 from dagcheck.rules.analysis.trigger_rules import NEEDS_ONE_SUCCESS, NO_SKIP_ALLOWED
 from dagcheck.rules.analysis.wording import PREFIX_ADVICE, listed, task_advice
 
@@ -87,11 +88,10 @@ def _faults(file: Evidence, branch: Branch, choice: Choice) -> Iterator[Finding]
         elif name in dag.groups and not BRANCH_ACCEPTS_GROUPS[file.airflow]:
             message = f"{subject} the group {name!r}, which Airflow {file.airflow} does not accept"
             yield finding(dag, task, message, f"return {dag.groups[name].roots}", at=choice.origin)
-        elif name not in dag.tasks and name not in dag.groups:
+        elif name not in dag.tasks and name not in dag.groups and not is_switched_off(name, choice.origin):
+            message = f"{subject} {name!r}, but its DAG has no such task"
             hint = task_advice(dag, name) or f"its children are {listed(task.downstream)}"
-            yield finding(
-                dag, task, f"{subject} {name!r}, but its DAG has no such task", hint, at=choice.origin
-            )
+            yield finding(dag, task, message, hint, at=choice.origin)
         elif task.downstream and (harm := _harm(file, branch, choice, name)):
             message = f"{subject} {name!r}, which is not directly below it: {harm}"
             hint = f"choose among {listed(task.downstream, 'or')}, or make {name!r} a child of the branch"

@@ -1,3 +1,4 @@
+import ast
 import re
 from collections.abc import Iterator
 
@@ -102,7 +103,7 @@ def _fails_the_run(file: Evidence, paths: Paths, task: Task) -> bool:
     code = file.shared(Code)
     for each in (task, *(paths.dag.tasks[name] for name in paths.below(task.task_id))):
         bodies = code.all_of(each)
-        raises = any(body.raises for body in bodies)
+        raises = any(body.raises or body.all(ast.Assert) or body.calls_of("exit") for body in bodies)
         inspects = any(body.calls_of(*STATE_LOOKUPS, "xcom_pull") for body in bodies)
         if raises and (inspects or task.trigger_rule != "all_done"):
             return True

@@ -15,9 +15,10 @@ EVERYDAY_WORDS = frozenset(
     {"conf", "conn", "dag", "task", "var", "params", "tables", "end_date", "inlets", "outlets"}
 )
 PYTHON_NAME = re.compile(r"(?<![$%@{\\])\{([A-Za-z_]\w+)\}(?!'::)")
-JQ_FIELDS = re.compile(r"\bjq [^;\n]*?\{\w[^;\n]*")  # `{name}` is how jq picks a field
+# `{name}` is how jq picks a field, how awk opens a block, and what xargs and sed may replace.
+PROGRAMS = re.compile(r"\bjq [^;\n]*?\{\w[^;\n]*|\bawk\b[^'\n|;]*'[^']*'")
+REPLACED = re.compile(r"""(?:-I\s*['"]?|\bs[/|#])\{(\w+)\}""")
 SENT_AS_THEY_ARE = frozenset({"bash_command", "sql", "command", "subject", "html_content"})
-XARGS_MARKER = re.compile(r"""-I\s*['"]?\{(\w+)\}""")
 
 
 @rule("single-braces")
@@ -41,7 +42,7 @@ def single_braces(file: Evidence) -> Iterator[Finding]:
         text = template.text
         if text.count("{") == 2 * text.count("{{") or _formats_it_later(file, template):
             continue
-        plain = JQ_FIELDS.sub("", EXPRESSION.sub("", VERBATIM.sub("", text)))
+        plain = PROGRAMS.sub("", EXPRESSION.sub("", VERBATIM.sub("", text)))
         found = (
             each
             for each in SINGLE.finditer(plain)
@@ -85,7 +86,7 @@ def _missing_prefix(template: Template, names: list[str]) -> Iterator[Finding]:
     if any(getattr(part, "attr", "") == "format" for part in literals):
         return
     variables = {bound_name(node) for node in (*source.all(ast.Name), *source.all(ast.arg))}
-    variables.difference_update(XARGS_MARKER.findall(template.text))
+    variables.difference_update(REPLACED.findall(template.text))
     for name in names:
         if name in variables and any(f"{{{name}}}" in (text_of(part) or "") for part in literals):
             message = (

@@ -16,7 +16,7 @@ DATE_OPERATORS = frozenset({"BranchDayOfWeekOperator", "BranchDateTimeOperator",
 FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
 A_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 COMPARES_DATES = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|ds$")
+RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|run_after|ds$")
 CALENDAR_PARTS = frozenset(
     {
         "weekday",
