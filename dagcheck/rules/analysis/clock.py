@@ -3,6 +3,7 @@
 import ast
 import re
 
+from dagcheck.source.body import Body, last_name, text_of
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import FunctionNode, walk
 
@@ -11,6 +12,7 @@ READS_CLOCK = re.compile(
     r"|time\.time$"
 )
 IS_RANDOM = re.compile(r"uuid\.uuid[147]$|(random|secrets)\.(?!seed|Random)\w+$")
+RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|run_after|ds(_nodash)?$")
 TIME_ZONE = ("tzinfo", "tz", "timezone", "timezone_name")
 CLUES = ("now(", "today(", "yesterday(", "tomorrow(", "days_ago", "time.time", "uuid", "random", "secrets")
 
@@ -27,6 +29,10 @@ def clock_reading(source: Source, expression: ast.AST) -> ast.Call | None:
 
 def random_draw(source: Source, expression: ast.AST) -> ast.Call | None:
     return None if source.mentions("seed(") else _call_behind(source, expression, IS_RANDOM)
+
+
+def reads_the_run_date(body: Body) -> bool:
+    return any(RUN_DATE.match(last_name(node) or text_of(node) or "") for node in body.nodes)
 
 
 def _call_behind(source: Source, expression: ast.AST, pattern: re.Pattern[str]) -> ast.Call | None:

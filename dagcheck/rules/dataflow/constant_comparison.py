@@ -86,12 +86,17 @@ def _literal(source: Source, node: ast.expr | None) -> object:
 def _domain(use: Use, node: ast.expr) -> Domain | None:
     source = use.body.source
     is_mapped = use.task and use.task.expansion
-    key = None if is_mapped else context_values(use, MOMENTS | TEXT_FORMATS.keys()).get(node)
+    from_context = {} if is_mapped else context_values(use, MOMENTS | TEXT_FORMATS.keys())
+    key = from_context.get(node)
     if key in MOMENTS:
         return Domain("a datetime", lambda _: False, "compare ds with text, or its date() with a date")
     if key:
         return _text_in(TEXT_FORMATS[key])
     match source.resolved(node):
+        case ast.Attribute(owner, "year" | "month" | "day" | "hour") if from_context.get(owner) in MOMENTS:
+            return Domain(
+                "a number", lambda value: isinstance(value, int | float), "compare it with a number"
+            )
         case ast.Call(ast.Attribute(_, "date"), [], []):
             return Domain("a date", lambda value: value is A_DATE, "compare its isoformat(), or with a date")
         case ast.Call(ast.Attribute(_, name), []) if numbers := NUMBERS.get(name):

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
-from dagcheck.rules.analysis.clock import clock_reading, may_vary
+from dagcheck.rules.analysis.clock import clock_reading, may_vary, reads_the_run_date
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.paths import paths
 from dagcheck.rules.analysis.roles import DECIDERS
 from dagcheck.rules.analysis.schedules import is_periodic
-from dagcheck.source.body import Body, last_name, text_of
+from dagcheck.source.body import Body
 from dagcheck.source.syntax import walk
 
 DATE_OPERATORS = frozenset({"BranchDayOfWeekOperator", "BranchDateTimeOperator", "DayOfWeekSensor"})
 FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution_day")
 A_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 COMPARES_DATES = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-RUN_DATE = re.compile(r"logical_date|execution_date|data_interval|run_after|ds$")
 CALENDAR_PARTS = frozenset(
     {
         "weekday",
@@ -94,7 +93,7 @@ def _todays_date(body: Body) -> ast.Call | None:
         node.value for node in body.nodes if isinstance(node, ast.Attribute) and node.attr in CALENDAR_PARTS
     ]
     owners += body.calls_of("today")
-    if any(RUN_DATE.match(last_name(node) or text_of(node) or "") for node in body.nodes):
+    if reads_the_run_date(body):
         return None
     readings = (clock_reading(body.source, each) for each in owners if _decides(body, each))
     return next(filter(None, readings), None)

@@ -1,0 +1,49 @@
+import ast
+from collections.abc import Iterator
+
+from dagcheck.model.dag import Role
+from dagcheck.rules import Evidence, Finding, Task, finding, rule
+from dagcheck.rules.analysis.code import Code
+from dagcheck.source.body import Body
+
+EFFECTS = {Role.SENSOR: "stops waiting", Role.SHORT_CIRCUIT: "lets the tasks below it run"}
+
+
+@rule("answer-always-true")
+def answer_always_true(file: Evidence) -> Iterator[Finding]:
+    """A sensor or a short circuit says "no" with a value that counts as true.
+
+    Airflow asks only whether the result is true. A tuple is, whatever it holds, and so is the text "False".
+
+    Bad:
+        @task.sensor(timeout=600)
+        def ready(ds=None):
+            return os.path.exists(f"/data/{ds}"), f"/data/{ds}"
+
+        ready() >> EmptyOperator(task_id="load")
+
+    Good:
+        @task.sensor(timeout=600)
+        def ready(ds=None):
+            return os.path.exists(f"/data/{ds}")
+
+        ready() >> EmptyOperator(task_id="load")
+    """
+    for dag, task, body in file.shared(Code).callables:
+        if task.role in EFFECTS and (result := _false_no(body, task)):
+            message = (
+                f"task {task.task_id!r} {EFFECTS[task.role]} whenever it returns {ast.unparse(result)}, "
+                f"since a {'tuple' if isinstance(result, ast.Tuple) else 'string'} that is not empty is true"
+            )
+            yield finding(dag, task, message, "return just True or False", at=body.source.at(result))
+
+
+def _false_no(body: Body, task: Task) -> ast.expr | None:
+    """A short circuit may hand on a tuple of data, and a sensor may where it has another way to say no."""
+    for result in body.results:
+        match result:
+            case ast.Constant("False" | "false") | ast.Tuple([ast.Constant(False), *_]):
+                return result
+            case ast.Tuple([_, *_]) if task.role is Role.SENSOR and not body.all(ast.If, ast.IfExp, ast.Try):
+                return result
+    return None
