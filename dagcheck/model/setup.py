@@ -11,6 +11,8 @@ class Limits(Struct, frozen=True, omit_defaults=True):
     timeout: float = 30  # real seconds for one file's load or one task's attempt
     memory_mb: int = 4096
     output_kb: int = 64  # kept of what one load or task prints
+    world_mb: int = 16  # one world file, included file or scenario file
+    table_mb: int = 100  # one file of rows or of SQL
 
 
 class RuleSettings(Struct, frozen=True, omit_defaults=True):

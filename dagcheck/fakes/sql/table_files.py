@@ -11,11 +11,11 @@ from itertools import islice
 from typing import Any
 
 from dagcheck.fakes.files import source_path
+from dagcheck.fakes.sandbox import current
 from dagcheck.fakes.sql.table_data import Row, TableData
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 
-LARGEST_FILE_MB = 100
 SEPARATORS = ",;\t|"
 NULLS = frozenset({"", "NULL", "null", "\\N"})
 UNIT = re.compile(r"\(.*\)|\[.*\]|")
@@ -72,10 +72,9 @@ def _readable(file: str) -> str:
             size = source.seek(0, os.SEEK_END)
     except OSError as error:
         raise UsageError(f"cannot read this file: {error.strerror}", Location(file)) from None
-    if size > LARGEST_FILE_MB * 2**20:
-        raise UsageError(
-            f"this file is larger than {LARGEST_FILE_MB} MB", Location(file), "use a sample of it"
-        )
+    if size > (megabytes := current().setup.limits.table_mb) * 2**20:
+        hint = "use a sample of it, or raise `table-mb`"
+        raise UsageError(f"this file is larger than {megabytes} MB", Location(file), hint)
     return path
 
 

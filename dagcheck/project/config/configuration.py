@@ -118,9 +118,10 @@ class Configuration:
         return world_of(stacked(self._layer, layers)) if any(layers) else self.world
 
     def _read_layer(self, layer: WorldLayer) -> list[Layer]:
+        megabytes = self.layout.settings.world_mb
         if isinstance(layer, Mapping):
-            return node_layers(from_python(layer, Source(self.root)))
-        return file_layers(Path(os.path.abspath(layer)))
+            return node_layers(from_python(layer, Source(self.root, None, megabytes)))
+        return file_layers(Path(os.path.abspath(layer)), megabytes)
 
     def _layers_of(self, options: Options) -> list[Layer]:
         named = options.get("world") or []

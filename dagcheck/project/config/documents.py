@@ -7,23 +7,24 @@ from pathlib import Path
 
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
+from dagcheck.model.setup import Limits
 from dagcheck.project.config.nodes import Node, Source, child_name
 
 STRUCTURED = (".json", ".yml", ".yaml")
-MAX_MEGABYTES = 16
+MAX_MEGABYTES = Limits().world_mb
 MAX_DEPTH = 50
 JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]]+')
 
 
-def read_text(file: Path) -> str:
+def read_text(file: Path, megabytes: int = MAX_MEGABYTES) -> str:
     try:
         with file.open("rb") as stream:
-            content = stream.read(MAX_MEGABYTES * 2**20 + 1)
+            content = stream.read(megabytes * 2**20 + 1)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
-    if len(content) > MAX_MEGABYTES * 2**20:
-        hint = "move large tables and file contents into files of their own, and name those"
-        raise UsageError(f"the file is larger than {MAX_MEGABYTES} MB", Location(str(file)), hint)
+    if len(content) > megabytes * 2**20:
+        hint = "move large tables and file contents into files of their own, or raise `world-mb`"
+        raise UsageError(f"the file is larger than {megabytes} MB", Location(str(file)), hint)
     try:
         return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -31,9 +32,9 @@ def read_text(file: Path) -> str:
         raise UsageError("the file is not UTF-8 text", location, "save it as UTF-8") from None
 
 
-def read_document(file: Path) -> Node:
+def read_document(file: Path, megabytes: int = MAX_MEGABYTES) -> Node:
     """JSON has a reader of its own, since YAML parsers refuse some of its escapes and characters."""
-    text, source = read_text(file), Source.of(file)
+    text, source = read_text(file, megabytes), Source(file.parent, str(file), megabytes)
     try:
         json.loads(text)
     except json.JSONDecodeError as error:

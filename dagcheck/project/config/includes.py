@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dagcheck.project.config.documents import STRUCTURED, read_document, read_text
+from dagcheck.project.config.documents import MAX_MEGABYTES, STRUCTURED, read_document, read_text
 from dagcheck.project.config.nodes import Node, Source
 from dagcheck.project.config.world_schema import WORLD_KEYS
 
@@ -14,13 +14,13 @@ ENV_FILE = re.compile(r"(^|\.)env(\.|$)")
 CONNECTION_TEXT = re.compile(r'[\w+.-]+://|\{.*"conn_type"')
 
 
-def read_included(file: Path, kind: str | None) -> Node:
+def read_included(file: Path, kind: str | None, megabytes: int = MAX_MEGABYTES) -> Node:
     """Without a `kind`, the file's name and content tell what it holds."""
     if file.suffix.lower() not in STRUCTURED and (kind or ENV_FILE.search(file.name.lower())):
-        document = _read_env(file)
+        document = _read_env(file, megabytes)
         kind = kind or ("connections" if _is_connection_export(document, file) else "env")
     else:
-        document = read_document(file)
+        document = read_document(file, megabytes)
     if document.value is None:
         return document
     if kind is None and _is_astro_settings(document):
@@ -31,13 +31,13 @@ def read_included(file: Path, kind: str | None) -> Node:
     return document if kind == "world" else replace(document, value={kind: document})
 
 
-def _read_env(file: Path) -> Node:
+def _read_env(file: Path, megabytes: int) -> Node:
     from dotenv.parser import parse_stream
     from dotenv.variables import parse_variables
 
     source = Source.of(file)
     entries: dict[str, Node] = {}
-    for binding in parse_stream(io.StringIO(read_text(file))):
+    for binding in parse_stream(io.StringIO(read_text(file, megabytes))):
         written = binding.original.string
         line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
         if binding.error:

@@ -24,8 +24,8 @@ ENV_PREFIXES = {"variables": "AIRFLOW_VAR_", "connections": "AIRFLOW_CONN_"}
 CONFIG_NAME = re.compile(r"AIRFLOW__(.+?)__(.+)")
 
 
-def file_layers(file: Path) -> list[Layer]:
-    return node_layers(read_document(file), (str(file),))
+def file_layers(file: Path, megabytes: int) -> list[Layer]:
+    return node_layers(read_document(file, megabytes), (str(file),))
 
 
 def node_layers(node: Node, including: tuple[str, ...] = ()) -> list[Layer]:
@@ -39,7 +39,8 @@ def layers_in(fields: Mapping[str, Any], node: Node, including: tuple[str, ...] 
         for kind, file, place in entry:
             if file in including:
                 raise place.error(f"{Path(file).name} includes itself")
-            layers += node_layers(read_included(Path(file), kind), (*including, file))
+            included = read_included(Path(file), kind, node.source.megabytes)
+            layers += node_layers(included, (*including, file))
     own = {key: fields[key] for key in WORLD_KEYS if key in fields and key != "include"}
     if "env" in given(own):
         _check_connections(own["env"], node.entries()["env"])

@@ -29,7 +29,7 @@ MAX_RANGE_DAYS = 100_000
 
 
 def read_scenarios(file: StrPath, configuration: Configuration) -> list[Scenario]:
-    document = read_document(Path(os.path.abspath(file)))
+    document = read_document(Path(os.path.abspath(file)), configuration.layout.settings.world_mb)
     top = SCENARIO_FILE.read(document)
     shared = layers_in(top, document)
     scenarios = []

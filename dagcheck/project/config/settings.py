@@ -70,6 +70,8 @@ class Settings(Struct, frozen=True, rename="kebab"):
     timeout: float = Limits().timeout
     memory_mb: int = Limits().memory_mb
     output_kb: int = Limits().output_kb
+    world_mb: int = Limits().world_mb
+    table_mb: int = Limits().table_mb
     workers: int | None = None
     pass_env: list[str] = []
     select: list[str] = []
@@ -86,7 +88,7 @@ class Settings(Struct, frozen=True, rename="kebab"):
     cache_dir: str | None = None
 
     def limits(self) -> Limits:
-        return Limits(timeout=self.timeout, memory_mb=self.memory_mb, output_kb=self.output_kb)
+        return Limits(**{name: getattr(self, name) for name in Limits.__struct_fields__})
 
     def rule_settings(self) -> RuleSettings:
         return RuleSettings(
@@ -117,6 +119,8 @@ FIELDS = {
     "timeout": number(0.01, whole=False),
     "memory-mb": number(1),
     "output-kb": number(1),
+    "world-mb": number(1),
+    "table-mb": number(1),
     "workers": number(1),
     "pass-env": list_of(TEXT),
     "select": RULES,

@@ -258,3 +258,8 @@ def test_a_keyword_error_has_no_file(world, refusal):
     assert (
         refusal(world, "", {"variabels": {}}) == "unknown key 'variabels'\n  hint: did you mean 'variables'?"
     )
+
+
+def test_the_size_limit_is_a_setting_and_holds_for_included_files(world, refusal):
+    files = {"pyproject.toml": "[tool.dagcheck]\nworld-mb = 1", "more.yml": "#" * (2**20 + 1)}
+    assert "larger than 1 MB" in refusal(lambda: world("include: more.yml", files=files))
