@@ -160,3 +160,11 @@ def test_the_page_follows_the_dark_theme(show, orders):
     tab = show(orders.simulate("2027-01-01"))
     tab.emulate_media(color_scheme="dark")
     expect(tab.locator("body")).to_have_css("background-color", "rgb(14, 17, 23)")
+
+
+def test_a_graph_too_deep_to_lay_out_still_shows_its_tasks(show, project):
+    chain = 'chain(*(EmptyOperator(task_id=f"step{step}") for step in range(5000)))'
+    source = LARGE.partition("    start, end")[0] + f"    {chain}\n"
+    tab = show(project({"dags/large.py": source}).dag("large").simulate("2027-01-01"))
+    expect(tab.locator(".node")).to_have_count(5000, timeout=60_000)
+    expect(tab.locator("#panel")).to_contain_text("too deep to lay out")

@@ -83,7 +83,7 @@ class Graph {
     const layout = layOut(view.picture, outcomes);
     const flagged = new Set(view.findings.map((finding) => finding.task_id));
     for (const other of page.views) if (other.findings.length) flagged.add(other.node_id);
-    Object.assign(this, { camera, edges: layout.edges });
+    Object.assign(this, { camera, edges: layout.edges, isEdgeless: layout.isEdgeless });
     this.nodes = new Map(layout.nodes.map((node) => [node.id, node]));
     for (const node of layout.nodes) node.element = this.drawNode(node, flagged.has(node.id), onSelect);
     for (const edge of layout.edges) edge.element = this.drawEdge(edge);

@@ -1,6 +1,7 @@
 // Where a picture's nodes, groups and edges go. Every x and y is a centre.
 
 const NODE = { padding: 13, least: 140, gap: 16, letters: 44 };
+const NO_LAYERS = { groups: [], edges: [], width: 0, height: 0 };
 const pen = document.createElement("canvas").getContext("2d");
 
 function clipped(text) {
@@ -23,16 +24,22 @@ function layOut(picture, outcomes) {
   });
   const linked = new Set(picture.edges.flatMap((edge) => [edge.source, edge.target]));
   const isLoose = (node) => !linked.has(node.id) && node.group === null;
-  const layered = inLayers(
-    picture,
-    nodes.filter((node) => !isLoose(node)),
-  );
-  return { ...layered, nodes, ...inGrid(nodes.filter(isLoose), layered) };
+  try {
+    const layered = inLayers(
+      picture,
+      nodes.filter((node) => !isLoose(node)),
+    );
+    return { ...layered, nodes, ...inGrid(nodes.filter(isLoose), layered) };
+  } catch (error) {
+    // dagre recurses along paths, so thousands of tasks in a row overflow the stack.
+    if (!(error instanceof RangeError)) throw error;
+    return { ...NO_LAYERS, nodes, ...inGrid(nodes, NO_LAYERS), isEdgeless: true };
+  }
 }
 
 /** dagre writes x and y into the objects that it is given. */
 function inLayers(picture, nodes) {
-  if (!nodes.length) return { groups: [], edges: [], width: 0, height: 0 };
+  if (!nodes.length) return NO_LAYERS;
   const graph = new dagre.graphlib.Graph({ compound: true, multigraph: true });
   // The default ranker can run for minutes on nested groups.
   graph.setGraph({

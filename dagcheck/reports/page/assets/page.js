@@ -49,7 +49,7 @@ class Viewer {
     const [panel, node] = [byId("panel"), this.graph.nodes.get(this.selected)];
     const hadFocus = panel.contains(document.activeElement);
     this.graph.paint(this.cards, this.selected);
-    refill(panel, node ? nodePanel(this, node, this) : viewPanel(this, this));
+    refill(panel, node ? nodePanel(this, node) : viewPanel(this));
     if (hadFocus) panel.focus();
     this.search();
   }

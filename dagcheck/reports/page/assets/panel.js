@@ -5,22 +5,24 @@ function troubleFirst(cards) {
   return [...cards.values()].sort((one, other) => trouble(other) - trouble(one));
 }
 
-function viewPanel({ view, run, cards }, actions) {
+function viewPanel(viewer) {
+  const { view, run, cards, graph } = viewer;
   const sameDay = view.runs.filter((other) => other.day === run?.day);
   const holiday = view.days?.holidays[run?.day];
   const button = (onclick, ...children) => html("button", { class: "row", onclick }, children);
   const taskRow = (card) =>
-    button(() => actions.goTo(card.task_id), html("span", {}, card.task_id), chip(card.state, card.outcome));
+    button(() => viewer.goTo(card.task_id), html("span", {}, card.task_id), chip(card.state, card.outcome));
   const runRow = (other) =>
     filled(
-      button(() => actions.pickRun(other), html("span", {}, other.label), chip(other.state)),
+      button(() => viewer.pickRun(other), html("span", {}, other.label), chip(other.state)),
       { "aria-current": other === run },
     );
   return [
     html("h2", {}, view.days && run ? run.day : view.name, run && chip(run.state)),
     html("p", { class: "quiet" }, view.about),
+    graph.isEdgeless && html("p", {}, "The graph is too deep to lay out, so its edges are not drawn."),
     run && html("p", {}, run.reason),
-    run && facts(holiday ? [...run.dates, ["Holiday", holiday]] : run.dates),
+    run && factList(holiday ? [...run.dates, ["Holiday", holiday]] : run.dates),
     view.days && !run && html("p", {}, "There is no run in this range."),
     sameDay.length > 1 && section("Runs of this day", html("div", { class: "runs" }, sameDay.map(runRow))),
     section("Findings", view.findings.map(findingCard)),
@@ -29,10 +31,11 @@ function viewPanel({ view, run, cards }, actions) {
   ];
 }
 
-function nodePanel({ view, run, cards }, node, actions) {
+function nodePanel(viewer, node) {
+  const { view, run, cards } = viewer;
   const instances = cards.get(node.id)?.instances ?? [];
   return [
-    html("button", { class: "back", onclick: () => actions.select(null) }, `\u2190 ${run?.day ?? view.name}`),
+    html("button", { class: "back", onclick: () => viewer.select(null) }, `\u2190 ${run?.day ?? view.name}`),
     html("h2", {}, node.kind === "task" || node.kind === "branch" ? node.id : node.label),
     html("p", { class: "quiet" }, node.detail),
     run && !instances.length && html("p", {}, "It has no instance in this run."),
@@ -58,7 +61,7 @@ function findingCard({ severity, rule, place, text }) {
   );
 }
 
-function facts(rows) {
+function factList(rows) {
   return html(
     "dl",
     {},
