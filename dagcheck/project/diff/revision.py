@@ -2,15 +2,15 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from dagcheck.model.errors import UsageError
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.project.names import relative
+from dagcheck.worker.launcher import Launcher
 
 SUBMODULE_MODE = "160000"
 
@@ -30,10 +30,10 @@ class Export(NamedTuple):
 def exported(revision: str, root: Path) -> Iterator[Export]:
     work_tree = Path(_git(root, "rev-parse", "--show-toplevel").strip()).resolve()
     commit = _commit(work_tree, revision)
-    with tempfile.TemporaryDirectory(prefix="dagcheck-") as scratch:
-        copy = Path(scratch).resolve() / "tree" / work_tree.name  # some projects import themselves by name
+    with closing(Launcher()) as launcher:  # its scratch folder goes even if this process is killed
+        copy = Path(launcher.scratch) / "tree" / work_tree.name  # some projects import themselves by name
         (copy / ".git").mkdir(parents=True)  # where the search for settings stops
-        index = os.path.join(scratch, "index")
+        index = os.path.join(launcher.scratch, "index")
         # `git archive` would leave out the files that are marked export-ignore.
         _git(work_tree, "read-tree", commit, index=index)
         _git(work_tree, "checkout-index", "--all", f"--prefix={copy.as_posix()}/", index=index)
