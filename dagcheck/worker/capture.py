@@ -67,6 +67,12 @@ class _Stream(io.TextIOWrapper):
         return self.buffer
 
 
+class _NoInput(io.TextIOWrapper):
+    def close(self) -> None:
+        """`exit()` closes standard input."""
+
+
+_no_input = _NoInput(io.FileIO(0, closefd=False), "utf-8")  # the null device
 _stream = _Stream(_Buffer(_Sink()), "utf-8", "backslashreplace", newline="\n")
 
 
@@ -79,8 +85,8 @@ def install() -> None:
 def captured() -> Iterator[Output]:
     """What is printed or logged inside the block, as the result's `text` once the block has ended."""
     output = Output(current().setup.limits.output_kb * 1024)
-    streams = sys.stdout, sys.stderr
-    sys.stdout = sys.stderr = _stream
+    streams = sys.stdin, sys.stdout, sys.stderr
+    sys.stdin, sys.stdout, sys.stderr = _no_input, _stream, _stream
     _stream.flush()
     _outputs.append(output)
     try:
@@ -88,4 +94,4 @@ def captured() -> Iterator[Output]:
     finally:
         _stream.flush()
         _outputs.pop()
-        sys.stdout, sys.stderr = streams
+        sys.stdin, sys.stdout, sys.stderr = streams

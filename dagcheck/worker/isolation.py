@@ -1,9 +1,10 @@
 """The one context manager that owns a load or a run, and restores everything afterwards."""
 
+import os
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 
 from dagcheck.fakes.imports import when_imported
@@ -27,7 +28,7 @@ def install(setup: Setup) -> None:
 @contextmanager
 def isolated(setup: Setup, world: World, now: datetime, *, file: str) -> Iterator[Sandbox]:
     """An active sandbox for the DAG file. Its `inputs` are complete only once the block has ended."""
-    with timekeeping.running_clock(now) as clock, environment.variables_of(world), chdir(setup.root):
+    with timekeeping.running_clock(now) as clock, environment.variables_of(world), _in_root(setup):
         sandbox = Sandbox(setup, world, clock)
         with (
             project_modules.importable(sandbox, file),
@@ -39,6 +40,16 @@ def isolated(setup: Setup, world: World, now: datetime, *, file: str) -> Iterato
             random.seed(now.timestamp())
             _seed_numpy()
             yield sandbox
+
+
+@contextmanager
+def _in_root(setup: Setup) -> Iterator[None]:
+    """The folder that user code leaves behind may be gone, so there is no going back to it."""
+    os.chdir(setup.root)
+    try:
+        yield
+    finally:
+        os.chdir(setup.root)
 
 
 def _seed_numpy() -> None:

@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import Any
 
 from dagcheck.fakes.imports import when_imported
-from dagcheck.fakes.sandbox import active
+from dagcheck.fakes.sandbox import active, current
 
 Undo = Callable[[], object]
 Saver = Callable[..., Undo]  # takes the module and the call's arguments, just before the call
@@ -27,6 +27,27 @@ def _pair(getter: str, setter: str) -> Saver:
 
 def _irreversible(module: Any, *_: object, **__: object) -> Undo:
     return partial(stuck.add, module.__name__.partition(".")[0])
+
+
+def _reloaded(importlib: Any, module: Any) -> Undo:
+    """The project's own modules are run afresh anyway."""
+    is_the_projects = str(getattr(module, "__file__", "")) in current().user_code
+    return (lambda: None) if is_the_projects else _irreversible(importlib)
+
+
+def event_loop() -> Undo:
+    """Libraries set it on the user's behalf: after `asyncio.run()`, `get_event_loop()` raises."""
+    policy: Any = getattr(sys.modules.get("asyncio.events"), "_event_loop_policy", None)
+    state = dict(vars(policy._local)) if hasattr(policy, "_local") else None
+
+    def undo() -> None:
+        if events := sys.modules.get("asyncio.events"):
+            vars(events)["_event_loop_policy"] = policy
+        if state is not None:
+            vars(policy._local).clear()
+            vars(policy._local).update(state)
+
+    return undo
 
 
 def _decimal_context(decimal: Any, *_: object) -> Undo:
@@ -80,6 +101,8 @@ def _family(*classes: type) -> set[type]:
 
 # A module, some of its functions, and what saves the state that they change.
 SWITCHES: list[tuple[str, str, Saver]] = [
+    ("_thread", "start_new_thread", _irreversible),
+    ("calendar", "setfirstweekday", _pair("firstweekday", "setfirstweekday")),
     ("codecs", "register register_error", _irreversible),
     ("copyreg", "pickle", _irreversible),
     ("csv", "register_dialect", _irreversible),
@@ -88,6 +111,7 @@ SWITCHES: list[tuple[str, str, Saver]] = [
     ("freezegun.api", "_freeze_time.start", _irreversible),
     ("gc", "disable", lambda gc, *_: gc.enable),
     ("gc", "set_threshold", _irreversible),
+    ("importlib", "reload", _reloaded),
     ("locale", "setlocale", _locale),
     ("logging", "getLogger", _named_logger),
     ("logging", "Logger.setLevel Logger.addHandler Logger.removeHandler", _logger),
@@ -132,6 +156,7 @@ def switched_back() -> Iterator[None]:
     with ExitStack() as undo, warnings.catch_warnings():
         undo.callback(logging.disable, logging.root.manager.disable)
         undo.callback(_named_logger(logging))
+        undo.callback(event_loop())
         _jobs.append(undo)
         try:
             yield

@@ -7,6 +7,10 @@ from dagcheck.model.world import World
 
 # What a job does, and an expression whose value that must not change for the next job.
 MISCHIEF = [
+    ("import asyncio; asyncio.run(asyncio.sleep(1))", "__import__('asyncio').get_event_loop().is_closed()"),
+    ("import sys; sys.stdin.close()", "sys.stdin.isatty()"),
+    ("import calendar; calendar.setfirstweekday(6)", "__import__('calendar').firstweekday()"),
+    ("import importlib, os; importlib.reload(os)", "type(os.stat).__name__"),
     ("import os; os.chdir('..')", "os.getcwd()"),
     ("import os; os.environ['LEFT'] = '1'; del os.environ['TZ']", "sorted(os.environ)"),
     ("import os, time; os.environ['TZ'] = 'Asia/Seoul'; time.tzset()", "time.tzname"),
