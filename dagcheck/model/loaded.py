@@ -14,6 +14,7 @@ class Inputs(Struct, omit_defaults=True):
 
     files: set[str] = set()
     folders: set[str] = set()  # whose listing was read
+    complete: bool = True  # false if it may depend on more, which nothing could watch
 
 
 class LoadedFile(Struct, omit_defaults=True):
@@ -32,4 +33,4 @@ class CheckedFile(Struct, omit_defaults=True):
     findings: list[Finding] = []  # secrets are masked already
     dry_runs: list[Run] = []  # likewise
     slots: dict[str, Slot] = {}  # by DAG id: the run that templates were rendered for
-    rule_crashes: list[str] = []
+    rule_crashes: list[str] = []  # tracebacks: of a rule, or of dagcheck itself

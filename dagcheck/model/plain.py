@@ -8,27 +8,31 @@ from enum import Enum
 from types import FunctionType
 from typing import Any
 
-MAX_DEPTH = 50  # also ends a structure that contains itself
+MAX_DEPTH = 50
 ALREADY_PLAIN = frozenset({str, type(None), bool, int})
 ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
-def plain(value: object, depth: int = 0) -> Any:
-    """Tuples and sets become lists, dates ISO text, durations seconds, and other objects their text."""
+def plain(value: object, around: tuple[object, ...] = ()) -> Any:
+    """Tuples and sets become lists, dates ISO text, durations seconds, and other objects their text.
+
+    `around` has the collections that the value lies in. One that contains itself is cut short.
+    """
     if type(value) in ALREADY_PLAIN:
         return value
-    if depth > MAX_DEPTH:
-        return "..."
     if type(value) is FunctionType:  # most tasks have one, and it would pass every test below
         return f"<function {value.__qualname__}>"
     if isinstance(value, timedelta):
         return value.total_seconds()
+    if around and (len(around) > MAX_DEPTH or any(outer is value for outer in around)):
+        return "..."
+    inside = (*around, value)
     if isinstance(value, (dict, Mapping)):
-        return {str(plain(key, depth + 1)): plain(item, depth + 1) for key, item in value.items()}
+        return {str(plain(key, inside)): plain(item, inside) for key, item in value.items()}
     if isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes, bytearray, range)):
-        return [plain(item, depth + 1) for item in value]
+        return [plain(item, inside) for item in value]
     if isinstance(value, (set, frozenset)):
-        return sorted((plain(item, depth + 1) for item in value), key=str)
+        return sorted((plain(item, inside) for item in value), key=str)
     return _plain_scalar(value)
 
 
@@ -43,4 +47,7 @@ def _plain_scalar(value: object) -> Any:
         return float(value)
     if isinstance(value, date | time):
         return value.isoformat()
-    return ADDRESS.sub("", str(value))  # an address would differ from run to run
+    try:
+        return ADDRESS.sub("", str(value))  # an address would differ from run to run
+    except (Exception, SystemExit):  # the user's own `__str__`, which Airflow may never call
+        return f"<{type(value).__name__}>"

@@ -77,7 +77,7 @@ class CheckReport:
 
     @property
     def crashes(self) -> list[str]:
-        """The tracebacks of rules that crashed, which are dagcheck's own bugs."""
+        """Tracebacks: each is a bug in a rule, or elsewhere in dagcheck."""
         return [crash for checked in self.files for crash in checked.rule_crashes] + self.project_crashes
 
     @property
@@ -134,7 +134,7 @@ def check(
     has_no_dag = not any(checked.loaded.dags for checked in in_view)
     report = CheckReport(project, static, when, files, by_file, across.crashes, has_no_dag, assumptions)
     _apply_baseline(report, scope, update_baseline)
-    if has_no_dag and not any(by_file.values()):
+    if has_no_dag and not any(by_file.values()) and not report.crashes:
         raise project.nothing_found()
     _require_stub_targets(project, everything)
     with project.progress("Running scenarios", len(entries)) as advance:

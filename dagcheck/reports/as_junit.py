@@ -32,7 +32,7 @@ def _cases(report: CheckReport) -> Iterator[Element]:
         yield _case(report, result.scenario.location.file, result.scenario.name, result.findings)
     for number, crash in enumerate(report.crashes, 1):
         case = Element("testcase", classname="dagcheck", name=f"crash {number}")
-        SubElement(case, "error", message="a rule crashed").text = crash
+        SubElement(case, "error", message="the check is incomplete").text = crash
         yield case
 
 

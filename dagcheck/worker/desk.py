@@ -32,6 +32,7 @@ class Ticket:
     job: Job  # as last sent, so with its losses
     patch: Mapping[str, object] | None = None
     outcome: bytes | BaseException | None = None
+    is_sound: bool = True  # false once the job has cost a worker: its answer may not be the same next time
 
 
 class Desk:
@@ -95,10 +96,13 @@ class Desk:
         self._end_services()
 
     def _blame(self, broke: Broke) -> bytes | Exception:
-        if not broke.replaced:
+        if not self.tickets:
             return InternalError(broke.traceback)
-        job = self.tickets[0].job
-        return losses.last_resort(job, losses.sabotage(job, broke.replaced))
+        ticket = self.tickets[0]
+        ticket.is_sound = False
+        if broke.replaced:
+            return losses.last_resort(ticket.job, losses.sabotage(ticket.job, broke.replaced))
+        return losses.own_bug(ticket.job, broke.traceback)
 
     def _reply(self, question: Question) -> None:
         ticket = self.tickets[0]
@@ -121,6 +125,7 @@ class Desk:
             self.false_start = losses.false_start(self._worker, self._setup)
         elif self.tickets:
             ticket = self.tickets[0]
+            ticket.is_sound = False
             loss = losses.loss_of(self._worker, ticket.job, self._setup, self._last_unknowns)
             if job := losses.retried(ticket.job, loss):
                 ticket.job = job

@@ -59,6 +59,15 @@ def last_resort(job: Job, failure: Failure) -> bytes | UsageError:
     return UsageError(failure.message, failure.location, failure.hint)
 
 
+def own_bug(job: Job, details: str) -> bytes | InternalError:
+    """A check goes on with the other files, and reports this beside their findings."""
+    if not isinstance(job, Check):
+        return InternalError(details)
+    failure = Failure("InternalError", "dagcheck crashed on it", Location(job.file), cause=WORKER_LOST)
+    crash = f"dagcheck crashed on {job.file}, which is therefore not checked:\n{details}"
+    return encode(CheckedFile(LoadedFile(job.file, failure=failure), rule_crashes=[crash]))
+
+
 def sabotage(job: Job, replaced: list[str]) -> Failure:
     message = f"the file's code tampered with {', '.join(replaced)}, and could not be examined after that"
     hint = "a patch to a shared module also reaches Airflow's own code: undo it, or give it another name"

@@ -184,7 +184,7 @@ def test_a_rule_that_crashes_exits_3_and_the_report_is_still_written(cli, write,
     monkeypatch.setattr("dagcheck.project.check.CheckReport.crashes", ["KeyError: 'boom'"])
     result = cli("check")
     assert result.exit_code == 3
-    assert "A rule crashed" in result.stdout
+    assert "The check is incomplete" in result.stdout
     assert "Failed: 1 DAG in 1 file" in result.stdout
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 from dagcheck.model.jobs import Check, Load
 from dagcheck.model.setup import Limits
 from dagcheck.model.world import Connection, World
-from dagcheck.project.cache import CachedPool, fingerprints
+from dagcheck.project.cache import CachedPool, cached_pool, fingerprints
 from dagcheck.worker.pool import Pool
 
 TASK = "PythonOperator(task_id='t_' + str({}), python_callable=print, dag=dag)"
@@ -203,3 +204,49 @@ def test_processes_that_share_it_load_each_file_once(bench, folder):
     outputs = {host.communicate()[0] for host in hosts}
 
     assert [len(set(output.split())) for output in outputs] == [30]
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "io.FileIO('dags/current/name').read().decode()",
+        "(pathlib.Path('dags/current').resolve() / 'name').read_text()",
+    ],
+)
+def test_a_read_around_the_overlay_or_through_a_link_is_followed(new_bench, folder, reading):
+    bench = new_bench()
+    job = Load(bench.write("reads.py", f"import io, pathlib\nraise ValueError({reading})"), World())
+    seen = []
+    for target, text in ("one", "a"), ("two", "b"), ("two", "c"):
+        bench.write(f"{target}/name", text)
+        (bench.dags / "current").unlink(missing_ok=True)
+        (bench.dags / "current").symlink_to(target)
+        seen.append(CachedPool(bench.pool, folder).run(job).failure.message)
+
+    assert seen == ["a", "b", "c"]
+
+
+def test_the_claims_of_a_stuck_process_cost_one_wait_in_all(new_bench, folder, monkeypatch):
+    bench = new_bench(limits=Limits(timeout=5))
+    jobs = [Load(bench.write(f"file_{number}.py", ""), World()) for number in range(4)]
+    list(CachedPool(bench.pool, folder).map(jobs))
+    for entry in folder.glob("answers-*/" + "?" * 32):
+        entry.with_suffix(".draft").write_text(str(os.getppid()))
+        entry.unlink()
+    pauses = []
+    monkeypatch.setattr(cached_pool, "time", SimpleNamespace(sleep=pauses.append))
+
+    assert len(list(CachedPool(bench.pool, folder).map(jobs))) == 4
+    assert sum(pauses) == pytest.approx(5, abs=0.1)
+
+
+def test_entries_that_are_a_month_behind_the_newest_go(bench, folder):
+    old, recent, new = (Load(bench.write(f"{name}.py", ""), World()) for name in ("old", "recent", "new"))
+    CachedPool(bench.pool, folder).run(old)
+    (entry,) = folder.glob("answers-*/" + "?" * 32)
+    os.utime(entry, (1e9, 1e9))
+
+    list(CachedPool(bench.pool, folder).map([recent, new]))
+
+    assert not entry.exists()
+    assert len(from_cache(bench.setup, folder, [recent, new])) == 2

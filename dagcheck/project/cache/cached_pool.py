@@ -84,7 +84,6 @@ class _Item:
     answer: bytes | None = None
     ticket: Ticket | None = None
     claim: Claim | None = None
-    polls: int = 0
 
 
 class _Batch:
@@ -98,6 +97,7 @@ class _Batch:
         self._missing: deque[_Item] = deque()
         self._running: deque[_Item] = deque()
         self._guard_is_stored = False
+        self._waited = 0.0  # seconds since another process last finished an entry
 
     def answers(self, jobs: Iterable[Job]) -> Iterator[Any]:
         items = deque(_Item(job, self._name(job)) for job in jobs)
@@ -143,16 +143,18 @@ class _Batch:
             if self._running:  # another process has this one, and meanwhile there is other work
                 self._finish_ahead(self._running[0])
             elif item.answer is None:
-                time.sleep(POLL)
-                item.polls += 1
-                self._start(item, by_force=item.polls * POLL > self._pool.setup.limits.timeout)
+                self._start(item)
+                if item.answer is None and not item.ticket:
+                    time.sleep(POLL)
+                    self._waited += POLL
         return decode_answer(item.job, item.answer)
 
     def _start_more(self) -> None:
         while self._missing and len(self._running) < CLAIMS_AHEAD:
             self._start(self._missing.popleft())
 
-    def _start(self, item: _Item, by_force: bool = False) -> None:
+    def _start(self, item: _Item) -> None:
+        by_force = self._waited > self._pool.setup.limits.timeout  # the other process is stuck
         try:
             item.claim = self._store.claim(item.name, by_force=by_force) if item.name else None
         except Taken:
@@ -161,7 +163,9 @@ class _Batch:
         if item.answer is None:
             item.ticket = self._pool.submit(item.job, self._patch)
             self._running.append(item)
-        elif item.claim:
+            return
+        self._waited = 0
+        if item.claim:
             self._store.release(item.claim)
 
     def _finish_ahead(self, item: _Item) -> None:
@@ -180,7 +184,7 @@ class _Batch:
             encoded = self._pool.wait(item.ticket)
             answer = decode_answer(item.job, encoded)
             # A time-out or a crash may be the machine's doing, so it is not kept.
-            if claim and not item.ticket.job.losses and (entry := _entry(answer, encoded, claim)):
+            if claim and item.ticket.is_sound and (entry := _entry(answer, encoded, claim)):
                 self._store.fulfil(claim, messages.encode(entry))
                 claim = None
                 self._store_guard()
@@ -198,6 +202,8 @@ class _Batch:
 def _entry(answer: LoadedFile | CheckedFile, encoded: bytes, claim: Claim) -> Entry | None:
     """None if an input was edited while the job ran: the worker may have seen either version."""
     loaded = answer.loaded if isinstance(answer, CheckedFile) else answer
+    if not loaded.inputs.complete:
+        return None
     files = {
         path: fingerprints.of_file(path)
         for path in map(fingerprints.on_disk, {loaded.file, *loaded.inputs.files})

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import escape, glob
 from hashlib import sha256
-from stat import S_ISREG
+from stat import S_ISLNK, S_ISREG
 
 import msgspec
 
@@ -19,9 +19,12 @@ INSTALL_RECORDS = (".dist-info", ".egg-info", ".egg-link", ".pth")
 
 
 def of_file(path: str) -> str:
-    """Also of a folder's existence, and of a path that leads nowhere."""
+    """Also of a folder's existence, of a link's target, and of a path that leads nowhere."""
     try:
-        status = os.stat(path)
+        status = os.lstat(path)
+        if S_ISLNK(status.st_mode):
+            target = os.path.realpath(path, strict=True)
+            return f"link to {os.fsencode(target)!r}, {of_file(target)}"
         if not S_ISREG(status.st_mode):
             return f"mode {status.st_mode:o}"
         if status.st_size > LARGE:
@@ -43,8 +46,9 @@ def changed_since(path: str, moment_ns: int) -> bool:
     """A missing file may have just been removed, which its folder would show."""
     for candidate in (path, os.path.dirname(path)):
         with suppress(OSError, ValueError):
-            status = os.stat(candidate)
-            return status.st_ctime_ns > moment_ns
+            status = os.lstat(candidate)
+            target = os.stat(candidate) if S_ISLNK(status.st_mode) else status
+            return max(status.st_ctime_ns, target.st_ctime_ns) > moment_ns
     return False
 
 

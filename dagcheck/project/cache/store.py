@@ -20,6 +20,8 @@ from dagcheck.worker.launcher import user_cache
 
 KEY_SIZE, NONCE_SIZE = 32, 12
 MOMENT = 0.02  # seconds
+IDLE = ("stopped", "zombie")  # as psutil names a process after Ctrl-Z, and after a kill
+LIFETIME = 30 * 86400  # seconds. Each edit of the world leaves a whole set of entries behind
 GENERATIONS_KEPT = 8  # each Airflow version or choice of rules is one
 MARKERS = {
     ".gitignore": "*\n",
@@ -43,6 +45,7 @@ class Store:
         self._naming_key = hmac.digest(key, b"names", "sha256")
         self._cipher = AESGCM(hmac.digest(key, b"entries", "sha256"))
         self._root = folder
+        self._is_swept = False
         self._generation = self.name(generation)
         self._folder = os.path.join(folder, f"answers-{self._generation}", "")
 
@@ -62,6 +65,7 @@ class Store:
         draft = self._draft(name)
         try:
             self._make_folder()
+            self._sweep()
             if os.path.lexists(draft) and (by_force or _is_abandoned(draft)):
                 os.remove(draft)
             with open(draft, "xb", buffering=0) as file:
@@ -93,6 +97,17 @@ class Store:
     def _label(self, name: str) -> bytes:
         return (self._generation + name).encode()
 
+    def _sweep(self) -> None:
+        """Once for each process that writes. It counts from the newest entry: tests freeze the clock."""
+        if self._is_swept:
+            return
+        self._is_swept = True
+        with suppress(OSError), os.scandir(self._folder) as entries:
+            ages = {each.path: each.stat().st_mtime for each in entries if each.name not in MARKERS}
+            oldest_kept = max(ages.values(), default=0) - LIFETIME
+            for path in (path for path, written in ages.items() if written < oldest_kept):
+                os.remove(path)
+
     def _make_folder(self) -> None:
         if os.path.isdir(self._folder):
             return
@@ -110,10 +125,13 @@ def _is_abandoned(draft: str) -> bool:
     import psutil
 
     for _ in range(2):
-        with suppress(OSError, ValueError, OverflowError):
+        try:
             pid = int(Path(draft).read_bytes()[:20])
-            return pid == os.getpid() or not psutil.pid_exists(pid)
-        time.sleep(MOMENT)  # a claim holds no process id while it is being made or fulfilled
+            return pid == os.getpid() or psutil.Process(pid).status() in IDLE
+        except psutil.Error:
+            return True
+        except (OSError, ValueError, OverflowError):
+            time.sleep(MOMENT)  # a claim holds no process id while it is being made or fulfilled
     return os.path.lexists(draft)
 
 

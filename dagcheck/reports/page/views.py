@@ -26,7 +26,7 @@ from dagcheck.reports.terminal.ink import colourless
 def check_html(report: CheckReport) -> str:
     assumptions = report.assumptions
     caveats = {
-        "Rules that crashed": (("", crash) for crash in report.crashes),
+        "Crashes": (("", crash) for crash in report.crashes),
         "Made up": map(unknown_row, assumptions.unknowns),
         "Assumed to succeed": ((".".join(task), why) for task, why in assumptions.tasks.items()),
     }

@@ -73,7 +73,7 @@ def _aside(label: str, text: str | None) -> Iterator[str]:
 
 
 def crash_lines(crash: str) -> Iterator[str]:
-    yield line(tinted("error", "A rule crashed."), " Its findings are missing; the other rules went on.")
+    yield line(tinted("error", "The check is incomplete."), " This crashed, and the rest went on:")
     yield from block(crash, 2)
 
 

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from types import ModuleType
 from typing import TypeGuard
 from zlib import crc32
@@ -25,15 +25,17 @@ from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.model.run import Failure, Observation
+from dagcheck.model.schedule import ScheduleKind
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.schedule import Timeline
+from dagcheck.schedule.timeline import REFERENCE_TIME, TimetableError
 from dagcheck.source.influence import Influence
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import archive_of
 from dagcheck.standin import importing, versions
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.scope import Scope, scope
-from dagcheck.standin.exceptions import AirflowTaskTimeout, NotModelled
+from dagcheck.standin.exceptions import AirflowTaskTimeout, NotModelled, mistake
 from dagcheck.standin.failures import failure_of, is_certain, user_frames
 from dagcheck.standin.loading.compiling import compiled
 from dagcheck.standin.loading.describe import describe
@@ -217,7 +219,7 @@ def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:
         accepted = [_described(member, bag) for member in accept(dag)]
     except UsageError:
         raise
-    except (Exception, NotModelled) as error:
+    except (Exception, NotModelled, SystemExit) as error:
         _fail(bag, error, supervisor, dag.dagcheck_location)
         return
     for member in accepted:
@@ -229,9 +231,23 @@ def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:
 
 def _described(dag: DAG, bag: Bag) -> LoadedDag:
     timeline = dag.dagcheck_timeline()
+    if timeline.kind is ScheduleKind.CUSTOM:
+        _try_timetable(timeline, bag)
     has_made_up_id = bool(bag.unknowns and UNKNOWN_TEXT.search(" ".join([dag.dag_id, *dag.task_dict])))
     certain = not (bag.is_shaped or has_made_up_id or bag.branches_on_made_up_values)
     return LoadedDag(dag, timeline, describe(dag, timeline.schedule, certain), bag)
+
+
+def _try_timetable(timeline: Timeline, bag: Bag) -> None:
+    """The scheduler only logs what a timetable raises, and the DAG never gets a run."""
+    try:
+        list(islice(timeline.runs_near(timeline.schedule.start_date or REFERENCE_TIME), 2))
+    except TimetableError as error:
+        if current().journal.unknowns.keys() - bag.journal.unknowns.keys():
+            return  # it asked for something that is unknown here, and the tasks can still be checked
+        failure = RuntimeError(f"{error.message}, so the DAG is never scheduled")
+        traceback = (error.__cause__ or error).__traceback__
+        raise mistake(failure, "invalid-schedule").with_traceback(traceback) from None
 
 
 def _note(bag: Bag, kind: str, subject: str, location: Location, detail: str | None = None) -> None:

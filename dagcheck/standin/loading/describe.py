@@ -15,6 +15,7 @@ from dagcheck.model.dag import Dag, Expansion, Function, Group, RetryPolicy, Rol
 from dagcheck.model.location import Location
 from dagcheck.model.plain import ALREADY_PLAIN, plain
 from dagcheck.model.schedule import Schedule
+from dagcheck.schedule.zones import plain_utc
 from dagcheck.standin.definition.assets import BaseAsset
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.expansion import ExpandInput
@@ -170,7 +171,7 @@ def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
 def _value(value: object) -> Any:
     try:
         return plain(value)
-    except Exception:  # the user's own `__str__`
+    except Exception:  # the user's own mapping or sequence
         return f"<{type(value).__name__}>"
 
 
@@ -213,4 +214,4 @@ def _moment(date: object) -> datetime | None:
 @lru_cache(maxsize=16)
 def _in_utc(date: datetime, fold: int) -> datetime:
     """Most tasks share their DAG's date. Dates that differ only in `fold` compare equal."""
-    return datetime.fromtimestamp(date.timestamp(), UTC)
+    return plain_utc(date if date.tzinfo else date.replace(tzinfo=UTC))

@@ -16,6 +16,7 @@ from dagcheck.fakes.files import Host, Zone
 from dagcheck.fakes.files.overlay import WRITING, remedy
 from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.refusal import STUB_THE_TASK, refuse
+from dagcheck.fakes.sandbox import active
 
 WEB_PORTS = {80: "http", 443: "https"}
 # The audit events that change a file: the places of their paths, and of the descriptor they count from.
@@ -145,8 +146,13 @@ def _open(host: Host, path: Any, mode: object, flags: int) -> None:
         return
     if flags & WRITING:
         _change(host, (0,), None, path)
-    elif os.path.isabs(path) and host.zone(os.path.normpath(os.fsdecode(path))) is Zone.HIDDEN:
-        refuse(f"read {os.fsdecode(path)}", remedy(os.fsdecode(path)))
+        return
+    name = os.fsdecode(path)
+    if os.path.isabs(name) and host.zone(os.path.normpath(name)) is Zone.HIDDEN:
+        refuse(f"read {name}", remedy(name))
+    # Only `os.open` has no mode. The overlay sees that, but not `io.FileIO`, which `pkgutil` reads with.
+    if mode and (sandbox := active()) and host.zone(file := os.path.abspath(name)) is Zone.PROJECT:
+        sandbox.inputs.files.add(file)
 
 
 def _open_database(host: Host, database: Any) -> None:

@@ -1,0 +1,57 @@
+"""Whatever one file does, the others are still checked."""
+
+import pytest
+
+HEAD = """\
+import os, sys, tempfile
+from datetime import datetime
+from airflow import DAG
+from airflow.operators.python import PythonOperator
+from airflow.timetables.base import Timetable
+"""
+TIMETABLE = "class Own(Timetable):\n    def next_dagrun_info(self, **_):\n        {}\n"
+
+
+def dag_file(name, top="", dag='schedule="@daily"', task=""):
+    head = f'with DAG("{name}", start_date=datetime(2024, 1, 1), catchup=False, {dag}):'
+    return f'{HEAD}{top}\n{head}\n    PythonOperator(task_id="t", python_callable=lambda *_: 1, {task})\n'
+
+
+@pytest.fixture
+def check(write, cli):
+    def run(flags="", **parts):
+        write({"dags/a.py": dag_file("a", **parts), "dags/b.py": dag_file("b")})
+        return cli(f"check --no-cache --airflow 2.11 --workers 1 {flags}")
+
+    return run
+
+
+@pytest.mark.parametrize("flags", ["", "--static"])
+@pytest.mark.parametrize("statement", ["return None.end", "sys.exit(1)"])
+def test_a_timetable_that_raises_is_an_error_at_its_line(check, flags, statement):
+    result = check(flags, top=TIMETABLE.format(statement), dag="schedule=Own()")
+    assert result.exit_code == 1
+    assert "dags/a.py:8: error" in result.stdout
+    assert "1 DAG in 2 files (1 not loaded), 1 error" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"top": "with tempfile.TemporaryDirectory() as folder:\n    os.chdir(folder)"},
+        {"dag": 'schedule="@daily", end_date=datetime.max'},
+        {"top": "class Odd:\n    def __repr__(self):\n        sys.exit(1)", "task": "op_args=[Odd()]"},
+        {"top": "class Odd:\n    def __str__(self):\n        return self.name", "task": "op_args=[Odd()]"},
+        {"top": "root = {}\nroot.update({n: {'up': root} for n in 'abc'})", "task": "executor_config=root"},
+    ],
+)
+def test_what_airflow_accepts_passes(check, parts):
+    assert "Passed: 2 DAGs in 2 files, no findings" in check(**parts).stdout
+
+
+def test_a_crash_of_dagcheck_on_one_file_spares_the_others(check):
+    top = "import dagcheck.rules\ngetattr(dagcheck.rules, '__di' + 'ct__')['check_file'] = None"
+    result = check(top=top)
+    assert result.exit_code == 3
+    assert "a.py, which is therefore not checked" in " ".join(result.stdout.split())
+    assert "1 DAG in 2 files (1 not loaded)" in result.stdout
