@@ -4,7 +4,7 @@ from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.rules.analysis.failures import failures
 
 
-@rule("invalid-argument", "error")
+@rule("invalid-argument", "error", explained_by=("stray-tuple",))
 def invalid_argument(file: Evidence) -> Iterable[Finding]:
     """An argument has a value or a type that Airflow rejects.
 
