@@ -116,7 +116,8 @@ class Cron:
     def estimate(self, start: datetime, end: datetime) -> float:
         """About how many ticks lie between two moments, from the days that have any in the first year."""
         sampled = min(end - start, YEAR)
-        days = takewhile(lambda day: day < sampled.days, self._days_with_ticks(wall_time(start, self.zone)))
+        first = wall_time(start, self.zone).replace(microsecond=0)
+        days = takewhile(lambda day: day < sampled.days, self._days_with_ticks(first))
         return prod(self._choices.values()) * len(list(days)) * ((end - start) / sampled)
 
     def _days_with_ticks(self, first: datetime) -> Iterator[int]:
