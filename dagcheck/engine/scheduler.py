@@ -196,9 +196,11 @@ class Scheduler:
         self.now, self.timed_out = deadline, True
         self.state = State.FAILED if certain else State.UNKNOWN
         self.reason = reasons.timed_out(deadline - self._occasion.started, certain)
-        skips = versions.TIMEOUT_SKIPS_UNFINISHED_TASKS[self._plan.dag.airflow]
+        skips_scheduled = versions.TIMEOUT_SKIPS_SCHEDULED_TASKS[self._plan.dag.airflow]
+        skips_all = versions.TIMEOUT_SKIPS_UNSCHEDULED_TASKS[self._plan.dag.airflow]
         for entry in self.board.all_entries():
             if entry.state is WAIT:
+                skips = skips_all or (skips_scheduled and (entry.admitted or entry.started))
                 left = FINAL_STATES.get(entry.running.ending, State.RUNNING) if entry.running else WAIT
                 entry.state = State.UNKNOWN if not certain else SKIPPED if skips else left
                 entry.reason, entry.ended = self.reason, entry.started and deadline

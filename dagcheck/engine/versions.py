@@ -74,7 +74,8 @@ RULES_THAT_SKIP_YET_EXPAND = ByVersion(
 
 # Before 2.3 a task past its end date still gets an instance, which is never scheduled.
 END_DATE_LEAVES_TASK_OUT = ByVersion({"1.10": False, "2.3": True})
-TIMEOUT_SKIPS_UNFINISHED_TASKS = ByVersion({"1.10": False, "2.0": True})
+TIMEOUT_SKIPS_SCHEDULED_TASKS = ByVersion({"1.10": False, "2.0": True})
+TIMEOUT_SKIPS_UNSCHEDULED_TASKS = ByVersion({"1.10": False, "3.2": True})
 EMPTY_TASK_TRIES = ByVersion({"1.10": 0, "2.10": 1})
 
 # Before 2.10 an instance that waits for its retry already has the next try's number.

@@ -74,7 +74,8 @@ def test_other_tasks_go_on_while_a_sensor_waits():
 
 
 @pytest.mark.parametrize(
-    ("airflow", "left"), [("1.10", ["success", "none"]), ("2.11", ["skipped", "skipped"])]
+    ("airflow", "left"),
+    [("1.10", ["success", "none"]), ("2.11", ["skipped", "none"]), ("3.3", ["skipped", "skipped"])],
 )
 def test_a_run_past_its_timeout_fails(airflow, left):
     run = play(sketch("a > slow > b", airflow, dag={"dagrun_timeout": 60}), {"slow": TaskStub(takes=61)})
