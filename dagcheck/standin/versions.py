@@ -47,6 +47,7 @@ CHECKS_EXECUTION_TIMEOUT = ByVersion({"1.10": False, "2.3": True})
 RESERVES_CONTEXT_PARAMETERS = ByVersion({"1.10": False, "2.9": True})
 DAG_DECORATOR_CHECKS_ARGUMENTS = ByVersion({"1.10": True, "3.0": False})
 TAG_TYPES: ByVersion[dict[str, type]] = ByVersion({"1.10": {}, "2.10": {"tags": list}, "3.0": {}})
+TAGS_ARE_A_SET = ByVersion({"1.10": False, "3.0": True})
 RENAMES_OLD_TRIGGER_RULES = ByVersion({"1.10": False, "2.2": True})
 FORBIDS_MAPPING_BEFORE_SOURCES = ByVersion({"1.10": False, "2.10": True})  # the trigger rule `always`
 FORBIDS_TEMPLATED_SETTINGS = ByVersion({"1.10": False, "2.5": True})
@@ -81,6 +82,11 @@ DEFERRAL_TIMEOUT_IS_SENSOR_TIMEOUT = ByVersion({"1.10": False, "3.0": True})
 EXIT_ZERO_SUCCEEDS = ByVersion({"1.10": False, "2.8": True, "3.0": False})
 POST_EXECUTE_PRECEDES_PUSH = ByVersion({"1.10": False, "3.0": True})
 EXECUTION_TIMEOUT_SPANS_DEFERRAL = ByVersion({"1.10": True, "3.0": False})
+TIMEOUT_IS_AN_ORDINARY_ERROR = ByVersion({"1.10": True, "2.8": False})
+TRY_NUMBER_LOOKS_AHEAD = ByVersion({"1.10": True, "2.10": False})  # unless the task is running
+TASK_MAY_CANCEL_ITS_RETRIES = ByVersion({"1.10": True, "3.0": False})  # with `self.retries = 0`
+VARIABLES_COME_FROM_API = ByVersion({"1.10": False, "3.0": True})
+FAILURE_BY_TRIGGER_IS_RETRIED = ByVersion({"1.10": False, "3.3": True})
 CONF_OVERRIDES_PARAMS = ByVersion({"1.10": False, "2.0": True})
 SCHEDULED_RUN_HAS_CONF = ByVersion({"1.10": False, "2.0": True})
 PARAMS_ARE_VALIDATED = ByVersion({"1.10": False, "2.2": True})
@@ -90,6 +96,26 @@ DATE_VARIABLE = ByVersion({"1.10": "EXECUTION_DATE", "3.0": "LOGICAL_DATE"})
 STATES_ARE_ENUMS = ByVersion({"1.10": False, "2.1": True})
 RUN_TYPE_IS_ENUM = ByVersion({"1.10": False, "3.0": True})
 DAG_RUN_READS_DATABASE = ByVersion({"1.10": True, "3.0": False})
+LOG_URL = ByVersion(  # the section with `base_url`, the path, and what stands before a map index
+    {
+        "1.10": (
+            "webserver",
+            "/admin/airflow/log?execution_date={date}&task_id={ti.task_id}&dag_id={ti.dag_id}",
+            "",
+        ),
+        "2.0": (
+            "webserver",
+            "/dags/{ti.dag_id}/grid?dag_run_id={run_id}&task_id={ti.task_id}{index}"
+            "&base_date={exact_date}&tab=logs",
+            "&map_index=",
+        ),
+        "3.0": (
+            "api",
+            "/dags/{ti.dag_id}/runs/{run_id}/tasks/{ti.task_id}{index}?try_number={ti.try_number}",
+            "/mapped/",
+        ),
+    }
+)
 _OLD = ("dag", "execution_date", "external_trigger", "is_backfill")
 _INTERVAL = ("logical_date", "data_interval_start", "data_interval_end", "run_type")
 DAG_RUN_ATTRIBUTES: ByVersion[tuple[str, ...]] = ByVersion(
@@ -98,14 +124,15 @@ DAG_RUN_ATTRIBUTES: ByVersion[tuple[str, ...]] = ByVersion(
         "2.0": (*_OLD, "run_type"),
         "2.2": (*_OLD, *_INTERVAL),
         "2.8": (*_OLD, *_INTERVAL, "clear_number"),
-        "3.0": (*_INTERVAL, "run_after", "clear_number"),
-        "3.2": (*_INTERVAL, "run_after", "clear_number", "partition_key"),
+        "3.0": (*_INTERVAL, "run_after", "clear_number", "consumed_asset_events"),
+        "3.2": (*_INTERVAL, "run_after", "clear_number", "consumed_asset_events", "partition_key"),
     }
 )
 
 # XComs
 XCOM_FORMAT = ByVersion({"1.10": "pickle", "2.0": "json", "2.5": "json with types", "3.0": "typed"})
 XCOM_TAKES_LAZY_SEQUENCES = ByVersion({"1.10": True, "3.0": False})
+XCOM_KEYS_ARE_CHECKED = ByVersion({"1.10": False, "3.0": True})
 XCOM_PULL_STYLE = ByVersion({"1.10": "each", "2.0": "each as list", "2.3": "query", "3.0": "sdk"})
 
 # The Pythons that a DAG file may be written for

@@ -13,19 +13,30 @@ TRIVIAL = [
     "false &&\n echo a",
     "echo a; exit 300; echo b",
     "true && false",
+    "false || echo a; true || echo b && echo c",
+    "set -euo pipefail\nfalse && true\necho a # why\nfalse\necho b",
+    """echo "Done (at last)!" '$HOME' {a: [1, 2}""",
+    'echo $DAY "${DAY}T0 $GAP"; export DAY=2; X=$DAY; echo $X',
+    '[ "$DAY" -ge 6 ] || test -z "$GAP" || exit 3',
 ]
+ENV = {"DAY": "5", "GAP": "a  b"}
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize("command", TRIVIAL)
 def test_a_trivial_command_gives_what_bash_gives(command):
-    real = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=False)
-    result = foresee(command)
+    arguments = [shutil.which("bash"), "-c", command]
+    real = subprocess.run(arguments, env=ENV, capture_output=True, text=True, check=False)
+    result = foresee(command, ENV.get)
     assert (result.exit_code, result.output) == (real.returncode, real.stdout)
 
 
 @pytest.mark.parametrize(
-    "command", ["echo $HOME", "echo a > b", "echo -n a", "ls", "echo 'a", "echo a &", "echo *"]
+    "command",
+    [
+        *("echo $HOME", "echo a > b", "echo -n a", "ls", "echo 'a", "echo a &", "echo *", "echo [ab]"),
+        *("echo {a,b}", "echo $GAP", "echo a | cat", "true &&", "set -x", "[ -f a ]", "echo $(date)"),
+    ],
 )
 def test_anything_else_is_not_guessed(command):
-    assert foresee(command) is None
+    assert foresee(command, ENV.get) is None

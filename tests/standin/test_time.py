@@ -89,3 +89,57 @@ def test_a_file_that_sleeps_past_the_import_timeout_does_not_load(with_dag, seco
     world = {"config": {"core": {"dagbag_import_timeout": limit}}}
     (file,) = with_dag("pass", f"time.sleep({seconds})", world=world).files
     assert (file.failure is None) is loads
+
+
+def test_a_trigger_keeps_only_what_it_serialises(simulate):
+    top = """
+        from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+        class Poll(BaseTrigger):
+            def __init__(self, job, region=None):
+                self.job, self.region = job, region
+            def serialize(self):
+                return "triggers.Poll", {"job": self.job}
+            async def run(self):
+                yield TriggerEvent((self.job, self.region))
+
+        class Waits(BaseOperator):
+            def execute(self, context):
+                self.defer(trigger=Poll(7, "eu"), method_name="resume")
+            def resume(self, context, event):
+                return repr(event)
+    """
+    assert simulate('Waits(task_id="t")', top)["t"].xcom == {"return_value": "(7, None)"}
+
+
+@pytest.mark.parametrize(("airflow", "state"), [("2.11", "failed"), ("3.3", "success")])
+def test_the_execution_timeout_ends_a_deferral_only_before_airflow_3(simulate, airflow, state):
+    run = simulate('Defers(task_id="t", execution_timeout=timedelta(minutes=1))', DEFERS, airflow)
+    assert run["t"].state == state
+
+
+@pytest.mark.parametrize(("airflow", "tries"), [("2.11", 1), ("3.3", 2)])
+def test_a_failure_that_a_trigger_reports_is_retried_from_3_3_on(simulate, airflow, tries):
+    top = f"""{DEFERS}
+    from airflow.triggers.base import TaskFailedEvent
+
+    class Nap(BaseTrigger):
+        async def run(self):
+            yield TaskFailedEvent()
+    """
+    result = simulate('Defers(task_id="t", retries=1)', top, airflow)["t"]
+    assert (result.state, result.tries) == ("failed", tries)
+
+
+@pytest.mark.parametrize(("airflow", "state"), [("2.7", "success"), ("2.8", "failed")])
+def test_a_task_can_catch_its_timeout_only_before_2_8(simulate, airflow, state):
+    body = """
+        @task(execution_timeout=timedelta(seconds=1))
+        def t():
+            try:
+                time.sleep(3)
+            except Exception:
+                pass
+        t()
+    """
+    assert simulate(body, airflow=airflow)["t"].state == state

@@ -82,6 +82,7 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
         self.fileloc = self.dagcheck_location.file
         self.task_dict: dict[str, BaseOperator] = {}
         self.task_group_dict: dict[str, TaskGroup] = {}
+        self.dag_display_name = self.dag_id
         self.tags: Any = []
         self.owner_links: dict[str, str] = {}
         self._take({name: value for name, value in given.items() if not unknown_of(value)})
@@ -96,6 +97,8 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
         )
         check_types(owner, given, versions.TAG_TYPES[airflow])
         self.__dict__.update({k: v for k, v in given.items() if k not in SCHEDULING and v is not None})
+        if versions.TAGS_ARE_A_SET[airflow]:
+            self.tags = set(self.tags)
         self.default_args: dict[str, Any] = copy.copy(given.get("default_args") or {})
         params = {**(given.get("params") or {}), **self.default_args.pop("params", {})}
         if unknown := unknown_of(self.dagcheck_arguments.get("params")):

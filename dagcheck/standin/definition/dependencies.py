@@ -137,6 +137,8 @@ def _connect(above: DependencyMixin, below: DependencyMixin) -> None:
     above.update_relative(below, upstream=False)
     children = below.roots
     for parent in above.leaves:
+        if not children:  # an empty group may pass the edge on
+            below.update_relative(parent)
         for child in children:
             parent.dagcheck_link(child)
 

@@ -16,6 +16,12 @@ from dagcheck.standin.definition.xcom_arg import outputs_in
 from dagcheck.standin.exceptions import mistake
 from dagcheck.templates import LiteralValue
 
+# `partial` fills these in itself, so no index can have its own.
+ALWAYS_PARTIAL = (
+    *("task_id", "owner", "trigger_rule", "retries", "retry_delay", "execution_timeout"),
+    *("queue", "pool", "pool_slots", "priority_weight", "executor_config", "inlets", "outlets"),
+)
+
 
 class OperatorPartial:
     def __init__(self, operator_class: type[BaseOperator], arguments: dict[str, Any]) -> None:
@@ -41,7 +47,8 @@ class OperatorPartial:
 def refuse_repeats(constant: Iterable[str], mapped: Iterable[str]) -> None:
     if repeated := sorted(set(constant).intersection(mapped)):
         message = f"{repeated[0]!r} is given both to partial() and to expand()"
-        raise mistake(TypeError(message), "invalid-mapping", "keep one of the two", subject=repeated[0])
+        hint = "it is the same for every index" if repeated[0] in ALWAYS_PARTIAL else "keep one of the two"
+        raise mistake(TypeError(message), "invalid-mapping", hint, subject=repeated[0])
 
 
 class MappedOperator(BaseOperator):
@@ -106,7 +113,7 @@ class MappedOperator(BaseOperator):
 
     def _arguments(self, mapped: Mapping[str, Any]) -> dict[str, Any]:
         if self.strict:
-            refuse_repeats(self.partial_kwargs, mapped)
+            refuse_repeats([*self.partial_kwargs, *ALWAYS_PARTIAL], mapped)
         params = {**self.params.dump(), **mapped["params"]} if "params" in mapped else self.params
         return {
             **self.partial_kwargs,

@@ -15,6 +15,7 @@ from dagcheck.standin.definition.defaults import Origin, accepted_by, apply_defa
 from dagcheck.standin.definition.logs import LoggingMixin
 from dagcheck.standin.definition.node import TaskNode
 from dagcheck.standin.definition.params import ParamsDict
+from dagcheck.standin.definition.partly_modelled import property_where_real, unmodelled, where_real
 from dagcheck.standin.definition.scope import scope
 from dagcheck.standin.definition.signatures import (
     BASE_OPERATOR,
@@ -46,6 +47,13 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
     supports_lineage = False
     start_from_trigger = False
     expand_input: ExpandInput | None = None
+    allow_nested_operators = True
+    subdag: Any = None
+
+    clear = unmodelled(BASE_OPERATOR, "clear")
+    dry_run = unmodelled(BASE_OPERATOR, "dry_run")
+    get_task_instances = unmodelled(BASE_OPERATOR, "get_task_instances")
+    run = unmodelled(BASE_OPERATOR, "run")
 
     params: Any
     inlets: list[Any]
@@ -142,6 +150,13 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         name: str = self.__dict__.get("task_display_name", self.task_id)
         return name
 
+    @property_where_real(BASE_OPERATOR)
+    def priority_weight_total(self) -> int:
+        counted = (
+            [] if self.weight_rule == "absolute" else self.get_flat_relatives(self.weight_rule == "upstream")
+        )
+        return self.priority_weight + sum(task.priority_weight for task in counted)
+
     @property
     def output(self) -> PlainXComArg:
         return PlainXComArg(self)
@@ -199,10 +214,12 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
             raise error if isinstance(error, TaskDeferralError) else TaskDeferralError(repr(error))
         return getattr(self, next_method)(context, **(next_kwargs or {}))
 
+    @where_real(BASE_OPERATOR)
     @staticmethod
     def xcom_push(context: Context, key: str, value: Any, execution_date: Any = None) -> None:
         context["ti"].xcom_push(key=key, value=value)
 
+    @where_real(BASE_OPERATOR)
     @staticmethod
     def xcom_pull(
         context: Context,

@@ -1,5 +1,7 @@
 """The base of hand-written classes whose real counterparts offer more, mostly from Airflow's database."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from dagcheck.fakes.placeholder import made_up
@@ -22,3 +24,31 @@ class PartlyModelled:
 
     if not TYPE_CHECKING:  # or else mypy would accept any attribute
         __getattr__ = dagcheck_unmodelled
+
+
+class _WhereReal:
+    def __init__(self, real: str, member: Any) -> None:
+        self._real, self._member = real, member
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if not has_member(self._real, self._name):
+            message = f"{owner.__name__!r} object has no attribute {self._name!r}"
+            raise AttributeError(message, name=self._name, obj=instance)
+        return self._member.__get__(instance, owner)
+
+
+def where_real(real: str) -> Callable[[Any], Any]:
+    """For a method that exists only in the versions whose real class has it."""
+    return partial(_WhereReal, real)
+
+
+def property_where_real(real: str) -> Callable[[Any], Any]:
+    return lambda getter: _WhereReal(real, property(getter))
+
+
+def unmodelled(real: str, name: str) -> Any:
+    """One unknown member, for a class whose attributes are read too often to have a `__getattr__`."""
+    return _WhereReal(real, property(lambda _: made_up(UnknownKind.UNMODELLED, f"{real}.{name}")))

@@ -149,10 +149,12 @@ class Combination(XComArg):
                 return value
             if not isinstance(value, Sequence | dict):
                 raise ValueError(f"map, zip and concat need a list or a dict, not {type(value).__name__}")
-        return _Items(self._count([len(value) for value in values]), lambda index: self._item(values, index))
+        return LazyItems(
+            self._count([len(value) for value in values]), lambda index: self._item(values, index)
+        )
 
 
-class _Items(Sequence[Any]):
+class LazyItems(Sequence[Any]):
     """Lazy, so that a function given to `map` fails or skips only the instance whose item it is."""
 
     def __init__(self, length: int, item: Callable[[int], Any]) -> None:

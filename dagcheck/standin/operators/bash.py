@@ -1,6 +1,8 @@
 """Bash commands, which are rendered and recorded but never run."""
 
+import os
 from collections.abc import Container
+from functools import partial
 from typing import Any
 
 from dagcheck.fakes.placeholder import unknown_of
@@ -12,9 +14,11 @@ from dagcheck.standin.exceptions import (
     AirflowFailException,
     AirflowSkipException,
     NotModelled,
+    mistake,
 )
 from dagcheck.standin.operators.sensor import BaseSensorOperator
 from dagcheck.standin.operators.shell import Result, foresee
+from dagcheck.standin.runtime.execution import context_variables
 
 
 def _record(task: Any, context: Context) -> Result | None:
@@ -25,14 +29,30 @@ def _record(task: Any, context: Context) -> Result | None:
     )
     sandbox = current()
     sandbox.record("bash", first_line.strip(), command=command, env=task.env, cwd=getattr(task, "cwd", None))
+    _require_text(task)
     stub = context["ti"].stub
     if stub and stub.exit_code is not None:
         return Result(stub.exit_code)
-    result = foresee(command)
+    result = foresee(command, partial(_variable, task, context["ti"]))
     if result:
         task.dagcheck_opaque = False
         sandbox.clock.sleep(result.seconds)
     return result
+
+
+def _require_text(task: Any) -> None:
+    env = task.env if type(task.env) is dict else {}
+    for field, value in (("bash_command", task.bash_command), *(("env", each) for each in env.values())):
+        if not (isinstance(value, str | bytes | os.PathLike) or unknown_of(value)):
+            error = TypeError(f"{field} takes only text, not the {type(value).__name__} {value!r:.60}")
+            raise mistake(error, "invalid-argument", "convert it with str()", subject=field)
+
+
+def _variable(task: Any, ti: Any, name: str) -> str | None:
+    """None for one that the deployment's environment may hold."""
+    given = task.env if type(task.env) is dict else {}
+    value = {**given, **context_variables(ti)}.get(name)
+    return value if type(value) is str else None
 
 
 class Bash(BaseOperator):

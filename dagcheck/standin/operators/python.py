@@ -1,7 +1,9 @@
 """The operators that call a Python function."""
 
 import inspect
-from collections.abc import Callable, Generator
+import sys
+from collections.abc import Callable
+from types import CellType, FunctionType
 from typing import Any
 
 from dagcheck.fakes.placeholder import unknown_of
@@ -10,11 +12,14 @@ from dagcheck.model.dag import Role
 from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import BaseOperator, Context
-from dagcheck.standin.exceptions import AirflowException, mistake
+from dagcheck.standin.definition.task_settings import as_list
+from dagcheck.standin.exceptions import AirflowException, AirflowFailException, AirflowSkipException, mistake
 from dagcheck.standin.operators.branching import BranchMixIn, SkipMixin, stop_unless
 from dagcheck.standin.operators.sensor import BaseSensorOperator, PokeReturnValue
 from dagcheck.standin.runtime.helpers import determine_kwargs
 from dagcheck.templates import why_missing
+
+SCRIPT_NAMES = {"cloudpickle", "dill", "pickle", "types"}  # what Airflow's script may import itself
 
 
 class CallsFunction(BaseOperator):
@@ -44,9 +49,12 @@ class CallsFunction(BaseOperator):
         )
 
     def execute_callable(self) -> Any:
-        function, args, kwargs = self.python_callable, self.op_args, self.op_kwargs
+        return self._call(self.python_callable)
+
+    def _call(self, function: Callable[..., Any]) -> Any:
+        args, kwargs = self.op_args, self.op_kwargs
         try:
-            return _finished(function(*args, **kwargs))
+            return _finished(function, function(*args, **kwargs))
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next is None:
                 _check_fit(self, function, args, kwargs)
@@ -81,6 +89,22 @@ class PythonElsewhere(Python):
 
     dagcheck_remark = "its function ran in place, not in an environment of its own"
 
+    def execute_callable(self) -> Any:
+        """Only the exit status of that process reaches the task."""
+        string_args = list(map(str, getattr(self, "string_args", None) or ()))
+        try:
+            return self._call(_copied_to_a_script(self.python_callable, string_args))
+        except NameError as error:
+            raise mistake(error, "isolated-function", "import or define it inside the function") from None
+        except SystemExit as stop:
+            if stop.code in as_list(self.dagcheck_origin.arguments.get("skip_on_exit_code")):
+                raise AirflowSkipException(f"its process exited with {stop.code}") from None
+            if stop.code:
+                raise
+            return None
+        except (AirflowSkipException, AirflowFailException) as error:
+            raise AirflowException(f"{type(error).__name__} does not reach Airflow from there") from error
+
 
 class PythonBranchElsewhere(PythonBranch, PythonElsewhere):
     pass
@@ -93,10 +117,29 @@ class PythonCheck(CallsFunction, BaseSensorOperator):
         return answer if isinstance(answer, PokeReturnValue) else bool(answer)
 
 
-def _finished(result: Any) -> Any:
+def _copied_to_a_script(function: Any, string_args: list[str]) -> Any:
+    """The function without the names that its file and the functions around it define."""
+    if type(function) is not FunctionType or hasattr(function, "__wrapped__"):
+        return function
+    code = function.__code__
+    names = {name: function.__globals__[name] for name in SCRIPT_NAMES & function.__globals__.keys()}
+    names |= {
+        "__name__": "__main__",
+        "__file__": "script.py",
+        "sys": sys,
+        "virtualenv_string_args": string_args,
+    }
+    cells = {name: CellType() for name in code.co_freevars}
+    copy = FunctionType(code, names, None, function.__defaults__, tuple(cells.values()))
+    copy.__kwdefaults__ = function.__kwdefaults__
+    names[code.co_name] = cells.get(code.co_name, CellType()).cell_contents = copy
+    return copy
+
+
+def _finished(function: Callable[..., Any], result: Any) -> Any:
     """Newer versions run a generator, which yields asset metadata, or a coroutine to its end."""
     airflow = current().airflow
-    if isinstance(result, Generator) and versions.RUNS_GENERATORS[airflow]:
+    if inspect.isgeneratorfunction(function) and versions.RUNS_GENERATORS[airflow]:
         try:
             while True:
                 next(result)

@@ -23,8 +23,7 @@ class OutletEvent:
 
 
 @cache
-def _unknown(name: str) -> Placeholder:
-    """It marks the attempt only when it is used."""
+def unknown_once_used(name: str) -> Placeholder:
     return Placeholder(Unknown(UnknownKind.UNMODELLED, name))
 
 
@@ -32,8 +31,10 @@ def asset_context(run_type: RunType) -> dict[str, Any]:
     triggered = run_type is RunType.ASSET and not current().is_closed
     return {
         "outlet_events": defaultdict(OutletEvent),
-        "inlet_events": _unknown("inlet_events"),
-        "triggering_asset_events": _unknown("triggering asset events") if triggered else defaultdict(list),
-        "task_state_store": _unknown("task_state_store"),
-        "asset_state_store": _unknown("asset_state_store"),
+        "inlet_events": unknown_once_used("inlet_events"),
+        "triggering_asset_events": unknown_once_used("triggering asset events")
+        if triggered
+        else defaultdict(list),
+        "task_state_store": unknown_once_used("task_state_store"),
+        "asset_state_store": unknown_once_used("asset_state_store"),
     }

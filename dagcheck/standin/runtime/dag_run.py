@@ -13,6 +13,7 @@ from dagcheck.model.spelling import nearest
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
 from dagcheck.standin.definition.partly_modelled import PartlyModelled
+from dagcheck.standin.runtime.assets import unknown_once_used
 from dagcheck.standin.runtime.states import airflow_state, run_type_of
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ class DagRun(PartlyModelled):
         self.end_date: Any = None
         self.state = airflow_state("DagRunState", "running")
         self.conf = conf if conf is not None else _default_conf(slot.run_type)
+        by_asset = slot.run_type is RunType.ASSET
         values = {
             "dag": run.dag,
             "execution_date": slot.logical_date,
@@ -108,11 +110,12 @@ class DagRun(PartlyModelled):
             "is_backfill": False,
             "clear_number": 0,
             "partition_key": slot.partition_key,
+            "consumed_asset_events": unknown_once_used("asset events") if by_asset else [],
         }
         vars(self).update({name: values[name] for name in versions.DAG_RUN_ATTRIBUTES[airflow]})
         if versions.DAG_RUN_READS_DATABASE[airflow]:
             self.get_task_instances, self.get_task_instance = self._task_instances, self._task_instance
-            self.get_dag = lambda: run.dag
+            self.get_dag, self.get_state = lambda: run.dag, lambda: self.state
 
     def __repr__(self) -> str:
         return f"<DagRun {self.dag_id} @ {self._run.slot.logical_date}: {self.run_id}>"

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from dagcheck.fakes.sandbox import current
+from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.exceptions import (
+    AirflowException,
     AirflowFailException,
     AirflowSkipException,
     TaskDeferralTimeout,
@@ -14,7 +16,7 @@ from dagcheck.standin.exceptions import (
 )
 from dagcheck.standin.runtime import triggers
 from dagcheck.standin.runtime.execution import Work
-from dagcheck.standin.runtime.serde import stored
+from dagcheck.standin.runtime.serde import carried
 
 
 def await_trigger(deferred: TaskDeferred, ti: Any, deadline: datetime | None) -> Work:
@@ -24,19 +26,30 @@ def await_trigger(deferred: TaskDeferred, ti: Any, deadline: datetime | None) ->
     if timeout is not None:
         own = clock.now + (timeout if isinstance(timeout, timedelta) else timedelta(seconds=timeout))
         deadline = min(own, deadline or own)
-    deferred.trigger.task_instance = ti
     try:
+        trigger = _rebuilt(deferred.trigger)
+        trigger.task_instance = ti
         with ExitStack() as stack:
             if deadline:
                 stack.enter_context(clock.alarm(deadline, _Expired))
-            event = triggers.first_event(deferred.trigger)
+            event = triggers.first_event(trigger)
     except _Expired:
         return _resuming("__fail__", {"error": TaskDeferralTimeout("the trigger timed out")})
     except Exception as error:
         return _resuming("__fail__", {"error": error})
     if isinstance(event, triggers.TaskEndEvent):
         return lambda context: _end(event, context)
-    return _resuming(deferred.method_name, {**stored(deferred.kwargs or {}), "event": stored(event.payload)})
+    return _resuming(deferred.method_name, carried({**(deferred.kwargs or {}), "event": event.payload}))
+
+
+def _rebuilt(trigger: Any) -> Any:
+    """The triggerer has only what `serialize` gives. Airflow's own triggers are taken to lose nothing."""
+    code = getattr(getattr(type(trigger), "serialize", None), "__code__", None)
+    if code is None or code.co_filename not in current().user_code:
+        return trigger
+    path, arguments = trigger.serialize()
+    named = (kind for kind in type(trigger).__mro__ if path.endswith(f".{kind.__name__}"))
+    return next(named, type(trigger))(**carried(arguments))
 
 
 class _Expired(BaseException):
@@ -51,6 +64,7 @@ def _end(event: triggers.TaskEndEvent, context: Context) -> None:
     for key, value in event.xcoms.items():
         context["ti"].xcom_push(key, value)
     if isinstance(event, triggers.TaskFailedEvent):
-        raise AirflowFailException("its trigger failed it")
+        is_retried = versions.FAILURE_BY_TRIGGER_IS_RETRIED[current().airflow]
+        raise (AirflowException if is_retried else AirflowFailException)("its trigger failed it")
     if isinstance(event, triggers.TaskSkippedEvent):
         raise AirflowSkipException("its trigger skipped it")

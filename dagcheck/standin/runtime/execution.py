@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timedelta
@@ -15,6 +14,7 @@ from dagcheck.model.plain import plain
 from dagcheck.standin import versions
 from dagcheck.standin.definition.mapped import MappedOperator
 from dagcheck.standin.definition.operator import BaseOperator, Context, template_fields_of
+from dagcheck.standin.definition.task_settings import as_list
 from dagcheck.standin.definition.xcom_arg import RETURN_KEY
 from dagcheck.standin.exceptions import (
     AirflowException,
@@ -25,9 +25,12 @@ from dagcheck.standin.exceptions import (
 )
 from dagcheck.standin.runtime.configuration import setting
 from dagcheck.standin.runtime.provenance import doubt_template
+from dagcheck.standin.runtime.states import trigger_rule_of
 from dagcheck.standin.runtime.task_instance import TaskInstance
 
 Work = Callable[[Context], Any]
+
+OrdinaryTimeout = type("AirflowTaskTimeout", (AirflowTaskTimeout, AirflowException), {})
 
 
 def render(ti: TaskInstance, context: Context) -> dict[str, Any]:
@@ -39,6 +42,7 @@ def render(ti: TaskInstance, context: Context) -> dict[str, Any]:
     if isinstance(task, MappedOperator):
         context["params"] = ti.dagcheck_run.params_for(ti.task)
     ti.task.params = context["params"]
+    ti.task.trigger_rule = trigger_rule_of(ti.task.trigger_rule)
     try:
         ti.task.render_template_fields(context)
     except Exception as error:
@@ -47,7 +51,8 @@ def render(ti: TaskInstance, context: Context) -> dict[str, Any]:
     return {name: plain(getattr(ti.task, name, None)) for name in template_fields_of(ti.task)}
 
 
-def export_context(ti: TaskInstance) -> None:
+def context_variables(ti: TaskInstance) -> dict[str, str]:
+    """The environment variables that describe the attempt."""
     date = ti.dagcheck_run.slot.logical_date
     values = {
         "DAG_ID": ti.dag_id,
@@ -58,17 +63,24 @@ def export_context(ti: TaskInstance) -> None:
     }
     if date:
         values[versions.DATE_VARIABLE[current().airflow]] = date.isoformat()
-    for name, value in values.items():
-        os.environ[f"AIRFLOW_CTX_{name}"] = value
+    if ti.task.email:
+        values["DAG_EMAIL"] = ",".join(map(str, as_list(ti.task.email)))
+    return {f"AIRFLOW_CTX_{name}": value for name, value in values.items()}
+
+
+def name_map_index(task: BaseOperator, context: Context) -> None:
+    """Only the UI shows the name, but a template that does not render fails the task."""
+    if template := context.get("map_index_template"):
+        task.dagcheck_renderer.render(template, context, ())
 
 
 def time_limit(task: BaseOperator, since: datetime) -> AbstractContextManager[None]:
     limit = task.execution_timeout
     if not isinstance(limit, timedelta) or not limit:
         return nullcontext()
-    return current().clock.alarm(
-        since + limit, lambda: AirflowTaskTimeout(f"execution_timeout of {limit} exceeded")
-    )
+    sandbox = current()
+    kind = OrdinaryTimeout if versions.TIMEOUT_IS_AN_ORDINARY_ERROR[sandbox.airflow] else AirflowTaskTimeout
+    return sandbox.clock.alarm(since + limit, lambda: kind(f"execution_timeout of {limit} exceeded"))
 
 
 def perform(ti: TaskInstance, context: Context, work: Work, since: datetime) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
 
 from dagcheck import engine
 from dagcheck.engine import Attempt, Fate, Length, Outcome, Simulation
@@ -13,6 +13,7 @@ from dagcheck.model.plain import plain
 from dagcheck.model.run import Failure, Instance, Run, State, TaskResult
 from dagcheck.standin.definition.expansion import ExpandInput
 from dagcheck.standin.definition.operator import BaseOperator
+from dagcheck.standin.definition.params import Param
 from dagcheck.standin.definition.xcom_arg import RETURN_KEY
 from dagcheck.standin.runtime.callbacks import run_callbacks
 from dagcheck.standin.runtime.memory import Snapshot
@@ -27,7 +28,7 @@ class Executor:
         self._run = run
         self._tasks: dict[Instance, TaskRun] = {}
         self._modules = run.loaded.bag.modules
-        self._clean = Snapshot(self._modules, map(run.dag.dagcheck_arguments.get, run.loaded.model.functions))
+        self._clean = Snapshot(self._modules, _shared_by_tasks(run))
         self._restore_libraries = run.supervisor.save_libraries()
         self._paused: dict[Instance, list[Callable[[], None]]] = {}  # a poking sensor keeps its process
         self._environment = os.environ.copy()
@@ -141,3 +142,11 @@ class Executor:
         if task:
             result.xcom = plain(task.ti.dagcheck_shelf.values)
         return result
+
+
+def _shared_by_tasks(run: RunState) -> Iterator[object]:
+    yield from map(run.dag.dagcheck_arguments.get, run.loaded.model.functions)
+    for param in run.dag.params.values() if run.dag.params else ():
+        yield param.value if isinstance(param, Param) else param
+    if type(run.dag_run.conf) is dict:  # reading an absent one would mark an unknown
+        yield run.dag_run.conf

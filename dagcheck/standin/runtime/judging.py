@@ -60,6 +60,9 @@ def judge(
     if ending is Ending.SKIPPED:
         return Verdict(ending, how, f"it skipped itself: {failure.message or 'AirflowSkipException'}")
     verdict = Verdict(ending, how, f"{failure.type}: {failure.message}".removesuffix(": "), failure)
+    gave_up = not (ti.dagcheck_last_try or ti.task.retries)
+    if gave_up and versions.TASK_MAY_CANCEL_ITS_RETRIES[current().airflow]:
+        verdict.ending = Ending.FAILED_FOR_GOOD
     if ending is Ending.FAILED and ti.task.retry_policy and isinstance(error, BaseException):
         _apply_retry_policy(verdict, error, ti)
     return verdict

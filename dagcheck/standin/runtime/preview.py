@@ -15,6 +15,7 @@ from dagcheck.standin.runtime import execution
 from dagcheck.standin.runtime.current import set_current_context
 from dagcheck.standin.runtime.provenance import inherit_marks
 from dagcheck.standin.runtime.run_state import RunState
+from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.xcoms import Shelf
 from dagcheck.templates import written_dates
 from dagcheck.templates.shortcut import NotSimple, fill_in
@@ -78,7 +79,8 @@ def _filled_in(task: BaseOperator, dates: dict[str, str]) -> dict[str, Any] | No
 
 def _rendered(run: RunState, task: BaseOperator, map_index: int | None) -> dict[str, Any]:
     ti = run.task_instance(Instance(task.task_id, map_index))
-    ti.task, ti.try_number, ti.start_date = task, 1, run.dag_run.start_date
+    ti.task, ti.dagcheck_tries, ti.start_date = task, 1, run.dag_run.start_date
+    ti.state = airflow_state("TaskInstanceState", "running")
     ti.dagcheck_shelf = Shelf(ti.dagcheck_instance)  # a template may push
     ti.dagcheck_context = run.context_for(ti)
     with set_current_context(ti.dagcheck_context):

@@ -68,6 +68,8 @@ def _query(pull: Pull) -> Any:
 
 
 def _sdk(pull: Pull) -> Any:
+    if pull.key is None:
+        raise ValueError("xcom_pull needs a key from Airflow 3 on")
     task_ids = [pull.task_ids or pull.caller] if pull.names_one_task else list(pull.task_ids)
     if pull.map_indexes is NOTSET:
         values = [value for name in task_ids for value in ([*map(pull.read, pull.find(name))] or [None])]

@@ -9,6 +9,7 @@ from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from enum import Enum
 from fnmatch import fnmatchcase
+from math import isfinite
 from typing import Any
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
+from dagcheck.standin.definition.xcom_arg import LazyItems
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.runtime.configuration import is_true, setting
 
@@ -62,6 +64,11 @@ def stored(value: Any) -> Any:
         raise mistake(
             TypeError(f"the value cannot be stored in XCom: {error}"), "xcom-not-serialisable", hint
         ) from None
+
+
+def carried(arguments: dict[str, Any]) -> dict[str, Any]:
+    """What reaches a trigger, or comes back from one. Airflow 2 has a more lenient format for these."""
+    return dict(stored(arguments) if _is_typed() else copy.deepcopy(arguments))
 
 
 def loaded(value: Any) -> Any:
@@ -117,24 +124,30 @@ def _json_key(key: Any) -> str:
 def _typed(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _typed(item) for key, item in value.items()}
-    if isinstance(value, LazyXComSequence):
-        raise TypeError("the results of a mapped task are a lazy sequence; wrap them in list()")
+    if isinstance(value, LazyXComSequence | LazyItems):
+        raise TypeError("mapped, zipped or joined results are a lazy sequence; wrap them in list()")
     for kind in (list, tuple, frozenset, set):
         if isinstance(value, kind):
             return kind(map(_typed, value))
     return _typed_object(value)
 
 
+def _is_typed() -> bool:
+    return versions.XCOM_FORMAT[current().airflow] == "typed"
+
+
 def _typed_object(value: Any) -> Any:
     cls = type(value)
     package = cls.__module__.partition(".")[0]
+    if isinstance(value, float) and not isfinite(value) and _is_typed():
+        raise TypeError(f"JSON has no {value}")
     if isinstance(value, str | int | float | None):
         return value.value if isinstance(value, Enum) else value
     if package == "pandas" and cls.__name__ != "DataFrame":
         raise TypeError(f"Airflow cannot serialise a pandas {cls.__name__}")
     is_numpy_scalar = package == "numpy" and getattr(value, "ndim", None) == 0
     is_known = isinstance(value, date | timedelta | tzinfo | Decimal) or package in SERIALISED_PACKAGES
-    is_uuid = isinstance(value, UUID) and versions.XCOM_FORMAT[current().airflow] == "typed"
+    is_uuid = isinstance(value, UUID) and _is_typed()
     if is_known or is_numpy_scalar or is_uuid or package == "pandas":
         return value if unknown_of(value) else copy.deepcopy(value)
     if dataclasses.is_dataclass(cls) or any(

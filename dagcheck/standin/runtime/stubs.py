@@ -25,7 +25,7 @@ class StubbedSkip(AirflowSkipException):
 
 def verdict_of(ti: TaskInstance) -> Attempt | None:
     attempts = ti.stub.attempts if ti.stub else []
-    return attempts[min(ti.try_number, len(attempts)) - 1] if attempts else None
+    return attempts[min(ti.dagcheck_tries, len(attempts)) - 1] if attempts else None
 
 
 def replaces_code(ti: TaskInstance) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from dagcheck.engine import Steering
 from dagcheck.fakes.placeholder import made_up, unknown_of
@@ -13,32 +14,43 @@ from dagcheck.model.unknown import UnknownKind
 from dagcheck.model.world import TaskStub
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import BaseOperator, Context
-from dagcheck.standin.definition.partly_modelled import PartlyModelled
+from dagcheck.standin.definition.partly_modelled import PartlyModelled, property_where_real, where_real
 from dagcheck.standin.definition.sentinel import NOTSET
+from dagcheck.standin.definition.signatures import has_member
 from dagcheck.standin.definition.xcom_arg import RETURN_KEY
 from dagcheck.standin.exceptions import AirflowException, mistake
+from dagcheck.standin.runtime.configuration import setting
 from dagcheck.standin.runtime.pulling import STYLES, Pull
 from dagcheck.standin.runtime.serde import LazyXComSequence
+from dagcheck.standin.runtime.state_queries import StateQueries
 from dagcheck.standin.runtime.xcoms import Shelf
 
 if TYPE_CHECKING:
     from dagcheck.standin.runtime.run_state import RunState
 
 # Attributes that repeat the task's, or the run's, where the version has them.
-FROM_TASK = {"max_tries": "retries", "operator": "task_type", "pool": "pool", "queue": "queue"}
+FROM_TASK = {
+    "max_tries": "retries",
+    "operator": "task_type",
+    "priority_weight": "priority_weight_total",
+    **{
+        name: name
+        for name in ("executor_config", "operator_name", "pool", "pool_slots", "queue", "task_display_name")
+    },
+}
 FROM_RUN = frozenset({"execution_date", "logical_date"})
 
 
-class TaskInstance(PartlyModelled):
+class TaskInstance(StateQueries, PartlyModelled):
     dagcheck_stands_for = "TaskInstance"
 
     state: Any = None
-    try_number = 0
     start_date: datetime | None = None
     end_date: datetime | None = None
     hostname = "localhost"
     test_mode = False
 
+    dagcheck_tries = 0  # begun
     dagcheck_shelf: Shelf
     dagcheck_context: Context
     dagcheck_steering: Steering | None = None
@@ -61,43 +73,73 @@ class TaskInstance(PartlyModelled):
         return f"<TaskInstance: {self.dag_id}.{self.dagcheck_instance} {self.run_id} [{self.state}]>"
 
     def __getattr__(self, name: str) -> Any:
-        if name in FROM_TASK:
+        if name in FROM_TASK and has_member("TaskInstance", name):
             return getattr(self.task, FROM_TASK[name])
         if name in FROM_RUN and versions.DAG_RUN_READS_DATABASE[current().airflow]:
             return getattr(self.dagcheck_run.dag_run, name)
+        if name.startswith(("previous_", "get_previous_")) and self._has_no_past(name):
+            return (lambda *args, **criteria: None) if name.startswith("get_") else None
         return self.dagcheck_unmodelled(name)
 
+    def _has_no_past(self, name: str) -> bool:
+        is_only_run = current().is_closed and self.dagcheck_run.history.states is None
+        return is_only_run and has_member("TaskInstance", name)
+
     @property
+    def try_number(self) -> int:
+        looks_ahead = self.state != "running" and versions.TRY_NUMBER_LOOKS_AHEAD[current().airflow]
+        return self.dagcheck_tries + looks_ahead
+
+    @property_where_real("TaskInstance")
+    def prev_attempted_tries(self) -> int:
+        return self.dagcheck_tries
+
+    @property_where_real("TaskInstance")
     def dag_run(self) -> Any:
         return self.dagcheck_run.dag_run
 
-    @property
+    @property_where_real("TaskInstance")
     def duration(self) -> float | None:
         return (
             (self.end_date - self.start_date).total_seconds() if self.start_date and self.end_date else None
         )
 
-    @property
+    @property_where_real("TaskInstance")
     def log(self) -> Any:
         return self.task.log
 
     @property
     def log_url(self) -> str:
-        return f"http://localhost:8080/dags/{self.dag_id}/runs/{self.run_id}/tasks/{self.task_id}"
+        section, path, index_part = versions.LOG_URL[current().airflow]
+        date = self.dagcheck_run.slot.logical_date or self.dagcheck_run.slot.run_after
+        return (setting(section, "base_url") or "http://localhost:8080").rstrip("/") + path.format(
+            ti=self,
+            run_id=quote(self.run_id),
+            date=quote(date.isoformat()),
+            exact_date=quote(f"{date:%Y-%m-%dT%H:%M:%S.%f%z}"),
+            index=f"{index_part}{self.map_index}" if self.map_index >= 0 else "",
+        )
 
+    @where_real("TaskInstance")
     def get_dagrun(self, session: Any = None) -> Any:
         return self.dagcheck_run.dag_run
 
     def get_template_context(self, *args: Any, **options: Any) -> Context:
         return dict(self.dagcheck_context)
 
+    @where_real("TaskInstance")
     def current_state(self, session: Any = None) -> Any:
         return self.state
 
+    @where_real("TaskInstance")
     def is_eligible_to_retry(self) -> bool:
         return not self.dagcheck_last_try
 
     def xcom_push(self, key: str, value: Any, execution_date: Any = None, session: Any = None) -> None:
+        if versions.XCOM_KEYS_ARE_CHECKED[current().airflow] and not (
+            unknown_of(key) or (isinstance(key, str) and key)
+        ):
+            raise ValueError(f"an XCom's key must be text that is not empty, not {key!r}")
         self.dagcheck_run.xcoms.push(self.dagcheck_shelf, str(key), value)
 
     def xcom_pull(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from dagcheck.fakes.files import excuse_native_error
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.dag import Role
 from dagcheck.model.errors import UsageError
+from dagcheck.model.plain import plain
 from dagcheck.model.run import Failure, How, State, TaskResult
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import Context
@@ -53,7 +55,7 @@ class TaskRun:
         sandbox, supervisor = current(), self.run.supervisor
         sandbox.clock.move_to(attempt.now)
         journal = sandbox.journal = Journal(opaque_upstream=self.run.opaque_upstream.get(self.ti.task_id))
-        is_new_try = attempt.try_number != self.ti.try_number
+        is_new_try = attempt.try_number != self.ti.dagcheck_tries
         self._start(attempt, is_new_try)
         if self.model.role is Role.EMPTY and self.ti.stub is None:
             self.result.how = How.FAKED
@@ -66,7 +68,7 @@ class TaskRun:
 
     def _start(self, attempt: Attempt, is_new_try: bool) -> None:
         ti, airflow = self.ti, current().airflow
-        ti.try_number = attempt.try_number
+        ti.dagcheck_tries = attempt.try_number
         ti.state = airflow_state("TaskInstanceState", "running")
         ti.end_date = ti.dagcheck_steering = None
         ti.dagcheck_last_try, ti.dagcheck_certain = attempt.last_try, attempt.certain
@@ -105,7 +107,7 @@ class TaskRun:
             ti.task.pre_execute(context=context)
             self._call_back("on_execute_callback")
         if self.model.functions:
-            execution.export_context(ti)
+            os.environ.update(execution.context_variables(ti))
         body = stubs.act_out if is_stubbed else self._resume or (lambda given: ti.task.execute(context=given))
 
         def work(given: Context) -> object:
@@ -115,11 +117,16 @@ class TaskRun:
         try:
             execution.perform(ti, context, work, self._since)
         except TaskDeferred as deferred:
-            limit = ti.task.execution_timeout
+            limit = versions.EXECUTION_TIMEOUT_SPANS_DEFERRAL[current().airflow] and ti.task.execution_timeout
             self._resume = await_trigger(
                 deferred, ti, ti.start_date + limit if limit and ti.start_date else None
             )
             raise
+        finally:
+            if name := getattr(type(ti.task), "dagcheck_argument", None):  # its function has built it by now
+                self.result.rendered[name] = plain(getattr(ti.task, name))
+        if not is_stubbed:
+            execution.name_map_index(ti.task, context)
 
     def _conclude(self, error: BaseException | Failure | None, journal: Journal) -> Outcome:
         ti, clock = self.ti, current().clock

@@ -8,8 +8,10 @@ from dagcheck.fakes.placeholder import made_up, made_up_text, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.unknown import UnknownKind
+from dagcheck.standin import versions
 from dagcheck.standin.definition.sentinel import NOTSET
 from dagcheck.standin.exceptions import mistake
+from dagcheck.standin.importing import airflow_class
 from dagcheck.standin.loading.forgiving import fills_blanks
 
 
@@ -26,12 +28,19 @@ def lookup(key: str, default: Any = NOTSET, deserialize_json: bool = False) -> A
     hint = (
         did_you_mean(key, secrets.variable_names()) or f"add it to the world: {secrets.variable_remedy(key)}"
     )
-    raise mistake(KeyError(f"Variable {key} does not exist"), "unknown-variable", hint, subject=key)
+    kind: Any = KeyError
+    if versions.VARIABLES_COME_FROM_API[current().airflow]:
+        kind = airflow_class("airflow.sdk.exceptions.AirflowRuntimeError")
+    raise mistake(kind(f"Variable {key} does not exist"), "unknown-variable", hint, subject=key)
 
 
 class _Store:
     @classmethod
     def set(cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
+        is_text = serialize_json or isinstance(value, str | None) or unknown_of(value)
+        if not is_text and versions.VARIABLES_COME_FROM_API[current().airflow]:
+            error = ValueError(f"the value of variable {key!r} must be text, not {type(value).__name__}")
+            raise mistake(error, "invalid-argument", "pass str(value), or serialize_json=True")
         as_json = serialize_json and not unknown_of(value)
         secrets.set_variable(key, json.dumps(value, indent=2) if as_json else str(value))
 
