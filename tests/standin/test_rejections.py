@@ -42,6 +42,7 @@ REJECTED = {
     "a >> [[b, c]]": ("invalid-dependency", "nested list"),
     "a >> double": ("invalid-dependency", "call it"),
     "chain([a], [b, c])": ("invalid-dependency", "a list of 1 tasks with a list of 2"),
+    "double.override(multiple_outputs=True)(1)": ("invalid-argument", "cannot set multiple_outputs"),
     "double(1, 2)": ("call-mismatch", "too many positional arguments"),
     "double.expand(number=3)": ("invalid-mapping", "cannot map 'number'"),
     'double.expand(number=double(1)["rows"])': ("invalid-mapping", "XCom key 'rows'"),

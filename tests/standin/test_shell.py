@@ -18,6 +18,10 @@ TRIVIAL = [
     """echo "Done (at last)!" '$HOME' {a: [1, 2}""",
     'echo $DAY "${DAY}T0 $GAP"; export DAY=2; X=$DAY; echo $X',
     '[ "$DAY" -ge 6 ] || test -z "$GAP" || exit 3',
+    "true || { echo a; exit 1; }; echo b",
+    "set -e\nif false; then ls; elif [ 1 = 1 ]; then\n echo a >&2\n false\nelse exit 2; fi\necho b",
+    "if false; then exit 1; fi",
+    '[[ "$DAY" == 6 ]] || exit 99',
 ]
 ENV = {"DAY": "5", "GAP": "a  b"}
 
@@ -26,7 +30,9 @@ ENV = {"DAY": "5", "GAP": "a  b"}
 @pytest.mark.parametrize("command", TRIVIAL)
 def test_a_trivial_command_gives_what_bash_gives(command):
     arguments = [shutil.which("bash"), "-c", command]
-    real = subprocess.run(arguments, env=ENV, capture_output=True, text=True, check=False)
+    real = subprocess.run(
+        arguments, env=ENV, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+    )
     result = foresee(command, ENV.get)
     assert (result.exit_code, result.output) == (real.returncode, real.stdout)
 
@@ -36,6 +42,7 @@ def test_a_trivial_command_gives_what_bash_gives(command):
     [
         *("echo $HOME", "echo a > b", "echo -n a", "ls", "echo 'a", "echo a &", "echo *", "echo [ab]"),
         *("echo {a,b}", "echo $GAP", "echo a | cat", "true &&", "set -x", "[ -f a ]", "echo $(date)"),
+        *("if true; then echo a", "exit 0; fi", "true || for i in 1; do exit 1; done"),
     ],
 )
 def test_anything_else_is_not_guessed(command):

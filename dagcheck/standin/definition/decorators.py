@@ -108,6 +108,7 @@ class TaskDecorator:
     is_setup: bool = False
     is_teardown: bool = False
     on_failure_fail_dagrun: bool = False
+    overrides_outputs: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -122,10 +123,14 @@ class TaskDecorator:
         )
 
     def __call__(self, *args: Any, **kwargs: Any) -> PlainXComArg:
+        if self.overrides_outputs:
+            error = TypeError("override() cannot set multiple_outputs")
+            raise mistake(error, "invalid-argument", "set it in @task(...)", subject="multiple_outputs")
         return self._finish(self.operator_class(**{**self._settings(), "op_args": args, "op_kwargs": kwargs}))
 
     def override(self, **settings: Any) -> TaskDecorator:
-        return replace(self, kwargs={**self.kwargs, **settings})
+        overrides_outputs = self.overrides_outputs or "multiple_outputs" in settings
+        return replace(self, kwargs={**self.kwargs, **settings}, overrides_outputs=overrides_outputs)
 
     def partial(self, **constant: Any) -> TaskDecorator:
         self._check_names(constant, "partial")

@@ -2,20 +2,32 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 VARIABLE = rf"\${NAME}|\$\{{{NAME}\}}"
 # Bare text leaves out whatever a shell would expand, redirect or otherwise interpret.
 PIECE = rf"""[^ \t\n;&|'"$`\\*?~<>()]++|'[^']*'|"(?:[^"$`\\]|{VARIABLE})*+"|{VARIABLE}"""
-TOKEN = re.compile(rf"(?:[ \t]|#.*)++|(?P<separator>&&|\|\||[;\n])|(?P<word>(?:{PIECE})++)|(?P<other>.)")
+# Airflow reads both streams as one, so a redirection between them changes nothing.
+IGNORED = r"[ \t]+|#.*|(?:1?>&2|2>&1)(?![^ \t\n;])"
+TOKEN = re.compile(rf"{IGNORED}|(&&|\|\||[;\n]|(?:{PIECE})++(?!>))|(.)")
 PATTERN = re.compile(r"\[.*\]|\{.*(,|\.\.).*\}", re.DOTALL)  # of file names, or of words to generate
 PIECES, VARIABLES = re.compile(PIECE), re.compile(VARIABLE)
 ASSIGNMENT = re.compile(rf"({NAME})=(.*)", re.DOTALL)
 STRICT_MODE = re.compile(r"(?: -[eu]+| -[eu]*o pipefail)+")
 NUMBER = re.compile(r"-?[0-9]{1,18}")
+OCTAL = re.compile(r"-?0[0-9]+")
 NUMERIC_TESTS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+
+END = ""
+JOINERS = ("&&", "||")
+SEPARATORS = (*JOINERS, ";", "\n")
+OTHER_SYNTAX = {
+    *(END, *SEPARATORS, "then", "elif", "else", "fi", "}", "!", "]]", "in", "do", "done", "esac"),
+    *("case", "coproc", "for", "function", "select", "time", "until", "while"),
+}
 
 
 @dataclass(slots=True)
@@ -31,44 +43,73 @@ class _NeedsAShell(Exception):
 
 def foresee(command: str, variable: Callable[[str], str | None]) -> Result | None:
     """None unless the result is certain. `variable` gives None for a name whose value is not known."""
-    try:
-        return _Shell(variable).run(list(_steps(command)))
-    except _NeedsAShell:
+    tokens = TOKEN.findall(command)
+    if any(other for _, other in tokens):
         return None
-
-
-def _steps(command: str) -> Iterator[tuple[list[str], str]]:
-    """Each simple command's words, with the separator after it."""
-    words: list[str] = []
-    is_continued = False
-    for token in TOKEN.finditer(command + "\n"):
-        if token.lastgroup == "word":
-            words.append(token[0])
-        elif token.lastgroup == "separator" and words:
-            yield words, token[0]
-            words, is_continued = [], token[0] in ("&&", "||")
-        elif token.lastgroup and token[0] != "\n":
-            raise _NeedsAShell
-    if is_continued:
-        raise _NeedsAShell
+    shell = _Shell(deque([*(token for token, _ in tokens if token), "\n", END]), variable)
+    try:
+        shell.run_until((END,), runs=True, is_tested=False)
+    except (_NeedsAShell, RecursionError):
+        return None
+    return shell.result
 
 
 @dataclass(slots=True)
 class _Shell:
+    """Reads all the tokens, and acts on those that Bash would reach."""
+
+    tokens: deque[str]
     inherited: Callable[[str], str | None]
     assigned: dict[str, str] = field(default_factory=dict)
     result: Result = field(default_factory=Result)
     stops_on_error: bool = False
+    has_exited: bool = False
 
-    def run(self, steps: list[tuple[list[str], str]]) -> Result:
-        result, passed_over = self.result, False
-        for words, separator in steps:
-            if not passed_over:
-                result.exit_code = self._step(words)
-                if words[0] == "exit" or (self.stops_on_error and result.exit_code and separator in ";\n"):
-                    break
-            passed_over = separator == ("&&" if result.exit_code else "||")
-        return result
+    def run_until(self, ends: tuple[str, ...], runs: bool, is_tested: bool) -> str:
+        """Gives the word that ended the list. `set -e` forgives a failure that `is_tested`."""
+        tokens, separator, is_empty = self.tokens, ";", True
+        while True:
+            while tokens[0] == "\n":
+                tokens.popleft()
+            if tokens[0] in ends and separator not in JOINERS and (ends == (END,) or not is_empty):
+                return tokens.popleft()
+            passed_over = separator == ("&&" if self.result.exit_code else "||")
+            self._command(runs and not passed_over, is_tested)
+            separator, is_empty = tokens.popleft(), False
+            if separator not in SEPARATORS:
+                raise _NeedsAShell
+
+    def _command(self, runs: bool, is_tested: bool) -> None:
+        words = [self.tokens.popleft()]
+        if words[0] in ("if", "{"):
+            if words[0] == "if":
+                self._conditional(runs, is_tested)
+            else:
+                self.run_until(("}",), runs, is_tested)
+            if self.tokens[0] in JOINERS:  # `set -e` would not have held inside it
+                raise _NeedsAShell
+            return
+        if words[0] in OTHER_SYNTAX:
+            raise _NeedsAShell
+        while self.tokens[0] not in SEPARATORS:
+            words.append(self.tokens.popleft())
+        if words[0] == "[[" and words[-1] != "]]":  # it goes on past a joiner
+            raise _NeedsAShell
+        if runs and not self.has_exited:
+            code = self.result.exit_code = self._step(words)
+            is_fatal = self.stops_on_error and not is_tested and self.tokens[0] not in JOINERS
+            self.has_exited = words[0] == "exit" or (is_fatal and code != 0)
+
+    def _conditional(self, runs: bool, is_tested: bool) -> None:
+        self.run_until(("then",), runs, is_tested=True)
+        holds = self.result.exit_code == 0
+        end = self.run_until(("elif", "else", "fi"), runs and holds, is_tested)
+        if end == "elif":
+            self._conditional(runs and not holds, is_tested)
+        elif end == "else":
+            self.run_until(("fi",), runs and not holds, is_tested)
+        elif runs and not holds and not self.has_exited:
+            self.result.exit_code = 0
 
     def _step(self, words: list[str]) -> int:
         if words[:-1] in ([], ["export"]) and (assignment := ASSIGNMENT.fullmatch(words[-1])):
@@ -111,11 +152,15 @@ class _Shell:
                 self.result.seconds += float(seconds)
             case ["exit", code] if re.fullmatch("[0-9]{1,9}", code):
                 return int(code) % 256
+            case ["exit"]:
+                return self.result.exit_code
             case ["true" | "false" as name]:
                 return int(name == "false")
             case ["set", *options] if STRICT_MODE.fullmatch(" ".join(["", *options])):
                 self.stops_on_error |= any(option[0] == "-" and "e" in option for option in options)
             case ["test", *condition] | ["[", *condition, "]"]:
+                return int(not _holds(condition))
+            case ["[[", *condition, "]]"] if not any(map(OCTAL.fullmatch, condition)):
                 return int(not _holds(condition))
             case _:
                 raise _NeedsAShell

@@ -139,10 +139,14 @@ def _is_typed() -> bool:
 def _typed_object(value: Any) -> Any:
     cls = type(value)
     package = cls.__module__.partition(".")[0]
+    if cls.__name__ == "Proxy" and _is_typed():
+        raise TypeError("the dates of the previous success are proxies; convert them with str()")
     if isinstance(value, float) and not isfinite(value) and _is_typed():
         raise TypeError(f"JSON has no {value}")
     if isinstance(value, str | int | float | None):
         return value.value if isinstance(value, Enum) else value
+    if isinstance(value, Decimal) and value.is_finite():
+        return Decimal(str(float(value) if int(value.as_tuple().exponent) < 0 else int(value)))
     if package == "pandas" and cls.__name__ != "DataFrame":
         raise TypeError(f"Airflow cannot serialise a pandas {cls.__name__}")
     is_numpy_scalar = package == "numpy" and getattr(value, "ndim", None) == 0
