@@ -70,7 +70,7 @@ class Influence:
         return {origin.line for origin in self._origins if origin.file == file}
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)
 def _flows_in(tree: ast.Module) -> list[_Flow]:
     """Many DAG files import the same modules."""
     return list(_flows(tree, _Flow(set(), set(), set())))
@@ -114,7 +114,7 @@ def _parameters(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDe
                 yield _Flow(slots, {name}, set())
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=256)
 def _conditions_around(tree: ast.Module, wanted: Callable[[ast.AST], bool]) -> list[int]:
     conditions = (node for node in statements_in(tree) if isinstance(node, CONDITIONS))
     return [node.lineno for node in conditions if any(map(wanted, walk(node)))]

@@ -183,7 +183,7 @@ class Source:
         return {key: sorted(nodes, key=lambda node: self.at(node).line) for key, nodes in bound.items()}
 
 
-_shared = lru_cache(maxsize=32)(Source)
+_shared = lru_cache(maxsize=256)(Source)
 _held: dict[str, Source] = {}
 
 
