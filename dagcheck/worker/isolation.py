@@ -12,7 +12,15 @@ from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.model.setup import Setup
 from dagcheck.model.world import World
 from dagcheck.standin.loading import interpreter
-from dagcheck.worker import environment, guard, project_modules, shared_objects, switches, timekeeping
+from dagcheck.worker import (
+    environment,
+    guard,
+    project_modules,
+    shared_objects,
+    switches,
+    timekeeping,
+    user_imports,
+)
 
 
 def install(setup: Setup) -> None:
@@ -20,6 +28,7 @@ def install(setup: Setup) -> None:
     environment.install(setup)
     interpreter.install()
     project_modules.install(setup)
+    user_imports.install()
     shared_objects.install()
     switches.install()
     when_imported("numpy.random", lambda module: _seed_numpy())
@@ -35,7 +44,7 @@ def isolated(setup: Setup, world: World, now: datetime, *, file: str) -> Iterato
             switches.switched_back(),
             sandbox.activate(),
             guard.enforced(sandbox),
-            shared_objects.restored(sandbox.user_code),
+            shared_objects.restored(sandbox),
         ):
             random.seed(now.timestamp())
             _seed_numpy()

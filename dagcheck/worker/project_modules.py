@@ -11,12 +11,11 @@ from operator import is_
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from dagcheck.fakes.files import overlay
 from dagcheck.fakes.sandbox import Sandbox, active
 from dagcheck.fakes.user_code import UserCode
 from dagcheck.model.setup import Setup
 from dagcheck.standin.loading.compiling import compiled
-from dagcheck.worker import shared_objects, switches
+from dagcheck.worker import shadowing, shared_objects, switches
 
 _loose_files: set[str] = set()  # these stay loaded, so any later job may depend on them
 _get_code = SourceFileLoader.get_code
@@ -47,15 +46,10 @@ class _Finder(FileFinder):
         spec = super().find_spec(fullname, target)
         sandbox = active()
         if sandbox and (spec or not _library_is_loading(sandbox.user_code)):
-            sandbox.inputs.files.update(_candidates(self.path, fullname))
-            if spec and spec.origin and fullname.isidentifier():
-                _report_shadowed(sandbox, fullname, spec.origin)
+            sandbox.inputs.files.update(shadowing.candidates(self.path, fullname))
+            if spec and spec.origin and fullname.isidentifier():  # the import may yet fail
+                shadowing.report(sandbox, fullname, spec.origin)
         return spec
-
-
-def _candidates(folder: str, module: str) -> tuple[str, str, str]:
-    stem = os.path.join(folder, module.rpartition(".")[2])
-    return os.path.join(stem, "__init__.py"), f"{stem}.py", stem
 
 
 def _library_is_loading(user_code: UserCode) -> bool:
@@ -66,30 +60,6 @@ def _library_is_loading(user_code: UserCode) -> bool:
             return frame.f_globals.get("__name__") != "__main__"
         frame = frame.f_back
     return False
-
-
-def _report_shadowed(sandbox: Sandbox, module: str, chosen: str) -> None:
-    """Another module of that name lies beside the importing file, or further along the path."""
-    importer = sandbox.caller()
-    if importer and os.path.dirname(importer.file) == os.path.dirname(chosen):
-        return  # the nearest one is the one that was meant
-    folders = [*([os.path.dirname(importer.file)] if importer else []), *sys.path]
-    for folder in dict.fromkeys(folders):
-        if os.path.join(folder, "") in sandbox.user_code and not _is_distribution(folder, sandbox.setup):
-            rivals = _candidates(folder, module)[:2]
-            sandbox.inputs.files.update(rivals)
-            for rival in () if chosen in rivals else rivals:  # a DAG file may be named after its package
-                if not (importer and rival == importer.file) and os.path.isfile(rival):
-                    used, unused = (os.path.relpath(file, sandbox.setup.root) for file in (chosen, rival))
-                    sandbox.observe("shadowed-module", module, f"it is {used}, not {unused}")
-
-
-def _is_distribution(folder: str, setup: Setup) -> bool:
-    """One of the repository's own, which a deployment may or may not install."""
-    holds_the_dags = os.path.join(setup.dag_folder, "").startswith(os.path.join(folder, ""))
-    if folder not in setup.pythonpath or holds_the_dags:
-        return False
-    return any(overlay().is_file(os.path.join(folder, name)) for name in ("pyproject.toml", "setup.py"))
 
 
 def install(setup: Setup) -> None:

@@ -23,12 +23,24 @@ from dagcheck.standin.loading.forgiving import Leniency
 from dagcheck.standin.runtime.executor import Executor
 from dagcheck.standin.runtime.run_state import History, RunState
 from dagcheck.standin.supervisor import Supervisor
-from dagcheck.worker import capture, debugger, progress, shared_objects
+from dagcheck.worker import capture, debugger, progress, shared_objects, switches
 
 SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
 
 MAX_LAPSES = 25  # each costs a load
-SUPERVISOR = Supervisor(progress.begin, capture.captured, debugger.post_mortem, shared_objects.checkpoint)
+
+
+def _save_libraries() -> Callable[[], None]:
+    restore_objects, restore_event_loop = shared_objects.checkpoint(), switches.event_loop()
+
+    def restore() -> None:
+        restore_objects()
+        restore_event_loop()
+
+    return restore
+
+
+SUPERVISOR = Supervisor(progress.begin, capture.captured, debugger.post_mortem, _save_libraries)
 
 
 class Session(ExitStack):

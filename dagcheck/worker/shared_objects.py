@@ -6,49 +6,35 @@ code can reach by the names that it mentions, and afterwards the names that it a
 
 import builtins
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from opcode import opmap
 from types import CodeType, ModuleType
 from typing import Any
 
-from dagcheck.fakes.user_code import UserCode
+from dagcheck.fakes.sandbox import Sandbox
 from dagcheck.standin import importing
+from dagcheck.worker.footprint import Footprint
 
-ASSIGNMENTS = (opmap["STORE_ATTR"], opmap["DELETE_ATTR"])
-ASSIGNS_ANY_NAME = frozenset({"setattr", "delattr", "__setattr__", "__dict__", "vars"})
-CHANGING_NAMES = ASSIGNS_ANY_NAME | {
-    *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse"),
-    *("update", "setdefault", "popitem", "add", "discard"),
-}
-CHANGING_OPERATIONS = frozenset({*ASSIGNMENTS, opmap["STORE_SUBSCR"], opmap["DELETE_SUBSCR"]})
-IN_PLACE = (bytes([opmap["BINARY_OP"], 13]), bytes([opmap["BINARY_OP"], 20]))  # += and |=
 IMMUTABLE_TYPE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 COLLECTIONS = (list, dict, set)
 ABSENT = object()
 
 Copies = dict[int, tuple[Any, Any]]  # by id: an object, and a copy of its items or its attributes
 
-_import = builtins.__import__
-
 
 class _Watch:
-    def __init__(self, user_code: UserCode, outer: "_Watch | None") -> None:
+    def __init__(self, outer: "_Watch | None") -> None:
         """A run may call any code that the load around it has read."""
-        self.user_code = user_code
-        self._mentioned: set[str] = outer._mentioned.copy() if outer else set()
-        self._assigned: set[str] = outer._assigned.copy() if outer else set()
-        # Most DAG files cannot, and then nothing needs copying.
-        self._may_change: bool = outer._may_change if outer else False
+        self.footprint: Footprint = outer.footprint.copy() if outer else Footprint()
         self.modules_run = 0
         self.checkpoints: list[Copies] = []
         self._finders = sys.meta_path.copy()
         self._held: list[object] = []
         self._read: dict[int, CodeType] = {}
         self.originals: Copies = {}
-        # The import system's own, which `project_modules` looks after.
-        self._exempt = {id(sys.modules), id(sys.path), id(sys.path_importer_cache)}
+        self._seen: set[int] = set()
+        self._seen_with = (0, 0)
 
     def read(self, code: CodeType) -> None:
         if id(code) not in self._read:
@@ -57,13 +43,11 @@ class _Watch:
 
     def _take_in(self, code: CodeType) -> None:
         self._read[id(code)] = code
-        self._mentioned.update(code.co_names)
-        self._assigned.update(_assigned_attributes(code))
-        self._may_change = self._may_change or _may_change_objects(code)
+        self.footprint.add(code)
         for constant in code.co_consts:
             if type(constant) is CodeType:
                 self._take_in(constant)
-        if "modules" in code.co_names or "import_module" in code.co_names:
+        if "modules" in code.co_names:
             for constant in code.co_consts:
                 if type(constant) is str and constant in sys.modules:
                     self._held.append(sys.modules[constant])
@@ -71,20 +55,24 @@ class _Watch:
     def hold(self, *values: object) -> None:
         """User code has got hold of these."""
         self._held += values
-        while self._may_change and self._held:
-            self._reach(self._held.pop(), set())
-
-    def _reach(self, value: Any, seen: set[int]) -> None:
-        if id(value) in seen or id(value) in self._exempt:
+        if not self.footprint.may_change:  # then nothing needs copying
             return
-        seen.add(id(value))
-        if id(value) not in self.originals and (contents := _contents(value)) is not None:
+        # What was searched before can lead further only by a new name or a new module.
+        if self._seen_with != (horizon := (len(self.footprint.mentioned), len(sys.modules))):
+            self._seen_with = horizon
+            self._seen = {id(sys.modules), id(sys.path), id(sys.path_importer_cache)}  # see `project_modules`
+        while self._held:
+            self._reach(self._held.pop())
+
+    def _reach(self, value: Any) -> None:
+        if id(value) in self._seen or (contents := _contents(value)) is None:
+            return
+        self._seen.add(id(value))
+        if id(value) not in self.originals:
             self.originals[id(value)] = value, contents.copy()
-        for member in _members(value, self._mentioned):
-            self._reach(member, seen)
+        self._held += _members(value, self.footprint.mentioned)
         if issubclass(type(value), type):
-            for base in value.__bases__:
-                self._reach(base, seen)
+            self._held += value.__bases__
 
     def undo(self) -> None:
         if not all(finder in sys.meta_path for finder in self._finders):
@@ -93,12 +81,12 @@ class _Watch:
 
     def rewind(self, copies: Copies) -> None:
         """What was first reached after the copies were made goes back to its original."""
-        assigns_any_name = not ASSIGNS_ANY_NAME.isdisjoint(self._mentioned)
+        assigned = None if self.footprint.assigns_any_name else self.footprint.assigned
         for value, before in (self.originals | copies).values():
             if type(value) in COLLECTIONS:
                 _restore_items(value, before)
             else:
-                names = before.keys() | _namespace(value).keys() if assigns_any_name else self._assigned
+                names = before.keys() | _namespace(value).keys() if assigned is None else assigned
                 _restore_names(value, before, names)
 
 
@@ -108,20 +96,20 @@ _replaced: set[str] = set()
 
 
 def install() -> None:
-    builtins.__import__ = _watched_import
     importing.WATCHERS.append(_handed_out)
     _builtins.update(vars(builtins))
 
 
 @contextmanager
-def restored(user_code: UserCode) -> Iterator[None]:
-    _watches.append(_Watch(user_code, _watches[-1] if _watches else None))
+def restored(sandbox: Sandbox) -> Iterator[None]:
+    _watches.append(watch := _Watch(_watches[-1] if _watches else None))
     try:
         yield
     finally:
         if not _watches[1:]:
             _restore_builtins()
         _watches.pop().undo()
+        sandbox.inputs.complete &= not watch.footprint.reads_file_times
 
 
 def checkpoint() -> Callable[[], None]:
@@ -167,26 +155,21 @@ def about_to_run(code: CodeType) -> None:
         _watches[-1].modules_run += 1
 
 
-def _watched_import(
-    name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-) -> ModuleType:
-    if globals and str(globals.get("__name__")).startswith("dagcheck."):  # a late import of our own
-        return _import(name, globals, locals, fromlist, level)
-    caller = sys._getframe().f_back
-    if not (_watches and caller and caller.f_code.co_filename in _watches[-1].user_code):
-        return _import(name, globals, locals, fromlist, level)
-    watch = _watches[-1]
-    modules_run = watch.modules_run
-    try:
-        module = _import(name, globals, locals, fromlist, level)
-    finally:
-        importing.hide_placeholders()
+def before_import() -> Callable[[CodeType, ModuleType, Sequence[str]], None]:
+    """Call the result with the user's code that imported, the module, and the names taken from it."""
+    if not _watches:  # the team's own fakes are loaded before the watch begins
+        return lambda importer, module, wanted: None
+    return partial(_after_import, _watches[-1], _watches[-1].modules_run)
+
+
+def _after_import(
+    watch: _Watch, modules_run: int, importer: CodeType, module: ModuleType, wanted: Sequence[str]
+) -> None:
     if watch.modules_run > modules_run:  # a module runs once, so the next task to import it needs its patches
         for copies in watch.checkpoints:
             copies.update(_present_state())
-    watch.read(caller.f_code)
-    watch.hold(*(_members(module, set(fromlist)) if fromlist and "*" not in fromlist else [module]))
-    return module
+    watch.read(importer)
+    watch.hold(*(_members(module, set(wanted)) if wanted and "*" not in wanted else [module]))
 
 
 def _members(owner: object, names: set[str]) -> list[object]:
@@ -198,24 +181,6 @@ def _handed_out(value: object) -> None:
     """Airflow's modules hold nothing: they look each name up when user code asks for it."""
     if _watches:
         _watches[-1].hold(value)
-
-
-def _may_change_objects(code: CodeType) -> bool:
-    instructions = code.co_code
-    return (
-        not CHANGING_NAMES.isdisjoint(code.co_names)
-        or not CHANGING_OPERATIONS.isdisjoint(instructions[::2])
-        or any(operation in instructions for operation in IN_PLACE)
-    )
-
-
-def _assigned_attributes(code: CodeType) -> Iterator[str]:
-    instructions = code.co_code
-    operations = instructions[::2]
-    for assignment in ASSIGNMENTS:
-        at = -1
-        while (at := operations.find(assignment, at + 1)) >= 0:
-            yield from code.co_names[instructions[2 * at + 1] :: 256]  # whatever EXTENDED_ARG came before
 
 
 def _contents(value: object) -> Any:

@@ -136,3 +136,8 @@ def test_a_call_of_super_that_fails_on_a_made_up_value_is_not_passed_over(check,
         "not-loaded",
         True,
     )
+
+
+def test_a_missing_package_that_is_imported_by_name_is_made_up_too(check, dag_source):
+    report = check({"dags/d.py": dag_source("import importlib\nimportlib.import_module('acme').set_up()")})
+    assert (report["errors"], report["tasks"]) == ([], {"d": ["a"]})

@@ -250,3 +250,12 @@ def test_entries_that_are_a_month_behind_the_newest_go(bench, folder):
 
     assert not entry.exists()
     assert len(from_cache(bench.setup, folder, [recent, new])) == 2
+
+
+@pytest.mark.parametrize("text", ["import duckdb", "import os\nos.path.getmtime(__file__)"])
+def test_an_answer_that_may_hang_on_more_than_its_inputs_is_not_kept(bench, folder, text):
+    job = Load(bench.write("opaque.py", text), World())
+    CachedPool(bench.pool, folder).run(job)
+
+    with pytest.raises(LookupError):
+        from_cache(bench.setup, folder, [job])

@@ -7,6 +7,7 @@ from dagcheck.model.world import World
 
 # What a job does, and an expression whose value that must not change for the next job.
 MISCHIEF = [
+    ("import importlib; importlib.import_module(''.join('string')).digits = ''", "string.digits"),
     ("import asyncio; asyncio.run(asyncio.sleep(1))", "__import__('asyncio').get_event_loop().is_closed()"),
     ("import sys; sys.stdin.close()", "sys.stdin.isatty()"),
     ("import calendar; calendar.setfirstweekday(6)", "__import__('calendar').firstweekday()"),
@@ -208,3 +209,31 @@ def test_a_worker_starts_without_the_heavy_libraries(new_bench):
         new_bench().load(f"import sys\nassert not (found := {heavy} & set(sys.modules)), found").failure
         is None
     )
+
+
+def test_two_helpers_that_each_import_their_own_utils_do_not_mix_silently(bench):
+    for team in "xy":
+        bench.write(f"{team}/utils.py", "")
+        bench.write(
+            f"{team}/lib.py", "import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\nimport utils"
+        )
+
+    (seen,) = (
+        each for each in bench.load("import x.lib, y.lib").observations if each.kind == "shadowed-module"
+    )
+
+    assert seen.detail == "it is dags/x/utils.py, not dags/y/utils.py"
+
+
+def test_each_task_gets_an_event_loop_of_its_own(bench):
+    run = bench.simulate("""
+        import asyncio
+        def work():
+            loop = asyncio.get_event_loop()
+            loop.run_until_complete(asyncio.sleep(1))
+            loop.close()
+        for name in "ab":
+            PythonOperator(task_id=name, python_callable=work, dag=dag)
+    """)
+
+    assert [task.state for task in run.tasks] == ["success", "success"]

@@ -10,6 +10,7 @@ from dagcheck.fakes.user_code import DAGCHECK
 
 IMPORT_MACHINERY = frozenset(
     {"importlib", "importlib._bootstrap", "importlib._bootstrap_external", "_frozen_importlib"}
+    | {"dagcheck.worker.user_imports"}
 )
 
 
@@ -49,5 +50,4 @@ def is_asked_by_dagcheck() -> bool:
     frame = sys._getframe(2)
     while frame.f_back and is_machinery(frame):
         frame = frame.f_back
-    is_import_hook = frame.f_code.co_name.endswith("_import")
-    return frame.f_code.co_filename.startswith(DAGCHECK) and not is_import_hook
+    return frame.f_code.co_filename.startswith(DAGCHECK)
