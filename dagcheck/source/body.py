@@ -42,7 +42,11 @@ class Body:
 
     @cached_property
     def reads(self) -> list[ast.Name]:
-        return [node for node in self.all(ast.Name) if isinstance(node.ctx, ast.Load)]
+        """A local variable's annotation is never evaluated."""
+        annotations = walk(*(each.annotation for each in self.all(ast.AnnAssign)))
+        return [
+            node for node in self.all(ast.Name) if isinstance(node.ctx, ast.Load) and node not in annotations
+        ]
 
     @cached_property
     def positional(self) -> list[str]:
