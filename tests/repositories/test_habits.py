@@ -141,3 +141,30 @@ def test_a_call_of_super_that_fails_on_a_made_up_value_is_not_passed_over(check,
 def test_a_missing_package_that_is_imported_by_name_is_made_up_too(check, dag_source):
     report = check({"dags/d.py": dag_source("import importlib\nimportlib.import_module('acme').set_up()")})
     assert (report["errors"], report["tasks"]) == ([], {"d": ["a"]})
+
+
+@pytest.mark.parametrize("airflow", ["1.10", "2.11"])
+def test_ids_that_differ_only_in_something_made_up_are_no_duplicates(check, airflow):
+    source = """
+        from datetime import datetime
+        from airflow import DAG
+        from airflow.operators.bash_operator import BashOperator
+        from stringcase import snakecase
+
+        with DAG("d", start_date=datetime(2024, 1, 1), catchup=False) as dag:
+            for name in ("LoadUsers", "LoadOrders", "LoadItems"):
+                BashOperator(task_id=snakecase(name), bash_command="true")
+    """
+    report = check({"dags/d.py": source}, f"--airflow {airflow}")
+    assert (report["errors"], len(report["tasks"]["d"])) == ([], 3)
+
+
+def test_an_asset_may_yield_its_metadata(check):
+    source = """
+        from airflow.sdk import Metadata, asset
+
+        @asset(schedule="@daily")  # a DAG
+        def counts(self):
+            yield Metadata(self, extra={"rows": 1})
+    """
+    assert check({"dags/d.py": source}, "--airflow 3.3")["errors"] == []

@@ -12,6 +12,7 @@ from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.decorators import TaskDecorator
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import airflow_class
+from dagcheck.standin.operators.python import finished
 
 
 class BaseAsset:
@@ -138,4 +139,5 @@ def _materialise(function: Callable[..., Any], own: BaseAsset, /, **context: Any
     """A parameter without a default is the asset of that name, unless it is one of three."""
     special = {"self": own, "context": context, "outlet_events": context.get("outlet_events")}
     wanted = [p.name for p in inspect.signature(function).parameters.values() if p.default is p.empty]
-    return function(**{name: special[name] if name in special else Asset(name) for name in wanted})
+    arguments = {name: special[name] if name in special else Asset(name) for name in wanted}
+    return finished(function, function(**arguments))

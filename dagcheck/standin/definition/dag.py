@@ -11,7 +11,7 @@ from functools import wraps
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
-from dagcheck.fakes.placeholder import UnknownText, unknown_of
+from dagcheck.fakes.placeholder import UNKNOWN_TEXT, UnknownText, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
 from dagcheck.standin import versions
@@ -194,8 +194,11 @@ class DAG(Scheduled, LoggingMixin, PartlyModelled):
             raise AirflowException(f"task {task.task_id!r} is in DAG {task.dag_id!r}, and cannot be moved")
         start_date, end_date = self._dates_of(task)
         task.__dict__.update(_dag=self, start_date=start_date, end_date=end_date)
-        if task.task_id in self.dagcheck_used_ids.names and self._tolerates_duplicate(task):
-            return
+        if task.task_id in self.dagcheck_used_ids.names:
+            if UNKNOWN_TEXT.search(task.task_id):  # the real values may well differ
+                task.task_id += self.dagcheck_used_ids.next_suffix(task.task_id, "task")
+            elif self._tolerates_duplicate(task):
+                return
         self.dagcheck_used_ids.take(task.task_id, "task")
         self.task_dict[task.task_id] = task
         (task.task_group or self.task_group).add(task)

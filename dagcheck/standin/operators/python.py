@@ -54,7 +54,7 @@ class CallsFunction(BaseOperator):
     def _call(self, function: Callable[..., Any]) -> Any:
         args, kwargs = self.op_args, self.op_kwargs
         try:
-            return _finished(function, function(*args, **kwargs))
+            return finished(function, function(*args, **kwargs))
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next is None:
                 _check_fit(self, function, args, kwargs)
@@ -136,7 +136,7 @@ def _copied_to_a_script(function: Any, string_args: list[str]) -> Any:
     return copy
 
 
-def _finished(function: Callable[..., Any], result: Any) -> Any:
+def finished(function: Callable[..., Any], result: Any) -> Any:
     """Newer versions run a generator, which yields asset metadata, or a coroutine to its end."""
     airflow = current().airflow
     if inspect.isgeneratorfunction(function) and versions.RUNS_GENERATORS[airflow]:
