@@ -237,3 +237,7 @@ def test_each_task_gets_an_event_loop_of_its_own(bench):
     """)
 
     assert [task.state for task in run.tasks] == ["success", "success"]
+
+
+def test_a_temporary_name_is_the_same_each_time(bench):
+    assert len({bench.value("import tempfile; return tempfile.mkdtemp()") for _ in range(2)}) == 1

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from dagcheck.fakes import clients, custom, files, http, mail, objects, outside, sql
 from dagcheck.fakes.files.host import TEMPORARY
@@ -37,6 +38,7 @@ def install(setup: Setup, scratch: str) -> str:
 def enforced(sandbox: Sandbox) -> Iterator[None]:
     """The fakes act whenever a sandbox is active. This adds what is set for one load or run."""
     outer, tempfile.tempdir = tempfile.tempdir, TEMPORARY
+    vars(tempfile)["_name_sequence"] = map("{:08}".format, count())  # such a name may get into a result
     try:
         custom.load(sandbox)
         yield
