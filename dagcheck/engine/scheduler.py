@@ -27,6 +27,8 @@ from dagcheck.model.run import State
 
 FINAL_STATES = {Ending.SUCCESS: SUCCESS, Ending.SKIPPED: SKIPPED}
 
+CENTURY = 36500 * 86400  # seconds. A far longer wait would lead past the last date that Python has
+
 
 class Order(Enum):
     """Which of the tasks that are due at the same moment goes first."""
@@ -73,7 +75,7 @@ class Scheduler:
     def play(self) -> None:
         self._create_instances()
         timeout = self._plan.dag.dagrun_timeout
-        deadline = self.now + timedelta(seconds=timeout) if timeout else None
+        deadline = self.now + timedelta(seconds=min(timeout, CENTURY)) if timeout else None
         self._run_until(deadline)
         if self._doubts.any:
             self._weigh_what_is_left(deadline)
@@ -163,7 +165,7 @@ class Scheduler:
             delay = outcome.retry_delay
             if delay is None:
                 delay = retry_delay(dag, task, entry.tries, self._occasion.logical_date)
-            self._wake_at(self.now + self._recording.pause(delay), entry)
+            self._wake_at(self.now + self._recording.pause(min(delay, CENTURY)), entry)
         else:
             self._finish(entry, FINAL_STATES.get(ending, FAILED), outcome)
 

@@ -150,7 +150,7 @@ def _fixed_moment(timeline: Timeline) -> datetime:
 
 def _representative(timeline: Timeline, now: datetime | None) -> Slot:
     moment = _fixed_moment(timeline)
-    with suppress(TimetableError):  # a rule reports it; the tasks can still be checked
+    with suppress(TimetableError):  # it needs something unknown, and the tasks can still be checked
         if now and (due := _Window(now + INSTANT, now, by_fire_time=True).neighbours(timeline)[0]):
             return due
         before, after = _Window(moment, moment).neighbours(timeline)

@@ -75,7 +75,10 @@ class Timeline:
 
     def previous(self, slot: Slot) -> Slot | None:
         """The last scheduled run before this one."""
-        earlier = list(takewhile(lambda run: date_of(run) < date_of(slot), self.runs_near(date_of(slot))))
+        try:
+            earlier = list(takewhile(lambda run: date_of(run) < date_of(slot), self.runs_near(date_of(slot))))
+        except TimetableError:
+            return None
         return earlier[-1] if earlier else None
 
     def manual(self, moment: datetime) -> Slot:
@@ -131,7 +134,7 @@ class Timeline:
     def _blaming_the_timetable(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if self.kind is not ScheduleKind.CUSTOM:
                 raise
             name = type(self.timetable).__name__

@@ -4,7 +4,7 @@ import pytest
 
 HEAD = """\
 import os, sys, tempfile
-from datetime import datetime
+from datetime import datetime, timedelta
 from airflow import DAG
 from airflow.operators.python import PythonOperator
 from airflow.timetables.base import Timetable
@@ -40,6 +40,8 @@ def test_a_timetable_that_raises_is_an_error_at_its_line(check, flags, statement
     [
         {"top": "with tempfile.TemporaryDirectory() as folder:\n    os.chdir(folder)"},
         {"dag": 'schedule="@daily", end_date=datetime.max'},
+        {"dag": 'schedule="@daily", dagrun_timeout=timedelta(days=999_999_999)'},
+        {"top": TIMETABLE.format("open('/etc/company/holidays.json')"), "dag": "schedule=Own()"},
         {"top": "class Odd:\n    def __repr__(self):\n        sys.exit(1)", "task": "op_args=[Odd()]"},
         {"top": "class Odd:\n    def __str__(self):\n        return self.name", "task": "op_args=[Odd()]"},
         {"top": "root = {}\nroot.update({n: {'up': root} for n in 'abc'})", "task": "executor_config=root"},
@@ -47,6 +49,14 @@ def test_a_timetable_that_raises_is_an_error_at_its_line(check, flags, statement
 )
 def test_what_airflow_accepts_passes(check, parts):
     assert "Passed: 2 DAGs in 2 files, no findings" in check(**parts).stdout
+
+
+def test_a_sensor_without_a_time_out_that_never_succeeds_is_named_as_such(check):
+    top = """
+from airflow.sensors.python import PythonSensor
+def PythonOperator(task_id, python_callable):
+    return PythonSensor(task_id=task_id, python_callable=lambda: False, timeout=float("inf"))"""
+    assert "the sensor waits for ever" in check(top=top).stdout
 
 
 def test_a_crash_of_dagcheck_on_one_file_spares_the_others(check):

@@ -148,7 +148,7 @@ def _message(incident: Incident) -> str:
         return what if failure.cause not in (None, stage.value) else f"the file does not import: {what}"
     owner = owner_of(dag, task)
     if stage is Stage.CALLBACK:
-        return f"{failure.subject} of {owner} fails: {what}"
+        return f"{failure.subject or 'a callback'} of {owner} fails: {what}"
     if task and (stage is Stage.RENDER or failure.subject in task.template_fields):
         return f"{failure.subject or 'a template'} of {owner} cannot be rendered: {what}"
     return what if task and failure.cause and repr(task.task_id) in what else f"{owner} fails: {what}"

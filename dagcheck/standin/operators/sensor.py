@@ -32,6 +32,7 @@ WEEK = 7 * 24 * 3600
 # The first 200 pokes are Airflow's. Later ones are left out so that each gap is at most a hundredth of
 # the wait so far: a week of one-second pokes takes about a thousand.
 RESOLUTION = 100
+FOR_EVER = timedelta(days=36500)
 
 
 class PokeReturnValue:
@@ -114,6 +115,8 @@ class BaseSensorOperator(BaseOperator, SkipMixin):
             waited = (clock.now - began).total_seconds()
             if waited >= self.timeout:
                 self._time_out(context, waited)
+            if waited >= FOR_EVER.total_seconds():
+                raise AirflowFailException("the sensor waits for ever: it neither succeeds nor times out")
             wake = clock.now + timedelta(seconds=self._gap(context, waited))
             if ti.task is self and self.reschedule:
                 raise AirflowRescheduleException(wake)
