@@ -33,4 +33,4 @@ class CheckedFile(Struct, omit_defaults=True):
     findings: list[Finding] = []  # secrets are masked already
     dry_runs: list[Run] = []  # likewise
     slots: dict[str, Slot] = {}  # by DAG id: the run that templates were rendered for
-    rule_crashes: list[str] = []  # tracebacks: of a rule, or of dagcheck itself
+    crashes: list[str] = []  # tracebacks: of a rule, or of dagcheck itself

@@ -31,7 +31,7 @@ def verdicts_of(report: CheckReport) -> dict[str, list[Verdict]]:
         shares: dict[str | None, list[Finding]] = {None: [], **{dag_id: [] for dag_id in dags}}
         for finding in filter(report.fails, findings):
             shares[finding.dag_id if finding.dag_id in dags else None].append(finding)
-        crashes = checked.rule_crashes if checked else []
+        crashes = checked.crashes if checked else []
         verdicts[file] = [
             Verdict(None, 1, _text(report, shares[None], crashes)),
             *(Verdict(dag_id, _line(dag), _text(report, shares[dag_id], [])) for dag_id, dag in dags.items()),

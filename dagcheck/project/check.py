@@ -78,7 +78,7 @@ class CheckReport:
     @property
     def crashes(self) -> list[str]:
         """Tracebacks: each is a bug in a rule, or elsewhere in dagcheck."""
-        return [crash for checked in self.files for crash in checked.rule_crashes] + self.project_crashes
+        return [crash for checked in self.files for crash in checked.crashes] + self.project_crashes
 
     @property
     def passed(self) -> bool:

@@ -85,7 +85,7 @@ def _check(job: Check, session: Session) -> CheckedFile:
     evidence = rules.Evidence(
         checked.loaded, modules, checked.slots, previews, checked.dry_runs, sandbox.setup, job.world
     )
-    checked.findings, checked.rule_crashes = rules.check_file(evidence)
+    checked.findings, checked.crashes = rules.check_file(evidence)
     return checked
 
 

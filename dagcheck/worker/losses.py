@@ -65,7 +65,7 @@ def own_bug(job: Job, details: str) -> bytes | InternalError:
         return InternalError(details)
     failure = Failure("InternalError", "dagcheck crashed on it", Location(job.file), cause=WORKER_LOST)
     crash = f"dagcheck crashed on {job.file}, which is therefore not checked:\n{details}"
-    return encode(CheckedFile(LoadedFile(job.file, failure=failure), rule_crashes=[crash]))
+    return encode(CheckedFile(LoadedFile(job.file, failure=failure), crashes=[crash]))
 
 
 def sabotage(job: Job, replaced: list[str]) -> Failure:

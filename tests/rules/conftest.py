@@ -137,7 +137,7 @@ class Checker:
         parsed = [file for file, text in modules.items() if "airflow" in text and "dag" in text]
         checked = [pool.run(Check(file, world, static=static)) for file in parsed]
         across = check_project(checked, pool.setup, sorted(modules.keys() - parsed))
-        crashes = [*across.crashes, *(crash for each in checked for crash in each.rule_crashes)]
+        crashes = [*across.crashes, *(crash for each in checked for crash in each.crashes)]
         assert not crashes, crashes[0]
         return [*(found for each in checked for found in each.findings), *across.findings]
 
