@@ -26,7 +26,7 @@ def report(sandbox: Sandbox, module: str, chosen: str) -> None:
             rivals = candidates(folder, module)[:2]
             sandbox.inputs.files.update(rivals)
             for rival in () if chosen in rivals else rivals:  # a DAG file may be named after its package
-                if rival != importer and os.path.isfile(rival):
+                if rival != importer and overlay().is_file(rival):
                     used, unused = (os.path.relpath(file, sandbox.setup.root) for file in (chosen, rival))
                     sandbox.observe("shadowed-module", module, f"it is {used}, not {unused}")
 

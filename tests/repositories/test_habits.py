@@ -168,3 +168,34 @@ def test_an_asset_may_yield_its_metadata(check):
             yield Metadata(self, extra={"rows": 1})
     """
     assert check({"dags/d.py": source}, "--airflow 3.3")["errors"] == []
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "options = eval(Variable.get('options'))",
+        "import authlib",
+        "from airflow.triggers.file import FileTrigger\nFileTrigger('a').serialize()",
+        "from airflow.providers.microsoft.azure.hooks.wasb import WasbHook\nWasbHook().get_conn()",
+    ],
+)
+def test_these_load_on_made_up_values(check, dag_source, top):
+    report = check({"dags/d.py": dag_source(top)})
+    assert (report["errors"], report["tasks"]) == ([], {"d": ["a"]})
+
+
+def test_an_f_string_for_a_newer_python_is_no_error(check, dag_source):
+    top = r"""text = f"{[f'\"{word}\"' for word in 'ab']}" """
+    assert check({"dags/d.py": dag_source(top)}, "--airflow 3.1")["errors"] == []
+
+
+def test_looking_for_a_modules_namesake_makes_nothing_up(check, dag_source):
+    files = {"dags/team/d.py": dag_source("import first, helpers"), "dags/first.py": "import helpers"}
+    assert check({**files, "dags/helpers.py": ""})["unknowns"] == []
+
+
+def test_a_mapped_call_that_does_not_fit_is_reported_in_its_file(check, dag_source):
+    top = "from airflow.decorators import task\n@task\ndef send(rows, to):\n    pass"
+    (found,) = check({"dags/d.py": dag_source(top, "send.expand(to=['a'])")})["findings"]
+    assert (found["rule"], found["file"]) == ("call-mismatch", "dags/d.py")
+    assert "template" not in found["message"]

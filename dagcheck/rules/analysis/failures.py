@@ -149,6 +149,7 @@ def _message(incident: Incident) -> str:
     owner = owner_of(dag, task)
     if stage is Stage.CALLBACK:
         return f"{failure.subject or 'a callback'} of {owner} fails: {what}"
-    if task and (stage is Stage.RENDER or failure.subject in task.template_fields):
+    is_rendering = stage is Stage.RENDER and failure.cause != "call-mismatch"
+    if task and (is_rendering or failure.subject in task.template_fields):
         return f"{failure.subject or 'a template'} of {owner} cannot be rendered: {what}"
     return what if task and failure.cause and repr(task.task_id) in what else f"{owner} fails: {what}"

@@ -102,6 +102,10 @@ class MappedOperator(BaseOperator):
         state.unmapping = True
         try:
             task = self.operator_class(**self._arguments(mapped))
+        except Exception as error:
+            if vars(error).get("dagcheck_location"):  # no line of the user's is making it now
+                vars(error)["dagcheck_location"] = self.dagcheck_origin.location
+            raise
         finally:
             state.unmapping = False
         for name in ("task_id", "upstream_task_ids", "downstream_task_ids", "is_setup", "is_teardown"):

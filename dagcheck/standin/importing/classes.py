@@ -27,8 +27,13 @@ if TYPE_CHECKING:
     from dagcheck.standin.importing.namespace import Namespace
 
 MARKER_BASES = frozenset({"object", "ABC", "Generic", "Protocol", "NamedTuple"})
-# These declare `execute` and `poke` for subclasses to write.
-ABSTRACT_OWNERS = {"execute": "BaseOperator", "poke": "BaseSensorOperator"}
+# Methods that these declare for subclasses to write.
+ABSTRACT_OWNERS = {
+    "execute": "BaseOperator",
+    "poke": "BaseSensorOperator",
+    "get_conn": "BaseHook",
+    "serialize": "BaseTrigger",
+}
 TAKES_ANYTHING = Constructor(takes_arguments=True, takes_keywords=True)
 
 
@@ -132,7 +137,8 @@ class _Builder:
         if self.model and hasattr(self.model, name):
             modelled_by = next(each for each in self.model.__mro__ if name in vars(each))
             return modelled_by.__name__ == ABSTRACT_OWNERS.get(name)
-        return name in TASK_BODIES or not self.namespace.is_framework(name, self.bases)
+        is_abstract = owner.__name__ == ABSTRACT_OWNERS.get(name)
+        return is_abstract or name in TASK_BODIES or not self.namespace.is_framework(name, self.bases)
 
     def _unmodelled(self, name: str) -> object:
         if name in self.facts.methods or name.startswith("__"):

@@ -42,7 +42,8 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
     if _is_slip(name, "airflow"):
         return "did you mean 'airflow'?"
     for other in EVERYDAY:
-        if other not in name.lower() and _is_slip(name, other):  # `ujson` and `pathlib2` are real
+        # `ujson`, `pathlib2` and `authlib` are real.
+        if other not in name.lower() and name[0].lower() == other[0] and _is_slip(name, other):
             return f"did you mean {other!r}?"
     for folder in (
         *(each for each in sandbox.setup.pythonpath if each in sys.path),

@@ -273,7 +273,7 @@ def _may_stem_from_unknowns(bag: Bag, error: BaseException, failure: Failure) ->
     # A module that failed while it was imported is no longer among the modules.
     files = {*bag.sources, *(line.file for line in lines)}
     influence = _influence(bag, sorted(files), bag.unknowns)
-    if type(error) is NameError:
+    if type(error) is NameError and not UNKNOWN_TEXT.search(failure.message):  # `eval` may have run one
         return influence.may_bind(error.name or "")
     if is_certain(error):
         return False

@@ -70,8 +70,8 @@ def lapse_of(error: BaseException, cause: Unknown) -> Lapse | None:
     """The user's innermost expression that raised. If that was in an `except` block, what it was handling."""
     while error.__context__ and _own_entry(error.__context__):
         error = error.__context__
-    is_refusal = "dagcheck_cause" in vars(error)
-    if isinstance(error, UNFORGIVABLE) or (is_refusal and not UNKNOWN_TEXT.search(str(error))):
+    is_final = isinstance(error, UNFORGIVABLE) or "dagcheck_cause" in vars(error)
+    if is_final and not UNKNOWN_TEXT.search(str(error)):
         return None
     if (entry := _own_entry(error)) is None:
         return None

@@ -15,6 +15,7 @@ from dagcheck.standin import versions
 NEWER = Unknown(UnknownKind.PYTHON, "3.12 or later", "`python` set to the project's own interpreter")
 OLDER = Unknown(UnknownKind.PYTHON, "2.7")
 NEWER_SYNTAX = re.compile(r"\s*(type \w+ *[=\[]|(class|(async )?def) \w+\[)")
+NEWER_F_STRING = "f-string expression part cannot include"  # one that could not be rewritten
 OLDER_SYNTAX = re.compile(r"\s*((print|exec) +[^\s(=]|except .*, *\w+:|raise \w+,)")
 NEWER_TYPING = frozenset({"override", "TypeAliasType", "TypeIs", "ReadOnly", "NoDefault"})
 
@@ -43,7 +44,8 @@ def gap_behind(error: BaseException) -> Unknown | None:
     line = error.text or "" if isinstance(error, SyntaxError) else ""
     if versions.RUNS_ON_PYTHON_2[current().airflow] and OLDER_SYNTAX.match(line):
         return OLDER
-    return NEWER if may_be_newer() and NEWER_SYNTAX.match(line) else None
+    is_newer = NEWER_SYNTAX.match(line) or (isinstance(error, SyntaxError) and NEWER_F_STRING in str(error))
+    return NEWER if is_newer and may_be_newer() else None
 
 
 def may_be_newer() -> bool:
