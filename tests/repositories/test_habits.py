@@ -199,3 +199,14 @@ def test_a_mapped_call_that_does_not_fit_is_reported_in_its_file(check, dag_sour
     (found,) = check({"dags/d.py": dag_source(top, "send.expand(to=['a'])")})["findings"]
     assert (found["rule"], found["file"]) == ("call-mismatch", "dags/d.py")
     assert "template" not in found["message"]
+
+
+def test_deferring_to_a_trigger_without_a_model_is_no_failure(check, dag_source):
+    top = """
+        from airflow.providers.amazon.aws.triggers.s3 import S3KeyTrigger
+
+        class Wait(BaseOperator):
+            def execute(self, context):
+                self.defer(trigger=S3KeyTrigger(bucket_name="a", bucket_key="b"), method_name="execute")
+    """
+    assert check({"dags/d.py": dag_source(top, "Wait(task_id='a')")})["errors"] == []

@@ -1,10 +1,11 @@
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from dagcheck.rules import Evidence, Finding, Severity, finding, rule
 from dagcheck.rules.analysis.code import Code, is_isolated
+from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.slots import CALLABLE
 from dagcheck.source.body import BUILTINS, Body
 
@@ -14,7 +15,7 @@ IS_AN_OUTPUT = re.compile(r"isinstance\(\w+, [\w.]*XComArg\)")
 
 
 @rule("isolated-function", "error")
-def isolated_function(file: Evidence) -> Iterator[Finding]:
+def isolated_function(file: Evidence) -> Iterable[Finding]:
     """A function that runs in a virtualenv or a container uses a name from the file around it.
 
     Only the function's own source is sent there, so the task fails with a `NameError`. It is a warning if
@@ -36,6 +37,10 @@ def isolated_function(file: Evidence) -> Iterator[Finding]:
 
         export()
     """
+    return failures(file, "isolated-function", _foreseen(file))
+
+
+def _foreseen(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).uses:
         if use.slot == CALLABLE and use.task and is_isolated(use.task):
             names = [name for name in use.body.free if name.id not in PREDEFINED | {use.body.name}]

@@ -31,8 +31,10 @@ MARKER_BASES = frozenset({"object", "ABC", "Generic", "Protocol", "NamedTuple"})
 ABSTRACT_OWNERS = {
     "execute": "BaseOperator",
     "poke": "BaseSensorOperator",
+    "choose_branch": "BaseBranchOperator",
     "get_conn": "BaseHook",
     "serialize": "BaseTrigger",
+    "run": "BaseTrigger",
 }
 TAKES_ANYTHING = Constructor(takes_arguments=True, takes_keywords=True)
 
