@@ -34,7 +34,7 @@ URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")
 IDENTIFIERS = frozenset(
     {"dag_id", "task_id", "run_id", "file", "rule", "kind", "cause", "timezone", "followed", "between"}
     | {"upstream", "downstream", "group", "group_id", "parent", "roots", "sources", "trigger_rule"}
-    | {"operator", "ancestry", "template_fields", "schedule", "functions", "slots", "outlets"}
+    | {"operator", "ancestry", "template_fields", "schedule", "functions", "slots", "outlets", "witness"}
 )
 ID_ARGUMENTS = ("dag_id", "task_id", "task_ids", "group_id", "conn_id")  # how their names end
 
