@@ -4,7 +4,7 @@ import ast
 import os
 from contextlib import suppress
 
-from dagcheck.source.fstrings import for_python_311
+from dagcheck.source.backport import for_python_311
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

@@ -210,3 +210,54 @@ def test_deferring_to_a_trigger_without_a_model_is_no_failure(check, dag_source)
                 self.defer(trigger=S3KeyTrigger(bucket_name="a", bucket_key="b"), method_name="execute")
     """
     assert check({"dags/d.py": dag_source(top, "Wait(task_id='a')")})["errors"] == []
+
+
+def test_a_witness_may_name_a_task_whose_id_is_sensitive(check, dag_source):
+    body = """
+        first = BashOperator(task_id="refresh_token", bash_command="a")
+        first >> BashOperator(task_id="clean_up", bash_command="b", trigger_rule="all_done")
+    """
+    (found,) = check({"dags/d.py": dag_source(body=body)})["findings"]
+    assert found["replay"].endswith("--fail refresh_token")
+
+
+def test_subclasses_may_render_by_themselves_and_use_what_is_not_modelled(check, dag_source):
+    top = """
+        from airflow.notifications.basenotifier import BaseNotifier
+
+        class Shouting:
+            template_fields = ("text",)
+            text = "{{ 'a' | shout }}"
+
+            def render_template_fields(self, context, jinja_env=None):
+                jinja_env = self.get_template_env(dag=context["dag"])
+                jinja_env.filters["shout"] = str.upper
+                self._do_render_template_fields(self, self.template_fields, context, jinja_env, set())
+
+        class Tell(Shouting, BaseNotifier):
+            def notify(self, context):
+                assert self.text == "A"
+
+        class Work(Shouting, BaseOperator):
+            def execute(self, context):
+                assert self.text == "A"
+
+        class Curious(BaseOperator):
+            def execute(self, context):
+                self.get_serialized_fields()
+    """
+    body = "Work(task_id='a', on_success_callback=Tell()) >> Curious(task_id='b')"
+    assert check({"dags/d.py": dag_source(top, body)})["errors"] == []
+
+
+def test_a_pull_from_a_task_that_a_missing_package_makes_is_unknown(check, dag_source):
+    body = """
+        show = BashOperator(task_id="show", bash_command="echo {{ ti.xcom_pull('report')['rows'] }}")
+        python_operator(name="report") >> show
+    """
+    assert check({"dags/d.py": dag_source("from acme import python_operator", body)})["errors"] == []
+
+
+def test_a_type_alias_loads_on_any_python(check, dag_source):
+    top = "type Rows = list[\n    Later\n]\ndef count(rows: Rows | None): ..."
+    assert check({"dags/d.py": dag_source(top)}, "--airflow 3.1")["tasks"] == {"d": ["a"]}

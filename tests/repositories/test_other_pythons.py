@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from dagcheck.source.fstrings import for_python_311
+from dagcheck.source.backport import for_python_311
 
 on_311 = pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads such code itself")
 NAMES = {"row": {"name": "a", "#": 1}, "items": ["x", "y"], "width": 4}
@@ -42,7 +42,7 @@ def test_a_file_for_python_312_loads_and_says_so(check, dag_source):
 @pytest.mark.parametrize(
     ("line", "airflow", "rule"),
     [
-        ("type Row = dict", "2.11", "not-loaded"),
+        ("type Row[T] = dict", "2.11", "not-loaded"),
         ("print 'hello'", "1.10", "not-loaded"),
         ("print 'hello'", "2.11", "import-error"),
         ('X = f"{os.environ["HOME"]}"', "2.5", "import-error"),

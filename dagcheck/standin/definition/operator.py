@@ -24,9 +24,10 @@ from dagcheck.standin.definition.signatures import (
     validate_id,
 )
 from dagcheck.standin.definition.task_settings import TaskSettings, as_list, task_settings
+from dagcheck.standin.definition.templater import Templater
 from dagcheck.standin.definition.xcom_arg import RETURN_KEY, PlainXComArg, outputs_in
 from dagcheck.standin.exceptions import TaskDeferralError, TaskDeferred, mistake
-from dagcheck.templates import Renderer, TemplateOptions
+from dagcheck.templates import Renderer
 
 if TYPE_CHECKING:
     from dagcheck.standin.definition.expansion import ExpandInput
@@ -35,9 +36,7 @@ if TYPE_CHECKING:
 Context = dict[str, Any]
 
 
-class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
-    template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
+class BaseOperator(TaskSettings, TaskNode, Templater, LoggingMixin, metaclass=ABCMeta):
     template_fields_renderers: ClassVar[dict[str, str]] = {}
     operator_extra_links: Sequence[Any] = ()
     shallow_copy_attrs: Sequence[str] = ()
@@ -235,16 +234,12 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
     @property
     def dagcheck_renderer(self) -> Renderer:
         if self._dag is None:
-            return Renderer(current().airflow, TemplateOptions())
+            return super().dagcheck_renderer_in(None)
         return self._dag.dagcheck_renderer(self.render_template_as_native_obj)
 
-    def get_template_env(self, dag: Any = None) -> Any:
-        return self.dagcheck_renderer.new_environment()
-
-    def render_template(
-        self, content: Any, context: Mapping[str, Any], jinja_env: Any = None, seen_oids: Any = None
-    ) -> Any:
-        return self.dagcheck_renderer.render(content, context, self.template_ext, jinja_env)
+    def dagcheck_renderer_in(self, dag: Any) -> Renderer:
+        """An operator has a DAG of its own."""
+        return self.dagcheck_renderer
 
     def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
         fields = template_fields_of(self)
@@ -254,9 +249,6 @@ class BaseOperator(TaskSettings, TaskNode, LoggingMixin, metaclass=ABCMeta):
         if self.template_ext:
             self.dagcheck_renderer.resolve_template_files(self, template_fields_of(self), self.template_ext)
         self.prepare_template()
-
-    def prepare_template(self) -> None:
-        """Called once the template files have been read."""
 
 
 def _ignores_unknown_arguments() -> bool:

@@ -16,6 +16,7 @@ from dagcheck.standin.importing.classes import build_class
 from dagcheck.standin.importing.signatures import declare_signature
 from dagcheck.standin.importing.unmodelled import (
     SESSIONS,
+    UnmodelledAttribute,
     provide_session,
     unmodelled_decorator,
     unmodelled_function,
@@ -34,6 +35,8 @@ EXCEPTIONS = {
 SET_AT_START = "airflow.settings."  # its `Session` and `engine` are None only in the source
 YAML_WRAPPERS = ("airflow.utils.yaml.", "airflow.sdk.yaml.")
 INSPECTED = frozenset({"DAG", "TaskGroup", "BaseOperator", "BaseSensorOperator"})
+# What the real class has beyond these is unknown, and no mistake of a subclass that uses it.
+SUBCLASSED = frozenset({"BaseOperator", "BaseHook", "BaseNotifier"})
 BUILT_IN = {**EXCEPTIONS, "provide_session": provide_session, "create_session": SESSIONS}
 
 
@@ -93,6 +96,9 @@ class Namespace:
             self._framework.update(written.__mro__)
             if isinstance(facts, ClassFacts) and written.__name__ in INSPECTED:
                 declare_signature(written, facts, Evaluator(_never))
+            if isinstance(facts, ClassFacts) and written.__name__ in SUBCLASSED:
+                for name in facts.members.difference(facts.parameters, dir(written)):
+                    setattr(written, name, UnmodelledAttribute(f"{written.__name__}.{name}"))
 
     def _build(self, facts: Facts) -> Any:
         short_name = facts.path.removeprefix("airflow.")

@@ -4,7 +4,7 @@ import ast
 from functools import lru_cache
 from types import CodeType
 
-from dagcheck.source.fstrings import for_python_311
+from dagcheck.source.backport import for_python_311
 from dagcheck.source.module import to_compile
 from dagcheck.standin.loading import interpreter
 from dagcheck.standin.loading.forgiving import Lapse, forgiving, pardon

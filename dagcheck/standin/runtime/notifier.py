@@ -1,21 +1,18 @@
 """`BaseNotifier`: a callback with templated fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from dagcheck.standin.definition.logs import LoggingMixin
+from dagcheck.standin.definition.templater import Templater
 
 
-class BaseNotifier(LoggingMixin):
-    template_fields: Sequence[str] = ()
-    template_ext: Sequence[str] = ()
-
+class BaseNotifier(Templater, LoggingMixin):
     def notify(self, context: dict[str, Any]) -> None:
         raise NotImplementedError
 
     def render_template_fields(self, context: Mapping[str, Any], jinja_env: Any = None) -> None:
-        renderer = context["dag"].dagcheck_renderer()
-        renderer.render_fields(self, self.template_fields, context, self.template_ext, jinja_env)
+        self._do_render_template_fields(self, self.template_fields, context, jinja_env, set())
 
     def __call__(self, context: dict[str, Any]) -> None:
         """Renders a copy, since in Airflow each task gets a notifier from its own parse of the file."""

@@ -162,6 +162,8 @@ class TaskInstance(StateQueries, PartlyModelled):
         is_ours = dag_id in (None, self.dag_id) and run_id in (None, self.run_id)
         for task_id in task_ids if isinstance(task_ids, list) else [task_ids]:
             sandbox.observe("xcom-pull" if is_ours else "foreign-xcom-pull", str(task_id or ""), key)
+            if is_ours and task_id and task_id not in run.dag.task_dict and not run.loaded.model.certain:
+                return made_up(UnknownKind.XCOM, str(task_id))  # something made up may have made that task
         earlier = run.history.xcoms if include_prior_dates else []
         pull = Pull(
             self.task_id,

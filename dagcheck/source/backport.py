@@ -1,4 +1,4 @@
-"""Rewrites the f-strings that need Python 3.12, so that 3.11 reads them. Every line keeps its number."""
+"""Rewrites the f-strings and type aliases of Python 3.12 for 3.11. Every line keeps its number."""
 
 import ast
 import re
@@ -6,6 +6,7 @@ import re
 PREFIX_AND_QUOTE = r"""(?<!\w)(?P<prefix>[A-Za-z]{0,2})(?P<quote>'{3}|"{3}|['"])|(?P<bare>'{3}|"{3}|['"])"""
 IN_CODE = re.compile(rf"{PREFIX_AND_QUOTE}|#.*")
 IN_FIELD = re.compile(rf"{PREFIX_AND_QUOTE}|#.*|[(\[{{}}\]):]")
+ALIAS = re.compile(r"^([ \t]*)type (\w+) *=", re.M)
 FORMAT = re.compile(r"(\{[^}]*\}|[^}])*+\}")  # after the colon
 
 
@@ -15,11 +16,16 @@ def for_python_311(source: bytes) -> bytes:
         text, position, parts = source.decode(), 0, []
         while found := IN_CODE.search(text, position):
             literal, end = (found[0], found.end()) if found[0][0] == "#" else _string(text, found)
-            parts += [text[position : found.start()], literal]
+            parts += [_without_aliases(text[position : found.start()]), literal]
             position = end
     except ValueError:
         return source
-    return "".join([*parts, text[position:]]).encode()
+    return "".join([*parts, _without_aliases(text[position:])]).encode()
+
+
+def _without_aliases(code: str) -> str:
+    """An alias serves only in annotations, and its value is not evaluated."""
+    return ALIAS.sub(r"\1\2 = object if True else", code)
 
 
 def _string(text: str, opening: re.Match[str]) -> tuple[str, int]:
