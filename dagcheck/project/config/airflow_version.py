@@ -11,6 +11,7 @@ from dagcheck.model.versions import SUPPORTED, AirflowVersion
 from dagcheck.project.config.pins import AIRFLOW, Pin
 
 HIGHEST_PATCH = 20
+DECISIVE = 1000
 LENIENT = AirflowVersion.parse("2")  # it accepts most of what was written for 1.10 and for 3
 
 
@@ -25,7 +26,7 @@ class Sign(NamedTuple):
     pattern: bytes
     first: str
     last: str
-    weight: int = 1000  # a sign that other versions merely frown on weighs 1
+    weight: int = DECISIVE  # a sign that other versions merely frown on weighs 1
 
     def fits(self, version: AirflowVersion) -> bool:
         return AirflowVersion.parse(self.first) <= version <= AirflowVersion.parse(self.last)
@@ -39,13 +40,15 @@ SIGNS = (
         "2.0",
         "3",
     ),
-    Sign(rb"from airflow\.jobs\.(base|backfill|local_task|scheduler)_job\b", "1.10", "2.5"),
     Sign(rb"schedule=", "2.4", "3"),
     Sign(rb"schedule_interval ?=", "1.10", "2"),
     Sign(rb"from airflow\.(operators\.dummy|utils\.dates)\b", "1.10", "2"),
     Sign(rb"from airflow\.(contrib|operators\.\w+_operator|hooks\.\w+_hook)\b", "1.10", "1.10", weight=1),
     Sign(rb"from airflow\.operators import \(?\s*[A-Z]", "1.10", "1.10"),
 )
+# Any other part of Airflow is looked up in the catalog, which most projects can then do without.
+EVERYDAY = rb"sdk|providers|operators|sensors|hooks|contrib|models|decorators|utils|exceptions"
+RARE_IMPORT = re.compile(rb"\nfrom (airflow\.(?!%s)[\w.]+) import" % EVERYDAY)
 
 
 def choose_version(pin: Pin | None, python: str | None, sources: Iterable[bytes], root: Path) -> Choice:
@@ -101,9 +104,25 @@ def _installed(python: str | None) -> str | None:
 def _from_signs(sources: Iterable[bytes], allowed: Sequence[AirflowVersion]) -> tuple[AirflowVersion, bool]:
     """The version that the fewest files speak against."""
     searches = [(sign, re.compile(sign.pattern).search) for sign in SIGNS]
-    seen = Counter(sign for source in sources for sign, search in searches if search(b"\n" + source))
+    texts = [b"\n" + source for source in sources]
+    seen = Counter(sign for text in texts for sign, search in searches if search(text))
+    modules = Counter(module.decode() for text in texts for module in RARE_IMPORT.findall(text))
 
     def objections(version: AirflowVersion) -> int:
         return sum(count * sign.weight for sign, count in seen.items() if not sign.fits(version))
 
-    return min(reversed(allowed), key=lambda version: (objections(version), version != LENIENT)), bool(seen)
+    newest_first = reversed(allowed)
+    ranked = sorted(newest_first, key=lambda version: (objections(version), version != LENIENT))
+    if _lacking(ranked[0], modules):
+        return min(ranked, key=lambda each: objections(each) + DECISIVE * _lacking(each, modules)), True
+    return ranked[0], bool(seen)
+
+
+def _lacking(version: AirflowVersion, modules: Counter[str]) -> int:
+    """How many of these imports fail."""
+    if not modules:
+        return 0
+    from dagcheck.catalog.catalog import Catalog
+
+    catalog = Catalog(version)
+    return sum(count for module, count in modules.items() if not catalog.module(module))

@@ -91,6 +91,9 @@ def test_the_installed_airflow_counts_within_the_pin(chosen, pin, version):
         ),
         (["from airflow.operators.bash_operator import BashOperator"], "1.10"),
         (["from airflow.contrib.hooks import x"] * 3 + ["from airflow.decorators import dag"], "2.11"),
+        (["from airflow.sdk import dag\nfrom airflow.traces.tracer import Trace"], "3.1"),
+        (["from airflow.jobs.base_job import BaseJob"], "2.5"),
+        (["from airflow.sdk import dag\nfrom airflow.nowhere import x"], "3.3"),
         ([""], "2.11"),
     ],
 )
