@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 MASK = "***"
 SHORTEST_SECRET = 3  # masking a shorter one would garble every report, and hide nothing
+SWITCHES = frozenset({"true", "false", "none", "null"})  # as of Airflow's own `enable_proxy_fix`
 
 # Airflow hides a value whose name contains one of these.
 SENSITIVE_WORDS = (
@@ -60,6 +61,10 @@ def secrets_in(value: object, hidden: bool = False) -> Iterable[str]:
         yield value
 
 
+def _is_worth_hiding(secret: str) -> bool:
+    return len(secret.strip()) >= SHORTEST_SECRET and secret.lower() not in SWITCHES
+
+
 def _spellings(secret: str) -> set[str]:
     """As it appears in a URI, in JSON and in a `repr`."""
     return {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), json.dumps(secret)[1:-1]} | {
@@ -80,7 +85,7 @@ def _words_without(*stems: str) -> list[bytes]:
 
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {text for s in secrets if len(s.strip()) >= SHORTEST_SECRET for text in _spellings(s)}
+        spellings = {text for secret in filter(_is_worth_hiding, secrets) for text in _spellings(secret)}
         longest_first = sorted(spellings, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first))) if spellings else None
         self._numbers = {text for text in spellings if text.isdecimal()}

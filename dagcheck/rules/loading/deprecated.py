@@ -38,4 +38,5 @@ def deprecated(file: Evidence) -> Iterator[Finding]:
 
 def _short(name: str) -> str:
     """With its module, which is often the part that is deprecated."""
-    return ".".join(name.split(".")[-2:])
+    path, bracket, argument = name.partition("(")
+    return ".".join(path.split(".")[-2:]) + bracket + argument
