@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from msgspec.structs import replace
 
 from dagcheck.catalog.facts import ClassFacts
 from dagcheck.catalog.records import Argument, Class, Constructor, Deprecation, Handover, Parameter
+
+# A base from any other library may add fields to a dataclass.
+FIELDS_ARE_KNOWN = frozenset({"airflow", *sys.stdlib_module_names})
 
 INHERITED = Constructor((), True, True, (Handover(passes_arguments=True, passes_keywords=True),))
 
@@ -52,6 +56,8 @@ def _with_inherited_fields(variant: Variant) -> Variant:
     parameters = {parameter.name: parameter for layer in layers for parameter in layer.parameters}
     attributes = {name: value for layer in layers for name, value in layer.attributes}
     merged = replace(own, parameters=tuple(parameters.values()), attributes=tuple(attributes.items()))
+    if any(path.partition(".")[0] not in FIELDS_ARE_KNOWN for path in variant.record.bases):
+        merged = replace(merged, takes_arguments=True, takes_keywords=True)
     return variant._replace(record=replace(variant.record, constructor=merged))
 
 

@@ -1,6 +1,6 @@
 """Installed clients that would look for credentials, or connect from C, give unknowns instead."""
 
-from functools import partial
+from functools import partial, wraps
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -25,6 +25,7 @@ ENTRANCES = {
     "pyodbc": ("connect",),
     "s3fs.core": ("S3FileSystem",),
 }
+NO_REPOSITORY = "/no-extensions-in-a-dry-run"
 HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
@@ -32,6 +33,7 @@ def install() -> None:
     for library, names in ENTRANCES.items():
         when_imported(library, partial(_close, names))
     when_imported("google.auth", _hide_google_credentials)
+    when_imported("duckdb", _keep_duckdb_offline)
 
 
 def _close(names: tuple[str, ...], module: ModuleType) -> None:
@@ -53,6 +55,17 @@ def _unknown(label: str, /, *_: object, **__: object) -> Any:
 
 def _unknown_instance(cls: type, /, *_: object, **__: object) -> Any:
     return unmodelled(f"{cls.__module__}.{cls.__name__}")
+
+
+def _keep_duckdb_offline(duckdb: ModuleType) -> None:
+    """It would download the extensions that a query needs, and retry for seconds."""
+    real = duckdb.connect
+
+    @wraps(real)
+    def connect(database: object = ":memory:", read_only: bool = False, config: Any = None) -> Any:
+        return real(database, read_only, {**(config or {}), "custom_extension_repository": NO_REPOSITORY})
+
+    vars(duckdb)["connect"] = connect
 
 
 def _hide_google_credentials(auth: ModuleType) -> None:

@@ -39,6 +39,7 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     deployments: list[str] = []  # separate DAG folders below `dag_folder`, where a repository has several
     plugins_folder: str | None = None
     pins: dict[str, str] = {}  # distribution -> version specifier, for Airflow and its providers
+    library_pins: dict[str, str] = {}  # module -> the major release that the requirements ask for
     named_providers: list[str] = []  # in the requirements, whoever publishes them: `microsoft_fabric`
     deployed_env: list[str] = []  # the `AIRFLOW_VAR_` and `AIRFLOW_CONN_` names that the deployment sets
     host_env: dict[str, str] = {}  # the host's variables that the settings let through

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from dagcheck.fakes.sandbox import current
+from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.standin.exceptions import NotModelled
 
 MAX_BLIND_SLEEPS = 100
+MAX_XCOM_POLLS = 2000
 MAX_USES_IN_TASK = 20_000  # of made-up values
 USES_PER_EFFECT = 20  # a refused request takes far longer than a look at a placeholder
 MAX_USES_IN_LOAD = 300_000  # one file may build hundreds of DAGs from them
@@ -19,8 +20,11 @@ def no_blind_waits(max_uses: int = MAX_USES_IN_TASK) -> Iterator[None]:
     sleeps, uses = count(), count()
 
     def on_sleep() -> None:
-        if next(sleeps) >= MAX_BLIND_SLEEPS and sandbox.journal.unknowns:
+        slept = next(sleeps)
+        if slept >= MAX_BLIND_SLEEPS and sandbox.journal.unknowns:
             raise NotModelled("it keeps waiting for something that the world does not give")
+        if slept == MAX_XCOM_POLLS and _pulls(sandbox.journal) >= slept:
+            raise NotModelled("it keeps polling an XCom, and no other task runs meanwhile in a dry run")
 
     def on_mark() -> None:
         if next(uses) >= max_uses or len(sandbox.journal.effects) > max_uses // USES_PER_EFFECT:
@@ -32,3 +36,7 @@ def no_blind_waits(max_uses: int = MAX_USES_IN_TASK) -> Iterator[None]:
         yield
     finally:
         sandbox.clock.on_sleep, sandbox.on_mark = outer
+
+
+def _pulls(journal: Journal) -> int:
+    return sum(seen.kind == "xcom-pull" for seen in journal.observations)

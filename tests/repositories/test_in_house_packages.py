@@ -49,3 +49,23 @@ def test_distributions_have_versions(check, dag_source):
     top = "from importlib.metadata import version\nOWN = version('corp')"
     body = "BashOperator(task_id='v' + version('apache-airflow')[:4], bash_command='true')"
     assert check({"dags/d.py": dag_source(top, body)})["tasks"] == {"d": ["v2.11"]}
+
+
+def test_an_unknown_base_may_name_the_task_itself(check, dag_source):
+    top = """
+        import corp
+        class Own(corp.Base):
+            def __init__(self, task_id=None, **others):
+                super().__init__(job=task_id, **others)
+            def execute(self, context): ...
+    """
+    report = check({"dags/d.py": dag_source(top, WIRED + "\nOwn()\nOwn()")})
+    assert (report["errors"], report["dags"][0]["certain"]) == ([], False)
+    assert len(report["tasks"]["d"]) == 4
+    assert {"a", "b"} < set(report["tasks"]["d"])
+
+
+def test_an_unknown_base_may_render_any_argument(check, dag_source):
+    top = "import corp\nclass Own(corp.Base):\n    def execute(self, context):\n        print(self.path)"
+    report = check({"dags/d.py": dag_source(top, "Own(task_id='a', path='{{ ds }}')")})
+    assert (report["tasks"], report["rules"]) == ({"d": ["a"]}, set())

@@ -85,3 +85,47 @@ def test_it_loads_whole_without_an_error(check):
     assert edges == {"clear": ["query"], "query": ["pack"], "pack": []}
     made_up = {each["name"] for each in report["unknowns"]}
     assert {"google", "kubernetes", "sftp", "logging.base_log_folder", "API_USER", "tables"} <= made_up
+
+
+def test_false_is_no_schedule_in_old_airflow(check):
+    source = """
+        from datetime import datetime
+        from airflow import DAG
+
+        off = DAG("off", start_date=datetime(2024, 1, 1), schedule_interval=False)
+        none = DAG("none", start_date=datetime(2024, 1, 1), schedule_interval=None)
+    """
+    first, second = check({"dags/d.py": source}, "--airflow 1.10")["dags"]
+    assert first["schedule"] == second["schedule"]
+
+
+def test_a_packages_own_file_may_hold_a_dag(check, dag_source):
+    files = {
+        "dags/sales/__init__.py": dag_source("from sales.steps import SIZE"),
+        "dags/sales/steps.py": "SIZE = 1",
+    }
+    report = check(files)
+    assert (report["tasks"], report["errors"]) == ({"d": ["a"]}, [])
+
+
+def test_an_argument_that_goes_into_a_built_query_is_rendered(check, dag_source):
+    top = "from airflow.providers.common.sql.operators.sql import SQLIntervalCheckOperator as Check"
+    body = "Check(task_id='a', conn_id='db', table='t_{{ ds_nodash }}', metrics_thresholds={'COUNT(*)': 2})"
+    report = check({"dags/d.py": dag_source(top, body)})
+    assert (report["tasks"], report["rules"]) == ({"d": ["a"]}, set())
+
+
+def test_a_task_may_poll_for_the_xcom_of_one_beside_it(check, dag_source):
+    top = """
+        import time
+        def wait(ti):
+            while ti.xcom_pull(task_ids="b") is None:
+                time.sleep(5)
+    """
+    body = """
+        PythonOperator(task_id="a", python_callable=wait)
+        PythonOperator(task_id="b", python_callable=lambda: 1)
+    """
+    report = check({"dags/d.py": dag_source(top, body)})
+    assert report["errors"] == []
+    assert "polling an XCom" in report["assumed"][0]["reason"]

@@ -11,7 +11,8 @@ from dagcheck.model.unknown import UnknownKind
 
 SYMPTOM = re.compile(
     "permission denied|operation not permitted|no such file|no files found|unable to open"
-    "|could not translate host name|name resolution|name or service not known",
+    "|could not translate host name|name resolution|name or service not known"
+    "|failed to (?:download|install local) extension",
     re.IGNORECASE,
 )
 RAISE = dis.opmap["RAISE_VARARGS"]

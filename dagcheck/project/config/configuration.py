@@ -27,6 +27,8 @@ SCENARIO_SUFFIXES = (".dagcheck.yml", ".dagcheck.yaml")
 OPTION_NAMES = Options.__optional_keys__
 CACHE_FOLDER = ".dagcheck_cache"
 PROVIDER = re.compile(r"airflow[-_]providers?[-_]([\w-]+)")
+# Their major releases remove names and arguments.
+LIBRARY_PIN = re.compile(r"(?<![\w-])(numpy|pandas|pendulum|pydantic|sqlalchemy) ?[=~]= ?(\d+)\.")
 SECRET_IN_ENV = re.compile(r"\bAIRFLOW_(?:VAR|CONN)_\w+")
 
 
@@ -77,6 +79,9 @@ class Configuration:
             pythonpath=self._import_path(manifests),
             plugins_folder=str(plugins) if plugins else None,
             pins=pins_under(airflow, pins),
+            library_pins=dict(
+                pin for each in manifests[::-1] for pin in LIBRARY_PIN.findall(each.text.lower())
+            ),
             named_providers=[name.lower().replace("-", "_") for name in _named(PROVIDER, manifests)],
             deployed_env=_named(SECRET_IN_ENV, manifests),
             host_env=_host_env(settings.pass_env),

@@ -25,6 +25,7 @@ NOT_MEANT_FOR_RENDERING = frozenset(
 )
 # Some of the providers' operators gather several arguments into one template field.
 GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})
+BUILT_FIELDS = frozenset({"json", "sql", "sql1"})  # from the other arguments, unless given
 NESTED = re.compile(rf"\{{\{{[^{{}}]*[(\[][^{{}}]*({AIRFLOW_MARKUP.pattern})")
 OBJECT = re.compile(r"([A-Z]\w*)\(\w+=")  # how a dataclass reads as text
 RENDERS_BY_ITSELF = ("render_template", "Template(", "from_string(")
@@ -88,6 +89,8 @@ def _in_plain_argument(file: Evidence, dag: Dag, task: Task, name: str, markup: 
             if name == "params"
             else "it is read when the file is parsed"
         )
+    elif "UnknownOperator" in task.ancestry:
+        return
     elif task.attributes is not None and _is_used_unrendered(file, task, markup):
         hint = f"add {name!r} to {task.operator}.template_fields"
     elif task.attributes is None and not _may_be_renamed(task, name):
@@ -103,15 +106,15 @@ def _in_plain_argument(file: Evidence, dag: Dag, task: Task, name: str, markup: 
 
 def _may_be_renamed(task: Task, name: str) -> bool:
     """Whether one of Airflow's operators may store the argument in a template field of another name."""
-    if "UnknownOperator" in task.ancestry or "DecoratedOperator" in task.ancestry:
+    if "DecoratedOperator" in task.ancestry:
         return True
     words = set(name.split("_")) - {""}
     unfilled = [field for field in task.template_fields if field not in task.arguments]
     is_gathered = not isinstance(task.arguments[name], str) and not GATHERING_FIELDS.isdisjoint(
         task.template_fields
     )
-    return (
-        is_gathered or "json" in unfilled or any(words.intersection(field.split("_")) for field in unfilled)
+    return is_gathered or any(
+        field in BUILT_FIELDS or words.intersection(field.split("_")) for field in unfilled
     )
 
 

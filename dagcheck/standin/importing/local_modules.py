@@ -49,16 +49,23 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
         *(each for each in sandbox.setup.pythonpath if each in sys.path),
         os.path.dirname(importer),
     ):
-        for other in sandbox.service(_listings)(folder):
-            is_a_release = name.rstrip(digits) == other  # `oss2` beside the project's `oss.py`
-            if (
-                not is_a_release
-                and other != name
-                and _is_slip(name, other)
-                and _is_module(os.path.join(folder, other), importer)
-            ):
-                return f"did you mean {other!r}?"
+        if other := misspelt_in(sandbox, folder, name, importer):
+            return f"did you mean {other!r}?"
     return None
+
+
+def misspelt_in(sandbox: Sandbox, folder: str, name: str, importer: str) -> str:
+    """The module in that folder for which the name is a slip, if there is one."""
+    for other in sandbox.service(_listings)(folder):
+        is_a_release = name.rstrip(digits) == other  # `oss2` beside the project's `oss.py`
+        if (
+            not is_a_release
+            and other != name
+            and _is_slip(name, other)
+            and _is_module(os.path.join(folder, other), importer)
+        ):
+            return other
+    return ""
 
 
 def lacks_code(folders: Iterable[str]) -> bool:
@@ -96,7 +103,7 @@ def _listings(sandbox: Sandbox) -> Callable[[str], list[str]]:
     @cache
     def names_in(folder: str) -> list[str]:
         entries = os.listdir(folder) if os.path.isdir(folder) else ()
-        return sorted(entry.removesuffix(".py") for entry in entries)
+        return sorted(filter(str.isidentifier, (entry.removesuffix(".py") for entry in entries)))
 
     return names_in
 

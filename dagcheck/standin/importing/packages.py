@@ -12,6 +12,7 @@ from typing import Any
 from dagcheck.fakes.placeholder import shapes
 from dagcheck.fakes.sandbox import Sandbox, active, current
 from dagcheck.model.unknown import missing_package
+from dagcheck.source.module import Source
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import frames
 from dagcheck.standin.importing.guarded import Guard, guard_around
@@ -19,6 +20,7 @@ from dagcheck.standin.importing.local_modules import (
     WELL_KNOWN,
     is_git_ignored,
     lacks_code,
+    misspelt_in,
     why_not_third_party,
 )
 from dagcheck.standin.importing.members import Member
@@ -71,7 +73,7 @@ class NamesakeFinder:
         # A file that is named after the package that it uses. Only a function may import its own module.
         if spec and spec.origin == importer and (name in WELL_KNOWN or code.co_name == "<module>"):
             return ModuleSpec(name, PlaceholderFinder(), is_package=True)  # type: ignore[arg-type]
-        folders = spec.submodule_search_locations if spec and not spec.origin else None
+        folders = spec.submodule_search_locations if spec and _is_bare(name, spec.origin) else None
         if spec and _is_projects(sandbox, folders) and (name in WELL_KNOWN or lacks_code(folders or ())):
             spec.loader = self  # type: ignore[assignment]
         return spec
@@ -111,12 +113,19 @@ def _may_be_missing_package(sandbox: Sandbox, name: str, importer: FrameType) ->
     if isinstance(parent, Member):
         return True
     # A namespace such as `google` is shared by many distributions. Any other package is whole.
-    is_namespace = vars(parent).get("__file__") is None
+    file, child = vars(parent).get("__file__"), name.rpartition(".")[2]
     if not _is_projects(sandbox, parent.__path__):
-        return is_namespace
-    is_hollow = is_namespace and (top in WELL_KNOWN or lacks_code(parent.__path__))
-    module = f"{name.rpartition('.')[2]}.py"
-    return is_hollow or any(is_git_ignored(sandbox, os.path.join(each, module)) for each in parent.__path__)
+        return file is None
+    if _is_bare(top, file) and (top in WELL_KNOWN or lacks_code(parent.__path__)):
+        return not any(misspelt_in(sandbox, folder, child, "") for folder in parent.__path__)
+    return any(is_git_ignored(sandbox, os.path.join(each, f"{child}.py")) for each in parent.__path__)
+
+
+def _is_bare(name: str, file: str | None) -> bool:
+    """Whether the package is a mere folder. An empty `__init__.py` does not hide an installed one."""
+    if file is None:
+        return True
+    return name in WELL_KNOWN and file.endswith("__init__.py") and not Source.of(file).content.strip()
 
 
 def _is_projects(sandbox: Sandbox, folders: Sequence[str] | None) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any
 
-from dagcheck.fakes.placeholder import Placeholder, shapes, unknown_of, used
+from dagcheck.fakes.placeholder import Placeholder, UnknownText, shapes, unknown_of, used
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.unknown import Unknown
 from dagcheck.standin.definition.dag import DAG
@@ -41,6 +41,10 @@ class UnknownOperator(BaseOperator, UnknownMixin):
 
     def __init__(self, **arguments: Any) -> None:
         used(self.dagcheck_package)
+        if "task_id" not in arguments:  # the real class may derive it from its other arguments
+            shapes(self.dagcheck_package)
+            given = self.dagcheck_origin.arguments
+            arguments["task_id"] = given.get("task_id", UnknownText(self.dagcheck_package))
         common = parameters("BaseOperator")
         super().__init__(**{name: value for name, value in arguments.items() if name in common})
         own = {name: value for name, value in arguments.items() if name not in common}

@@ -6,10 +6,8 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import cached_property
 from itertools import islice, takewhile
 from types import ModuleType
@@ -18,7 +16,6 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from dagcheck.fakes.files import excuse_native_error
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT, unknown_text
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.dag import Dag
@@ -35,14 +32,15 @@ from dagcheck.source.syntax import archive_of
 from dagcheck.standin import importing, versions
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.scope import Scope, scope
-from dagcheck.standin.exceptions import AirflowTaskTimeout, NotModelled, mistake
+from dagcheck.standin.exceptions import NotModelled, mistake
+from dagcheck.standin.excuses import excuse
 from dagcheck.standin.failures import failure_of, is_certain, user_frames
 from dagcheck.standin.loading.compiling import compiled
 from dagcheck.standin.loading.describe import describe
 from dagcheck.standin.loading.forgiving import Lapse, Leniency, forgiven, lapse_of
 from dagcheck.standin.loading.interpreter import gap_behind
+from dagcheck.standin.loading.timeout import import_timeout
 from dagcheck.standin.loading.validation import accept
-from dagcheck.standin.runtime.configuration import setting
 from dagcheck.standin.supervisor import Supervisor
 from dagcheck.standin.waits import MAX_USES_IN_LOAD, no_blind_waits
 
@@ -159,23 +157,14 @@ def _execute(module: ModuleType) -> BaseException | None:
     sys.modules[module.__name__] = module
     try:
         importing.begin_job(current())
-        with no_blind_waits(MAX_USES_IN_LOAD), _import_timeout():
+        with no_blind_waits(MAX_USES_IN_LOAD), import_timeout():
             exec(compiled(Source.read(file).content, file), vars(module))
     except UsageError:
         raise
     except BaseException as error:
-        excuse_native_error(error)
+        excuse(error)
         return error
     return None
-
-
-def _import_timeout() -> AbstractContextManager[None]:
-    """Sleeping takes no real time here, but it does in Airflow's parser."""
-    clock, seconds = current().clock, float(setting("core", "dagbag_import_timeout") or 30)
-    if seconds <= 0:
-        return nullcontext()
-    message = f"it waits for longer than [core] dagbag_import_timeout, which is {seconds:g} s"
-    return clock.alarm(clock.now + timedelta(seconds=seconds), lambda: AirflowTaskTimeout(message))
 
 
 _dag_modules: list[str] = []  # of the files that the job has loaded
@@ -201,7 +190,7 @@ def _collect(bag: Bag, module: ModuleType, state: Scope, supervisor: Supervisor)
     subdags = {id(vars(task)["subdag"]) for dag in state.made for task in dag.tasks if "subdag" in vars(task)}
     # Describing a placeholder uses it, which must not count against the file.
     current().journal = Journal(bag.journal.effects, dict(bag.journal.unknowns), [])
-    for dag in state.made:
+    for dag in _without_echoes(state.made, bag):
         if id(dag) in visible:
             _register(bag, dag, supervisor)
         elif id(dag) not in subdags:
@@ -211,6 +200,13 @@ def _collect(bag: Bag, module: ModuleType, state: Scope, supervisor: Supervisor)
     for task in state.loose_tasks:
         if not task.has_dag():
             _note(bag, "task-without-dag", task.task_id, task.dagcheck_origin.location)
+
+
+def _without_echoes(dags: list[DAG], bag: Bag) -> Iterable[DAG]:
+    """A package's `__init__.py` runs twice if it imports from its package. Airflow keeps the later DAGs."""
+    if bag.sources.count(bag.file) < 2:
+        return dags
+    return {(dag.dag_id, dag.dagcheck_location): dag for dag in dags}.values()
 
 
 def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:

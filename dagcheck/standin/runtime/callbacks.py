@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from dagcheck.fakes.files import excuse_native_error
 from dagcheck.fakes.mail import record_email
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.errors import UsageError
@@ -13,6 +12,7 @@ from dagcheck.model.run import Failure
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.definition.task_settings import as_list
 from dagcheck.standin.exceptions import NotModelled
+from dagcheck.standin.excuses import excuse
 from dagcheck.standin.failures import failure_of, is_certain
 
 
@@ -28,7 +28,7 @@ def run_callbacks(owner: Any, name: str, context: Context, location: Location) -
         except UsageError:
             raise
         except (Exception, NotModelled, SystemExit) as error:
-            excuse_native_error(error)
+            excuse(error)
             vars(error)["dagcheck_subject"] = name
             excuses = [*sandbox.journal.unknowns.values(), *outer.unknowns.values()]
             if not isinstance(error, NotModelled):

@@ -72,12 +72,22 @@ def _supplier(problem: TemplateProblem) -> str:
 
 
 def _doubt_file(name: str, dag: DAG) -> None:
-    """A folder that only the deployment has may hold it, or an earlier task may write it there."""
+    """A folder that only the deployment has, or fills, may hold it. Or an earlier task may write it there."""
     given = dag.dagcheck_arguments.get("template_searchpath")
     folders = [given] if unknown_of(given) else dag.template_searchpath or ()
     for folder in filter(_is_deployments, map(str, folders)):
         path = os.path.join(folder, name)
         current().mark(UnknownKind.FILE, path, remedy(path))
+    for folder in map(str, [dag.folder, *folders]):
+        if _lies_in_empty_submodule(path := os.path.join(folder, name)):
+            current().mark(UnknownKind.FILE, path, remedy(path))
+
+
+def _lies_in_empty_submodule(path: str) -> bool:
+    files = overlay()
+    above = list(filter(files.is_folder, lineage(files.tree.absolute(path))))
+    is_empty = bool(above) and not files.tree.names(files.tree.canonical(above[0]))
+    return is_empty and any(files.is_file(os.path.join(folder, ".gitmodules")) for folder in above)
 
 
 def _is_deployments(folder: str) -> bool:

@@ -8,7 +8,6 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from dagcheck.engine import Attempt, Ending, Outcome
-from dagcheck.fakes.files import excuse_native_error
 from dagcheck.fakes.sandbox import Journal, current
 from dagcheck.model.dag import Role
 from dagcheck.model.errors import UsageError
@@ -21,6 +20,7 @@ from dagcheck.standin.exceptions import (
     Pause,
     TaskDeferred,
 )
+from dagcheck.standin.excuses import excuse
 from dagcheck.standin.runtime import execution, stubs
 from dagcheck.standin.runtime.callbacks import run_callbacks, send_alert
 from dagcheck.standin.runtime.choices import alternatives
@@ -93,7 +93,7 @@ class TaskRun:
         except UsageError:
             raise
         except BaseException as error:
-            excuse_native_error(error)
+            excuse(error)
             return error
         return None
 

@@ -49,6 +49,8 @@ def schedule_among(given: Mapping[str, Any]) -> Any:
 def timetable_of(schedule: Any, zone: Zone) -> Timetable:
     if schedule is None or is_made_up(schedule):
         return timetables.NullTimetable()
+    if schedule is False and versions.FALSE_MEANS_NO_SCHEDULE[current().airflow]:
+        return timetables.NullTimetable()
     if isinstance(schedule, Timetable):
         return schedule
     if isinstance(schedule, str):

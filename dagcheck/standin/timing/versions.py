@@ -16,6 +16,7 @@ class NeedsStartDate(Enum):
 
 # Schedule arguments
 DEFAULT_SCHEDULE = ByVersion[timedelta | None]({"1.10": timedelta(days=1), "3.0": None})
+FALSE_MEANS_NO_SCHEDULE = ByVersion({"1.10": True, "2.2": False})
 CATCHUP_BY_DEFAULT = ByVersion({"1.10": True, "3.0": False})
 NEEDS_START_DATE = ByVersion(
     {"1.10": NeedsStartDate.NEVER, "2.8": NeedsStartDate.WITH_A_SCHEDULE, "3.0": NeedsStartDate.WITH_CATCHUP}
