@@ -25,7 +25,7 @@ DEPLOYED = re.compile(
     re.IGNORECASE,
 )
 ASTRO_RUNTIME = re.compile(
-    r"(?:astro-runtime|azurecr\.io/runtime|astronomer\.\w+/[\w/]*runtime):(\d+)\.(\d+)(-\d)?"
+    r"(?:astro-runtime|(azurecr)\.io/runtime|astronomer\.\w+/[\w/]*runtime):(\d+)\.(\d+)(-\d)?"
 )
 # Up to Runtime 13, each major release ships one minor release of Airflow 2.
 ASTRO_TO_AIRFLOW = {str(runtime): f"2.{runtime - 2}" for runtime in range(3, 14)}
@@ -119,9 +119,11 @@ def _is_floor(name: str, is_lock: bool) -> bool:
 
 
 def _deployed_versions(text: str) -> Iterator[str]:
-    for major, minor, dash in ASTRO_RUNTIME.findall(text):
-        if dash or major in ASTRO_TO_AIRFLOW:  # `3.1-2` is Airflow's own number
-            yield f"{major}.{minor}" if dash else ASTRO_TO_AIRFLOW[major]
+    for registry, major, minor, dash in ASTRO_RUNTIME.findall(text):
+        if dash or (registry and major == "3"):  # `3.1-2`, and its floating tag, have Airflow's own number
+            yield f"{major}.{minor}"
+        elif major in ASTRO_TO_AIRFLOW:
+            yield ASTRO_TO_AIRFLOW[major]
     yield from DEPLOYED.findall(text)
 
 

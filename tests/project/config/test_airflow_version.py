@@ -47,6 +47,8 @@ def chosen(write):
         ("docker/Dockerfile", "ARG AIRFLOW_VERSION=3.0.2\nFROM apache/airflow:${AIRFLOW_VERSION}", "3.0"),
         ("Dockerfile", "FROM quay.io/astronomer/astro-runtime:12.8.0", "2.10"),
         ("Dockerfile", "FROM astrocrpublic.azurecr.io/runtime:3.1-5", "3.1"),
+        ("Dockerfile", "FROM astrocrpublic.azurecr.io/runtime:3.0", "3.0"),
+        ("Dockerfile", "FROM quay.io/astronomer/astro-runtime:3.0.4", "2.1"),
         ("docker-compose.yaml", "image: ${AIRFLOW_IMAGE_NAME:-apache/airflow:2.4.3}", "2.4"),
         ("docker-compose.yml", "image: puckel/docker-airflow:1.10.9", "1.10"),
         ("Dockerfile", "RUN x /constraints-${V}/constraints-3.1.txt\nENV AIRFLOW_VERSION 2.2.0", "2.2"),
