@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterable
 from opcode import opname
 
+from dagcheck.fakes.files import overlay
 from dagcheck.fakes.placeholder import UNKNOWN_TEXT
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
@@ -72,11 +73,13 @@ def _is_misfit(error: BaseException) -> bool:
 def failure_of(error: BaseException, fallback: Location, excuses: Iterable[Unknown] = ()) -> Failure:
     labels = vars(error)
     frames = user_frames(error)
-    problem = problem_of(error)
+    problem, place = problem_of(error), labels.get("dagcheck_location")
+    if problem and place:  # a template may have been found under `/opt/airflow`
+        place = Location(overlay().tree.canonical(place.file), place.line)
     return Failure(
         type=type(error).__name__,
         message=problem.message if problem and problem.cause else _message(error),
-        location=labels.get("dagcheck_location") or _own_file(error) or (frames[-1] if frames else fallback),
+        location=place or _own_file(error) or (frames[-1] if frames else fallback),
         traceback=_traceback(frames),
         cause=labels.get("dagcheck_cause"),
         hint=labels.get("dagcheck_hint"),

@@ -94,7 +94,8 @@ def importable(sandbox: Sandbox, file: str) -> Iterator[None]:
     finally:
         _forget(sandbox.user_code, modules)
         sandbox.inputs.files.update(_loose_files)
-        for entry in set(sys.path).difference(before, sandbox.setup.pythonpath):
+        entries = {each for each in sys.path if isinstance(each, str)}  # Python ignores a None there
+        for entry in entries.difference(before, sandbox.setup.pythonpath):
             sys.path_importer_cache.pop(entry, None)  # it may be relative, or exist only in the overlay
             if os.path.join(folder := os.path.abspath(entry), "") in sandbox.user_code:
                 sandbox.inputs.files.add(folder)  # if it does not exist, no finder has noted it

@@ -16,12 +16,13 @@ def candidates(folder: str, module: str) -> tuple[str, str, str]:
 
 def report(sandbox: Sandbox, module: str, chosen: str) -> None:
     """If another module of that name lies beside the importing file, or further along the path."""
+    chosen = os.path.normpath(chosen)  # files often put `../..` on the path
     importer = place.file if (place := sandbox.caller()) else ""
     home, judged = os.path.dirname(importer), sandbox.service(_judged)
     if home == os.path.dirname(chosen) or (home, module) in judged:
         return  # the nearest one is the one that was meant
     judged.add((home, module))
-    for folder in dict.fromkeys([home, *sys.path]):
+    for folder in dict.fromkeys(os.path.normpath(str(each)) for each in [home, *sys.path]):
         if os.path.join(folder, "") in sandbox.user_code and not _is_distribution(folder, sandbox.setup):
             rivals = candidates(folder, module)[:2]
             sandbox.inputs.files.update(rivals)

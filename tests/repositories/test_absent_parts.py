@@ -70,3 +70,16 @@ def test_a_dataclass_takes_the_fields_of_a_base_from_another_library(check, dag_
     top = "from airflow.providers.common.ai.toolsets.logging import LoggingToolset\nLoggingToolset(wrapped=1)"
     source = dag_source(top).replace("operators.bash", "providers.standard.operators.bash")
     assert check({"dags/d.py": source}, "--airflow 3.2")["tasks"] == {"d": ["a"]}
+
+
+def test_a_package_that_the_file_would_install_is_made_up(check, dag_source):
+    top = """
+        import subprocess
+        try:
+            import sheets
+        except ImportError:
+            subprocess.check_call([sys.executable, "-m", "pip", "install", "sheets"])
+            import sheets
+    """
+    report = check({"dags/d.py": dag_source(top)})
+    assert (report["tasks"], report["rules"]) == ({"d": ["a"]}, set())

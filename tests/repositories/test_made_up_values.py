@@ -177,3 +177,14 @@ def test_a_result_that_is_none_for_want_of_a_value_is_unknown_too(check, dag_sou
         task(lambda path: path.strip(), task_id="read")(find())
     """
     assert check({"dags/d.py": dag_source("from airflow.decorators import task", body)})["errors"] == errors
+
+
+def test_an_unset_value_may_be_copied_into_the_environment(check, dag_source):
+    report = check({"dags/d.py": dag_source('os.environ["KEY_FILE"] = os.getenv("OWN_KEY_FILE")')})
+    assert (report["tasks"], report["rules"]) == ({"d": ["a"]}, {"guessed-result"})
+
+
+def test_the_import_path_may_get_an_unset_value(check, dag_source):
+    top = "sys.path.append(os.getenv('LIBRARIES'))\nimport common, corp\nimport airflow.providers.corp.hooks"
+    report = check({"dags/common.py": "", "dags/team/d.py": dag_source(top)})
+    assert (report["tasks"], report["errors"]) == ({"d": ["a"]}, [])

@@ -129,3 +129,16 @@ def test_a_task_may_poll_for_the_xcom_of_one_beside_it(check, dag_source):
     report = check({"dags/d.py": dag_source(top, body)})
     assert report["errors"] == []
     assert "polling an XCom" in report["assumed"][0]["reason"]
+
+
+def test_a_packages_own_file_may_import_relatively(check, dag_source):
+    files = {"dags/sales/steps.py": "NAME = 'n'"}
+    source = dag_source("from .steps import NAME", "BashOperator(task_id=NAME, bash_command='true')")
+    assert check({**files, "dags/sales/__init__.py": source})["tasks"] == {"d": ["n"]}
+    assert check({"dags/sales/other.py": source})["errors"] == ["import-error"]
+
+
+def test_a_module_that_is_reached_by_two_paths_does_not_shadow_itself(check, dag_source):
+    top = "sys.path.insert(0, os.path.join(os.path.dirname(__file__), '..'))\nimport common"
+    report = check({"dags/common.py": "", "dags/team/d.py": dag_source(top)})
+    assert (report["tasks"], report["rules"]) == ({"d": ["a"]}, set())

@@ -117,7 +117,7 @@ def _other_provider(name: str) -> ModuleSpec | None:
     parts = name.split(".")
     if parts[1:2] != ["providers"] or owners(name):
         return None
-    return PathFinder.find_spec(name, [os.path.join(entry, *parts[:-1]) for entry in sys.path])
+    return PathFinder.find_spec(name, [os.path.join(entry, *parts[:-1]) for entry in map(str, sys.path)])
 
 
 def _may_be_missing_provider(namespace: Namespace, name: str, wanted: tuple[str, ...]) -> bool:

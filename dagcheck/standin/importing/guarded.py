@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from enum import Enum, auto
 from types import FrameType
 
@@ -10,6 +11,8 @@ from dagcheck.source.module import Source
 from dagcheck.source.syntax import statements_at
 
 CATCH_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+# A call that installs the package, and no advice that is printed.
+PIP_INSTALL = re.compile(r"(?:call|run|system|output|Popen|main)\(.*\binstall\b")
 
 
 class Guard(Enum):
@@ -42,7 +45,7 @@ def _catches_import_errors(handler: ast.ExceptHandler) -> bool:
 
 
 def _guard(handler: ast.ExceptHandler, attempt: ast.Try) -> Guard:
-    if isinstance(handler.body[-1], ast.Raise):
+    if isinstance(handler.body[-1], ast.Raise) or PIP_INSTALL.search(ast.unparse(handler)):
         return Guard.NONE
     wanted = {name for statement in attempt.body for name in _bound_by(statement)}
     supplied = {name for node in ast.walk(handler) for name in _bound_by(node)}

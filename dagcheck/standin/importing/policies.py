@@ -33,7 +33,7 @@ def load_policies(sandbox: Sandbox) -> Policies:
 
 def _exists(sandbox: Sandbox) -> bool:
     """Only the project's folders change between jobs, so the libraries' need not be searched each time."""
-    folders = [folder for folder in sys.path if os.path.join(folder, "") in sandbox.user_code]
+    folders = [folder for folder in map(str, sys.path) if os.path.join(folder, "") in sandbox.user_code]
     return PathFinder.find_spec(LOCAL_SETTINGS, folders) is not None or _is_installed()
 
 

@@ -139,6 +139,8 @@ def load(file: str, supervisor: Supervisor, leniency: Leniency) -> Bag:
     # As in Airflow, the name cannot hide another module, and importing the file runs it again.
     module = ModuleType(f"unusual_prefix_{crc32(file.encode()):08x}_{os.path.basename(file)[:-3]}")
     module.__file__ = file
+    if module.__name__.endswith("___init__"):  # Python's loader makes it a package, so relative imports work
+        module.__path__, module.__package__ = [os.path.dirname(file)], module.__name__
     with supervisor.captured():
         with forgiven(leniency):
             error = _execute(module)

@@ -110,11 +110,19 @@ class _Forgiver(ast.NodeTransformer):
             is_passed = ast.BoolOp(ast.Or(), [node.test, _call(passes_over, lapse)])
             node.test = is_passed if lapse.error == AssertionError.__name__ else node.test
         elif isinstance(node, ast.Raise) and (lapse := self._lapse_at(node)):
-            return ast.copy_location(ast.If(_call(passes_over, lapse), [ast.Pass()], [node]), node)
+            return ast.copy_location(_unless_passed_over(node, lapse), node)
+        elif isinstance(node, ast.Assign) and (lapse := self._lapse_in_store(node)):
+            handler = ast.ExceptHandler(None, None, [_unless_passed_over(ast.Raise(), lapse)])
+            return ast.copy_location(ast.Try([node], [handler], [], []), node)
         elif _gives_value(node) and (lapse := self._lapse_at(node)) and _can_be_deferred(node):
             later = ast.Lambda(ast.arguments([], [], None, [], [], None, []), node)  # type: ignore[arg-type]
             return ast.copy_location(_call(value_of, lapse, later), node)
         return node
+
+    def _lapse_in_store(self, node: ast.Assign) -> Lapse | None:
+        """As in `os.environ["KEY"] = None`. Names that it fails to unpack into would stay unbound."""
+        target = node.targets[0]
+        return self._lapse_at(target) if isinstance(target, ast.Subscript) else None
 
     def _lapse_at(self, node: Any) -> Lapse | None:
         """Python starts a method's call at its name, if that is on a later line. So only the end counts."""
@@ -124,6 +132,10 @@ class _Forgiver(ast.NodeTransformer):
         member = node.func if isinstance(node, ast.Call) else node
         is_chained = isinstance(member, ast.Attribute) and member.end_lineno != node.lineno
         return next((each for each in ending_here if is_chained or each.span[::2] == starts), None)
+
+
+def _unless_passed_over(statement: ast.Raise, lapse: Lapse) -> ast.If:
+    return ast.If(_call(passes_over, lapse), [ast.Pass()], [statement])
 
 
 def _gives_value(node: ast.AST) -> bool:
