@@ -14,6 +14,7 @@ EXAMPLE = HERE.parents[1] / "fixtures" / "current"
 LARGE_DAGS = {
     "wide": "5,000 tasks, wide",
     "chained": "5,000 tasks, chained",
+    "templated": "5,000 tasks, each with its own template",
     "mapped": "a task mapped 1,024 times",
 }
 IDLE_REPEATS = 5  # times as many, since the difference is small beside the noise

@@ -14,6 +14,7 @@ from dagcheck.templates.made_up import is_made_up
 from dagcheck.templates.options import TemplateOptions
 from dagcheck.templates.problems import attach, name_field
 from dagcheck.templates.shortcut import render_simply
+from dagcheck.templates.skeleton import skeleton_of
 from dagcheck.templates.versions import CALLS_ANY_RESOLVE_METHOD, CALLS_CALLABLE_FIELDS
 
 if TYPE_CHECKING:
@@ -110,13 +111,23 @@ class Renderer:
                     context
                 )
             text = self._read(text) if is_file else text
-            return self._template(text).render(context)
+            template, values = self._compiled(text)
+            return template.render(context, **values)
         except Exception as error:
             from dagcheck.templates.diagnosis import diagnose
 
             environment = jinja_env or self.environment
             attach(error, diagnose(error, self.file_of(text), environment, context, self.airflow))
             raise
+
+    def _compiled(self, text: str) -> tuple[Template, dict[str, object]]:
+        """A template that gives the same as this text, and the further values that it needs."""
+        from jinja2 import TemplateSyntaxError
+
+        if self.is_standard and (skeleton := skeleton_of(text)):
+            with suppress(TemplateSyntaxError):  # the message must quote the user's own text
+                return self._template(skeleton.source), skeleton.values
+        return self._template(text), {}
 
     def _template(self, text: str) -> Template:
         if text not in self._templates:

@@ -1,0 +1,40 @@
+"""Templates that differ only in their text and constants share one compiled form.
+
+A loop that makes thousands of tasks gives each a template of its own, and Jinja takes 0.7 ms to compile one.
+"""
+
+import re
+from typing import NamedTuple
+
+# One with no brace or backslash inside, no control of white space, and no quote left open.
+EXPRESSION = re.compile(r"""\{\{(?![-+])((?:[^{}'"\\]|'[^{}'\\\n]*'|"[^{}"\\\n]*")++)(?<![-+])\}\}""")
+CONSTANT = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.])(?<![eE][-+])(?:0|[1-9][0-9]{0,17})(?![\w.])""")
+OTHER_MARKUP = re.compile(r"\{[{%#]|\{$")
+# Where a name is allowed and a constant is not: as an attribute, a filter, a test or a keyword.
+ONLY_FOR_NAMES = re.compile(r"(?:[.|]|\bis(?:\s+not)?)\s*dagcheck_|dagcheck_\d+\s*=(?!=)")
+
+
+class Skeleton(NamedTuple):
+    source: str  # its lines keep their numbers
+    values: dict[str, object]  # what was taken out, under the names that stand for it
+
+
+def skeleton_of(source: str) -> Skeleton | None:
+    """For Jinja's default settings. None unless the template is plain text around simple expressions."""
+    parts = EXPRESSION.split(source.removesuffix("\n"))
+    texts, expressions = parts[::2], parts[1::2]
+    if "\r" in source or "**" in source or any(map(OTHER_MARKUP.search, texts)):
+        return None
+    values: dict[str, object] = {}
+
+    def name_for(value: object) -> str:
+        values[name := f"dagcheck_{len(values)}"] = value
+        return f" {name} "
+
+    def name_for_constant(found: re.Match[str]) -> str:
+        return name_for(int(found[0]) if found[0].isdigit() else found[0][1:-1])
+
+    parts[::2] = [name_for(text) + "\n" * text.count("\n") for text in texts]
+    parts[1::2] = [CONSTANT.sub(name_for_constant, expression) for expression in expressions]
+    skeleton = "{{" + "}}{{".join(parts) + "}}"
+    return None if ONLY_FOR_NAMES.search(skeleton) else Skeleton(skeleton, values)
