@@ -10,6 +10,7 @@ from typing import Unpack
 from dagcheck.model.errors import UsageError
 from dagcheck.model.setup import Setup
 from dagcheck.model.spelling import did_you_mean
+from dagcheck.model.versions import AirflowVersion
 from dagcheck.model.world import World
 from dagcheck.project.config.airflow_version import LENIENT, Choice, choose_version, pins_under
 from dagcheck.project.config.dag_folder import is_project
@@ -76,7 +77,7 @@ class Configuration:
             dag_folder=str(layout.dags.path),
             deployments=[str(part) for part in layout.dags.parts],
             airflow=airflow,
-            pythonpath=self._import_path(manifests),
+            pythonpath=self._import_path(manifests, airflow),
             plugins_folder=str(plugins) if plugins else None,
             pins=pins_under(airflow, pins),
             library_pins=dict(
@@ -144,9 +145,9 @@ class Configuration:
         texts = (source for _, source in sources(self.layout, LENIENT, self.world.config))
         return choose_version(pin, settings.python, texts, self.root)
 
-    def _import_path(self, manifests: Sequence[Manifest]) -> list[str]:
+    def _import_path(self, manifests: Sequence[Manifest], airflow: AirflowVersion) -> list[str]:
         declared = [folder for each in manifests for folder in self.layout.declared_import_path(each.text)]
-        folders = self.layout.import_path(self.world.config, declared)
+        folders = self.layout.import_path(self.world.config, declared, airflow)
         return [*folders, str(self.root.parent)] if self._found.imports_root else folders
 
     def _is_other_project(self, folder: Path) -> bool:

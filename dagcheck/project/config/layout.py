@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dagcheck.model.versions import AirflowVersion
 from dagcheck.project.config.airflow_cfg import Config, find_airflow_cfg, local_folder, read_airflow_cfg
 from dagcheck.project.config.dag_folder import (
     USUAL_NAME,
@@ -18,6 +19,7 @@ from dagcheck.project.config.dag_folder import (
 )
 from dagcheck.project.config.nodes import Node
 from dagcheck.project.config.settings import Options, Settings, read_settings, settings_table
+from dagcheck.project.config.versions import DAG_FOLDER_IS_SEARCHED_LAST
 from dagcheck.project.config.walk import names_in
 
 PACKAGE_FOLDERS = ("", "lib", "libs", "packages")
@@ -73,9 +75,10 @@ class Layout(NamedTuple):
         # A project that really lies at such a path must keep its own files.
         return {path: str(folder) for path, folder in mounts.items() if not self.root.is_relative_to(path)}
 
-    def import_path(self, config: Config, declared: Sequence[Path]) -> list[str]:
+    def import_path(self, config: Config, declared: Sequence[Path], airflow: AirflowVersion) -> list[str]:
         """Airflow's own three folders come before those that deployments usually add."""
-        airflows = [*self.dags.folders, self.home / "config", self.plugins_folder(config)]
+        dags, others = list(self.dags.folders), [self.home / "config", self.plugins_folder(config)]
+        airflows = [*others, *dags] if DAG_FOLDER_IS_SEARCHED_LAST[airflow] else [*dags, *others]
         beside_parts = [part.parent / name for part in self.dags.parts for name in ("plugins", "", "src")]
         usual = [*beside_parts, *self.levels, self.home / "src", self.root / "src", *self._own_packages()]
         folders = [*self.settings.pythonpath, *airflows, *declared, *usual]

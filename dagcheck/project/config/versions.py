@@ -33,3 +33,4 @@ IGNORE_SEES_WHOLE_PATH = ByVersion({"1.10": True, "2.3": False})
 
 # Whether a folder's name is matched with a slash after it even if the glob has none.
 GLOB_MARKS_FOLDERS = ByVersion({"1.10": False, "3.0": True})
+DAG_FOLDER_IS_SEARCHED_LAST = ByVersion({"1.10": False, "2.10": True})  # after config and plugins

@@ -72,7 +72,9 @@ class NamesakeFinder:
         spec = PathFinder.find_spec(name)
         # A file that is named after the package that it uses. Only a function may import its own module.
         if spec and spec.origin == importer and (name in WELL_KNOWN or code.co_name == "<module>"):
-            return ModuleSpec(name, PlaceholderFinder(), is_package=True)  # type: ignore[arg-type]
+            elsewhere = [entry for entry in sys.path if entry != os.path.dirname(importer)]
+            if name in WELL_KNOWN or not PathFinder.find_spec(name, elsewhere):
+                return ModuleSpec(name, PlaceholderFinder(), is_package=True)  # type: ignore[arg-type]
         folders = spec.submodule_search_locations if spec and _is_bare(name, spec.origin) else None
         if spec and _is_projects(sandbox, folders) and (name in WELL_KNOWN or lacks_code(folders or ())):
             spec.loader = self  # type: ignore[assignment]

@@ -198,7 +198,7 @@ def test_the_import_path_and_the_mounts(write):
     )
     configuration = configure()
     assert relative(configuration.setup.pythonpath) == [
-        *("af/dags", "af/config", "af/plugins", "af/libs", "af", ".", "src", ".."),
+        *("af/config", "af/plugins", "af/dags", "af/libs", "af", ".", "src", ".."),
     ]
     assert configuration.setup.plugins_folder == str(root / "af/plugins")
     assert configuration.world.mounts["/home/airflow/gcs"] == str(root / "af")
