@@ -27,7 +27,7 @@ SENSITIVE_WORDS = (
 )
 SENSITIVE_NAME = re.compile("|".join(SENSITIVE_WORDS), re.IGNORECASE)
 # `max_tokens` and `proxy_port` are sensitive names too, but their numbers are no secrets.
-NAMES_A_SECRET = re.compile(rf"(?:{SENSITIVE_NAME.pattern})$", re.IGNORECASE)
+NAMES_A_SECRET = re.compile(rf"(?!max|min|num|n_).*(?:{SENSITIVE_NAME.pattern})$", re.IGNORECASE)
 STEMS = ("key", "auth", "pass", "prox")
 URI_PASSWORD = re.compile(r"(://[^\s:/@]*:)[^\s/?]+@")
 
@@ -45,7 +45,7 @@ def is_sensitive(name: object) -> bool:
 
 
 def _is_secret_number(name: object, value: object) -> bool:
-    return type(value) is int and isinstance(name, str) and NAMES_A_SECRET.search(name) is not None
+    return type(value) is int and isinstance(name, str) and NAMES_A_SECRET.match(name) is not None
 
 
 def secrets_in(value: object, hidden: bool = False) -> Iterable[str]:
@@ -118,20 +118,22 @@ class Masker:
         if isinstance(value, dict):
             return dict(self._mask_entry(key, item, hidden) for key, item in value.items())
         if isinstance(value, list):
-            return [self._mask(item, hidden) for item in value]
+            return [MASK if self._is_known(item) else self._mask(item, hidden) for item in value]
         if isinstance(value, Struct) and not isinstance(value, Location | Inputs):
             names = (name for name in value.__struct_fields__ if name not in IDENTIFIERS)
             return structs.replace(value, **{name: self._mask(getattr(value, name), False) for name in names})
         return value
+
+    def _is_known(self, value: object) -> bool:
+        """Whether it is a number that is one of the secrets."""
+        return bool(self._numbers) and type(value) is int and str(value) in self._numbers
 
     def _mask_entry(self, key: Any, item: Any, hidden: bool) -> tuple[Any, Any]:
         if isinstance(item, Struct):  # the key is its id
             return key, self._mask(item, False)
         if isinstance(key, str) and key.endswith(ID_ARGUMENTS) and not hidden:
             return key, item
-        if _is_secret_number(key, item) or (
-            self._numbers and type(item) is int and str(item) in self._numbers
-        ):
+        if _is_secret_number(key, item) or self._is_known(item):
             return self._mask(key, False), MASK
         return self._mask(key, False), self._mask(item, hidden or is_sensitive(key))
 

@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 MAX_DEPTH = 50
+LONGEST_QUOTE = 80
 ALREADY_PLAIN = frozenset({str, type(None), bool, int})
 ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
@@ -51,3 +52,9 @@ def _plain_scalar(value: object) -> Any:
         return ADDRESS.sub("", str(value))  # an address would differ from run to run
     except (Exception, SystemExit):  # the user's own `__str__`, which Airflow may never call
         return f"<{type(value).__name__}>"
+
+
+def brief(value: object) -> str:
+    """For a message. A long value is left out and not cut, since half of a secret would get past masking."""
+    text = repr(value)
+    return text if len(text) <= LONGEST_QUOTE else f"a long {type(value).__name__}"

@@ -255,11 +255,11 @@ def test_a_secret_that_is_a_number_is_masked_but_a_setting_is_not(project):
             def leak(conn=None):
                 extra = conn.db.extra_dejson
                 print(extra)
-                return {"pin": extra["password"], "limit": extra["max_tokens"], "api_key": 5550123}
+                return {"pin": extra["password"], "limit": extra["max_token"], "all": [extra["password"]]}
             leak()
     """
-    connections = {"db": {"conn_type": "http", "extra": {"password": 918273, "max_tokens": 4096}}}
+    connections = {"db": {"conn_type": "http", "extra": {"password": 918273, "max_token": 4096}}}
     run = project({"dags/d.py": source}).dag("d").simulate("2024-03-05", connections=connections)
     (shown,) = run.shown.tasks
-    assert shown.xcom["return_value"] == {"pin": "***", "limit": 4096, "api_key": "***"}
-    assert "{'password': ***, 'max_tokens': 4096}" in shown.log
+    assert shown.xcom["return_value"] == {"pin": "***", "limit": 4096, "all": ["***"]}
+    assert "{'password': ***, 'max_token': 4096}" in shown.log

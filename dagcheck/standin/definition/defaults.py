@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from dagcheck.fakes.placeholder import made_up_text, unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.location import Location
+from dagcheck.model.plain import brief
 from dagcheck.model.spelling import nearest
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin import versions
@@ -117,7 +118,7 @@ def apply_defaults(init: Init, catalog_class: str | None = None) -> Init:
         if not hasattr(type(task), "dagcheck_role"):  # some put the decorator on a hook
             init(task, *args, **kwargs)
         elif args:
-            message = f"{type(task).__name__} takes only keyword arguments, not {args[0]!r:.60}"
+            message = f"{type(task).__name__} takes only keyword arguments, not {brief(args[0])}"
             raise mistake(AirflowException(message), "invalid-argument", "name each one, as in task_id=...")
         elif "dagcheck_origin" in task.__dict__:
             declared.call(task, kwargs)

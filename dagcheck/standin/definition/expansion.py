@@ -7,6 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from dagcheck.fakes.placeholder import unknown_of
+from dagcheck.model.plain import brief
 from dagcheck.standin.definition.xcom_arg import (
     Measure,
     PlainXComArg,
@@ -82,7 +83,7 @@ class Rows(ExpandInput):
             isinstance(row, Mapping | XComArg) or unknown_of(row) for row in rows
         )
         if not (literal or isinstance(rows, XComArg) or unknown_of(rows)):
-            message = f"expand_kwargs() takes a list of dicts or a task's output, not {rows!r:.60}"
+            message = f"expand_kwargs() takes a list of dicts or a task's output, not {brief(rows)}"
             raise mistake(TypeError(message), "invalid-mapping")
         super().__init__(rows, [rows])
 
@@ -92,7 +93,7 @@ class Rows(ExpandInput):
         if isinstance(row, XComArg):
             row = row.resolve(context)
         if not isinstance(row, Mapping) or not all(isinstance(name, str) for name in row):
-            raise ValueError(f"expand_kwargs() needs dicts with text keys, but item {index} is {row!r:.60}")
+            raise ValueError(f"expand_kwargs() needs dicts with text keys, but item {index} is {brief(row)}")
         return dict(row), set()
 
 

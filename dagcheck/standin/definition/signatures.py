@@ -8,6 +8,7 @@ from typing import Any
 from dagcheck.catalog import Catalog
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
+from dagcheck.model.plain import brief
 from dagcheck.model.spelling import nearest
 from dagcheck.model.versions import SUPPORTED
 from dagcheck.standin import versions
@@ -108,7 +109,7 @@ def check_types(owner: str, values: Mapping[str, Any], expected: Mapping[str, An
         if kind and value is not None and not isinstance(value, kind) and not unknown_of(value):
             wanted = (kind if isinstance(kind, tuple) else (kind,))[0].__name__
             message = (
-                f"{name} of {owner} must be of type {wanted}, not {type(value).__name__} ({value!r:.60})"
+                f"{name} of {owner} must be of type {wanted}, not {type(value).__name__} ({brief(value)})"
             )
             hint = "a stray comma makes a tuple" if isinstance(value, tuple) and len(value) == 1 else None
             raise mistake(TypeError(message), "invalid-argument", hint, subject=name)

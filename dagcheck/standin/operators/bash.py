@@ -42,9 +42,10 @@ def _record(task: Any, context: Context) -> Result | None:
 
 def _require_text(task: Any) -> None:
     env = task.env if type(task.env) is dict else {}
-    for field, value in (("bash_command", task.bash_command), *(("env", each) for each in env.values())):
+    entries = (("env", f"env[{name!r}]", each) for name, each in env.items())
+    for field, label, value in (("bash_command", "bash_command", task.bash_command), *entries):
         if not (isinstance(value, str | bytes | os.PathLike) or unknown_of(value)):
-            error = TypeError(f"{field} takes only text, not the {type(value).__name__} {value!r:.60}")
+            error = TypeError(f"{label} takes only text, not {type(value).__name__}")
             raise mistake(error, "invalid-argument", "convert it with str()", subject=field)
 
 

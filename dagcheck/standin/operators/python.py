@@ -9,6 +9,7 @@ from typing import Any
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
 from dagcheck.model.dag import Role
+from dagcheck.model.plain import brief
 from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -32,7 +33,7 @@ class CallsFunction(BaseOperator):
     def configure(self) -> None:
         if not callable(self.python_callable):
             message = (
-                f"python_callable of task {self.task_id!r} is not callable: {self.python_callable!r:.60}"
+                f"python_callable of task {self.task_id!r} is not callable: {brief(self.python_callable)}"
             )
             hint = "pass the function itself, without parentheses; its arguments go in op_kwargs"
             raise mistake(AirflowException(message), "invalid-argument", hint, subject="python_callable")
@@ -101,7 +102,7 @@ class PythonElsewhere(Python):
                 raise AirflowSkipException(f"its process exited with {stop.code}") from None
             if stop.code:
                 raise
-            return None
+            raise AirflowException("its process exited before it had written a result") from None
         except (AirflowSkipException, AirflowFailException) as error:
             raise AirflowException(f"{type(error).__name__} does not reach Airflow from there") from error
 

@@ -10,7 +10,7 @@ from typing import Any
 from dagcheck.engine import why_unmappable
 from dagcheck.fakes.placeholder import unknown_of
 from dagcheck.fakes.sandbox import current
-from dagcheck.model.plain import plain
+from dagcheck.model.plain import brief, plain
 from dagcheck.standin import versions
 from dagcheck.standin.definition.mapped import MappedOperator
 from dagcheck.standin.definition.operator import BaseOperator, Context, template_fields_of
@@ -142,6 +142,6 @@ def _push(ti: TaskInstance, result: Any) -> None:
 
 def _outputs(result: Any) -> list[tuple[str, Any]]:
     if not isinstance(result, Mapping) or not all(isinstance(key, str) for key in result):
-        message = f"with multiple_outputs the task must return a dict with text keys, not {result!r:.60}"
+        message = f"with multiple_outputs the task must return a dict with text keys, not {brief(result)}"
         raise mistake(AirflowException(message), "multiple-outputs", "a `-> dict` annotation turns it on too")
     return list(result.items())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 from importlib.resources import files
+from textwrap import shorten
 from typing import Any
 
 import duckdb
@@ -71,4 +72,4 @@ def meaning(error: Exception) -> Rejected | Unsupported:
     for pattern, (sqlstate, message) in SHARED_ERRORS.items():
         if re.search(pattern, text):
             return Rejected(sqlstate, message)
-    return Unsupported(f"DuckDB says: {text.splitlines()[0][:200]}")
+    return Unsupported(f"DuckDB says: {shorten(text.splitlines()[0], 200, break_on_hyphens=False)}")
