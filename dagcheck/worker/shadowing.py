@@ -19,7 +19,10 @@ def report(sandbox: Sandbox, module: str, chosen: str) -> None:
     chosen = os.path.normpath(chosen)  # files often put `../..` on the path
     importer = place.file if (place := sandbox.caller()) else ""
     home, judged = os.path.dirname(importer), sandbox.service(_judged)
-    if home == os.path.dirname(chosen) or (home, module) in judged:
+    is_inside = chosen.endswith(os.sep + "__init__.py") and importer.startswith(
+        chosen.removesuffix("__init__.py")
+    )
+    if home == os.path.dirname(chosen) or is_inside or (home, module) in judged:
         return  # the nearest one is the one that was meant
     judged.add((home, module))
     for folder in dict.fromkeys(os.path.normpath(str(each)) for each in [home, *sys.path]):

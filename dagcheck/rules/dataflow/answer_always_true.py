@@ -44,6 +44,8 @@ def _false_no(body: Body, task: Task) -> ast.expr | None:
         match result:
             case ast.Constant("False" | "false") | ast.Tuple([ast.Constant(False), *_]):
                 return result
-            case ast.Tuple([_, *_]) if task.role is Role.SENSOR and not body.all(ast.If, ast.IfExp, ast.Try):
+            case ast.Tuple([_, *_]) if task.role is Role.SENSOR and not body.all(
+                ast.If, ast.IfExp, ast.Try, ast.For, ast.While
+            ):
                 return result
     return None

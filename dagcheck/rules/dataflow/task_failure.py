@@ -12,7 +12,7 @@ EXPLANATIONS = (
     *("stringified-value", "template-in-code", "unquoted-date", "conf-in-scheduled-run", "timeout-conflict"),
     *("unknown-variable", "unknown-connection", "ignored-op-kwarg", "task-as-value"),
     *("unassigned-name", "unknown-method", "unrendered-file", "invalid-callback"),
-    *("xcom-from-skipped-task", "date-format", "shell-mistake"),
+    "xcom-from-skipped-task",
 )
 
 

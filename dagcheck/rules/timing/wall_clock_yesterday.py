@@ -54,9 +54,14 @@ def _yesterday(body: Body) -> ast.expr | None:
         is_yesterday = isinstance(node.op, ast.Sub) and A_DAY.search(ast.unparse(node.right))
         if is_yesterday and clock_reading(body.source, node.left):
             outers = (outer for use in body.uses_of(node) for outer in body.source.ancestors(use))
-            if not any(isinstance(outer, ast.Compare) for outer in outers):
+            if not any(map(_compares, outers)):
                 return node
     return None
+
+
+def _compares(node: ast.AST) -> bool:
+    """In Python, or in SQL that an f-string builds."""
+    return isinstance(node, ast.Compare) or (isinstance(node, ast.JoinedStr) and "<" in ast.unparse(node))
 
 
 def _has_the_run_date(task: Task, body: Body) -> bool:

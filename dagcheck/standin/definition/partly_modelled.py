@@ -31,13 +31,16 @@ class _WhereReal:
         self._real, self._member = real, member
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._owner, self._name = owner, name
 
     def __get__(self, instance: object, owner: type) -> Any:
-        if not has_member(self._real, self._name):
+        if has_member(self._real, self._name):
+            return self._member.__get__(instance, owner)
+        try:  # a mixin of the user's may have it
+            return getattr(super(self._owner, owner if instance is None else instance), self._name)
+        except AttributeError:
             message = f"{owner.__name__!r} object has no attribute {self._name!r}"
-            raise AttributeError(message, name=self._name, obj=instance)
-        return self._member.__get__(instance, owner)
+            raise AttributeError(message, name=self._name, obj=instance) from None
 
 
 def where_real(real: str) -> Callable[[Any], Any]:

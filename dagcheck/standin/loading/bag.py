@@ -230,18 +230,19 @@ def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:
 def _described(dag: DAG, bag: Bag) -> LoadedDag:
     timeline = dag.dagcheck_timeline()
     if timeline.kind is ScheduleKind.CUSTOM:
-        _try_timetable(timeline, bag)
+        _try_timetable(timeline)
     has_made_up_id = bool(bag.unknowns and UNKNOWN_TEXT.search(" ".join([dag.dag_id, *dag.task_dict])))
     certain = not (bag.is_shaped or has_made_up_id or bag.branches_on_made_up_values)
     return LoadedDag(dag, timeline, describe(dag, timeline.schedule, certain), bag)
 
 
-def _try_timetable(timeline: Timeline, bag: Bag) -> None:
+def _try_timetable(timeline: Timeline) -> None:
     """The scheduler only logs what a timetable raises, and the DAG never gets a run."""
+    journal = current().journal = Journal()
     try:
         list(islice(timeline.runs_near(timeline.schedule.start_date or REFERENCE_TIME), 2))
     except TimetableError as error:
-        if current().journal.unknowns.keys() - bag.journal.unknowns.keys():
+        if journal.unknowns:
             return  # it asked for something that is unknown here, and the tasks can still be checked
         failure = RuntimeError(f"{error.message}, so the DAG is never scheduled")
         traceback = (error.__cause__ or error).__traceback__

@@ -15,6 +15,7 @@ IGNORED = r"[ \t]+|#.*|(?:1?>&2|2>&1)(?![^ \t\n;])"
 TOKEN = re.compile(rf"{IGNORED}|(&&|\|\||[;\n]|(?:{PIECE})++(?!>))|(.)")
 PATTERN = re.compile(r"\[.*\]|\{.*(,|\.\.).*\}", re.DOTALL)  # of file names, or of words to generate
 PIECES, VARIABLES = re.compile(PIECE), re.compile(VARIABLE)
+SPECIAL = frozenset({"IFS", "SECONDS", "RANDOM", "LINENO", "UID", "EUID", "PPID", "BASHPID", "_"})
 ASSIGNMENT = re.compile(rf"({NAME})=(.*)", re.DOTALL)
 STRICT_MODE = re.compile(r"(?: -[eu]+| -[eu]*o pipefail)+")
 NUMBER = re.compile(r"-?[0-9]{1,18}")
@@ -113,7 +114,7 @@ class _Shell:
 
     def _step(self, words: list[str]) -> int:
         if words[:-1] in ([], ["export"]) and (assignment := ASSIGNMENT.fullmatch(words[-1])):
-            if assignment[1] == "IFS":
+            if assignment[1] in SPECIAL:
                 raise _NeedsAShell
             self.assigned[assignment[1]] = self._text(assignment[2])
             return 0
