@@ -66,6 +66,7 @@ def _keep_duckdb_offline(duckdb: ModuleType) -> None:
         return real(database, read_only, {**(config or {}), "custom_extension_repository": NO_REPOSITORY})
 
     vars(duckdb)["connect"] = connect
+    duckdb.execute(f"SET custom_extension_repository = '{NO_REPOSITORY}'")  # for `duckdb.sql(...)`
 
 
 def _hide_google_credentials(auth: ModuleType) -> None:

@@ -108,6 +108,7 @@ SWITCHES: list[tuple[str, str, Saver]] = [
     ("csv", "register_dialect", _irreversible),
     ("csv", "field_size_limit", _pair("field_size_limit", "field_size_limit")),
     ("decimal", "getcontext setcontext", _decimal_context),
+    ("duckdb", "sql execute query register", _irreversible),  # they share one database
     ("freezegun.api", "_freeze_time.start", _irreversible),
     ("gc", "disable", lambda gc, *_: gc.enable),
     ("gc", "set_threshold", _irreversible),

@@ -7,6 +7,10 @@ from dagcheck.model.world import World
 
 # What a job does, and an expression whose value that must not change for the next job.
 MISCHIEF = [
+    (
+        "import duckdb; duckdb.sql('CREATE TABLE t (n int)')",
+        "__import__('duckdb').sql('SHOW TABLES').fetchall()",
+    ),
     ("import importlib; importlib.import_module(''.join('string')).digits = ''", "string.digits"),
     ("import asyncio; asyncio.run(asyncio.sleep(1))", "__import__('asyncio').get_event_loop().is_closed()"),
     ("import sys; sys.stdin.close()", "sys.stdin.isatty()"),
@@ -241,3 +245,8 @@ def test_each_task_gets_an_event_loop_of_its_own(bench):
 
 def test_a_temporary_name_is_the_same_each_time(bench):
     assert len({bench.value("import tempfile; return tempfile.mkdtemp()") for _ in range(2)}) == 1
+
+
+def test_duckdbs_default_connection_has_nowhere_to_download_from(bench):
+    query = "SELECT current_setting('custom_extension_repository')"
+    assert bench.value(f"import duckdb; return duckdb.sql({query!r}).fetchall()[0][0]").startswith("/")
