@@ -11,13 +11,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from dagcheck.model.jobs import Check, Job, Load
-from dagcheck.model.loaded import CheckedFile, LoadedFile
 from dagcheck.model.world import World
 from dagcheck.project.cache import fingerprints
+from dagcheck.project.cache.entries import Entry, Witness
 from dagcheck.project.cache.store import Claim, Store, Taken
 from dagcheck.worker import messages
 from dagcheck.worker.desk import Ticket
@@ -27,12 +26,6 @@ CLAIMS_AHEAD = 1000  # enough for the pool to see that more workers pay
 POLL = 0.02  # seconds between looks at an entry that another process is working on
 GUARD_ENTRY = "guard"
 NO_WORLD = World()
-
-
-class Entry(Struct, array_like=True):
-    files: dict[str, str]  # path -> fingerprint
-    listings: dict[str, str]
-    answer: Raw
 
 
 _entries = messages.decoder(Entry)
@@ -97,6 +90,7 @@ class _Batch:
         self._missing: deque[_Item] = deque()
         self._running: deque[_Item] = deque()
         self._guard_is_stored = False
+        self._witness = Witness()
         self._waited = 0.0  # seconds since another process last finished an entry
 
     def answers(self, jobs: Iterable[Job]) -> Iterator[Any]:
@@ -184,7 +178,11 @@ class _Batch:
             encoded = self._pool.wait(item.ticket)
             answer = decode_answer(item.job, encoded)
             # A time-out or a crash may be the machine's doing, so it is not kept.
-            if claim and item.ticket.is_sound and (entry := _entry(answer, encoded, claim)):
+            if (
+                claim
+                and item.ticket.is_sound
+                and (entry := self._witness.entry(answer, encoded, claim.made_ns))
+            ):
                 self._store.fulfil(claim, messages.encode(entry))
                 claim = None
                 self._store_guard()
@@ -197,18 +195,3 @@ class _Batch:
         if not self._guard_is_stored and (claim := self._store.claim(GUARD_ENTRY, by_force=True)):
             self._store.fulfil(claim, (self._pool.guard or "").encode())
         self._guard_is_stored = True
-
-
-def _entry(answer: LoadedFile | CheckedFile, encoded: bytes, claim: Claim) -> Entry | None:
-    """None if an input was edited while the job ran: the worker may have seen either version."""
-    loaded = answer.loaded if isinstance(answer, CheckedFile) else answer
-    if not loaded.inputs.complete:
-        return None
-    files = {
-        path: fingerprints.of_file(path)
-        for path in map(fingerprints.on_disk, {loaded.file, *loaded.inputs.files})
-    }
-    listings = {path: fingerprints.of_listing(path) for path in loaded.inputs.folders}
-    if any(fingerprints.changed_since(path, claim.made_ns) for path in (*files, *listings)):
-        return None
-    return Entry(files, listings, Raw(encoded))

@@ -45,7 +45,7 @@ class Store:
         self._naming_key = hmac.digest(key, b"names", "sha256")
         self._cipher = AESGCM(hmac.digest(key, b"entries", "sha256"))
         self._root = folder
-        self._is_swept = False
+        self._is_prepared = False
         self._generation = self.name(generation)
         self._folder = os.path.join(folder, f"answers-{self._generation}", "")
 
@@ -64,8 +64,10 @@ class Store:
         """The right to write an entry. None if the cache cannot be written."""
         draft = self._draft(name)
         try:
-            self._make_folder()
-            self._sweep()
+            if not self._is_prepared:
+                self._make_folder()
+                self._sweep()
+                self._is_prepared = True
             if os.path.lexists(draft) and (by_force or _is_abandoned(draft)):
                 os.remove(draft)
             with open(draft, "xb", buffering=0) as file:
@@ -98,10 +100,7 @@ class Store:
         return (self._generation + name).encode()
 
     def _sweep(self) -> None:
-        """Once for each process that writes. It counts from the newest entry: tests freeze the clock."""
-        if self._is_swept:
-            return
-        self._is_swept = True
+        """It counts from the newest entry, since a test may freeze the clock."""
         with suppress(OSError), os.scandir(self._folder) as entries:
             ages = {each.path: each.stat().st_mtime for each in entries if each.name not in MARKERS}
             oldest_kept = max(ages.values(), default=0) - LIFETIME
