@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from itertools import filterfalse, islice
-from operator import is_
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -18,6 +17,7 @@ from dagcheck.standin.loading.compiling import compiled
 from dagcheck.worker import shadowing, shared_objects, switches
 
 _loose_files: set[str] = set()  # these stay loaded, so any later job may depend on them
+_last_copy: dict[str, ModuleType] = {}
 _get_code = SourceFileLoader.get_code
 
 
@@ -87,11 +87,13 @@ def install(setup: Setup) -> None:
 def importable(sandbox: Sandbox, file: str) -> Iterator[None]:
     """As in Airflow, the project's folders come after the libraries."""
     path, before = sys.path, sys.path.copy()
-    modules = sys.modules.copy()
+    modules = _present_modules()
     path += [folder for folder in _search_path(sandbox.setup, file) if folder not in before]
     try:
         yield
     finally:
+        if "modules" in shared_objects.footprint_of(sandbox).mentioned or len(sys.modules) < len(modules):
+            _put_back(modules)
         _forget(sandbox.user_code, modules)
         sandbox.inputs.files.update(_loose_files)
         entries = {each for each in sys.path if isinstance(each, str)}  # Python ignores a None there
@@ -116,13 +118,25 @@ def _search_path(setup: Setup, file: str) -> list[str]:
     return [folder for folder in folders if not os.path.join(folder, "").startswith(foreign)]
 
 
-def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
-    """Libraries stay warm. What the project imported, replaced or planted in `sys.modules` goes."""
+def _present_modules() -> dict[str, ModuleType]:
+    """A copy of `sys.modules`. It changes only at its end, so most jobs can use the last one's."""
+    global _last_copy
+    name, module = next(reversed(sys.modules.items()))
+    if len(_last_copy) != len(sys.modules) or _last_copy.get(name) is not module:
+        _last_copy = sys.modules.copy()
+    return _last_copy
+
+
+def _put_back(before: dict[str, ModuleType]) -> None:
+    """What user code has replaced in `sys.modules`, or removed."""
     count = len(sys.modules)
-    if count < len(before) or not all(map(is_, sys.modules.values(), before.values())):
-        sys.modules.update(before)
+    sys.modules.update(before)
     if len(sys.modules) > count:  # libraries may now hold second copies of those that were missing
         switches.stuck.add("sys.modules")
+
+
+def _forget(user_code: UserCode, before: dict[str, ModuleType]) -> None:
+    """Libraries stay warm. What the project imported or planted in `sys.modules` goes."""
     added = _added_since(before)
     foreign = {name: module for name, module in added.items() if _is_foreign(module, user_code)}
     # A library may register further modules by hand while it loads, and so do Cython and mypyc.

@@ -24,9 +24,8 @@ Copies = dict[int, tuple[Any, Any]]  # by id: an object, and a copy of its items
 
 
 class _Watch:
-    def __init__(self, outer: "_Watch | None") -> None:
-        """A run may call any code that the load around it has read."""
-        self.footprint: Footprint = outer.footprint.copy() if outer else Footprint()
+    def __init__(self, footprint: Footprint) -> None:
+        self.footprint = footprint
         self.modules_run = 0
         self.checkpoints: list[Copies] = []
         self._finders = sys.meta_path.copy()
@@ -102,7 +101,7 @@ def install() -> None:
 
 @contextmanager
 def restored(sandbox: Sandbox) -> Iterator[None]:
-    _watches.append(watch := _Watch(_watches[-1] if _watches else None))
+    _watches.append(watch := _Watch(footprint_of(sandbox)))
     try:
         yield
     finally:
@@ -110,6 +109,16 @@ def restored(sandbox: Sandbox) -> Iterator[None]:
             _restore_builtins()
         _watches.pop().undo()
         sandbox.inputs.complete &= not watch.footprint.reads_file_times
+
+
+def footprint_of(sandbox: Sandbox) -> Footprint:
+    """Of the user's code that has been read so far."""
+    return sandbox.service(_new_footprint)
+
+
+def _new_footprint(sandbox: Sandbox) -> Footprint:
+    """A run may call any code that the load around it has read."""
+    return _watches[-1].footprint.copy() if _watches else Footprint()
 
 
 def checkpoint() -> Callable[[], None]:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from os import F_OK, access  # bound before it is patched
 from typing import Any
 
 from dagcheck.fakes.sandbox import Sandbox, current
@@ -33,8 +33,15 @@ def load_policies(sandbox: Sandbox) -> Policies:
 
 def _exists(sandbox: Sandbox) -> bool:
     """Only the project's folders change between jobs, so the libraries' need not be searched each time."""
-    folders = [folder for folder in map(str, sys.path) if os.path.join(folder, "") in sandbox.user_code]
-    return PathFinder.find_spec(LOCAL_SETTINGS, folders) is not None or _is_installed()
+    places = _places(tuple(folder for folder in sandbox.setup.pythonpath if folder in sys.path))
+    sandbox.inputs.files.update(places)
+    return any(access(place, F_OK) for place in places) or _is_installed()
+
+
+@cache
+def _places(folders: tuple[str, ...]) -> list[str]:
+    names = (LOCAL_SETTINGS, f"{LOCAL_SETTINGS}.py", os.path.join(LOCAL_SETTINGS, "__init__.py"))
+    return [os.path.join(folder, name) for folder in folders for name in names]
 
 
 @cache

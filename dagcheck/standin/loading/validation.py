@@ -11,6 +11,7 @@ from dagcheck.standin.definition.params import ParamsDict
 from dagcheck.standin.exceptions import AirflowException, ParamValidationError, mistake
 
 FAIL_FAST_RULES = ("all_success", "all_done_setup_success")
+PEELS = 2  # tasks are mostly defined in their order, a join before its parents
 UNTEMPLATED = frozenset({"task_id", "owner", "retries", "pool", "queue", "trigger_rule", "execution_timeout"})
 
 
@@ -34,8 +35,14 @@ def accept(dag: DAG) -> list[DAG]:
 
 
 def _check_acyclic(dag: DAG) -> None:
+    """Only what is left after peeling off the roots can hold a cycle, and that is nearly always nothing."""
+    left = {task_id: task.upstream_task_ids for task_id, task in dag.task_dict.items()}
+    for _ in range(PEELS):
+        for task_id, parents in list(left.items()):
+            if left.keys().isdisjoint(parents):
+                del left[task_id]
     try:
-        TopologicalSorter({task.task_id: sorted(task.upstream_task_ids) for task in dag.tasks}).prepare()
+        TopologicalSorter({task_id: sorted(parents) for task_id, parents in left.items()}).prepare()
     except CycleError as error:
         raise _cycle(dag, error.args[1][:-1]) from None
 
