@@ -35,6 +35,14 @@ def test_a_timetable_that_raises_is_an_error_at_its_line(check, flags, statement
     assert "1 DAG in 2 files (1 not loaded), 1 error" in result.stdout
 
 
+@pytest.mark.parametrize("timetable", ["AfterWorkdayTimetable", "Own"])
+def test_a_timetable_whose_code_is_airflows_and_unknown_is_no_error(check, timetable):
+    top = "from airflow.example_dags.plugins.workday import *\nclass Own(AfterWorkdayTimetable): pass"
+    result = check(top=top, dag=f"schedule={timetable}()")
+    assert result.exit_code == 0
+    assert "2 DAGs in 2 files" in result.stdout
+
+
 @pytest.mark.parametrize(
     "parts",
     [

@@ -139,6 +139,15 @@ def test_a_function_meant_for_a_virtual_environment_runs_in_place_and_says_so(si
     assert "in place" in result.reason
 
 
+def test_a_function_meant_for_a_virtual_environment_may_call_c_code_that_imports(simulate):
+    top = """
+        def year():
+            import time
+            return time.strptime("2024", "%Y").tm_year
+    """
+    assert simulate("task.virtualenv(year)()", top)["year"].xcom == {"return_value": 2024}
+
+
 def test_the_dags_own_callback_runs_when_the_run_ends(with_dag):
     arguments = (
         'schedule="@daily", on_failure_callback=lambda context: Variable.set("why", context["reason"])'

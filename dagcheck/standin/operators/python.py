@@ -1,5 +1,6 @@
 """The operators that call a Python function."""
 
+import builtins
 import inspect
 import sys
 from collections.abc import Callable
@@ -125,6 +126,7 @@ def _copied_to_a_script(function: Any, string_args: list[str]) -> Any:
     code = function.__code__
     names = {name: function.__globals__[name] for name in SCRIPT_NAMES & function.__globals__.keys()}
     names |= {
+        "__builtins__": builtins,  # C code that imports looks for it in its caller's globals
         "__name__": "__main__",
         "__file__": "script.py",
         "sys": sys,
