@@ -104,6 +104,10 @@ class Timeline:
             return None
         return following.logical_date if following else None
 
+    def is_unmodelled(self) -> bool:
+        """A class that is built from the catalog has Airflow's module, and none of its code."""
+        return any(kind.__module__.startswith("airflow.") for kind in type(self.timetable).__mro__)
+
     def _first_event(self) -> datetime | None:
         return min(self.schedule.recurrence.events, default=None)
 
@@ -138,6 +142,8 @@ class Timeline:
             if self.kind is not ScheduleKind.CUSTOM:
                 raise
             name = type(self.timetable).__name__
+            if self.is_unmodelled() and isinstance(error, NotImplementedError):
+                raise TimetableError(f"dagcheck has no model of the dates of timetable {name}") from error
             raise TimetableError(f"timetable {name} raised {type(error).__name__}: {error}") from error
 
 

@@ -36,11 +36,13 @@ def test_a_timetable_that_raises_is_an_error_at_its_line(check, flags, statement
 
 
 @pytest.mark.parametrize("timetable", ["AfterWorkdayTimetable", "Own"])
-def test_a_timetable_whose_code_is_airflows_and_unknown_is_no_error(check, timetable):
+def test_a_timetable_whose_code_is_airflows_and_unknown_is_no_error(check, cli, timetable):
     top = "from airflow.example_dags.plugins.workday import *\nclass Own(AfterWorkdayTimetable): pass"
     result = check(top=top, dag=f"schedule={timetable}()")
     assert result.exit_code == 0
     assert "2 DAGs in 2 files" in result.stdout
+    calendar = cli("calendar --dag a --airflow 2.11 --from 2024-01-01 --to 2024-01-10")
+    assert f"no model of the dates of timetable {timetable}" in calendar.stderr
 
 
 @pytest.mark.parametrize(

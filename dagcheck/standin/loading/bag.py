@@ -229,16 +229,11 @@ def _register(bag: Bag, dag: DAG, supervisor: Supervisor) -> None:
 
 def _described(dag: DAG, bag: Bag) -> LoadedDag:
     timeline = dag.dagcheck_timeline()
-    if timeline.kind is ScheduleKind.CUSTOM and not _is_unmodelled(timeline.timetable):
+    if timeline.kind is ScheduleKind.CUSTOM and not timeline.is_unmodelled():
         _try_timetable(timeline)
     has_made_up_id = bool(bag.unknowns and UNKNOWN_TEXT.search(" ".join([dag.dag_id, *dag.task_dict])))
     certain = not (bag.is_shaped or has_made_up_id or bag.branches_on_made_up_values)
     return LoadedDag(dag, timeline, describe(dag, timeline.schedule, certain), bag)
-
-
-def _is_unmodelled(timetable: object) -> bool:
-    """A class that is built from the catalog has Airflow's module, and none of its code."""
-    return any(kind.__module__.startswith("airflow.") for kind in type(timetable).__mro__)
 
 
 def _try_timetable(timeline: Timeline) -> None:
