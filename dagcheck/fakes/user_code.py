@@ -33,6 +33,12 @@ class UserCode:
 _shared = cache(UserCode)
 
 
+def candidates(folder: str, module: str) -> tuple[str, str, str]:
+    """What the module would be in that folder: a package, a file or a namespace."""
+    stem = os.path.join(folder, module.rpartition(".")[2])
+    return os.path.join(stem, "__init__.py"), f"{stem}.py", stem
+
+
 def _is_library(file: str, within_project: str) -> bool:
     installed = not {"site-packages", "dist-packages"}.isdisjoint(within_project.split(os.sep))
     is_pythons = file.startswith(STANDARD_LIBRARY) and "site-packages" not in file

@@ -9,9 +9,8 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.world import TaskStub
 from dagcheck.project.names import no_such
 
-HAS_EXIT_CODE = re.compile(
-    "Bash|SSH|Docker|Pod|Spark"
-)  # in the name of a task's class or of one of its bases
+# In the name of a task's class or of one of its bases.
+HAS_EXIT_CODE = re.compile("Bash|SSH|Docker|Pod|Spark")
 
 
 def matches(key: str, dag: Dag) -> bool:

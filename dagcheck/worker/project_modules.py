@@ -11,7 +11,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from dagcheck.fakes.sandbox import Sandbox, active
-from dagcheck.fakes.user_code import UserCode
+from dagcheck.fakes.user_code import UserCode, candidates
 from dagcheck.model.setup import Setup
 from dagcheck.standin.loading.compiling import compiled
 from dagcheck.worker import shadowing, shared_objects, switches
@@ -46,7 +46,7 @@ class _Finder(FileFinder):
         spec = super().find_spec(fullname, target)
         sandbox = active()
         if sandbox and (spec or not _library_is_loading(sandbox.user_code)):
-            sandbox.inputs.files.update(shadowing.candidates(self.path, fullname))
+            sandbox.inputs.files.update(candidates(self.path, fullname))
             if spec and spec.origin and fullname.isidentifier():  # the import may yet fail
                 shadowing.report(sandbox, fullname, spec.origin)
         return spec

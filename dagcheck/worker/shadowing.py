@@ -5,13 +5,8 @@ import sys
 
 from dagcheck.fakes.files import overlay
 from dagcheck.fakes.sandbox import Sandbox
+from dagcheck.fakes.user_code import candidates
 from dagcheck.model.setup import Setup
-
-
-def candidates(folder: str, module: str) -> tuple[str, str, str]:
-    """What the module would be in that folder: a package, a file or a namespace."""
-    stem = os.path.join(folder, module.rpartition(".")[2])
-    return os.path.join(stem, "__init__.py"), f"{stem}.py", stem
 
 
 def report(sandbox: Sandbox, module: str, chosen: str) -> None:

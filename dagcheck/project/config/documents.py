@@ -7,11 +7,9 @@ from pathlib import Path
 
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
-from dagcheck.model.setup import Limits
-from dagcheck.project.config.nodes import Node, Source, child_name
+from dagcheck.project.config.nodes import MAX_MEGABYTES, Node, Source, child_name
 
 STRUCTURED = (".json", ".yml", ".yaml")
-MAX_MEGABYTES = Limits().world_mb
 MAX_DEPTH = 50
 JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]]+')
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dagcheck.project.config.documents import MAX_MEGABYTES, STRUCTURED, read_document, read_text
-from dagcheck.project.config.nodes import Node, Source
+from dagcheck.project.config.documents import STRUCTURED, read_document, read_text
+from dagcheck.project.config.nodes import MAX_MEGABYTES, Node, Source
 from dagcheck.project.config.world_schema import WORLD_KEYS
 
 ENV_FILE = re.compile(r"(^|\.)env(\.|$)")

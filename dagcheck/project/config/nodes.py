@@ -13,11 +13,13 @@ from dagcheck.model.location import Location
 from dagcheck.model.plain import plain
 from dagcheck.model.setup import Limits
 
+MAX_MEGABYTES = Limits().world_mb
+
 
 class Source(Struct, frozen=True):
     folder: Path  # what relative paths start from
     file: str | None = None  # None for flags and Python keywords
-    megabytes: int = Limits().world_mb  # the most that a file which it includes may have
+    megabytes: int = MAX_MEGABYTES  # the most that a file which it includes may have
 
     @classmethod
     def of(cls, file: Path) -> Source:

@@ -1,5 +1,6 @@
 import ast
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.source.body import last_name
@@ -36,7 +37,7 @@ def lost_dependency(file: Evidence) -> Iterator[Finding]:
 def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
     if isinstance(node, ast.Name):
         return None
-    if isinstance(node, ast.BinOp) and isinstance(node.op, SHIFTS):
+    if _is_shift(node):
         return (
             _fault(file, source, node.left)
             or _in_operand(file, source, node, node.left)
@@ -98,5 +99,5 @@ def _all_are_tasks(file: Evidence, operand: ast.BoolOp) -> bool:
     )
 
 
-def _is_shift(node: ast.expr) -> bool:
+def _is_shift(node: ast.expr) -> TypeGuard[ast.BinOp]:
     return isinstance(node, ast.BinOp) and isinstance(node.op, SHIFTS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +11,7 @@ from os import F_OK, access  # bound before it is patched
 from typing import Any
 
 from dagcheck.fakes.sandbox import Sandbox, current
+from dagcheck.fakes.user_code import candidates
 from dagcheck.standin.importing.versions import POLICY_NAMES
 
 LOCAL_SETTINGS = "airflow_local_settings"
@@ -40,8 +40,7 @@ def _exists(sandbox: Sandbox) -> bool:
 
 @cache
 def _places(folders: tuple[str, ...]) -> list[str]:
-    names = (LOCAL_SETTINGS, f"{LOCAL_SETTINGS}.py", os.path.join(LOCAL_SETTINGS, "__init__.py"))
-    return [os.path.join(folder, name) for folder in folders for name in names]
+    return [place for folder in folders for place in candidates(folder, LOCAL_SETTINGS)]
 
 
 @cache
