@@ -62,9 +62,15 @@ def _unpacked(value: object) -> object:
 _encoder = json.Encoder(enc_hook=_unpacked)
 
 
+def _texts_in(encoded: bytes) -> set[bytes]:
+    """Give JSON's distinct texts, and what stands between them. Most of them occur many times."""
+    if b'\\"' in encoded:  # Such a quote ends no text.
+        encoded = encoded.replace(b"\\\\", b"\\x5c").replace(b'\\"', b"\\x22")
+    return set(encoded.replace(HARMLESS_FIELD, b"").split(b'"'))
+
+
 def _has_clue(encoded: bytes) -> bool:
-    texts = set(encoded.replace(HARMLESS_FIELD, b"").split(b'"'))  # Most of them occur many times.
-    return any(map(b'"'.join(texts).lower().__contains__, SHORTEST_CLUES))
+    return any(map(encoded.lower().__contains__, SHORTEST_CLUES))
 
 
 def _unescaped(encoded: bytes) -> str:
@@ -76,6 +82,7 @@ class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._search = search_for(frozenset(secrets))
         self._masked_texts: dict[str, str] = {}  # The tasks of one file mostly repeat each other's.
+        self._harmless: set[bytes] = set()
 
     def text(self, text: str) -> str:
         if text not in self._masked_texts:
@@ -92,8 +99,11 @@ class Masker:
     def _may_hold_secrets(self, value: object) -> bool:
         """Searching the encoded value is many times faster than walking it."""
         with suppress(TypeError, ValueError, OverflowError):
-            encoded = _encoder.encode(value)
-            return _has_clue(encoded) or self._search.masked(text := _unescaped(encoded)) != text
+            texts = _texts_in(_encoder.encode(value)) - self._harmless
+            joined = b'"'.join(texts)
+            if not _has_clue(joined) and self._search.masked(text := _unescaped(joined)) == text:
+                self._harmless |= texts
+                return False
         return True
 
     def _mask(self, value: Any, secrecy: Secrecy) -> Any:

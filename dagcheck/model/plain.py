@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
 from enum import Enum
+from itertools import repeat
+from operator import is_
 from types import FunctionType
 from typing import Any
 
@@ -29,10 +31,10 @@ def plain(value: Any, around: tuple[object, ...] = ()) -> Any:
         return f"<function {value.__qualname__}>"
     if isinstance(value, timedelta):
         return value.total_seconds()
-    if around and (len(around) > MAX_DEPTH or any(outer is value for outer in around)):
+    if around and (len(around) > MAX_DEPTH or any(map(is_, around, repeat(value)))):
         return "..."
     inside = (*around, value)
-    if isinstance(value, (dict, Mapping)):
+    if kind is not list and isinstance(value, (dict, Mapping)):
         return {
             key if type(key) is str else str(plain(key, inside)): plain(item, inside)
             for key, item in value.items()

@@ -8,10 +8,11 @@ from dagcheck.fakes.files import excuse_native_error
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.sandbox import current
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import statements_at
+from dagcheck.source.syntax import statements_at, walk
 from dagcheck.standin.importing.optional_parts import missing_optional_part
 from dagcheck.standin.libraries import excuse_other_release
 from dagcheck.standin.loading.interpreter import other_python_behind
+from dagcheck.unknowns.nodes import children_of
 from dagcheck.unknowns.placeholder import EXTENDED_BY, handed_to_library, named_by, unknown_of, used
 from dagcheck.unknowns.tracer import is_tracing
 
@@ -59,12 +60,9 @@ def _names_in_failing_statement(error: BaseException) -> dict[str, object]:
         return {}
     frame, line = entries[-1]
     statements = statements_at(Source.of(frame.f_code.co_filename).tree, line)
-    parts = (part for each in statements[-1:] for part in ast.iter_child_nodes(each))
+    parts = (part for each in statements[-1:] for part in children_of(each))
     nodes = [
-        node
-        for part in parts
-        if not isinstance(part, ast.stmt | ast.ExceptHandler)
-        for node in ast.walk(part)
+        node for part in parts if not isinstance(part, ast.stmt | ast.ExceptHandler) for node in walk(part)
     ]
     variables = frame.f_globals | dict(frame.f_locals)
     attributes = dict.fromkeys(node.attr for node in nodes if isinstance(node, ast.Attribute))

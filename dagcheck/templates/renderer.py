@@ -16,7 +16,7 @@ from dagcheck.model.versions import AirflowVersion
 from dagcheck.templates.made_up import is_made_up
 from dagcheck.templates.options import TemplateOptions
 from dagcheck.templates.problems import attach, name_field
-from dagcheck.templates.shortcut import render_simply
+from dagcheck.templates.shortcut import NEEDS_JINJA, render_simply
 from dagcheck.templates.versions import CALLS_ANY_RESOLVE_METHOD, CALLS_CALLABLE_FIELDS
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class Renderer:
         self.is_standard = not (self.options.native or self.options.environment_kwargs)
         self._templates: dict[str, Template] = {}
         self._prepared: dict[str, tuple[Template, dict[str, object]]] = {}  # by the user's own text
+        self._constants: dict[str, str] = {}  # Native rendering parses even a plain text as Python.
         self._files: dict[str, str] = {}  # by their text
 
     def __deepcopy__(self, memo: object) -> Renderer:
@@ -114,10 +115,7 @@ class Renderer:
                     context
                 )
             text = self._read(text) if is_file else text
-            if text not in self._prepared:
-                self._prepared[text] = self._compiled(text)
-            template, values = self._prepared[text]
-            return template.render(context, **values)
+            return self._constants.get(text) or self._render_with_jinja(text, context)
         except Exception as error:
             from dagcheck.templates.diagnosis import diagnose
 
@@ -125,6 +123,15 @@ class Renderer:
             problem = diagnose(error, self.file_of(text), environment, context, self.airflow)
             attach(error, replace(problem, text=text))
             raise
+
+    def _render_with_jinja(self, text: str, context: Context) -> Any:
+        if text not in self._prepared:
+            self._prepared[text] = self._compiled(text)
+        template, values = self._prepared[text]
+        rendered = template.render(context, **values)
+        if type(rendered) is str and not (self.options.environment_kwargs or NEEDS_JINJA.search(text)):
+            self._constants[text] = rendered
+        return rendered
 
     def expressions_in(self, text: str) -> list[Template]:
         """Make a template of each `{{ }}`, and of each plain text, that lies in no condition or loop."""

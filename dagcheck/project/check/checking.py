@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dagcheck.config import parse_when
+from dagcheck.config.walk import read_source
 from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.jobs import Check
 from dagcheck.model.loaded import CheckedFile
@@ -99,7 +99,7 @@ def _check_files(project: Workspace, static: bool, when: When, keep_runs: bool) 
             project, [Check(file, project.world, static=True, when=when) for file in project.dag_files]
         )
     # The dry runs of one long file can take seconds. If it came last, the other workers would stand idle.
-    longest_first = sorted(project.dag_files, key=_size_of, reverse=True)
+    longest_first = sorted(project.dag_files, key=_expected_work, reverse=True)
     jobs = [Check(file, project.world, when=when, detailed=keep_runs) for file in longest_first]
     answers = dict(zip(longest_first, _answers(project, jobs), strict=True))
     return map(answers.__getitem__, project.dag_files)
@@ -113,11 +113,10 @@ def _answers(project: Workspace, jobs: list[Check]) -> Iterator[CheckedFile]:
             yield checked
 
 
-def _size_of(file: str) -> int:
-    try:
-        return os.path.getsize(file)
-    except OSError:  # It is a member of a zip archive, or its job reports what is wrong.
-        return 0
+def _expected_work(file: str) -> tuple[bool, int]:
+    """A loop at the top level makes many DAGs. The shorter such a file, the more it leaves to a factory."""
+    source = read_source(file)
+    return (True, -len(source)) if b"\nfor " in source else (False, len(source))
 
 
 def _findings_by_file(

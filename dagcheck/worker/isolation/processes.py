@@ -32,7 +32,7 @@ from dagcheck.worker.isolation import (
     shared_objects,
     submodules,
 )
-from dagcheck.worker.isolation.object_graph import ObjectGraph
+from dagcheck.worker.isolation.object_graph import SCALARS, ObjectGraph
 from dagcheck.worker.isolation.snapshot import Snapshot
 from dagcheck.worker.patching import patches
 
@@ -73,6 +73,7 @@ class _Parse(Struct, dict=True):
     opaque_objects_were_used: bool = False
     open_processes: int = 0
     harmless: set[int] = field(default_factory=set)  # These objects lead to no opaque one.
+    harmful: set[int] = field(default_factory=set)  # These do.
     tasks: dict[tuple[str, str | None], _TaskObjects] = field(default_factory=dict)
 
     @cached_property
@@ -96,14 +97,20 @@ class _Parse(Struct, dict=True):
         if (dag_id, task_id) not in self.tasks:
             roots = _handed_to(self.bag.dags[dag_id].dag, task_id)
             own = Snapshot(self.graph, roots, besides=self.snapshot)
-            has_opaque_one = own.has_opaque_objects or self._leads_to_opaque_global(roots)
+            has_opaque_one = own.has_opaque_objects or (
+                self.snapshot.has_opaque_objects and any(map(self._leads_to_opaque_global, roots))
+            )
             self.tasks[dag_id, task_id] = _TaskObjects(roots, own, has_opaque_one)
         return self.tasks[dag_id, task_id]
 
-    def _leads_to_opaque_global(self, roots: list[object]) -> bool:
+    def _leads_to_opaque_global(self, root: object) -> bool:
+        """The verdicts are kept for the file's own objects, since many tasks share a function."""
+        if type(root) in SCALARS:
+            return False
         passed = set()
-        for value in self.graph.used_by(roots, self.harmless) if self.snapshot.has_opaque_objects else ():
-            if self.graph.parts(value) is None:
+        for value in self.graph.used_by([root], self.harmless):
+            if id(value) in self.harmful or self.graph.parts(value) is None:
+                self.harmful.update(filter(self.snapshot.objects.__contains__, [id(root)]))
                 return True
             passed.add(id(value))
         self.harmless.update(filter(self.snapshot.objects.__contains__, passed))
@@ -113,6 +120,7 @@ class _Parse(Struct, dict=True):
         for name in ("graph", "snapshot"):
             vars(self).pop(name, None)
         self.harmless.clear()
+        self.harmful.clear()
         self.tasks.clear()
 
 

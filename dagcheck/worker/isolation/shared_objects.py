@@ -8,12 +8,12 @@ import builtins
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import _lru_cache_wrapper
-from operator import is_
+from functools import _lru_cache_wrapper, partial
+from operator import call, is_
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
-from dagcheck.sandbox import Sandbox
+from dagcheck.sandbox import Sandbox, current
 from dagcheck.standin import importing
 from dagcheck.worker.isolation import ownership, process_settings
 from dagcheck.worker.isolation.caches import SavedCache
@@ -62,6 +62,7 @@ class _Watch:
         self._seen: dict[int, object] = {id(each): each for each in RESTORED_ELSEWHERE}
         self._owners: list[_Owner] = []
         self._followed: set[str] = set()  # These names have been looked up on every owner.
+        self._unfollowed = summary.mentioned.copy()
         self._packages: list[tuple[_Owner, int]] = []  # Each has the size that it had when it was searched.
 
     def read(self, code: CodeType) -> None:
@@ -71,6 +72,7 @@ class _Watch:
         self._read[id(code)] = code
         summary = summary_of_code(code)
         self.summary.update(summary)
+        self._unfollowed |= summary.mentioned - self._followed
         self._held += filter(None, map(sys.modules.get, summary.module_names))
         self.hold()
 
@@ -80,16 +82,19 @@ class _Watch:
         if not self.summary.may_change:
             return
         # What was searched before can lead further only by a new name, or by a package's new submodule.
-        mentioned = self.summary.mentioned
-        if len(self._followed) != len(mentioned):
-            names, self._followed = mentioned - self._followed, mentioned.copy()
+        if self._unfollowed:
+            # The job's earlier loads show which names are to come. One search for all of them is quicker.
+            expected = current().job_service(_names_followed)
+            expected |= self._unfollowed
+            names, self._unfollowed = expected - self._followed, set()
+            self._followed |= names
             for owner in self._owners:
                 if not owner.namespace.keys().isdisjoint(names):
                     self._held += owner.members(names)
         for index, (package, size) in enumerate(self._packages):
             if len(package.namespace) != size:
                 self._packages[index] = package, len(package.namespace)
-                self._held += package.members(mentioned)
+                self._held += package.members(self._followed)
         while self._held:
             self._reach(self._held.pop())
 
@@ -114,7 +119,7 @@ class _Watch:
             self.originals[id(value)] = value, contents.copy()
         if contents is not value:
             self._owners.append(owner := _Owner(contents, is_the_projects))
-            self._held += owner.members(self.summary.mentioned)
+            self._held += owner.members(self._followed)
             if "__path__" in contents:
                 self._packages.append((owner, len(contents)))
         if issubclass(type(value), type):
@@ -145,7 +150,8 @@ class _Checkpoint:
     def __init__(self, watch: _Watch, copies: Copies) -> None:
         self._watch, self._copies = watch, copies
         self._extent: object = None  # of what the watch knew at the last rewind
-        self._live: list[Any] = []
+        self._whole: list[Any] = []  # the collections and namespaces in which anything may change
+        self._lookups: list[Callable[[], object]] = []  # for all that may change in the other namespaces
         self._as_left: list[Any] = []
         self._caches = {key: SavedCache(cached) for each in _watches for key, cached in each.caches.items()}
 
@@ -156,10 +162,25 @@ class _Checkpoint:
         for key in watch.caches.keys() - self._caches.keys() if watch.caches else ():
             watch.caches[key].cache_clear()
         extent = len(watch.originals), len(watch.summary.mentioned), len(watch.summary.assigned)
-        if extent != self._extent or not are_equal(self._live, self._as_left):
+        if extent != self._extent or not are_equal([self._whole, self._looked_up()], self._as_left):
             watch.rewind(self._copies)
-            self._live = [contents_of(value) for value, _ in (watch.originals | self._copies).values()]
-            self._extent, self._as_left = extent, [each.copy() for each in self._live]
+            self._choose_what_to_compare()
+            self._extent, self._as_left = extent, [[each.copy() for each in self._whole], self._looked_up()]
+
+    def _choose_what_to_compare(self) -> None:
+        """Of a library's many names, only those that the code assigns to would be put back."""
+        summary = self._watch.summary
+        self._whole, self._lookups = [], []
+        for value, _ in (self._watch.originals | self._copies).values():
+            contents = contents_of(value)
+            if contents is value or summary.assigns_any_name:
+                self._whole.append(contents)
+            else:
+                names = summary.assigned & contents.keys()
+                self._lookups += contents.__len__, *(partial(contents.get, name, ABSENT) for name in names)
+
+    def _looked_up(self) -> list[object]:
+        return list(map(call, self._lookups))
 
 
 _watches: list[_Watch] = []
@@ -182,6 +203,10 @@ def restored(sandbox: Sandbox) -> Iterator[None]:
             _restore_builtins()
         _watches.pop().undo()
         sandbox.inputs.complete &= not watch.summary.reads_file_times
+
+
+def _names_followed() -> set[str]:
+    return set()
 
 
 def summary_of(sandbox: Sandbox) -> CodeSummary:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from copy import copy
 from functools import _lru_cache_wrapper
-from types import CellType, FunctionType, ModuleType
+from types import CellType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from dagcheck.worker.isolation.caches import SavedCache
@@ -24,15 +24,18 @@ class Snapshot:
         self.objects: dict[int, object] = {}  # They are kept alive, so that their ids stay theirs.
         self._graph = graph
         self._containers: list[Any] = []
-        self._classes: list[type] = []
+        self._class_members: list[MappingProxyType[str, object]] = []
         self._holders: list[object] = []  # These are cells, and objects that may have slots.
         self._caches: list[SavedCache] = []
         self._saved_elsewhere = besides.objects if besides else {id(sys.modules): None, id(sys.path): None}
         self._pending = list(roots)
         while self._pending:
-            self._add(self._pending.pop())
+            if type(value := self._pending.pop()) not in SCALARS and self._is_new(value):
+                self._add(value)
+        self._empty = [each for each in self._containers if not each]  # Most functions' attributes are.
+        self._containers = list(filter(None, self._containers))
         self._copies = list(map(copy, self._containers))
-        self._unrestorable = self._unrestorable_state()
+        self._unrestorable = gc.get_referents(*self._holders), [each.copy() for each in self._class_members]
 
     def restore(self) -> bool:
         """Put back what can be put back, and say whether everything visible is now as it was."""
@@ -40,23 +43,19 @@ class Snapshot:
             for live, saved in zip(self._containers, self._copies, strict=True):
                 if not are_equal(live, saved):
                     refill(live, saved)
+        for filled in filter(None, self._empty):
+            filled.clear()
         restored_caches = [each.restore() for each in self._caches]
-        return all(restored_caches) and are_equal(self._unrestorable_state(), self._unrestorable)
-
-    def _unrestorable_state(self) -> list[object]:
-        if not (self._holders or self._classes):
-            return []
-        return [gc.get_referents(*self._holders), [vars(cls).copy() for cls in self._classes]]
+        present = gc.get_referents(*self._holders), self._class_members
+        return all(restored_caches) and are_equal(present, self._unrestorable)
 
     def _is_new(self, value: object) -> bool:
-        if type(value) in SCALARS or id(value) in self.objects or id(value) in self._saved_elsewhere:
+        if (key := id(value)) in self.objects or key in self._saved_elsewhere:
             return False
-        self.objects[id(value)] = value
+        self.objects[key] = value
         return True
 
     def _add(self, value: Any) -> None:
-        if not self._is_new(value):
-            return
         kind, parts = type(value), self._graph.parts(value)
         self.has_opaque_objects |= parts is None
         self._pending += parts or ()
@@ -70,6 +69,6 @@ class Snapshot:
         elif parts and kind is _lru_cache_wrapper:
             self._caches.append(SavedCache(value))
         elif parts and issubclass(kind, type):
-            self._classes.append(value)
+            self._class_members.append(vars(value))
         elif kind is CellType or (parts and kind not in WRAPPERS):
             self._holders.append(value)

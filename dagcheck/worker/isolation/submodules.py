@@ -33,6 +33,7 @@ class _Lookup:
 
     def __init__(self, package: ModuleType) -> None:
         self.mentioned: set[str] = set()
+        self.submodules: list[str] = []  # those among the mentioned names
         self._package = package
         self._hidden: dict[str, ModuleType] = {}
         self._own_lookup = vars(package).get("__getattr__")
@@ -63,7 +64,7 @@ class _Lookup:
         """Take from the package the submodules that only an earlier job or task has imported."""
         namespace = vars(self._package)
         namespace["__getattr__"] = self
-        for name in self.mentioned & _submodule_names(self._package):
+        for name in self.submodules:
             if type(namespace.get(name)) is ModuleType and not _is_imported(namespace[name].__name__):
                 self._hidden[name] = namespace.pop(name)
 
@@ -91,6 +92,7 @@ def limit(package: ModuleType, mentioned: set[str]) -> None:
     if needs_lookup:
         lookup = _lookups.setdefault(package.__name__, _Lookup(package))
         lookup.mentioned |= mentioned
+        lookup.submodules = list(lookup.mentioned & _submodule_names(package))
         lookup.hide()
 
 
