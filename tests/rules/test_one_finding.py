@@ -17,3 +17,30 @@ def test_a_lost_result_explains_the_line_that_uses_it(with_dag, result, rules):
     """)
 
     assert [each.rule for each in project.check().errors] == rules
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("from airflow.sdk import DAGG", [(2, "import-error")]),
+        ("from airflow.sdk import (\n    Asset,\n    DAGG,\n)", [(2, "import-error")]),
+        ("from airflow.sdk import (\n    DAGG,\n    Assett,\n)", [(2, "import-error"), (4, "removed-name")]),
+        ("import airflow\nSTART = airflow.utils.dates.days_ago(1)", [(3, "import-error")]),
+        (
+            "import airflow\nSTART = absent or airflow.utils.dates.days_ago(1)",
+            [(3, "import-error"), (3, "removed-name")],
+        ),
+    ],
+)
+def test_the_name_that_stops_the_load_is_reported_once(checker, code, expected):
+    found = [each for each, _ in checker.example(code, "3.3") if each.severity == "error"]
+
+    assert [(each.location.line, each.rule) for each in found] == expected
+
+
+def test_an_import_error_keeps_the_advice_for_a_removed_name(checker):
+    code = "import airflow\nSTART = airflow.utils.dates.days_ago(1)"
+    [found] = [each for each, _ in checker.example(code, "3.3") if each.severity == "error"]
+
+    assert "pendulum.today" in found.hint
+    assert "pendulum.today" in found.fix.title

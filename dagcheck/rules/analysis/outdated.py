@@ -23,6 +23,7 @@ from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.fix import Fix
 from dagcheck.model.observation import Observed
 from dagcheck.model.regex import regex
+from dagcheck.model.run import Failure
 from dagcheck.model.setup import Setup
 from dagcheck.rules.analysis.signatures import pinned_catalog
 from dagcheck.rules.evidence import Evidence
@@ -30,6 +31,7 @@ from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
 DEPRECATED = "deprecated"
+NAME_IS_ABSENT = (ImportError.__name__, ModuleNotFoundError.__name__, AttributeError.__name__)
 DOTTED_NAME = regex(r"[\w.]+")
 
 
@@ -53,6 +55,7 @@ def with_outdated(file: Evidence, findings: list[Finding], is_thorough: bool) ->
     fixed, unreported = _with_fixes(findings, items)
     if not is_thorough:
         return fixed
+    fixed, unreported = _with_import_error(file.loaded.failure, fixed, unreported)
     # The rules have seen these lines run, and know more about them. But a load stops at its first error.
     judged = {each.location for each in findings if each.severity is Severity.ERROR}
     unreported = [each for each in unreported if each.location not in judged or (is_broken and each.fix)]
@@ -114,6 +117,22 @@ def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Fi
         )
         fixed.append(replace(finding, fix=finding.fix or _joined([each.fix for each in mended if each.fix])))
     return fixed, [each for each in items if each not in told]
+
+
+def _with_import_error(
+    failure: Failure | None, findings: list[Finding], items: list[Outdated]
+) -> tuple[list[Finding], list[Outdated]]:
+    """Fold the absent name at which the load stopped into the `import-error` that already reports it."""
+    place = failure.location if failure and failure.type in NAME_IS_ABSENT else None
+    error = next((each for each in findings if each.rule == "import-error" and each.location == place), None)
+    if place is None or error is None:
+        return findings, items
+    for item in items:
+        if item.rule == "removed-name" and item.location.file == place.file and place.line in item.lines:
+            completed = replace(error, hint=error.hint or item.hint, fix=item.fix)
+            findings = [completed if each is error else each for each in findings]
+            return findings, [each for each in items if each is not item]
+    return findings, items
 
 
 def _joined(fixes: list[Fix]) -> Fix | None:
