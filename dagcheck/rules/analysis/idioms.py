@@ -1,6 +1,7 @@
 """Plain Python that several rules must recognise."""
 
 import ast
+from typing import TypeGuard
 
 from dagcheck.source.body import last_name, text_of
 from dagcheck.source.syntax import walk
@@ -52,3 +53,8 @@ def raised_by_none(parent: ast.AST | None, value: ast.expr) -> type[Exception] |
         case ast.Call(target, [only]) if only is value and last_name(target) in NEED_A_VALUE:
             return TypeError
     return None
+
+
+def is_shift(node: ast.AST | None) -> TypeGuard[ast.BinOp]:
+    """Whether it is `a >> b` or `a << b`."""
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.RShift | ast.LShift)

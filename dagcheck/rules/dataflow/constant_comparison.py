@@ -8,7 +8,9 @@ from msgspec import Struct
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.conditions import constant_conditions
 from dagcheck.rules.analysis.context import MOMENTS, context_values
+from dagcheck.rules.analysis.defects import report, search
 from dagcheck.rules.analysis.idioms import is_a_column
 from dagcheck.source.body import argument, arguments_of, text_of
 from dagcheck.source.module import Source
@@ -36,12 +38,18 @@ class Domain(Struct):
     hint: str
 
 
-@rule("constant-comparison", needs=clues.syntax(ast.Compare))
+@rule(
+    "constant-comparison", needs=clues.syntax(ast.Compare, ast.If, ast.IfExp, ast.Assert, ast.comprehension)
+)
 def constant_comparison(file: Evidence) -> Iterator[Finding]:
-    """A task compares a date or a setting with something that it can never equal.
+    """A comparison or a condition has the same answer in every run.
 
     `ds` is text and `logical_date` is not, `weekday()` ends at 6, and a variable is always text. Python
     raises no error, so the holiday is never found and the flag is never on.
+
+    The way that a condition is written may also fix its answer. `day == "Sat" or "Sun"` is always true, and
+    so are `x != 1 or x != 2` and a tuple after `assert`. `is` does not compare text, and a test for None
+    comes too late once the value has been used.
 
     Bad:
         def is_workday(logical_date):
@@ -55,6 +63,7 @@ def constant_comparison(file: Evidence) -> Iterator[Finding]:
 
         ShortCircuitOperator(task_id="is_workday", python_callable=is_workday) >> EmptyOperator(task_id="pay")
     """
+    yield from report(file, search(file, constant_conditions))
     for use in file.shared(Code).running:
         for test in use.body.all(ast.Compare):
             others = _compared_with(use.body.source, test)

@@ -7,7 +7,6 @@ from dagcheck.rules.analysis.defects import Defect, crash, report, search
 from dagcheck.rules.analysis.idioms import LOG_LEVELS, PRINTS_OR_LOGS
 from dagcheck.source.body import Body, argument, last_name, text_of
 from dagcheck.source.flakes import format_messages
-from dagcheck.source.inference import type_of
 from dagcheck.source.module import Source
 
 FIELD = regex(r"(?<![$%@{\\])\{([A-Za-z_]\w+)(?:[.\[][^{}\s]*)?\}(?!\})")
@@ -19,9 +18,9 @@ LOGGERS = ("logging", "log", "logger")
 def format_mismatch(file: Evidence) -> Iterator[Finding]:
     """A string is built from values that do not fit it.
 
-    `%` or `format()` with too few values fails the task, and so does `+` between text and another type. A
-    string that names a variable in braces but lacks its `f` keeps the braces, which is a warning. Where
-    only a message is spoilt, or a value is left unused, it is a note.
+    `%` or `format()` with too few values fails the task. A string that names a variable in braces but lacks
+    its `f` keeps the braces, which is a warning. Where only a message is spoilt, or a value is left unused,
+    it is a note.
 
     Bad:
         @task
@@ -39,7 +38,7 @@ def format_mismatch(file: Evidence) -> Iterator[Finding]:
 
         path()
     """
-    return report(file, search(file, _formats, _sums, _missing_prefixes, _log_calls))
+    return report(file, search(file, _formats, _missing_prefixes, _log_calls))
 
 
 def _formats(source: Source) -> Iterator[Defect]:
@@ -49,21 +48,6 @@ def _formats(source: Source) -> Iterator[Defect]:
         yield (
             Defect(node, problem, severity=Severity.NOTE) if is_harmless else crash(node, TypeError, problem)
         )
-
-
-def _sums(source: Source) -> Iterator[Defect]:
-    for node in source.all(ast.BinOp):
-        if isinstance(node.op, ast.Add) and (left := _type_of_operand(source, node.left)):
-            right = _type_of_operand(source, node.right)
-            if right and (left is str) != (right is str):
-                operand, kind = (node.right, right) if left is str else (node.left, left)
-                problem = f"adds {ast.unparse(operand)}, of type {kind.__name__}, to a str"
-                yield crash(node, TypeError, problem, "use an f-string")
-
-
-def _type_of_operand(source: Source, node: ast.expr) -> type | None:
-    binders = set(map(type, source.bindings(node))) if isinstance(node, ast.Name) else None
-    return Exception if binders == {ast.ExceptHandler} else type_of(source, node)
 
 
 def _missing_prefixes(source: Source) -> Iterator[Defect]:

@@ -22,7 +22,7 @@ from dagcheck.source.outside import Response
 # One value of each type. Python itself then says whether an operation takes these types.
 SAMPLES: dict[type | None, Callable[[], object]] = {
     **{kind: kind for kind in (bool, dict, float, int, list, set, str, timedelta, tuple, Response)},
-    **{kind: kind for kind in (bytes, BytesIO, StringIO)},
+    **{kind: kind for kind in (bytes, BytesIO, StringIO, Exception)},
     date: lambda: date.min,
     datetime: lambda: datetime.min,
     MethodType: lambda: Response().json,
@@ -55,6 +55,7 @@ OPEN_A_FILE, ENCODE = "it needs an open file, whose mode has a b only for bytes"
 OF_BYTES = (OPEN_A_FILE, ENCODE)
 NAMES = {
     int: "an int",
+    Exception: "an exception",
     bytes: "bytes",
     MethodType: "a method",
     StringIO: "a text file",
@@ -67,7 +68,7 @@ NAMES = {
     "error",
     explains=("task-failure", "callback-failure"),
     same_line=True,
-    explained_by=("call-mismatch", "format-mismatch"),
+    explained_by=("call-mismatch",),
 )
 def type_mismatch(file: Evidence) -> Iterator[Finding]:
     """A value whose type is certain, such as a variable, a file or a data frame, is used as another type.
@@ -104,10 +105,7 @@ def _refused_operations(source: Source) -> Iterator[Defect]:
         values = [SAMPLES[kind]() for kind in kinds]
         named = {str(each.arg): value for each, value in zip(keywords, values[len(operands) :], strict=True)}
         if _is_refused(operation, values[: len(operands)], named):
-            what = "loops over" if operation is iter else "evaluates"
-            types = " and ".join(NAMES.get(kind, f"a {kind.__name__}") for kind in kinds if kind)
-            problem = f"{what} `{ast.unparse(node)}`, which Python refuses for {types}"
-            yield crash(node, TypeError, problem, _advice(operation, kinds))
+            yield crash(node, TypeError, _problem(node, operation, kinds), _advice(operation, kinds))
 
 
 Operation = tuple[ast.expr, Callable[..., object], Sequence[ast.expr], Sequence[ast.keyword]]
@@ -150,9 +148,12 @@ def _write(file: Any, content: object) -> None:
 
 
 def _kind_of(source: Source, node: ast.expr) -> type | None:
-    """Like `type_of`, with a response's bytes and the files of a `with`. Their samples lack some members."""
+    """Like `type_of`, with more types. It cannot give these, since their samples lack some members."""
     if kind := type_of(source, node):
         return kind
+    if isinstance(node, ast.Name) and isinstance(source.parent(node), ast.BinOp):
+        # A library's exception may allow `in` or `[]`, but hardly arithmetic.
+        return Exception if set(map(type, source.bindings(node))) == {ast.ExceptHandler} else None
     if isinstance(node, ast.Attribute) and node.attr == "content":
         return bytes if type_of(source, node.value) is Response else None
     node = _entered(source, node) or node
@@ -187,6 +188,16 @@ def _is_refused(operation: Callable[..., object], values: list[object], named: d
     return False
 
 
+def _problem(node: ast.expr, operation: Callable[..., object], kinds: list[type | None]) -> str:
+    types = [NAMES.get(kind, f"a {kind.__name__}") for kind in kinds if kind]
+    if isinstance(node, ast.BinOp) and operation is operator.add and str in kinds:
+        # The text is not quoted, since it is often a URL with a password in it.
+        other = 1 - kinds.index(str)
+        return f"adds {ast.unparse((node.left, node.right)[other])}, which is {types[other]}, to a str"
+    what = "loops over" if operation is iter else "evaluates"
+    return f"{what} `{ast.unparse(node)}`, which Python refuses for {' and '.join(types)}"
+
+
 def _advice(operation: Callable[..., object], kinds: list[type | None]) -> str | None:
     if MethodType in kinds:
         return "call the method"
@@ -202,4 +213,7 @@ def _advice(operation: Callable[..., object], kinds: list[type | None]) -> str |
         return "loop over range(...)" if kinds == [int] else None
     if operation is operator.getitem:
         return "parse the text first, as deserialize_json=True does" if kinds == [str, str] else None
-    return "convert the text first, for example with int()" if str in kinds else None
+    if str not in kinds:
+        return None
+    convert = "convert the text first, for example with int()"
+    return f"use an f-string, or {convert}" if operation is operator.add else convert

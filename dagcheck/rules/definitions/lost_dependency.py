@@ -1,22 +1,23 @@
 import ast
 from collections.abc import Iterator
-from typing import TypeGuard
 
 from dagcheck.rules import Evidence, Finding, Severity, rule
+from dagcheck.rules.analysis.idioms import is_shift
 from dagcheck.source.body import last_name
 from dagcheck.source.module import Source
 
 Fault = tuple[str, str]
 
-SHIFTS = (ast.RShift, ast.LShift)
-
 
 @rule("lost-dependency")
 def lost_dependency(file: Evidence) -> Iterator[Finding]:
-    """A line that looks like a dependency sets only part of it.
+    """A line that looks like a dependency sets only part of it, or nothing.
 
     Python reads `a >> b, c` as two things, `a >> (b and c)` as `a >> c`, and `a >> [b >> c]` as `a >> [c]`.
     `chain` with one list has nothing to chain it to. That is a note if the list itself makes the tasks.
+
+    `>>` links the tasks that a group has at that moment, so a group that is still empty gets no dependency.
+    Nor does a group whose variable has since been given to one of its tasks.
 
     Bad:
         start, users, orders = (EmptyOperator(task_id=name) for name in ["start", "users", "orders"])
@@ -28,6 +29,10 @@ def lost_dependency(file: Evidence) -> Iterator[Finding]:
     """
     if not file.dags:
         return
+    if file.uses("TaskGroup"):
+        from dagcheck.rules.analysis.group_links import lost_group_links  # Most files have no group.
+
+        yield from lost_group_links(file)
     for source in file.sources():
         for statement in source.search(_suspects):
             if fault := _fault(file, source, statement.value):
@@ -47,21 +52,19 @@ def _suspects(source: Source) -> list[ast.Expr]:
     """The file's expression statements, unless all that it has is plain shifts and lists of tasks."""
     displays: list[ast.Tuple | ast.List] = [*source.all(ast.Tuple), *source.all(ast.List)]
     items = [item for node in displays for item in node.elts]
-    is_plain = not any(map(_is_shift, items)) and not (source.all(ast.BoolOp) or source.uses("chain"))
+    is_plain = not any(map(is_shift, items)) and not (source.all(ast.BoolOp) or source.uses("chain"))
     return [] if is_plain else source.all(ast.Expr)
 
 
 def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
-    if isinstance(node, ast.Name):
-        return None
-    if _is_shift(node):
+    if is_shift(node):
         return (
             _fault(file, source, node.left)
             or _in_operand(file, source, node, node.left)
             or _in_operand(file, source, node, node.right)
         )
     match node:
-        case ast.Tuple(parts) | ast.BoolOp(_, parts) if any(map(_is_shift, parts)):
+        case ast.Tuple(parts) | ast.BoolOp(_, parts) if any(map(is_shift, parts)):
             joint = "comma" if isinstance(node, ast.Tuple) else "`and` or `or`"
             if lost := [ast.unparse(part) for part in parts if isinstance(part, ast.Name)]:
                 return (
@@ -79,7 +82,7 @@ def _fault(file: Evidence, source: Source, node: ast.expr) -> Fault | None:
 
 def _in_operand(file: Evidence, source: Source, shift: ast.BinOp, operand: ast.expr) -> Fault | None:
     match operand:
-        case ast.BoolOp() if _all_are_tasks(file, operand):
+        case ast.BoolOp() if _all_are_tasks(file, source, operand):
             message = f"`{ast.unparse(operand)}` is just one of those tasks, so the others get no dependency"
             return message, "write [a, b]"
         case ast.List(items) if (operand is shift.right) == isinstance(shift.op, ast.RShift):
@@ -108,13 +111,9 @@ def _has_a_parent(file: Evidence, source: Source, operand: ast.expr) -> bool:
     return bool(made) and all(task.upstream for task in made)
 
 
-def _all_are_tasks(file: Evidence, operand: ast.BoolOp) -> bool:
+def _all_are_tasks(file: Evidence, source: Source, operand: ast.BoolOp) -> bool:
     """Whether every operand is a task. `optional or fallback` is a fair way to pick one."""
-    source, places = file.source(file.loaded.file), {task.location for _, task in file.tasks}
+    places = {task.location for _, task in file.tasks}
     return isinstance(operand.op, ast.And) or all(
         source.at(source.resolved(v)) in places for v in operand.values
     )
-
-
-def _is_shift(node: ast.expr) -> TypeGuard[ast.BinOp]:
-    return isinstance(node, ast.BinOp) and isinstance(node.op, SHIFTS)

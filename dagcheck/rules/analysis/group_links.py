@@ -1,32 +1,17 @@
+"""Dependencies that name a task group, but do not reach its tasks."""
+
 import ast
 from collections.abc import Iterator
 
 from dagcheck.model.dag import Group
 from dagcheck.model.groups import tasks_in_group
-from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Evidence, Finding, Task, finding
+from dagcheck.rules.analysis.idioms import is_shift
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
 
 
-@rule("unwired-group", needs=clues.word("TaskGroup"), explains=("unwired-task",))
-def unwired_group(file: Evidence) -> Iterator[Finding]:
-    """A dependency names a task group, but does not reach its tasks.
-
-    `>>` links the tasks that a group has at that moment, so a group that is still empty gets no dependency.
-    Nor does a group whose variable has since been given to one of its tasks.
-
-    Bad:
-        download = BashOperator(task_id="download", bash_command="download")
-        with TaskGroup("transform") as transform:
-            download >> transform
-            BashOperator(task_id="people", bash_command="transform")
-
-    Good:
-        download = BashOperator(task_id="download", bash_command="download")
-        with TaskGroup("transform") as transform:
-            BashOperator(task_id="people", bash_command="transform")
-        download >> transform
-    """
+def lost_group_links(file: Evidence) -> Iterator[Finding]:
     for dag in file.dags:
         for group in dag.groups.values() if dag.certain else ():
             source = file.source(group.location.file)
@@ -67,10 +52,7 @@ def _sides(source: Source, read: ast.Name) -> tuple[bool, bool]:
     """Whether the shifts around a name give it upstream tasks, and whether downstream ones."""
     sides = set()
     operand: ast.AST = read
-    while isinstance(shift := source.parent(operand), ast.BinOp) and type(shift.op) in (
-        ast.RShift,
-        ast.LShift,
-    ):
+    while is_shift(shift := source.parent(operand)):
         sides.add((operand is shift.right) == isinstance(shift.op, ast.RShift))
         if operand is shift.left:
             break

@@ -1,40 +1,18 @@
+"""Conditions whose answer is the same in every run, because of how they are written."""
+
 import ast
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, clues, rule
-from dagcheck.rules.analysis.defects import Defect, report, search
+from dagcheck.rules.analysis.defects import Defect
 from dagcheck.source.body import CONDITIONS, Body, text_of
 from dagcheck.source.module import Source, bound_name
 from dagcheck.source.syntax import walk
 from dagcheck.templates.keys import KEYS
 
 
-@rule(
-    "faulty-condition",
-    needs=clues.syntax(ast.If, ast.IfExp, ast.Assert, ast.comprehension, ast.BoolOp, ast.Is, ast.IsNot),
-)
-def faulty_condition(file: Evidence) -> Iterator[Finding]:
-    """A condition is written so that it cannot test what it is meant to.
-
-    Python reads `day == "Sat" or "Sun"` as a comparison, or else a string, which is always true. So is a
-    tuple after `assert`, and `x != 1 or x != 2`. `is` does not compare text, and a test for None comes too
-    late once the value has been used.
-
-    Bad:
-        @task.short_circuit
-        def is_weekend(logical_date=None):
-            return logical_date.strftime("%a") == "Sat" or "Sun"
-
-        is_weekend() >> EmptyOperator(task_id="rest")
-
-    Good:
-        @task.short_circuit
-        def is_weekend(logical_date=None):
-            return logical_date.strftime("%a") in ("Sat", "Sun")
-
-        is_weekend() >> EmptyOperator(task_id="rest")
-    """
-    return report(file, search(file, _constant_tests, _joined_tests, _identity_tests, _late_defaults))
+def constant_conditions(source: Source) -> Iterator[Defect]:
+    for find in (_constant_tests, _joined_tests, _identity_tests, _late_defaults):
+        yield from find(source)
 
 
 def _constant_tests(source: Source) -> Iterator[Defect]:
