@@ -3,11 +3,10 @@ from fnmatch import fnmatchcase
 
 from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
-from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.misspellings import Names
 from dagcheck.rules.analysis.project import ProjectEvidence, awaited_assets
 from dagcheck.rules.analysis.schedules import schedule_argument
-from dagcheck.rules.analysis.values import texts_in
+from dagcheck.rules.analysis.values import is_fixed, texts_in
 
 URI = regex(r"\(uri=\W+([^']+)'")  # how an asset reads as text
 

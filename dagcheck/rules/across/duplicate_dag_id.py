@@ -4,8 +4,8 @@ from dagcheck.model.environments import environments_in
 from dagcheck.model.finding import Severity
 from dagcheck.model.observation import Observed
 from dagcheck.rules import Finding, finding, rule
-from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.project import ProjectEvidence
+from dagcheck.rules.analysis.values import is_fixed
 
 
 @rule("duplicate-dag-id", "error")

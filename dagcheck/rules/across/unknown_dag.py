@@ -2,9 +2,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from dagcheck.rules import Finding, Severity, clues, finding, rule
-from dagcheck.rules.analysis.links import Link, is_fixed, links
+from dagcheck.rules.analysis.links import Link, links
 from dagcheck.rules.analysis.misspellings import Names
 from dagcheck.rules.analysis.project import ProjectEvidence
+from dagcheck.rules.analysis.values import is_fixed
 
 
 @rule("unknown-dag", needs=clues.found_by(links))

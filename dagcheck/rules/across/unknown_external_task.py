@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Finding, clues, finding, rule
-from dagcheck.rules.analysis.links import is_fixed, links
+from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import ProjectEvidence
+from dagcheck.rules.analysis.values import is_fixed
 from dagcheck.rules.analysis.wording import listed, task_advice
 
 

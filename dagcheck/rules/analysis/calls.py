@@ -12,6 +12,7 @@ from dagcheck.catalog.methods import Fault, check_call
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules.analysis.airflow_objects import airflow_attributes
 from dagcheck.rules.analysis.defects import Defect, crash
+from dagcheck.rules.analysis.idioms import unpacks_arguments
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.modules import project_calls
 from dagcheck.rules.analysis.signatures import pinned_catalog
@@ -36,7 +37,7 @@ def to_the_project(file: Evidence) -> Iterator[tuple[Source, Defect]]:
 def to_airflow(file: Evidence) -> Iterator[tuple[Source, Defect]]:
     for source, method, path in file.shared(airflow_attributes):
         call = source.parent(method)
-        if isinstance(call, ast.Call) and call.func is method and not _is_unpacked(call):
+        if isinstance(call, ast.Call) and call.func is method and not unpacks_arguments(call):
             keywords = [each.arg for each in call.keywords if each.arg]
             found = check_call(pinned_catalog(file.setup), path, method.attr, len(call.args), keywords)
             if found and found.fault is not Fault.NO_SUCH_MEMBER:
@@ -86,7 +87,7 @@ def _bind(call: ast.Call, name: str, declared: Signature, is_bound: bool) -> Ite
     arguments = [*[None] * is_bound, *positional]
     try:
         declared.bind_partial(*arguments, **keywords)  # so that a misspelt keyword is named first
-        if not _is_unpacked(call):
+        if not unpacks_arguments(call):
             declared.bind(*arguments, **keywords)
     except TypeError as error:
         hints = (
@@ -94,10 +95,6 @@ def _bind(call: ast.Call, name: str, declared: Signature, is_bound: bool) -> Ite
         )
         hint = next(hints, None) or f"its parameters are ({', '.join(declared.parameters)})"
         yield crash(call, TypeError, f"cannot call {name}(): {error}", hint)
-
-
-def _is_unpacked(call: ast.Call) -> bool:
-    return any(isinstance(each, ast.Starred) for each in call.args) or not all(k.arg for k in call.keywords)
 
 
 def _signature_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:

@@ -4,7 +4,8 @@ from dagcheck.model.dag import Dag, Task
 from dagcheck.model.groups import tasks_in_group
 from dagcheck.model.timeline import DEFAULT_POOL
 from dagcheck.model.world import World
-from dagcheck.rules.analysis.links import Link, is_fixed
+from dagcheck.rules.analysis.links import Link
+from dagcheck.rules.analysis.values import is_fixed
 
 DEFAULT_ACTIVE_TASKS = 16
 

@@ -2,16 +2,13 @@
 
 import ast
 import re
-from collections.abc import Collection, Set
+from collections.abc import Set
 
 from dagcheck.model.dag import CALLABLE, METHODS, Dag, Task
 from dagcheck.rules.analysis.code import Use
-from dagcheck.rules.analysis.places import written
-from dagcheck.rules.analysis.values import texts_in
+from dagcheck.rules.analysis.made_up import has_known_keys
 from dagcheck.source.body import Body, Lookup, last_name
-from dagcheck.source.module import Source
 from dagcheck.source.version_checks import depends_on_version
-from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
 # The keys of the context that hold a date with a time.
 MOMENTS = frozenset({"logical_date", "execution_date", "data_interval_start", "data_interval_end"})
@@ -48,59 +45,6 @@ def param_reads(use: Use) -> list[Lookup]:
     return [read for read in body.lookups if read.owner in own or getattr(read.owner, "id", None) in names]
 
 
-def has_known_params(dag: Dag, task: Task) -> bool:
-    """Whether `task.params` lists every param that the task has."""
-    given = [task.params, task.arguments.get("params"), dag.arguments.get("params")]
-    is_made_up = any(
-        UNKNOWN_TEXT.match(text) for each in given if not isinstance(each, dict) for text in texts_in(each)
-    )
-    return not task.expansion and not is_made_up and is_settled(dag, task, "params")
-
-
-def is_settled(dag: Dag, task: Task, *names: str) -> bool:
-    """Whether the keys, or the length, of these arguments hang on nothing that was made up.
-
-    Where they hold an unknown, or the DAG's shape hangs on one, they must be written out or absent.
-    """
-    defaults = dag.arguments.get("default_args") or {}
-    if dag.certain and not any(map(_lists_an_unknown, (defaults, *map(task.arguments.get, names)))):
-        return True
-    if not isinstance(defaults, dict) or any(key in names or UNKNOWN_TEXT.search(key) for key in defaults):
-        return False
-    source, given = written(dag, None, "default_args") or (None, None)
-    if source and given and isinstance(entries := source.resolved(given), ast.Dict) and None in entries.keys:
-        return False
-    return _writes_out(dag, names) and _writes_out(task, names)
-
-
-def _lists_an_unknown(value: object) -> bool:
-    """Whether it is an unknown, or has one as a key or as an item of a list."""
-    entries = value if isinstance(value, dict | list) else [value]
-    return any(isinstance(each, str) and UNKNOWN_TEXT.search(each) for each in entries)
-
-
-def _writes_out(owner: Dag | Task, names: Collection[str]) -> bool:
-    calls = Source.of(owner.location.file).calls_at(owner.location.line)
-    if not calls or any(map(_unpacks, calls)):
-        return False
-    given = {keyword.arg: keyword.value for call in calls for keyword in call.keywords}
-    return all(_is_display(given[name]) if name in given else not owner.arguments.get(name) for name in names)
-
-
-def _unpacks(call: ast.Call) -> bool:
-    return any(type(each) is ast.Starred for each in call.args) or not all(each.arg for each in call.keywords)
-
-
-def _is_display(value: ast.expr) -> bool:
-    if isinstance(value, ast.Dict):
-        return all(type(key) is ast.Constant for key in value.keys)
-    return isinstance(value, ast.List | ast.Tuple) and ast.Starred not in map(type, value.elts)
-
-
-def has_settled_call(dag: Dag, task: Task) -> bool:
-    return is_settled(dag, task, "op_args", "op_kwargs")
-
-
 def given_to(use: Use) -> set[str]:
     """The names that the task's own arguments fill in."""
     return set(given_by_name(use.task, use.body)) if use.task else set()
@@ -113,13 +57,13 @@ def given_by_name(task: Task, body: Body) -> dict[str, object]:
     return by_position | kwargs if isinstance(kwargs, dict) else by_position
 
 
-def passed_arguments(task: Task) -> tuple[int, set[str]] | None:
-    """How many `op_args` a task has, and the keys of its `op_kwargs`. None if only a run can tell."""
+def passed_arguments(dag: Dag, task: Task) -> tuple[int, set[str]] | None:
+    """How many `op_args` a task has, and the keys of its `op_kwargs`. None if those are not certain."""
     args, kwargs = task.arguments.get("op_args") or [], task.arguments.get("op_kwargs") or {}
-    is_plain_text = isinstance(args, str) and not re.search(r"\{\{|^<|__unknown_", args)
+    is_plain_text = isinstance(args, str) and not re.search(r"\{\{|^<", args)
     if task.expansion or not isinstance(kwargs, dict) or not (isinstance(args, list) or is_plain_text):
         return None
-    return len(args), set(kwargs)
+    return (len(args), set(kwargs)) if has_known_keys(dag, task, "op_args", "op_kwargs") else None
 
 
 def is_provided_for(body: Body, read: Lookup) -> bool:

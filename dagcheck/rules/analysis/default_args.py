@@ -56,6 +56,6 @@ def key_place(file: Evidence, dag: Dag, key: str) -> Location:
     if not default_arg(dag, key):
         for source in file.sources(key):
             names = (name for name in source.all(ast.Name) if name.id.lower().endswith("args"))
-            if values := [value for name in names for _, value in entries(source, name, key)]:
-                return source.at(values[0])
+            if found := [entry for name in names for entry in entries(source, name, key)]:
+                return found[0].location
     return default_arg_place(dag, key)

@@ -58,3 +58,8 @@ def raised_by_none(parent: ast.AST | None, value: ast.expr) -> type[Exception] |
 def is_shift(node: ast.AST | None) -> TypeGuard[ast.BinOp]:
     """Whether it is `a >> b` or `a << b`."""
     return isinstance(node, ast.BinOp) and isinstance(node.op, ast.RShift | ast.LShift)
+
+
+def unpacks_arguments(call: ast.Call) -> bool:
+    """Whether a call has `*args` or `**kwargs`, so that its source does not show all that it passes."""
+    return ast.Starred in map(type, call.args) or not all(each.arg for each in call.keywords)

@@ -4,8 +4,7 @@ from msgspec import Struct
 
 from dagcheck.model.dag import LINK_ARGUMENTS, TRIGGERED_DAG, Dag, Task
 from dagcheck.rules.analysis.project import ProjectEvidence
-from dagcheck.rules.analysis.values import is_left_to_build, texts_in
-from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
+from dagcheck.rules.analysis.values import is_fixed, texts_in
 
 
 class Link(Struct, frozen=True):
@@ -45,10 +44,3 @@ def links(project: ProjectEvidence) -> list[Link]:
         for name in LINK_ARGUMENTS
         if name in task.arguments and is_fixed(dag_id := task.arguments[name])
     ]
-
-
-def is_fixed(value: object) -> bool:
-    """Whether it is text that is neither a template nor made up, and that no build replaces."""
-    if not isinstance(value, str) or not value or "{" in value:
-        return False
-    return not (UNKNOWN_TEXT.search(value) or is_left_to_build(value))

@@ -15,8 +15,7 @@ from dagcheck.model.regex import regex
 from dagcheck.model.run import TaskResult
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.context import is_settled
-from dagcheck.rules.analysis.made_up import reaches_task
+from dagcheck.rules.analysis.made_up import has_known_keys, may_be_made_up
 from dagcheck.rules.analysis.places import place_of, written
 from dagcheck.rules.analysis.templates import template_file
 from dagcheck.rules.analysis.values import texts_in
@@ -58,7 +57,8 @@ class Statement(Struct, frozen=True):
 
     def severity(self, file: Evidence) -> Severity:
         """A made-up value may have become an ordinary part of an operator's SQL, such as an empty list."""
-        return Severity.WARNING if not self.start and reaches_task(file, self.task, "sql") else Severity.ERROR
+        is_doubtful = not self.start and may_be_made_up(file, self.dag, self.task, "sql")
+        return Severity.WARNING if is_doubtful else Severity.ERROR
 
     def place(self, line: int) -> Location:
         """The place of one line of the SQL, counted from 1. It is right if rendering kept the lines."""
@@ -67,10 +67,10 @@ class Statement(Struct, frozen=True):
         given = self.task.arguments.get("sql")
         if isinstance(given, str) and (path := template_file(self.dag, given)):
             return Location(path, line)
-        source, value = written(self.dag, self.task, "sql") or (None, None)
-        if source and value and isinstance(text := source.resolved(value), ast.Constant | ast.JoinedStr):
+        found = written(self.dag, self.task, "sql")
+        if found and isinstance(text := found.value, ast.Constant | ast.JoinedStr):
             spans_as_many = (text.end_lineno or 0) - text.lineno >= self.sql.count("\n") > 0
-            return Location(source.file, text.lineno + (line - 1) * spans_as_many)
+            return Location(found.source.file, text.lineno + (line - 1) * spans_as_many)
         return place_of(self.dag, self.task, "sql")
 
 
@@ -82,7 +82,7 @@ def statements(file: Evidence) -> list[Statement]:
             conn_type = _conn_type(file, conn_ids[0] if conn_ids else None, task.ancestry)
             parameters = preview.rendered.get("parameters", task.arguments.get("parameters"))
             is_made_up = preview.unknowns and not isinstance(task.arguments.get("parameters"), dict | list)
-            if is_made_up or not is_settled(dag, task, "parameters"):
+            if is_made_up or not has_known_keys(dag, task, "parameters"):
                 parameters = ...
             for sql in texts_in(preview.rendered["sql"]):
                 if not sql.startswith(COMPOSED):

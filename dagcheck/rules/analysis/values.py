@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dagcheck.model.regex import regex
+from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
 BUILD_MARK = regex(r"PLACEHOLDER|REPLACE_?ME|(?i:to_?replace)|(?<!\w)__[A-Z][A-Z0-9_]*__(?!\w)")
 
@@ -28,3 +29,10 @@ def keys_in(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         for item in value:
             yield from keys_in(item)
+
+
+def is_fixed(value: object) -> bool:
+    """Whether it is text that is neither a template nor made up, and that no build replaces."""
+    if not isinstance(value, str) or not value or "{" in value:
+        return False
+    return not (UNKNOWN_TEXT.search(value) or is_left_to_build(value))

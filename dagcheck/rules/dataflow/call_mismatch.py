@@ -5,7 +5,7 @@ from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
 from dagcheck.rules.analysis import calls, data_frames
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.context import has_settled_call, passed_arguments
+from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.defects import report, search
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.places import is_decorated, written
@@ -53,9 +53,9 @@ def call_mismatch(file: Evidence) -> Iterable[Finding]:
 def _misfit_callables(file: Evidence) -> Iterator[Finding]:
     for dag, task, body in file.shared(Code).callables:
         # The call of a decorated function is checked when the file loads, but not against the kind of run.
-        if (is_decorated(task) and file.slots[dag.dag_id].logical_date) or not has_settled_call(dag, task):
+        if is_decorated(task) and file.slots[dag.dag_id].logical_date:
             continue
-        given = passed_arguments(task)
+        given = passed_arguments(dag, task)
         if given and (misfit := _misfit(file, dag, task, body, *given)):
             problem, hint, name = misfit
             message = f"task {task.task_id!r} cannot call {body.name}(): {problem}"

@@ -10,7 +10,6 @@ from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import (
     context_reads,
     given_to,
-    has_settled_call,
     is_provided_for,
     is_tested,
     passed_arguments,
@@ -70,8 +69,7 @@ def _is_predictable(use: Use) -> bool:
         return True
     if "pre_execute" in use.task.functions:  # which may add to the context
         return False
-    is_standard = use.task.attributes is None and passed_arguments(use.task) is not None
-    return is_standard and has_settled_call(use.dag, use.task)
+    return use.task.attributes is None and passed_arguments(use.dag, use.task) is not None
 
 
 def _faults(file: Evidence, use: Use) -> Iterator[Finding]:

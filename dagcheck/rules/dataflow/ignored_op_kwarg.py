@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.context import has_settled_call, passed_arguments
+from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.places import is_decorated, written
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import Body, arguments_of, last_name, text_of
@@ -42,9 +42,9 @@ def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
     False alarms: one dict that serves several functions, each of which takes a part of it.
     """
     for dag, task, body in file.shared(Code).callables:
-        count, keywords = passed_arguments(task) or (0, set())
+        count, keywords = passed_arguments(dag, task) or (0, set())
         strays = sorted(keywords - body.parameters.keys())
-        if not strays or not has_settled_call(dag, task):
+        if not strays:
             continue
         subject = f"op_kwargs of task {task.task_id!r} has"
         at = task.location if is_decorated(task) else "op_kwargs"

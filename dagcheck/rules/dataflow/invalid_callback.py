@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, clues, finding, rule, versions
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import context_values
-from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.rules.analysis.places import written_or_default
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.source.body import text_of
 
@@ -95,21 +95,17 @@ def _blames_any_task(use: Use) -> Iterator[Finding]:
 
 
 def _not_callable(file: Evidence, dag: Dag, task: Task | None, name: str, value: object) -> Iterator[Finding]:
-    found = written(dag, task, name) or (task and default_arg(dag, name))
-    if not found:
+    if not (found := written_or_default(dag, task, name)):
         return
-    source, expression = found
     subject = f"{name} of {owner_of(dag, task)}"
-    callee = file.shared(Code).callee(source, expression) if isinstance(expression, ast.Call) else None
-    if text_of(expression):
+    callee = file.shared(Code).callee(found.source, found.node) if isinstance(found.node, ast.Call) else None
+    if text_of(found.node):
         message = f"{subject} is the text {value!r}, which is not callable"
-        yield finding(
-            dag, task, message, "pass the function itself, without quotes", at=source.at(expression)
-        )
+        yield finding(dag, task, message, "pass the function itself, without quotes", at=found.location)
     elif callee and value is None and not callee.results:
         message = f"{subject} is None, since {callee.name}() is called while the file is parsed"
         hint = f"pass {callee.name} without parentheses; functools.partial can add arguments"
-        yield finding(dag, task, message, hint, at=source.at(expression))
+        yield finding(dag, task, message, hint, at=found.location)
     elif value and isinstance(value, list) and not versions.CALLBACKS_MAY_BE_LISTS[file.airflow]:
         message = f"{subject} is a list, which Airflow {file.airflow} cannot call"
-        yield finding(dag, task, message, "pass one function that calls the others", at=source.at(expression))
+        yield finding(dag, task, message, "pass one function that calls the others", at=found.location)

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.context import has_known_params, is_provided_for, param_reads
+from dagcheck.rules.analysis.context import is_provided_for, param_reads
+from dagcheck.rules.analysis.made_up import has_known_params
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.wording import listed

@@ -10,10 +10,10 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import ENV_PREFIXES
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.lookups import Reference, calls_in_tasks, missing, spelt_out
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.templates import Template, templates
+from dagcheck.rules.analysis.values import is_fixed
 from dagcheck.source.body import argument
 
 AN_OBJECT = regex(r"\{'.*\}|\['.*\]|\('.*\)|<(function|bound method|Task\()[^>]*>")

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
-from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.schedules import is_periodic
+from dagcheck.rules.analysis.values import is_fixed
 from dagcheck.source.body import text_of
 
 
@@ -24,7 +24,7 @@ def fixed_run_id(file: Evidence) -> Iterator[Finding]:
         if is_fixed(given["trigger_run_id"]) and is_periodic(dag):
             found = written(dag, task, "trigger_run_id")
             allows_repeats = given.get("reset_dag_run") or given.get("skip_when_already_exists")
-            if found and text_of(found[0].resolved(found[1])) and not allows_repeats:
+            if found and text_of(found.value) and not allows_repeats:
                 message = (
                     f"task {task.task_id!r} always uses the trigger_run_id {given['trigger_run_id']!r}, "
                     "so it fails from the second run on"

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule, versions
-from dagcheck.rules.analysis.context import is_settled
-from dagcheck.rules.analysis.places import default_arg, place_of, written
+from dagcheck.rules.analysis.made_up import has_known_keys
+from dagcheck.rules.analysis.places import default_arg, written
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
@@ -52,7 +52,7 @@ def ineffective_setting(file: Evidence) -> Iterator[Finding]:
             if (dag.dag_id, name) not in told and (fault := _fault(file, dag, task, name)):
                 told.add((dag.dag_id, name))
                 inherited = task and not written(dag, task, name) and default_arg(dag, name)
-                place = inherited[0].at(inherited[1]) if inherited else place_of(dag, task, name)
+                place = inherited.location if inherited else name
                 yield finding(dag, task, f"{name} of {owner_of(dag, task)} {fault[0]}", fault[1], at=place)
 
 
@@ -64,7 +64,7 @@ def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str,
     if name == "deferrable" and value is True and task and _checks_in_the_worker(task):
         return "is ignored, since it has a response_check", 'use mode="reschedule" to free its slot'
     if name == "email_on_failure" and value is True and task and not _may_have_an_address(file, task):
-        is_certain = is_settled(dag, task, "email")
+        is_certain = has_known_keys(dag, task, "email")
         return ("sends nothing, since the task has no email address", "set email=") if is_certain else None
     if name.startswith("sla") and value and not versions.HAS_SLAS[file.airflow]:
         return f"is ignored: Airflow {file.airflow} has no SLAs", "use a deadline alert"
@@ -73,7 +73,7 @@ def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str,
     if name == "on_retry_callback" and value and task and not task.retry.retries and "retries" not in given:
         return (
             ("is never called, since the task has no retries", "set retries=")
-            if written(dag, task, name) and is_settled(dag, task, "retries")
+            if written(dag, task, name) and has_known_keys(dag, task, "retries")
             else None
         )
     return None

@@ -5,7 +5,7 @@ from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.commas import stray_comma
 from dagcheck.rules.analysis.defects import Defect, report, search
-from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.rules.analysis.places import written, written_or_default
 from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
@@ -69,12 +69,12 @@ def _is_plain_text(dag: Dag, task: Task, args: object) -> bool:
     if not isinstance(args, str) or "{{" in args or args.startswith(("<", "__")):
         return False
     found = written(dag, task, "op_args")
-    return found is not None and isinstance(found[1], ast.Constant | ast.JoinedStr | ast.Name)
+    return found is not None and isinstance(found.node, ast.Constant | ast.JoinedStr | ast.Name)
 
 
 def _tuple(dag: Dag, task: Task, name: str) -> Iterator[Finding]:
-    if task.attributes is None and (found := written(dag, task, name) or default_arg(dag, name)):
-        source, value = found[0], found[0].resolved(found[1])
+    if task.attributes is None and (found := written_or_default(dag, task, name)):
+        source, value = found.source, found.value
         if isinstance(value, ast.Tuple) or (name == "bash_command" and isinstance(value, ast.List)):
             kind = type(value).__name__.lower()
             message = f"{name} of task {task.task_id!r} is a {kind}, where a string is needed"

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 
 from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.rules.analysis.places import written_or_default
 
 # Some versions accept these when the file loads. By argument: the wrong type, and what it must be.
 NEEDS: dict[str, tuple[type, str]] = {
@@ -36,11 +36,11 @@ def _unchecked(file: Evidence) -> Iterator[Finding]:
             value = task.arguments[name]
             if not isinstance(value, wrong) or (dag.dag_id, name) in told:
                 continue
-            given = written(dag, task, name) or default_arg(dag, name)
-            if given and isinstance(given[0].resolved(given[1]), ast.Constant | ast.List):
+            given = written_or_default(dag, task, name)
+            if given and isinstance(given.value, ast.Constant | ast.List):
                 told.add((dag.dag_id, name))
                 message = f"{name} of task {task.task_id!r} is {value!r}, but the scheduler needs {needed}"
-                yield finding(dag, task, message, at=given[0].at(given[1]))
+                yield finding(dag, task, message, at=given.location)
 
 
 def _sensors_without_a_function(file: Evidence) -> Iterator[Finding]:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from dagcheck.catalog.contracts.verdicts import contracts_of, judge
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
-from dagcheck.rules.analysis.made_up import reaches_task
+from dagcheck.rules.analysis.made_up import may_be_made_up
 from dagcheck.rules.analysis.payloads.arguments import senders
 from dagcheck.rules.analysis.signatures import pinned_catalog
 from dagcheck.rules.analysis.traits import checks_when_run
@@ -41,10 +41,10 @@ def refused_at_run_time(file: Evidence) -> Iterator[Finding]:
         contracts = contracts_of(pinned_catalog(file.setup), task.provider_class or "")
         if task.attributes is not None or task.expansion or not any(each.when_run for _, each in contracts):
             continue
-        # Where the file's course hung on an unknown, so may the arguments that it left out.
-        unset = [name for name, value in sender.task.arguments.items() if value is None]
-        if unset and reaches_task(file, sender.task, *unset):
-            continue  # A lookup by a made-up key gives None.
+        unset = [name for name, value in task.arguments.items() if value is None]
+        if unset and may_be_made_up(file, dag, task, *unset):  # A lookup by a made-up key gives None.
+            continue
+        # If an unknown has shaped the DAG, it may also have left out an argument.
         if not dag.certain or sender.arguments.keys() & SOFTENS_FAILURE:
             continue
         verdict = judge(task.provider_class or "", sender.call(pinned_catalog(file.setup)), when_run=True)

@@ -181,7 +181,7 @@ def _replaced_variable(dag: Dag, task: Task, command: str) -> Iterator[Finding]:
         return
     name = next((name for name in _required(command) if name not in env), None)
     given = written(dag, task, "env") if name else None
-    if name and given and _is_spelt_out(given[0].resolved(given[1])):
+    if name and given and _is_spelt_out(given.value):
         message = (
             f"bash_command of task {task.task_id!r} reads ${name}, "
             "which is empty, since env replaces the worker's environment"

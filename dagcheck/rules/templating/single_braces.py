@@ -65,7 +65,7 @@ def _formats_it_later(file: Evidence, template: Template) -> bool:
 def _swallowed(template: Template, single: re.Match[str]) -> Finding:
     inner = single[0][1:-1].strip()
     found = written(template.dag, template.task, template.field)
-    parts = walk(found[0].resolved(found[1])) if found else []
+    parts = walk(found.value) if found else []
     is_formatted = any(
         isinstance(part, ast.JoinedStr) or getattr(part, "attr", "") == "format" for part in parts
     )

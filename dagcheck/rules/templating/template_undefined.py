@@ -6,8 +6,8 @@ from dagcheck.model.schedule import ScheduleKind
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.conf import required_by_template
-from dagcheck.rules.analysis.context import has_known_params, is_settled
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.made_up import has_known_keys, has_known_params
 from dagcheck.rules.analysis.paths import paths
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.wording import listed
@@ -61,7 +61,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
         # Otherwise rendering has already read every name.
         may_hide_names = not is_strict or template.has_branches or (dag.dag_id, task.task_id) in failed
         is_standard = task.attributes is None and dag.arguments.keys().isdisjoint(OWN_JINJA)
-        if may_hide_names and is_standard and is_settled(dag, task, "user_defined_macros"):
+        if may_hide_names and is_standard and has_known_keys(dag, task, "user_defined_macros"):
             yield from _undefined(file, template, Severity.ERROR if is_strict else Severity.WARNING)
         lacks_a_date = "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date
         if lacks_a_date and not template.allows_for_absence:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, Task, finding, rule
-from dagcheck.rules.analysis.made_up import may_be_made_up
+from dagcheck.rules.analysis.made_up import has_known_keys, may_be_made_up
 from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.wording import duration
 
@@ -34,9 +34,8 @@ def timeout_conflict(file: Evidence) -> Iterator[Finding]:
         if has_limits and (conflict := next(_conflicts(dag, task), None)):
             message, hint, name = conflict
             limits = (task.execution_timeout, task.retry, *(_seconds(task, each) for each in WAITS))
-            if (kind := (dag.dag_id, name, limits)) not in told and not may_be_made_up(
-                file, dag, task, *LIMITS
-            ):
+            kind = dag.dag_id, name, limits
+            if kind not in told and not may_be_made_up(file, dag, task, *LIMITS):
                 told.add(kind)
                 yield finding(dag, task, message, hint, at=name)
 
@@ -91,7 +90,8 @@ def _is_its_only_limit(dag: Dag, task: Task) -> bool:
     """Whether the sensor's own `execution_timeout` is so long that it must be meant for the whole wait."""
     is_long = (task.execution_timeout or 0) > max(_seconds(task, "poke_interval") or 0, LONGEST_POKE)
     has_another = "timeout" in task.arguments or dag.dagrun_timeout
-    return is_long and not has_another and written(dag, task, "execution_timeout") is not None
+    is_its_own = is_long and not has_another and written(dag, task, "execution_timeout") is not None
+    return is_its_own and has_known_keys(dag, task, "timeout", "dagrun_timeout")
 
 
 def _of_a_sensor(task: Task, timeout: float, run_limit: float | None) -> Iterator[tuple[str, str, str]]:
