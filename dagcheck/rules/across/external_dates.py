@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from dagcheck.model.schedule import ScheduleKind
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.links import Link, links
 from dagcheck.rules.analysis.project import ProjectEvidence
 from dagcheck.rules.analysis.schedules import is_periodic
@@ -54,7 +54,7 @@ def external_dates(project: ProjectEvidence) -> Iterator[Finding]:
         if link.target and _is_predictable(link.dag) and (fault := _fault(project, link, link.target, delta)):
             message = f"sensor {link.task.task_id!r} waits for DAG {link.dag_id!r} in vain: {fault[0]}"
             at = name if delta else link.argument
-            yield finding(link.dag, link.task, message, fault[1], at=at, related=(link.dag_id,))
+            yield link.finding(message, fault[1], at=at)
 
 
 def _delta_of_function(project: ProjectEvidence, task: Task) -> float | None:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.model.dag import WORK
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.capacity import awaited_tasks
 from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import ProjectEvidence
@@ -59,7 +59,7 @@ def external_task_skipped(project: ProjectEvidence) -> Iterator[Finding]:
                     f"skips the task {task_id!r} that it waits for"
                 )
                 hint = 'set skipped_states=["skipped"], or add "skipped" to allowed_states'
-                yield finding(link.dag, link.task, message, hint, at=argument, related=(link.dag_id,))
+                yield link.finding(message, hint, at=argument)
                 break
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Finding, clues, finding, rule
+from dagcheck.rules import Finding, clues, rule
 from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import ProjectEvidence
 from dagcheck.rules.analysis.schedules import is_periodic
@@ -55,4 +55,4 @@ def run_collision(project: ProjectEvidence) -> Iterator[Finding]:
             f"for which that DAG already gets a run from {source}"
         )
         hint = "leave the date out, or set reset_dag_run or skip_when_already_exists"
-        yield finding(dag, link.task, message, hint, at=name, related=(link.dag_id,))
+        yield link.finding(message, hint, at=name)

@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dagcheck.model.dag import Role
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.capacity import (
     awaited_tasks,
     configured,
@@ -59,7 +59,7 @@ def slot_deadlock(project: ProjectEvidence) -> Iterator[Finding]:
                     f"every slot of {limit.name}, but what they wait for in DAG {first.dag_id!r} needs one"
                 )
                 hint = 'let the sensors give up their slots, with mode="reschedule" or deferrable=True'
-                yield finding(first.dag, first.task, message, hint, related=(first.dag_id,))
+                yield first.finding(message, hint)
 
 
 def _holds_a_slot_from_the_start(link: Link) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import WORK
 from dagcheck.model.regex import regex
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.links import Link, links
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.project import ProjectEvidence
@@ -50,9 +50,7 @@ def _slips(project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, ob
                 f"task {link.task.task_id!r} passes the conf key {key!r}, "
                 f"which DAG {link.dag_id!r} never reads"
             )
-            yield finding(
-                link.dag, link.task, message, f"did you mean {meant!r}?", at="conf", related=(link.dag_id,)
-            )
+            yield link.finding(message, f"did you mean {meant!r}?", at="conf")
 
 
 def _keys_read(source: Source) -> Iterator[str]:
@@ -79,9 +77,7 @@ def _lacking(project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, 
                     f"task {link.task.task_id!r} passes {passed}, "
                     f"but task {task.task_id!r} of DAG {link.dag_id!r} requires the conf key {key!r}"
                 )
-                yield finding(
-                    link.dag, link.task, message, f"add {key!r} to conf", at="conf", related=(link.dag_id,)
-                )
+                yield link.finding(message, f"add {key!r} to conf", at="conf")
                 return
 
 

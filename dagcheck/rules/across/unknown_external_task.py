@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules import Finding, clues, finding, rule
+from dagcheck.rules import Finding, clues, rule
 from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import ProjectEvidence
 from dagcheck.rules.analysis.values import is_fixed
@@ -40,11 +40,9 @@ def unknown_external_task(project: ProjectEvidence) -> Iterator[Finding]:
                 hint = "that is a group: use external_task_group_id" if task_id in target.groups else None
                 hint = hint or task_advice(target, task_id) or f"its tasks are {listed(target.tasks)}"
                 message = f"{subject} the task {task_id!r}, but DAG {target.dag_id!r} has no such task"
-                yield finding(link.dag, link.task, message, hint, at=argument, related=(link.dag_id,))
+                yield link.finding(message, hint, at=argument)
         group_id = link.task.arguments.get("external_task_group_id")
         if is_fixed(group_id) and group_id not in target.groups:
             message = f"{subject} the group {group_id!r}, but DAG {target.dag_id!r} has no such group"
             hint = did_you_mean(str(group_id), target.groups)
-            yield finding(
-                link.dag, link.task, message, hint, at="external_task_group_id", related=(link.dag_id,)
-            )
+            yield link.finding(message, hint, at="external_task_group_id")

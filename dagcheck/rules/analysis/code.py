@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from dagcheck.model.dag import CALLABLE, WORK, Dag, Task
+from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.location import Location
 from dagcheck.rules.analysis.modules import Modules
 from dagcheck.rules.analysis.wording import owner_of
@@ -46,6 +47,13 @@ class Use(Struct, frozen=True):
     def is_work(self) -> bool:
         """Whether it is what the task does, and not a callback."""
         return self.slot in WORK
+
+    def finding(
+        self, message: str, hint: str | None = None, *, at: ast.AST, severity: Severity = Severity.ERROR
+    ) -> Finding:
+        """A finding about the task or DAG, on the line of one of the function's nodes."""
+        task_id = self.task.task_id if self.task else None
+        return Finding(self.body.source.at(at), message, hint, self.dag.dag_id, task_id, severity=severity)
 
 
 class Code:

@@ -3,8 +3,10 @@
 from msgspec import Struct
 
 from dagcheck.model.dag import LINK_ARGUMENTS, TRIGGERED_DAG, Dag, Task
+from dagcheck.model.finding import Finding
 from dagcheck.rules.analysis.project import ProjectEvidence
 from dagcheck.rules.analysis.values import is_fixed, texts_in
+from dagcheck.rules.definition import finding
 
 
 class Link(Struct, frozen=True):
@@ -34,6 +36,10 @@ class Link(Struct, frozen=True):
             value = self.task.arguments.get(name)
             named |= dict.fromkeys(filter(is_fixed, texts_in(value)), name)
         return named
+
+    def finding(self, message: str, hint: str | None, *, at: str | None = None) -> Finding:
+        """A finding about the task, which a change of the other DAG can bring or clear."""
+        return finding(self.dag, self.task, message, hint, at=at, related=(self.dag_id,))
 
 
 def links(project: ProjectEvidence) -> list[Link]:

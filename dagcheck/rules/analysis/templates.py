@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from dagcheck.model.dag import Dag, Task
+from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.location import Location
 from dagcheck.model.regex import regex
 from dagcheck.rules.analysis.places import text_place
@@ -66,6 +67,12 @@ class Template(Struct, frozen=True):
         if self.file:
             return Location(self.file, self.text.count("\n", 0, max(self.text.find(fragment), 0)) + 1)
         return text_place(self.dag, self.task, self.field, fragment)
+
+    def finding(
+        self, message: str, hint: str | None, *, at: str, severity: Severity = Severity.ERROR
+    ) -> Finding:
+        """A finding about the task, on the line that holds a piece of the text."""
+        return Finding(self.place(at), message, hint, self.dag.dag_id, self.task.task_id, severity=severity)
 
 
 def templates(file: Evidence) -> list[Template]:

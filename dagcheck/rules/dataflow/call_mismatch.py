@@ -69,9 +69,7 @@ def _misfit_methods(file: Evidence) -> Iterator[Finding]:
         takes_more = declared.vararg or declared.kwarg
         if use.slot in METHODS and not use.wrapped and len(use.body.parameters) < 2 and not takes_more:
             message = f"{use.owner} fails, since its {use.slot}() does not take the context"
-            yield finding(
-                use.dag, use.task, message, f"write def {use.slot}(self, context)", at=use.body.location
-            )
+            yield use.finding(message, f"write def {use.slot}(self, context)", at=use.body.node)
 
 
 def _misfit(

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.conditions import constant_conditions
 from dagcheck.rules.analysis.context import MOMENTS, context_values
@@ -73,7 +73,7 @@ def constant_comparison(file: Evidence) -> Iterator[Finding]:
                     f"`{ast.unparse(test)}` in {use.owner} has the same answer in every run, "
                     f"since {ast.unparse(test.left)} is {domain.description}"
                 )
-                yield finding(use.dag, use.task, message, domain.hint, at=use.body.source.at(test))
+                yield use.finding(message, domain.hint, at=test)
 
 
 def _compared_with(source: Source, test: ast.Compare) -> list[object]:

@@ -5,7 +5,7 @@ from dagcheck.model.dag import CALLABLE
 from dagcheck.model.regex import regex
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
-from dagcheck.rules import Evidence, Finding, Severity, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import (
     context_reads,
@@ -82,7 +82,7 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
         hint = why_missing(key, file.airflow, is_dated) or did_you_mean(key, offered | given_to(use))
         hint = "set provide_context=True" if key in KEYS and not has_context else hint
         message = f"the context of {use.owner} has no key {key!r}, so {effect}"
-        return finding(use.dag, use.task, message, hint, at=use.body.source.at(line), severity=severity)
+        return use.finding(message, hint, at=line, severity=severity)
 
     for read in context_reads(use):
         is_there = read.key in offered or read.key in ADDED_AT_RUN_TIME or read.key in given_to(use)
@@ -115,10 +115,7 @@ def _overwritten_defaults(file: Evidence, use: Use) -> Iterator[Finding]:
                 f"{use.owner} never gets the default of the parameter {name!r}, "
                 "since the context has a key of that name"
             )
-            place = use.body.source.at(default)
-            yield finding(
-                use.dag, use.task, message, "rename the parameter", at=place, severity=Severity.WARNING
-            )
+            yield use.finding(message, "rename the parameter", at=default, severity=Severity.WARNING)
 
 
 def _unfilled_parameters(use: Use, offered: Set[str]) -> list[str]:
@@ -145,4 +142,4 @@ def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
                 body, Lookup(node.value, node.attr, node, True)
             ):
                 message = f"{use.owner} reads {ast.unparse(node)}, but there is no attribute 'execution_date'"
-                yield finding(use.dag, use.task, message, reason, at=body.source.at(node))
+                yield use.finding(message, reason, at=node)

@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.model.versions import REACHES_THE_DATABASE
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.source import database
 from dagcheck.source.version_checks import depends_on_version
@@ -46,4 +46,4 @@ def database_access(file: Evidence) -> Iterator[Finding]:
                 f"{use.owner} needs a session on Airflow's metadata database for "
                 f"{ast.unparse(node)}, which Airflow {file.airflow} does not allow"
             )
-            yield finding(use.dag, use.task, message, database.ADVICE, at=source.at(node))
+            yield use.finding(message, database.ADVICE, at=node)

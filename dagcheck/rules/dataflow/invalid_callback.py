@@ -52,7 +52,7 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
             yield from _blames_any_task(use)
         elif use.slot in GIVEN_A_RESPONSE and not (use.body.positional or use.body.node.args.vararg):
             message = f"{use.slot} of {use.owner} fails: {use.body.name}() does not take the response"
-            yield finding(use.dag, use.task, message, "give it that parameter", at=use.body.location)
+            yield use.finding(message, "give it that parameter", at=use.body.node)
     if file.has_word(*CALLBACKS):
         yield from _other_than_functions(file)
 
@@ -76,7 +76,7 @@ def _misfit(use: Use) -> Iterator[Finding]:
     if unfilled or (len(body.positional) < count and not body.node.args.vararg):
         problem = f"it also requires {unfilled[0]!r}" if unfilled else "it does not take that"
         message = f"{use.slot} of {use.owner} fails: Airflow calls {body.name}({expected}), but {problem}"
-        yield finding(use.dag, use.task, message, f"give it the parameters ({expected})", at=body.location)
+        yield use.finding(message, f"give it the parameters ({expected})", at=body.node)
 
 
 def _blames_any_task(use: Use) -> Iterator[Finding]:

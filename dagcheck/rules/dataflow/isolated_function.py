@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from dagcheck.model.dag import CALLABLE
-from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.code import ISOLATING, Code, is_isolated
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.source.body import BUILTINS, Body, last_name
@@ -51,9 +51,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
                 )
                 hint = "import or define it inside the function, or pass it as an argument"
                 severity = Severity.WARNING if _is_conditional(use.body, name) else Severity.ERROR
-                yield finding(
-                    use.dag, use.task, message, hint, at=use.body.source.at(name), severity=severity
-                )
+                yield use.finding(message, hint, at=name, severity=severity)
 
 
 def _is_for_an_output(body: Body, name: ast.Name) -> bool:

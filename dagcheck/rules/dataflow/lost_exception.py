@@ -43,7 +43,7 @@ def lost_exception(file: Evidence) -> Iterator[Finding]:
         for node in (*use.body.all(ast.Expr), *use.body.all(ast.Return), *use.body.raises):
             if fault := _unraised(node, use.is_work) or _swallowed(code, use.body, node):
                 message = f"{use.owner} succeeds all the same, since {fault[0]}"
-                yield finding(use.dag, use.task, message, fault[1], at=use.body.source.at(node))
+                yield use.finding(message, fault[1], at=node)
     for dag, task, body in code.callables:
         if not task.role.steers and (handler := _last_handler(body)):
             message = f"task {task.task_id!r} succeeds when its own check fails, since this except only logs"

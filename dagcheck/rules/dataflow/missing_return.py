@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.model.dag import CALLABLE, Role
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code
 
 HARMS = {
@@ -36,7 +36,7 @@ def missing_return(file: Evidence) -> Iterator[Finding]:
         is_weekday() >> EmptyOperator(task_id="trade")
     """
     for use in file.shared(Code).uses:
-        dag, task, slot, body = use.dag, use.task, use.slot, use.body
+        task, slot, body = use.task, use.slot, use.body
         if task is None or use.wrapped:
             continue
         decides = task.role in HARMS and slot in (CALLABLE, "poke", "choose_branch")
@@ -46,4 +46,4 @@ def missing_return(file: Evidence) -> Iterator[Finding]:
         if not body.results and not only_raises and "execute" not in task.functions:
             harm, hint = HARMS[task.role] if decides else REJECTS_EVERYTHING
             message = f"task {task.task_id!r} {harm}: {body.name}() does not return anything"
-            yield finding(dag, task, message, hint, at=body.location)
+            yield use.finding(message, hint, at=body.node)

@@ -91,7 +91,7 @@ def _kept_between_pokes(code: Code) -> Iterator[Finding]:
                     "but in reschedule mode each poke runs in a new process and starts from the first value"
                 )
                 hint = 'use mode="poke", or keep the count outside the task'
-                yield finding(use.dag, use.task, message, hint, at=use.body.source.at(target))
+                yield use.finding(message, hint, at=target)
 
 
 def _counters(body: Body) -> Iterator[ast.expr]:

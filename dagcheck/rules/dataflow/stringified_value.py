@@ -69,7 +69,7 @@ def _flags(file: Evidence) -> Iterator[Finding]:
     """The tests of a param that arrives through a template, where False becomes the true string "False"."""
     for template in file.shared(templates):
         param = WHOLE_PARAM.fullmatch(template.text) if template.field in ("op_args", "op_kwargs") else None
-        dag, task = template.dag, template.task
+        task = template.task
         if not param or _is_native(template) or not (body := file.shared(Code).work_of(task)):
             continue
         rendered = next(preview.rendered for _, each, preview in file.rendered if each is task)
@@ -81,7 +81,7 @@ def _flags(file: Evidence) -> Iterator[Finding]:
                 'and "False" is true'
             )
             hint = "read it from the context's params, or set render_template_as_native_obj=True on the DAG"
-            yield finding(dag, task, message, hint, at=template.place(template.text))
+            yield template.finding(message, hint, at=template.text)
 
 
 def _variable_flags(file: Evidence) -> Iterator[Finding]:
@@ -96,7 +96,7 @@ def _variable_flags(file: Evidence) -> Iterator[Finding]:
         if false and uses and all(_is_a_condition(body, each) or _decides(use, each) for each in uses):
             message = f"{use.owner} tests the variable {key!r}, which is text, and {false!r} is true"
             hint = 'write .lower() == "true" after it'
-            yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
+            yield use.finding(message, hint, at=call)
 
 
 def _decides(use: Use, value: ast.expr) -> bool:

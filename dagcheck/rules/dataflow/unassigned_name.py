@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.defects import Defect, crash, has_unbound_names, report, search
 from dagcheck.rules.analysis.idioms import only_reports
@@ -89,9 +89,7 @@ def _on_one_path(file: Evidence) -> Iterator[Finding]:
                         f"of the `{kind}` on line {statement.lineno}, and undefined on the other"
                     )
                     hint = "give it a value on the other path too, or raise there"
-                    yield finding(
-                        use.dag, use.task, message, hint, at=body.source.at(read), severity=Severity.WARNING
-                    )
+                    yield use.finding(message, hint, at=read, severity=Severity.WARNING)
 
 
 def _is_checked_before(statement: ast.stmt, earlier: list[ast.stmt]) -> bool:

@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.source.body import Body
 
@@ -46,7 +46,7 @@ def _context_function(use: Use) -> Iterator[Finding]:
     for name in use.body.reads:
         if name.id == NAME and _is_looked_into(use.body, name):
             message = f"{use.owner} does not call {NAME}, and a function is not subscriptable"
-            yield finding(use.dag, use.task, message, f"write {NAME}()", at=use.body.source.at(name))
+            yield use.finding(message, f"write {NAME}()", at=name)
 
 
 def _weekday_method(use: Use) -> Iterator[Finding]:
@@ -56,8 +56,7 @@ def _weekday_method(use: Use) -> Iterator[Finding]:
             case ast.Attribute(owner, "weekday" | "isoweekday" as name) as method:
                 if A_DATE.search(ast.unparse(source.resolved(owner))):
                     message = f"{use.owner} compares the method {ast.unparse(method)} itself, not its result"
-                    hint, place = f"write {name}()", source.at(method)
-                    yield finding(use.dag, use.task, message, hint, at=place, severity=Severity.WARNING)
+                    yield use.finding(message, f"write {name}()", at=method, severity=Severity.WARNING)
 
 
 def _is_looked_into(body: Body, function: ast.Name) -> bool:

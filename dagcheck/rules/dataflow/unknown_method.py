@@ -5,7 +5,7 @@ from datetime import datetime
 from pendulum import DateTime
 
 from dagcheck.model.old_python import may_still_exist
-from dagcheck.rules import Evidence, Finding, finding, rule, versions
+from dagcheck.rules import Evidence, Finding, rule, versions
 from dagcheck.rules.analysis import attributes, data_frames
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import MOMENTS, context_values
@@ -81,7 +81,7 @@ def _text_as_date(use: Use, node: ast.expr, key: str) -> Iterator[Finding]:
     outer = body.source.parent(node)
     if outer and _needs_a_date(outer) and not (body.is_guarded(node) or body.asks_the_type_of(node)):
         message = f"{use.owner} evaluates {ast.unparse(outer)}, but {key} is a str, not a date"
-        yield finding(use.dag, use.task, message, "use logical_date", at=body.source.at(node))
+        yield use.finding(message, "use logical_date", at=node)
 
 
 def _misspelt_on_a_date(source: Source, node: ast.expr, key: str) -> Iterator[tuple[Source, Defect]]:

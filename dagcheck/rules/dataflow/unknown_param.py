@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.context import is_provided_for, param_reads
 from dagcheck.rules.analysis.made_up import has_known_params
@@ -49,9 +49,7 @@ def unknown_param(file: Evidence) -> Iterator[Finding]:
                     else f"declare it: params={{{read.key!r}: ...}}"
                 )
                 severity = _severity(read.raises and is_periodic(use.dag), bool(meant))
-                yield finding(
-                    use.dag, use.task, message, hint, at=use.body.source.at(read.node), severity=severity
-                )
+                yield use.finding(message, hint, at=read.node, severity=severity)
 
 
 def _severity(fails_on_schedule: bool, is_misspelt: bool) -> Severity:

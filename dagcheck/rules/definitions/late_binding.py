@@ -2,7 +2,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.source.body import Body
 from dagcheck.source.module import COMPREHENSIONS, Source
@@ -42,7 +42,7 @@ def late_binding(file: Evidence) -> Iterator[Finding]:
                 "since its function reads it after the loop has ended"
             )
             hint = f"pass {name.id} to the task, or bind it with a default: {name.id}={name.id}"
-            yield finding(first.dag, first.task, message, hint, at=body.source.at(name))
+            yield first.finding(message, hint, at=name)
 
 
 def _loop_variable(body: Body, lines: set[int]) -> ast.Name | None:

@@ -62,7 +62,7 @@ def _made_task(code: Code, use: Use) -> list[Finding]:
             what = f"makes a {name}" if is_operator else f"calls the task function {name}()"
             message = f"{use.owner} {what} while it runs, and a task made then is never executed"
             hint = "make the task in the DAG, with expand() if need be, or call a plain function"
-            return [finding(use.dag, use.task, message, hint, at=source.at(call))]
+            return [use.finding(message, hint, at=call)]
     return []
 
 
@@ -71,7 +71,7 @@ def _set_dependencies(use: Use) -> list[Finding]:
     for node in filter(_is_a_dependency, use.body.all(ast.Expr)):
         message = f"{use.owner} sets the dependency {ast.unparse(node)} while it runs, which is too late"
         hint = "set it where the DAG is defined; a branch can choose among tasks at run time"
-        found.append(finding(use.dag, use.task, message, hint, at=use.body.source.at(node)))
+        found.append(use.finding(message, hint, at=node))
     return found
 
 

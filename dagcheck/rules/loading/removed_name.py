@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code, is_isolated
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.signatures import catalog_of
@@ -41,7 +41,7 @@ def _inside_tasks(file: Evidence) -> Iterator[Finding]:
                 continue
             for path, hint in _removed(file, node):
                 message = f"{use.owner} imports {path}, which Airflow {file.airflow} does not have"
-                yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+                yield use.finding(message, hint, at=node)
 
 
 def _removed(file: Evidence, node: ast.ImportFrom) -> Iterator[tuple[str, str | None]]:

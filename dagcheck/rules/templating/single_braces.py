@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.templates import CONTEXT_NAME, EXPRESSION, VERBATIM, Template, templates
 from dagcheck.source.body import text_of
@@ -73,7 +73,7 @@ def _swallowed(template: Template, single: re.Match[str]) -> Finding:
     message = f"{template.subject} has {single[0]} in single braces, which Jinja does not render{cause}"
     braces = 4 if is_formatted else 2
     hint = f"write {'{' * braces} {inner} {'}' * braces}"
-    return finding(template.dag, template.task, message, hint, at=template.place(single[0]))
+    return template.finding(message, hint, at=single[0])
 
 
 def _missing_prefix(template: Template, names: list[str]) -> Iterator[Finding]:
@@ -93,7 +93,5 @@ def _missing_prefix(template: Template, names: list[str]) -> Iterator[Finding]:
             message = (
                 f"{template.subject} has {{{name}}}, but it is not an f-string, so {name!r} is not filled in"
             )
-            yield finding(
-                template.dag, template.task, message, "put an f before the quote", at=template.place(name)
-            )
+            yield template.finding(message, "put an f before the quote", at=name)
             return

@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.templates import AIRFLOW_MARKUP
 from dagcheck.source.body import last_name, text_of
@@ -77,7 +77,7 @@ def _in_a_task(use: Use) -> Iterator[Finding]:
                 f"{use.owner} has {markup[0]} in the code of {body.name}(), where templates are not rendered"
             )
             hint = "take the value from the function's context, or pass the template in op_kwargs"
-            yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+            yield use.finding(message, hint, at=node)
             return
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.conf import required_by_template
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.made_up import has_known_keys, has_known_params
@@ -68,8 +68,9 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
             message = (
                 f"{template.subject} uses dag_run.logical_date, which is None in a run that an asset triggers"
             )
-            place = template.place("logical_date")
-            yield finding(dag, task, message, "use dag_run.run_after", at=place, severity=Severity.WARNING)
+            yield template.finding(
+                message, "use dag_run.run_after", at="logical_date", severity=Severity.WARNING
+            )
 
 
 def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterator[Finding]:
@@ -91,7 +92,7 @@ def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterat
         cause = ": its run has no logical date" if lacks_a_date else ""
         message = f"{template.subject} uses {name!r}, {effect}{cause}"
         hint = f"write params.{name}" if name in task.params else reason or did_you_mean(name, known)
-        yield finding(dag, task, message, hint, at=template.place(name), severity=severity)
+        yield template.finding(message, hint, at=name, severity=severity)
     if "params" in macros or not has_known_params(dag, task):
         return
     undeclared = [name for name in params if name not in task.params]
@@ -102,4 +103,4 @@ def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterat
         declared = f"only {listed(task.params)}" if task.params else "no params"
         message = f"{template.subject} uses params.{name}, {effect}: the task has {declared}"
         hint = meant or f"declare it: params={{{name!r}: ...}}"
-        yield finding(dag, task, message, hint, at=template.place(name), severity=given)
+        yield template.finding(message, hint, at=name, severity=given)

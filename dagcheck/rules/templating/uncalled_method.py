@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.templates import templates
 
 FUNCTION = regex(r"<(?:bound method|built-in method|built-in function|function) (?:[\w.<>]+\.)?(\w+)")
@@ -26,6 +26,4 @@ def uncalled_method(file: Evidence) -> Iterator[Finding]:
         found = "<" in rendered and FUNCTION.search(rendered)
         if found and re.search(rf"\b{found[1]}\s*\}}\}}", template.text):
             message = f"{template.subject} does not call {found[1]}, so it renders as {found[0]}...>"
-            yield finding(
-                template.dag, template.task, message, f"write {found[1]}()", at=template.place(found[1])
-            )
+            yield template.finding(message, f"write {found[1]}()", at=found[1])

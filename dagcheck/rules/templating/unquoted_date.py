@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.defects import Defect, report
 from dagcheck.rules.analysis.sql_literals import starts_a_statement, with_sql
 from dagcheck.rules.analysis.templates import VERBATIM, templates
@@ -47,8 +47,7 @@ def unquoted_date(file: Evidence) -> Iterator[Finding]:
                 message = (
                     f"{template.subject} has {found['date']} without quotes, so it is read as arithmetic"
                 )
-                place = template.place(found[0])
-                yield finding(template.dag, template.task, message, f"write '{found['date']}'", at=place)
+                yield template.finding(message, f"write '{found['date']}'", at=found[0])
                 break
 
 

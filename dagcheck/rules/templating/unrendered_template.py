@@ -55,7 +55,7 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
                 f"{template.subject} has {nested[1]} nested inside an expression, where it is plain text"
             )
             hint = "leave out the inner braces, and join with ~"
-            yield finding(template.dag, template.task, message, hint, at=template.place(nested[1]))
+            yield template.finding(message, hint, at=nested[1])
     in_params = {dag.dag_id: markup_in(dag.arguments.get("params")) for dag in file.dags}
     for dag in file.dags:
         if markup := in_params[dag.dag_id]:

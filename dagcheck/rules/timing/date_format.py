@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule, versions
+from dagcheck.rules import Evidence, Finding, clues, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.defects import Defect, report, search
 from dagcheck.rules.analysis.idioms import is_a_column
@@ -58,20 +58,14 @@ def date_format(file: Evidence) -> Iterator[Finding]:
         if "strftime" in template.text or "format" in template.text:
             for call in FORMAT_CALL.finditer(" ".join(template.expressions())):
                 if fault := _fault(file, call):
-                    message, place = f"{template.subject} {fault[0]}", template.place(call["form"])
-                    yield finding(template.dag, template.task, message, fault[1], at=place)
+                    yield template.finding(f"{template.subject} {fault[0]}", fault[1], at=call["form"])
     yield from report(file, search(file, _strftime_calls))
     if file.uses("format"):
         for use in file.shared(Code).running:
             for node in use.body.calls_of("format"):
-                written_call = FORMAT_CALL.search(ast.unparse(node))
-                if (
-                    written_call
-                    and written_call["method"] == "format"
-                    and (fault := _fault(file, written_call))
-                ):
-                    message, place = f"{use.owner} {fault[0]}", use.body.source.at(node)
-                    yield finding(use.dag, use.task, message, fault[1], at=place)
+                found = FORMAT_CALL.search(ast.unparse(node))
+                if found and found["method"] == "format" and (fault := _fault(file, found)):
+                    yield use.finding(f"{use.owner} {fault[0]}", fault[1], at=node)
 
 
 def _strftime_calls(source: Source) -> Iterator[Defect]:
