@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.versions import BASE_OPERATOR_PATH
 from dagcheck.rules import versions
+from dagcheck.rules.analysis.idioms import is_a_parameter
 from dagcheck.rules.analysis.modules import Modules, class_of_self
 from dagcheck.rules.evidence import Evidence
 from dagcheck.source.body import argument, last_name
@@ -41,9 +42,7 @@ def _attributes(source: Source) -> Iterator[tuple[ast.Attribute, str]]:
 def _class_by_method(source: Source, method: ast.Attribute) -> str | None:
     """Only operators and task instances have the methods for XComs, and an operator's take the context."""
     call = source.parent(method) if method.attr in ("xcom_pull", "xcom_push") else None
-    if not isinstance(call, ast.Call) or any(
-        each.name == method.attr for each in source.all(ast.FunctionDef)
-    ):
+    if not isinstance(call, ast.Call) or method.attr in (each.name for each in source.all(ast.FunctionDef)):
         return None
     if last_name(method.value) == "self" or argument(call, "context"):
         return "operator"
@@ -80,8 +79,7 @@ def _class_of(source: Source, owner: ast.expr) -> str | None:
         case ast.Subscript(_, ast.Constant(key)) | ast.Call(ast.Attribute(_, "get"), [ast.Constant(key)]):
             return str(key) if key in CONTEXT_KEYS else None
         case ast.Name(name) if name in CONTEXT_KEYS:
-            is_a_parameter = [type(each) for each in source.bindings(value)] == [ast.arg]
-            return name if is_a_parameter else None
+            return name if is_a_parameter(source, value) else None
         case ast.Call(ast.Attribute(hook, "get_connection")) if _is_a_hook_class(source, hook):
             return "get_connection"
         case ast.Call(function):

@@ -4,12 +4,14 @@ import ast
 from typing import TypeGuard
 
 from dagcheck.source.body import last_name, text_of
+from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
 
 LOG_LEVELS = ("debug", "info", "warning", "error", "exception", "critical")
 PRINTS_OR_LOGS = frozenset({"print", "pprint", *LOG_LEVELS})
 # The calls by which code renders a template for itself.
 RENDERS = ("render_template", "render_templates", "render_template_fields", "Template", "from_string")
+ADDS_ITEMS = frozenset({"append", "extend", "add", "update", "insert", "setdefault", "appendleft", "put"})
 # Functions that raise an exception if they are given None.
 NEED_A_VALUE = frozenset({"len", "int", "float", "sum", "sorted", "list", "enumerate", "open", "loads"})
 
@@ -63,3 +65,38 @@ def is_shift(node: ast.AST | None) -> TypeGuard[ast.BinOp]:
 def unpacks_arguments(call: ast.Call) -> bool:
     """Whether a call has `*args` or `**kwargs`, so that its source does not show all that it passes."""
     return ast.Starred in map(type, call.args) or not all(each.arg for each in call.keywords)
+
+
+def is_a_parameter(source: Source, name: ast.Name) -> bool:
+    """Whether a name is a parameter that its function never assigns."""
+    return [type(each) for each in source.bindings(name)] == [ast.arg]
+
+
+def context_manager_of(source: Source, node: ast.expr) -> ast.expr | None:
+    """The expression of the `with` that gives a variable its only value."""
+    match [source.parent(each) for each in source.bindings(node)] if isinstance(node, ast.Name) else []:
+        case [ast.withitem(manager)]:
+            return manager
+    return None
+
+
+def word_of(node: ast.AST) -> str:
+    """The text of a name, an attribute, a keyword or a string. It is empty for any other node."""
+    return last_name(node) or text_of(node) or getattr(node, "arg", None) or ""
+
+
+def text_with_fields(node: ast.expr, filler: str) -> str:
+    """The text of a string, with `filler` for each field of an f-string. It is empty for any other node."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(text_of(part) or filler for part in node.values)
+    return text_of(node) or ""
+
+
+def added_to(node: ast.AST | None) -> ast.expr | None:
+    """The collection that a node such as `rows.append` or `rows[key] = ...` adds to."""
+    match node:
+        case ast.Attribute(collection, method) if method in ADDS_ITEMS:
+            return collection
+        case ast.Subscript(collection, _, ast.Store()):
+            return collection
+    return None

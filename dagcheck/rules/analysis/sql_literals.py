@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from dagcheck.rules.analysis.defects import Defect
+from dagcheck.rules.analysis.idioms import text_with_fields
 from dagcheck.rules.analysis.modules import Modules
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
 STARTS = (
@@ -76,12 +76,13 @@ def _names_any(file: Evidence, databases: tuple[str, ...]) -> bool:
     return any(name in words for name in databases)
 
 
-def starts_a_statement(text: str) -> bool:
-    return text.lstrip()[:12].lower().startswith(STARTS)
+def is_sql(text: str) -> bool:
+    """A sentence may start with "Select" or "Update" too, but SQL's first word has one letter case."""
+    return text.lstrip()[:12].lower().startswith(STARTS) and not text.split()[0].istitle()
 
 
 def _statements(source: Source) -> set[str]:
-    return set(filter(starts_a_statement, source.strings))
+    return set(filter(is_sql, source.strings))
 
 
 @cache
@@ -94,7 +95,7 @@ def _mistakes(source: Source) -> Iterator[tuple[Defect, tuple[str, ...]]]:
     from dagcheck.fakes.sql.lexer import code_of
 
     for node, text in _texts(source):
-        if _is_prose(source, node, text):
+        if type(source.parent(node)) is ast.Expr:  # a docstring
             continue
         code = code_of(text, MYSQL)  # It has the most kinds of comment.
         statements = [each.span() for each in re.finditer("[^;]+", code)]
@@ -116,15 +117,9 @@ def _lacks_a_quote(source: Source, node: ast.expr, text: str, code: str) -> bool
 
 def _texts(source: Source) -> Iterator[tuple[ast.expr, str]]:
     for node in source.all(ast.JoinedStr):
-        if starts_a_statement(text := "".join(text_of(part) or "{}" for part in node.values)):
+        if is_sql(text := text_with_fields(node, "{}")):
             yield node, text
     statements = source.shared(_statements)
     for constant in source.all(ast.Constant):
         if constant.value in statements and type(source.parent(constant)) is not ast.JoinedStr:
             yield constant, str(constant.value)
-
-
-def _is_prose(source: Source, node: ast.expr, text: str) -> bool:
-    """A sentence may start with "Select" or "Update" too. SQL's first word has one letter case."""
-    first = text.split()[0]
-    return type(source.parent(node)) is ast.Expr or first.istitle()

@@ -15,6 +15,7 @@ from dagcheck.model.regex import regex
 from dagcheck.model.run import TaskResult
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.rules.analysis.code import Code
+from dagcheck.rules.analysis.idioms import context_manager_of
 from dagcheck.rules.analysis.made_up import has_known_keys, may_be_made_up
 from dagcheck.rules.analysis.places import place_of, written
 from dagcheck.rules.analysis.templates import template_file
@@ -134,11 +135,8 @@ def _origin(source: Source, value: ast.expr) -> str:
     """The dotted path of the hook or the driver's function that a connection or a cursor comes from."""
     for _ in range(MOST_STEPS):
         match source.resolved(value):
-            case ast.Name() as name if len(bindings := source.bindings(name)) == 1:
-                item = source.parent(bindings[0])
-                if not isinstance(item, ast.withitem):
-                    break
-                value = item.context_expr
+            case ast.Name() as name if manager := context_manager_of(source, name):
+                value = manager
             case ast.Call(ast.Attribute(owner, "cursor" | "get_conn" | "get_cursor")):
                 value = owner
             case ast.Call(ast.Attribute(hook, "get_hook")):

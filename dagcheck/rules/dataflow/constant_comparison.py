@@ -11,7 +11,7 @@ from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.conditions import constant_conditions
 from dagcheck.rules.analysis.context import MOMENTS, context_values
 from dagcheck.rules.analysis.defects import report, search
-from dagcheck.rules.analysis.idioms import is_a_column
+from dagcheck.rules.analysis.idioms import added_to, is_a_column
 from dagcheck.source.body import argument, arguments_of, text_of
 from dagcheck.source.module import Source
 
@@ -81,11 +81,16 @@ def _compared_with(source: Source, test: ast.Compare) -> list[object]:
     if len(test.ops) > 1 or not isinstance(test.ops[0], EQUALITIES + MEMBERSHIPS):
         return []
     other = source.resolved(test.comparators[0])
-    items = (
-        [other] if isinstance(test.ops[0], EQUALITIES) else getattr(other, "elts", getattr(other, "keys", []))
-    )
+    items = [other]
+    if isinstance(test.ops[0], MEMBERSHIPS):
+        items = [] if _may_grow(source, other) else getattr(other, "elts", getattr(other, "keys", []))
     values = [_literal(source, item) for item in items]
     return [] if None in values else values
+
+
+def _may_grow(source: Source, collection: ast.expr) -> bool:
+    """Whether the file adds to the variable that holds a collection."""
+    return any(added_to(source.parent(read)) is read for read in source.reads_of(collection))
 
 
 def _literal(source: Source, node: ast.expr | None) -> object:

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.defects import Defect, report, search
+from dagcheck.rules.analysis.idioms import added_to
 from dagcheck.source.body import last_name
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
 
-COLLECTS = ("append", "extend", "add", "update")
 MUST_HAPPEN = ("xcom_push", "commit")
 
 
@@ -47,23 +47,16 @@ def _in_loops(source: Source) -> Iterator[Defect]:
         last = loop.body[-1]
         if isinstance(last, ast.Return) and last.value:
             inside = walk(*loop.body)
-            assigned = {
-                last_name(each) for node in inside if isinstance(node, ast.Assign) for each in node.targets
-            }
-            collected = set(map(_collects_into, inside)) - assigned - {None}
-            if collected.intersection(map(last_name, walk(last.value))) and ast.Continue not in map(
-                type, inside
-            ):
+            returns_them = not _collections(inside).isdisjoint(map(last_name, walk(last.value)))
+            if returns_them and ast.Continue not in map(type, inside):
                 yield Defect(last, "returns on the first turn of its loop", "move the return out of the loop")
 
 
-def _collects_into(node: ast.AST) -> str | None:
-    match node:
-        case ast.Call(ast.Attribute(ast.Name(name), method)) if method in COLLECTS:
-            return name
-        case ast.AugAssign(ast.Name(name)) | ast.Subscript(ast.Name(name), _, ast.Store()):
-            return name
-    return None
+def _collections(loop: list[ast.AST]) -> set[str]:
+    """The variables that a loop adds to, and does not start afresh on each turn."""
+    grown = [node.target if isinstance(node, ast.AugAssign) else added_to(node) for node in loop]
+    assigned = {last_name(each) for node in loop if isinstance(node, ast.Assign) for each in node.targets}
+    return {each.id for each in grown if isinstance(each, ast.Name) and each.id not in assigned}
 
 
 def _above_work(source: Source) -> Iterator[Defect]:

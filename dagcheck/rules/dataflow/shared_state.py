@@ -3,11 +3,11 @@ from collections.abc import Hashable, Iterator
 
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.code import Code, Use, using_outer_names
+from dagcheck.rules.analysis.idioms import ADDS_ITEMS
 from dagcheck.source.body import Body, argument, text_of
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
 
-MUTATORS = frozenset({"append", "extend", "add", "update", "insert", "setdefault", "appendleft", "put"})
 CONTAINERS = frozenset(
     {"dict", "list", "set", "collections.defaultdict", "collections.deque", "collections.Counter"}
 )
@@ -132,10 +132,8 @@ def _writes(body: Body) -> Iterator[Access]:
         yield source.bindings(name)[0], repr(name.id), name
     for name in body.free:
         parent = source.parent(name)
-        is_stored_into = isinstance(parent, ast.Subscript | ast.Attribute) and isinstance(
-            parent.ctx, ast.Store
-        )
-        is_mutated = isinstance(parent, ast.Attribute) and parent.attr in MUTATORS
+        is_stored_into = isinstance(parent, ast.Subscript | ast.Attribute) and type(parent.ctx) is ast.Store
+        is_mutated = isinstance(parent, ast.Attribute) and parent.attr in ADDS_ITEMS
         if (is_stored_into and source.values(name)) or (is_mutated and _is_container(source, name)):
             yield source.bindings(name)[0], repr(name.id), name
         elif is_stored_into and isinstance(parent, ast.Attribute):  # of a class or a module

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Dag, Evidence, Finding, finding, rule
+from dagcheck.rules.analysis.idioms import word_of
 from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.wording import listed
-from dagcheck.source.body import last_name, text_of
 
 # Those whose absence goes unnoticed until something fails.
 SAFEGUARDS = (
@@ -60,17 +60,9 @@ def _never_passed(file: Evidence, dag: Dag) -> Iterator[Finding]:
     if not source.uses("default_args", "DEFAULT_ARGS"):
         return
     nodes = (
-        *source.all(ast.Name),
-        *source.all(ast.Attribute),
-        *source.all(ast.keyword),
-        *source.all(ast.Constant),
+        node for kind in (ast.Name, ast.Attribute, ast.keyword, ast.Constant) for node in source.all(kind)
     )
-    uses = [node for node in nodes if _word(node).lower() == "default_args"]
-    match uses:
+    match [node for node in nodes if word_of(node).lower() == "default_args"]:
         case [ast.Name(name, ast.Store()) as only]:
             message = f"{name} is never passed to DAG {dag.dag_id!r}, so none of its settings applies"
             yield finding(dag, None, message, f"pass default_args={name} to the DAG", at=source.at(only))
-
-
-def _word(node: ast.AST) -> str:
-    return last_name(node) or text_of(node) or getattr(node, "arg", None) or ""

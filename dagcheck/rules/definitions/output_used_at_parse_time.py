@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.code import Code, decorators_of
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.idioms import is_a_parameter
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import FunctionNode
 
 
 @rule("output-used-at-parse-time", "error", needs=clues.syntax(ast.If, ast.IfExp))
@@ -31,13 +31,13 @@ def output_used_at_parse_time(file: Evidence) -> Iterator[Finding]:
     """
     yield from failures(file, "output-used-at-parse-time")
     source = file.source(file.loaded.file)
-    conditions = [*source.all(ast.If), *source.all(ast.IfExp)]
+    conditions: list[ast.If | ast.IfExp] = [*source.all(ast.If), *source.all(ast.IfExp)]
     if not (file.dags and conditions and source.uses("task", "dag", "output")):
         return
     running = {use.body.node for use in file.shared(Code).running}
     for condition in conditions:
         if running.isdisjoint(source.ancestors(condition)):
-            for operand in _operands(condition.test):  # type: ignore[attr-defined]
+            for operand in _operands(condition.test):
                 if what := _deferred_value(source, operand):
                     message = (
                         f"`{ast.unparse(operand)}` stands for {what}, which has no value at parse time, "
@@ -66,10 +66,8 @@ def _deferred_value(source: Source, operand: ast.expr) -> str | None:
         case ast.Attribute(ast.Name() as owner, "output"):
             if source.dotted(source.resolved(owner)).endswith(("Operator", "Sensor")):
                 return f"the output (an XComArg) of {owner.id!r}"
-        case ast.Name() as name if len(bindings := source.bindings(name)) == 1 and isinstance(
-            bindings[0], ast.arg
-        ):
-            function = next(node for node in source.ancestors(bindings[0]) if isinstance(node, FunctionNode))
-            if "dag" in decorators_of(source, function):
+        case ast.Name() as name if is_a_parameter(source, name):
+            function = source.function_around(source.bindings(name)[0])
+            if function and "dag" in decorators_of(source, function):
                 return "a param of the run"
     return None

@@ -83,7 +83,7 @@ def _command(command: object, argument: str) -> Iterator[PayloadProblem]:
         is_list = command.strip().startswith("[")
         try:
             ast.literal_eval(command) if is_list else shlex.split(command)
-        except (ValueError, SyntaxError):
+        except (SyntaxError, TypeError, ValueError):
             complaint = (
                 "starts with a bracket, but is no valid Python list" if is_list else "never closes a quote"
             )

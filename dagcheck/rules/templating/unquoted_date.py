@@ -6,7 +6,8 @@ from datetime import date, datetime
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.defects import Defect, report
-from dagcheck.rules.analysis.sql_literals import starts_a_statement, with_sql
+from dagcheck.rules.analysis.idioms import is_a_parameter
+from dagcheck.rules.analysis.sql_literals import is_sql, with_sql
 from dagcheck.rules.analysis.templates import VERBATIM, templates
 from dagcheck.source.body import text_of
 from dagcheck.source.inference import type_of
@@ -42,8 +43,7 @@ def unquoted_date(file: Evidence) -> Iterator[Finding]:
         if template.field != "sql" or not UNQUOTED.search(template.text):
             continue
         for found in COMPARED.finditer(code := COMMENT.sub("", VERBATIM.sub("", template.text))):
-            before = code[: found.start()]
-            if not (before.count("'") % 2 or before.count('"') % 2):
+            if not _ends_in_quotes(code[: found.start()]):
                 message = (
                     f"{template.subject} has {found['date']} without quotes, so it is read as arithmetic"
                 )
@@ -56,18 +56,17 @@ def _in_f_strings(source: Source) -> Iterator[Defect]:
         before = ""
         for part in node.values:
             code = COMMENT.sub("", before)
-            is_bare = BEFORE_A_VALUE.search(code[-20:]) and not (code.count("'") % 2 or code.count('"') % 2)
-            if (
-                is_bare
-                and starts_a_statement(before)
-                and not before.split()[0].istitle()
-                and _is_a_date(source, part)
-            ):
+            is_bare = BEFORE_A_VALUE.search(code[-20:]) and not _ends_in_quotes(code)
+            if is_bare and is_sql(before) and _is_a_date(source, part):
                 field = ast.unparse(getattr(part, "value", part))
                 problem = f"has SQL in which the date {{{field}}} has no quotes, so it is read as arithmetic"
                 yield Defect(node, problem, "pass it as a parameter, or put it in quotes")
                 break
             before += text_of(part) or "x"
+
+
+def _ends_in_quotes(sql: str) -> bool:
+    return bool(sql.count("'") % 2 or sql.count('"') % 2)
 
 
 def _is_a_date(source: Source, part: ast.expr) -> bool:
@@ -82,5 +81,5 @@ def _is_a_date(source: Source, part: ast.expr) -> bool:
         case ast.Subscript(ast.Name("context" | "kwargs"), ast.Constant("ds" | "ts")):
             return True
         case ast.Name("ds") as name:
-            return [type(each) for each in source.bindings(name)] == [ast.arg]
+            return is_a_parameter(source, name)
     return type_of(source, part.value) in (date, datetime)
