@@ -16,7 +16,7 @@ from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.setup import Setup
 from dagcheck.rules.evidence import Evidence
 
-MENDED = frozenset(
+FIXABLE = frozenset(
     {"template-undefined", "unknown-argument", "join-after-branch", "join-after-skip", "implicit-catchup"}
 )
 BROKEN_BY_VERSIONS = frozenset(
@@ -41,8 +41,8 @@ def with_fixes(file: Evidence, findings: list[Finding]) -> list[Finding]:
         from dagcheck.rules.analysis.outdated import with_outdated
 
         findings = with_outdated(file, findings, is_thorough)
-    if not rules.isdisjoint(MENDED):
-        from dagcheck.rules.analysis.mending import fix_for
+    if not rules.isdisjoint(FIXABLE):
+        from dagcheck.rules.analysis.fixes import fix_for
 
         findings = [replace(finding, fix=finding.fix or fix_for(file, finding)) for finding in findings]
     return findings

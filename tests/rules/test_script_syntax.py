@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from dagcheck.rules.analysis.payloads.script_syntax import python_error, shell_error
+from dagcheck.rules.analysis.shell.syntax import python_error, shell_error
 
 PIECES = (
     *("if", "then", "else", "elif", "fi", "for x in a", "do", "done", "while", "{", "}", "(", ")", "!", "#"),

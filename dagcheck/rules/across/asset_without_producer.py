@@ -39,14 +39,14 @@ def asset_without_producer(project: ProjectEvidence) -> Iterator[Finding]:
     if not awaited:
         return
     producers = {name: dag for dag, task in project.tasks for name in task.outlets}
-    names, pretenders = Names(producers), dict(_pretenders(project.tasks))
+    names, mentions = Names(producers), dict(_mere_mentions(project.tasks))
     for dag, asset in awaited:
         if asset in producers:
             continue
         meant = names.meant_by(asset)
         message = f"DAG {dag.dag_id!r} is scheduled on the asset {asset!r}, which no task updates"
-        if pretender := pretenders.get(asset):
-            other, task, name = pretender
+        if mention := mentions.get(asset):
+            other, task, name = mention
             fix = "write outlets=" if name == "inlets" else "wrap the text in Asset() or Dataset()"
             yield finding(
                 other,
@@ -76,7 +76,7 @@ def _may_be_meant(project: ProjectEvidence, dag: Dag, asset: str, similar: str) 
     return similar in dag.schedule.assets or project.may_be_in_a_broken_file(asset)
 
 
-def _pretenders(tasks: list[tuple[Dag, Task]]) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:
+def _mere_mentions(tasks: list[tuple[Dag, Task]]) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:
     """The tasks that name an asset in a way that does not update it: as plain text, or as an inlet."""
     for dag, task in tasks:
         yield from ((text, (dag, task, "outlets")) for text in texts_in(task.arguments.get("outlets")))

@@ -52,7 +52,7 @@ def external_task_skipped(project: ProjectEvidence) -> Iterator[Finding]:
         if given.get("external_task_group_id"):
             named = dict.fromkeys(awaited_tasks(link, target), "external_task_group_id")
         for task_id, argument in named.items():
-            origin = _skipper(project, target, task_id) if task_id in target.tasks else None
+            origin = _skipped_by(project, target, task_id) if task_id in target.tasks else None
             if origin and not has_a_decider(link.dag):
                 message = (
                     f"sensor {link.task.task_id!r} times out whenever {origin!r} of DAG {link.dag_id!r} "
@@ -63,7 +63,7 @@ def external_task_skipped(project: ProjectEvidence) -> Iterator[Finding]:
                 break
 
 
-def _skipper(project: ProjectEvidence, dag: Dag, task_id: str) -> str | None:
+def _skipped_by(project: ProjectEvidence, dag: Dag, task_id: str) -> str | None:
     """The branch or short circuit above a task, along an unbroken line of single parents."""
     task = dag.tasks[task_id]
     while len(task.upstream) == 1 and task.trigger_rule == "all_success":

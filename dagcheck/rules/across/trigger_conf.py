@@ -35,12 +35,14 @@ def trigger_conf(project: ProjectEvidence) -> Iterator[Finding]:
     for link in project.shared(links):
         conf = link.task.arguments.get("conf") or {}
         if link.is_trigger and link.target and isinstance(conf, dict):
-            yield from list(_slips(project, link, link.target, conf)) or _lacking(
+            yield from list(_misspelt_keys(project, link, link.target, conf)) or _lacking(
                 project, link, link.target, conf
             )
 
 
-def _slips(project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, object]) -> Iterator[Finding]:
+def _misspelt_keys(
+    project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, object]
+) -> Iterator[Finding]:
     declared = {name for task in target.tasks.values() for name in task.params}
     declared.update(_keys_read(Source.of(target.file)))
     for key in conf:

@@ -36,15 +36,15 @@ def undiscovered_dag(project: ProjectEvidence) -> Iterator[Finding]:
     suspects = [
         (loaded, seen) for loaded in project.files for seen in loaded.observations if seen.kind in CHECKS
     ]
-    barren = [each for each in project.files if not (each.dags or each.failure or each.unknowns)]
-    if not (suspects or barren or project.passed_over):
+    without_dags = [each for each in project.files if not (each.dags or each.failure or each.unknowns)]
+    if not (suspects or without_dags or project.passed_over):
         return
     imported = {file for loaded in project.files for file in loaded.inputs.files if file != loaded.file}
     registered = {dag.dag_id for dag in project.dags}
     for loaded, seen in suspects:
         if seen.location and loaded.file not in imported and seen.subject not in registered:
             yield from CHECKS[seen.kind](loaded, seen, seen.location)
-    for loaded in barren:
+    for loaded in without_dags:
         is_explained = any(seen.kind in CHECKS for seen in loaded.observations)
         if loaded.file not in imported and not is_explained:
             yield from _never_made(Source.of(loaded.file))

@@ -21,8 +21,8 @@ from dagcheck.source.inference import imported_callees, standard_object, type_of
 from dagcheck.source.module import Source
 
 UNITS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
-# These are written in C, and do not tell their signatures.
-UNTOLD = [
+# These are written in C, so `inspect` cannot read their signatures.
+BUILT_IN_SIGNATURES = [
     (timedelta, Signature([Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=0) for name in UNITS])),
     (datetime.strptime, signature(lambda date_string, format, /: None)),
 ]
@@ -64,10 +64,10 @@ def to_the_standard_library(source: Source) -> Iterator[Defect]:
 
 @cache
 def _standard_signature(function: object) -> Signature | None:
-    if untold := next((declared for known, declared in UNTOLD if known == function), None):
-        return untold
+    if built_in := next((declared for known, declared in BUILT_IN_SIGNATURES if known == function), None):
+        return built_in
     if isinstance(function, FunctionType | MethodDescriptorType):
-        with suppress(ValueError):  # not every method in C tells its signature
+        with suppress(ValueError):  # A method that is written in C may have none.
             return signature(function)
     return None
 

@@ -1,6 +1,6 @@
 """Mistakes in code that uses pandas. No run finds them where the data is unknown.
 
-A misspelling is a name that no release has, and that is a slip away from one that exists.
+A misspelling is a name that no release has, and that differs only slightly from one that exists.
 """
 
 import ast

@@ -46,10 +46,10 @@ class Incident(Struct, frozen=True):
     despite: tuple[Unknown, ...] = ()  # what the task had to make up, none of which the failing line used
 
 
-def failures(file: Evidence, rule: str, foreseen: Iterable[Finding] = ()) -> Iterable[Finding]:
-    """A rule's exceptions, and what it foresaw. An exception of the same task only confirms the latter."""
+def failures(file: Evidence, rule: str, predicted: Iterable[Finding] = ()) -> Iterable[Finding]:
+    """A rule's exceptions, and what it predicted. An exception of the same task only confirms the latter."""
     raised = file.shared(incidents).get(rule)
-    return _confirmed([_finding(file, each) for each in raised], list(foreseen)) if raised else foreseen
+    return _confirmed([_finding(file, each) for each in raised], list(predicted)) if raised else predicted
 
 
 def raised(file: Evidence, rule: str) -> Iterator[tuple[Failure, Finding]]:
@@ -104,14 +104,14 @@ def _recognised(failure: Failure) -> Failure:
     return failure
 
 
-def _confirmed(raised: list[Finding], foreseen: list[Finding]) -> Iterator[Finding]:
+def _confirmed(raised: list[Finding], predicted: list[Finding]) -> Iterator[Finding]:
     failed = {(each.dag_id, each.task_id) for each in raised if each.severity is Severity.ERROR}
-    for each in foreseen:
+    for each in predicted:
         # A note is about a failure that only the checked run has.
         is_confirmed = (each.dag_id, each.task_id) in failed and each.severity is not Severity.NOTE
         yield replace(each, severity=Severity.ERROR) if is_confirmed else each
-    told = {(each.dag_id, each.task_id) for each in foreseen}
-    yield from (each for each in raised if not each.dag_id or (each.dag_id, each.task_id) not in told)
+    reported = {(each.dag_id, each.task_id) for each in predicted}
+    yield from (each for each in raised if not each.dag_id or (each.dag_id, each.task_id) not in reported)
 
 
 def _finding(file: Evidence, incident: Incident) -> Finding:

@@ -39,7 +39,7 @@ def calls_in_tasks(file: Evidence) -> Iterator[tuple[Use, ast.Call]]:
     return ((use, call) for use in file.shared(Code).running for call in use.body.calls)
 
 
-def spelt_out(use: Use, expression: ast.expr | None) -> str | None:
+def literal_text(use: Use, expression: ast.expr | None) -> str | None:
     return text_of(use.body.source.resolved(expression)) if expression else None
 
 

@@ -97,7 +97,7 @@ def _template_files(source: Source, file: Evidence) -> Iterator[str]:
 
 def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Finding], list[Outdated]]:
     """The findings, each with the fixes for its line, and the items that none of them reports."""
-    told: set[Outdated] = set()
+    reported: set[Outdated] = set()
     fixed, places = [], {finding.location for finding in findings}
     for finding in findings:
         own = [
@@ -106,17 +106,17 @@ def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Fi
             if each.location.file == finding.location.file and each.rule == finding.rule
         ]
         on_line = [each for each in own if each.location.line == finding.location.line]
-        nearby = [each for each in own if finding.location.line in each.lines and each not in told]
+        nearby = [each for each in own if finding.location.line in each.lines and each not in reported]
         on_line = on_line or [each for each in nearby if each.location not in places][:1]
-        told.update(on_line)
+        reported.update(on_line)
         # One note lists all of a file's deprecated names.
-        mended = (
+        fixable = (
             [each for each in own if each.effect is Consequence.WARNS]
             if finding.rule == DEPRECATED
             else on_line
         )
-        fixed.append(replace(finding, fix=finding.fix or _joined([each.fix for each in mended if each.fix])))
-    return fixed, [each for each in items if each not in told]
+        fixed.append(replace(finding, fix=finding.fix or _joined([each.fix for each in fixable if each.fix])))
+    return fixed, [each for each in items if each not in reported]
 
 
 def _with_import_error(

@@ -41,7 +41,7 @@ class Paths:
         self.unusual = [t for t in tasks if t.trigger_rule not in ORDINARY and not t.is_teardown]
 
     @cached_property
-    def is_intricate(self) -> bool:
+    def needs_exploring(self) -> bool:
         """Whether there is anything for the explorer to find. In most DAGs there is not."""
         return bool(self.unusual) or bool(self.strict_joins and self.has_skips)
 
@@ -82,7 +82,7 @@ class Paths:
 
     def join_skips(self) -> Iterator[tuple[Task, Skip]]:
         """Each join that one skipped parent skips, with a way on which that happens."""
-        if self.strict_joins and self.is_intricate:
+        if self.strict_joins and self.needs_exploring:
             for join in self.strict_joins:
                 if skip := self.exploration.skip(join.task_id):
                     yield join, skip
@@ -113,9 +113,9 @@ def certain_paths(file: Evidence) -> list[Paths]:
     return [each for each in file.shared(paths).values() if each.dag.certain]
 
 
-def intricate_paths(file: Evidence) -> list[Paths]:
+def paths_to_explore(file: Evidence) -> list[Paths]:
     """List the paths of the certain DAGs in which there is anything for the explorer to find."""
-    return [each for each in certain_paths(file) if each.is_intricate]
+    return [each for each in certain_paths(file) if each.needs_exploring]
 
 
 def as_world(witness: Mapping[str, TaskStub]) -> dict[str, dict[str, object]]:

@@ -60,7 +60,7 @@ def unknown_trigger_rules(file: Evidence) -> Iterator[tuple[Source, Defect]]:
                 yield source, crash(value, Exception, problem, did_you_mean(name, known))
 
 
-def misfit_functions(file: Evidence) -> Iterator[tuple[Source, Defect]]:
+def mismatched_functions(file: Evidence) -> Iterator[tuple[Source, Defect]]:
     """`default_args` may give `op_args` too, so only a key that fits no parameter shows the mistake."""
     for source, call, _ in file.shared(unmade_tasks):
         function, given = argument(call, CALLABLE), argument(call, "op_kwargs")
@@ -70,11 +70,11 @@ def misfit_functions(file: Evidence) -> Iterator[tuple[Source, Defect]]:
         if body is None or getattr(body.node, "decorator_list", None) or argument(call, "op_args"):
             continue
         keys = {text_of(key) for key in given.keys}
-        strays = sorted(filter(None, keys - body.parameters.keys()))
+        unexpected = sorted(filter(None, keys - body.parameters.keys()))
         offered = {*keys, *KEYS, "self", "templates_dict"}
         missing = [
             name for name, is_required in body.parameters.items() if is_required and name not in offered
         ]
-        if missing and strays:
-            problem = f"gives {body.name}() no {listed(missing)}, while op_kwargs has {listed(strays)}"
+        if missing and unexpected:
+            problem = f"gives {body.name}() no {listed(missing)}, while op_kwargs has {listed(unexpected)}"
             yield source, crash(given, TypeError, problem, "use the parameter's own name")

@@ -30,7 +30,7 @@ def answer_always_true(file: Evidence) -> Iterator[Finding]:
         ready() >> EmptyOperator(task_id="load")
     """
     for dag, task, body in file.shared(Code).callables:
-        if task.role in EFFECTS and (result := _false_no(body, task)):
+        if task.role in EFFECTS and (result := _truthy_no(body, task)):
             message = (
                 f"task {task.task_id!r} {EFFECTS[task.role]} whenever it returns {ast.unparse(result)}, "
                 f"since a {'tuple' if isinstance(result, ast.Tuple) else 'string'} that is not empty is true"
@@ -38,7 +38,7 @@ def answer_always_true(file: Evidence) -> Iterator[Finding]:
             yield finding(dag, task, message, "return just True or False", at=body.source.at(result))
 
 
-def _false_no(body: Body, task: Task) -> ast.expr | None:
+def _truthy_no(body: Body, task: Task) -> ast.expr | None:
     """The result that is meant as "no" but counts as true.
 
     A short circuit may hand on a tuple of data, and a sensor may where it has another way to say no.

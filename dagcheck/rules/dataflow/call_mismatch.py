@@ -9,7 +9,7 @@ from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.defects import report, search
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.places import is_decorated, written
-from dagcheck.rules.analysis.unmade_tasks import misfit_functions
+from dagcheck.rules.analysis.unmade_tasks import mismatched_functions
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import Body
 from dagcheck.templates import context_keys, why_missing
@@ -39,31 +39,31 @@ def call_mismatch(file: Evidence) -> Iterable[Finding]:
 
         PythonOperator(task_id="vacuum", python_callable=vacuum, op_kwargs={"table_name": "orders"})
     """
-    found = list(failures(file, "call-mismatch", [*_misfit_callables(file), *_misfit_methods(file)]))
+    found = list(failures(file, "call-mismatch", [*_mismatched_callables(file), *_mismatched_methods(file)]))
     defects = [
         *calls.to_the_project(file),
         *calls.to_airflow(file),
-        *misfit_functions(file),
+        *mismatched_functions(file),
         *search(file, calls.to_the_standard_library, data_frames.misspelt_keywords),
     ]
-    told = {each.location for each in found}
-    return found + [each for each in report(file, defects) if each.location not in told]
+    reported = {each.location for each in found}
+    return found + [each for each in report(file, defects) if each.location not in reported]
 
 
-def _misfit_callables(file: Evidence) -> Iterator[Finding]:
+def _mismatched_callables(file: Evidence) -> Iterator[Finding]:
     for dag, task, body in file.shared(Code).callables:
         # The call of a decorated function is checked when the file loads, but not against the kind of run.
         if is_decorated(task) and file.slots[dag.dag_id].logical_date:
             continue
         given = passed_arguments(dag, task)
-        if given and (misfit := _misfit(file, dag, task, body, *given)):
-            problem, hint, name = misfit
+        if given and (mismatch := _mismatch(file, dag, task, body, *given)):
+            problem, hint, name = mismatch
             message = f"task {task.task_id!r} cannot call {body.name}(): {problem}"
             at = name if not is_decorated(task) and written(dag, task, name) else CALLABLE
             yield finding(dag, task, message, hint, at=at)
 
 
-def _misfit_methods(file: Evidence) -> Iterator[Finding]:
+def _mismatched_methods(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).uses:
         declared = use.body.node.args
         takes_more = declared.vararg or declared.kwarg
@@ -72,7 +72,7 @@ def _misfit_methods(file: Evidence) -> Iterator[Finding]:
             yield use.finding(message, f"write def {use.slot}(self, context)", at=use.body.node)
 
 
-def _misfit(
+def _mismatch(
     file: Evidence, dag: Dag, task: Task, body: Body, count: int, keywords: set[str]
 ) -> tuple[str, str, str] | None:
     """What is wrong, what to do, and the argument to blame."""
@@ -92,10 +92,10 @@ def _misfit(
     ]
     if is_selective and not missing:
         return None
-    strays = sorted(keywords - body.parameters.keys())
+    unexpected = sorted(keywords - body.parameters.keys())
     if missing:
         problem = f"nothing gives it the required argument {listed(missing)}"
-        problem += f", while op_kwargs has {listed(strays)}" if strays else ""
+        problem += f", while op_kwargs has {listed(unexpected)}" if unexpected else ""
         return problem, _advice(file, missing[0], is_dated, has_context), "op_kwargs"
     if declared.kwarg:
         return None
@@ -105,7 +105,11 @@ def _misfit(
             "add **context to the function",
             "provide_context",
         )
-    return (f"it does not take {listed(strays)}", "remove it from op_kwargs", "op_kwargs") if strays else None
+    return (
+        (f"it does not take {listed(unexpected)}", "remove it from op_kwargs", "op_kwargs")
+        if unexpected
+        else None
+    )
 
 
 def _advice(file: Evidence, name: str, is_dated: bool, has_context: bool) -> str:

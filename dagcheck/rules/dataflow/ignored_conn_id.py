@@ -56,9 +56,11 @@ def _ignored(file: Evidence, source: Source, call: ast.Call) -> Iterator[Defect]
         return
     wanted, default = (hook.attributes.get(name) for name in ("conn_name_attr", "default_conn_name"))
     given = [str(each.arg) for each in call.keywords]
-    strays = [name for name in given if name.endswith("conn_id") and name not in hook.parameters]
-    if wanted and default and wanted not in given and strays:
+    unexpected = [name for name in given if name.endswith("conn_id") and name not in hook.parameters]
+    if wanted and default and wanted not in given and unexpected:
         name = path.rpartition(".")[2]
         yield Defect(
-            call, f"gives {name} {strays[0]}=, which it ignores, so it uses {default!r}", f"write {wanted}="
+            call,
+            f"gives {name} {unexpected[0]}=, which it ignores, so it uses {default!r}",
+            f"write {wanted}=",
         )

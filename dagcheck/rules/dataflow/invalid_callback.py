@@ -48,7 +48,7 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
         if use.wrapped:
             continue
         if use.slot in CALLBACKS:
-            yield from _misfit(use)
+            yield from _mismatch(use)
             yield from _blames_any_task(use)
         elif use.slot in GIVEN_A_RESPONSE and not (use.body.positional or use.body.node.args.vararg):
             message = f"{use.slot} of {use.owner} fails: {use.body.name}() does not take the response"
@@ -67,7 +67,7 @@ def _other_than_functions(file: Evidence) -> Iterator[Finding]:
                 yield from _not_callable(file, dag, task, name, value)
 
 
-def _misfit(use: Use) -> Iterator[Finding]:
+def _mismatch(use: Use) -> Iterator[Finding]:
     body = use.body
     count, expected = SLA_ARGUMENTS if use.slot == "sla_miss_callback" else CONTEXT
     unfilled = [

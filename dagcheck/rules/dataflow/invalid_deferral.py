@@ -81,8 +81,8 @@ def _arguments(owner: ast.ClassDef, init: Body, values: ast.Dict) -> Iterator[De
     required = [name for name, is_required in init.parameters.items() if is_required and name != "self"]
     if missing := [name for name in required if name not in keys]:
         yield Defect(values, f"leaves out {listed(missing)}, which {owner.name}.__init__ requires")
-    elif not init.node.args.kwarg and (strays := [key for key in keys if key not in init.parameters]):
-        yield Defect(values, f"returns {listed(strays)}, which {owner.name}.__init__ does not take")
+    elif not init.node.args.kwarg and (unexpected := [key for key in keys if key not in init.parameters]):
+        yield Defect(values, f"returns {listed(unexpected)}, which {owner.name}.__init__ does not take")
 
 
 def _resumptions(source: Source) -> Iterator[Defect]:

@@ -36,10 +36,10 @@ def isolated_function(file: Evidence) -> Iterable[Finding]:
 
         export()
     """
-    return failures(file, "isolated-function", _foreseen(file))
+    return failures(file, "isolated-function", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).uses:
         if use.slot == CALLABLE and use.task and is_isolated(use.task):
             names = [name for name in use.body.free if name.id not in PREDEFINED | {use.body.name}]

@@ -25,10 +25,10 @@ def multiple_outputs(file: Evidence) -> Iterable[Finding]:
 
         bounds()
     """
-    return failures(file, "multiple-outputs", _foreseen(file))
+    return failures(file, "multiple-outputs", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     for dag, task, kind, location in file.shared(results):
         if task.arguments.get("multiple_outputs") is True and kind not in ("dict", "NoneType"):
             message = f"task {task.task_id!r} has multiple_outputs, so it must return a dict, not a {kind}"

@@ -31,10 +31,10 @@ def operator_without_execute(file: Evidence) -> Iterable[Finding]:
 
         Export(task_id="export")
     """
-    return failures(file, "operator-without-execute", _foreseen(file))
+    return failures(file, "operator-without-execute", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     for dag, task in file.tasks:
         needed = NEEDED.get(task.ancestry[1]) if task.attributes is not None and task.ancestry[1:] else None
         if needed and task.functions.keys().isdisjoint(needed) and (found := class_of(file, task)):

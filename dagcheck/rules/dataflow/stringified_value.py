@@ -7,11 +7,11 @@ from dagcheck.model.run import RETURN_KEY
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import given_by_name
-from dagcheck.rules.analysis.lookups import calls_in_tasks, spelt_out
+from dagcheck.rules.analysis.lookups import calls_in_tasks, literal_text
 from dagcheck.rules.analysis.results import results
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.values import texts_in
-from dagcheck.rules.analysis.xcoms import pulls
+from dagcheck.rules.analysis.xcom_pulls import pulls
 from dagcheck.source.body import Body, argument, arguments_of, last_name, text_of
 
 WHOLE_PARAM = regex(r"\{\{\s*params\.(\w+)\s*\}\}")
@@ -89,7 +89,7 @@ def _variable_flags(file: Evidence) -> Iterator[Finding]:
         body = use.body
         if not body.source.dotted(call).endswith(".Variable.get") or argument(call, "deserialize_json", 2):
             continue
-        key = spelt_out(use, argument(call, "key", 0)) or ""
+        key = literal_text(use, argument(call, "key", 0)) or ""
         values = [file.world.variables.get(key), *map(text_of, arguments_of(call)[1:])]
         false = next((value for value in values if value and value.lower() == "false"), None)
         uses = body.uses_of(call)

@@ -49,14 +49,19 @@ def uncommitted_write(file: Evidence) -> Iterator[Finding]:
 
 
 def _lost_writes(source: Source) -> Iterator[Defect]:
-    told = set()
+    reported = set()
     for call in source.all(ast.Call):
         match call:
             case ast.Call(ast.Attribute(cursor, name), [sql, *_]) if name in SENDING:
                 function = source.function_around(call)
                 write = WRITES.match(text_with_fields(source.resolved(sql), "x"))
-                if function and write and function not in told and _never_commits(source, function, cursor):
-                    told.add(function)
+                if (
+                    function
+                    and write
+                    and function not in reported
+                    and _never_commits(source, function, cursor)
+                ):
+                    reported.add(function)
                     problem = f"never commits its {write[1].split()[0].upper()}, so the change is lost"
                     yield Defect(call, problem, "call commit() on the connection before it is closed")
 

@@ -5,7 +5,7 @@ from itertools import chain
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.lookups import Reference, calls_in_tasks, missing, spelt_out
+from dagcheck.rules.analysis.lookups import Reference, calls_in_tasks, literal_text, missing
 from dagcheck.rules.analysis.templates import templates
 from dagcheck.rules.analysis.traits import knows_connections
 from dagcheck.source.body import argument, last_name
@@ -62,7 +62,7 @@ def _lookups(file: Evidence) -> Iterator[Reference]:
 def _in_code(file: Evidence) -> Iterator[Reference]:
     for use, call in calls_in_tasks(file):
         for name, expression in _conn_ids(call).items():
-            conn_id = spelt_out(use, expression)
+            conn_id = literal_text(use, expression)
             if conn_id and use.body.source.dotted(call).startswith("airflow."):
                 is_optional = _is_optional(name, conn_id) or use.body.is_guarded(call)
                 yield Reference(use.dag, use.task, conn_id, use.body.source.at(expression), is_optional)

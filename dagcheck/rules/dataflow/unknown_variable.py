@@ -10,7 +10,7 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import ENV_PREFIXES
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.lookups import Reference, calls_in_tasks, missing, spelt_out
+from dagcheck.rules.analysis.lookups import Reference, calls_in_tasks, literal_text, missing
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.values import is_fixed
@@ -96,12 +96,12 @@ def _named_by_an_object(file: Evidence) -> Iterator[Finding]:
 def _lookups(file: Evidence) -> Iterator[Reference]:
     calls = [(use, call, use.body.source.dotted(call)) for use, call in calls_in_tasks(file)]
     written = {
-        spelt_out(use, argument(call, "key", 0)) for use, call, name in calls if "Variable.set" in name
+        literal_text(use, argument(call, "key", 0)) for use, call, name in calls if "Variable.set" in name
     }
     if None in written:
         return
     for use, call, name in calls:
-        key = spelt_out(use, argument(call, "key", 0)) if name.endswith(".Variable.get") else None
+        key = literal_text(use, argument(call, "key", 0)) if name.endswith(".Variable.get") else None
         if key and key not in written:
             default = argument(call, "default_var", 1) or argument(call, "default")
             is_optional = bool(default) or use.body.is_guarded(call)

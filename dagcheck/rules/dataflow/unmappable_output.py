@@ -36,10 +36,10 @@ def unmappable_output(file: Evidence) -> Iterable[Finding]:
 
         load.expand(name=list_files())
     """
-    return failures(file, "unmappable-output", _foreseen(file))
+    return failures(file, "unmappable-output", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     for dag, task, kind, location in file.shared(results):
         # The results of a mapped task make a list, whatever each of them is.
         if kind not in UNMAPPABLE or task.expansion or any(group.expansion for group in dag.groups.values()):

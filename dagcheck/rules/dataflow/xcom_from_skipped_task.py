@@ -8,7 +8,8 @@ from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.idioms import raised_by_none
 from dagcheck.rules.analysis.paths import Paths, as_world, paths
 from dagcheck.rules.analysis.templates import Template
-from dagcheck.rules.analysis.xcoms import A_PULL, Pull, parameters_holding, pulls, pushed_keys
+from dagcheck.rules.analysis.xcom_pulls import A_PULL, Pull, parameters_holding, pulls
+from dagcheck.rules.analysis.xcom_pushes import pushed_keys
 from dagcheck.source.body import Body, argument, text_of
 
 
@@ -41,7 +42,7 @@ def xcom_from_skipped_task(file: Evidence) -> Iterator[Finding]:
         dag, task, graph = pull.dag, pull.task, file.shared(paths)[pull.dag.dag_id]
         if not (source := _skippable_source(file, graph, pull)):
             continue
-        fails, is_text = _treatment(file, pull)
+        fails, is_text = _effect_of_none(file, pull)
         states = {source: State.SKIPPED, task.task_id: State.SUCCESS}
         witness = graph.exploration.witness(states) if fails or is_text else None
         if witness is not None and (fails or _ignores_the_other_path(file, graph, pull, source)):
@@ -65,7 +66,7 @@ def _skippable_source(file: Evidence, graph: Paths, pull: Pull) -> str | None:
     return source.task_id if all(branch.is_sound for branch in choosers) else None
 
 
-def _treatment(file: Evidence, pull: Pull) -> tuple[bool, bool]:
+def _effect_of_none(file: Evidence, pull: Pull) -> tuple[bool, bool]:
     """Whether a None would fail the task, and whether it would end up in text."""
     if pull.call and argument(pull.call, "default"):
         return False, False

@@ -6,15 +6,8 @@ from dagcheck.rules import Evidence, Finding, Severity, Task, finding, rule, ver
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.wording import listed
-from dagcheck.rules.analysis.xcoms import (
-    A_PULL,
-    Pull,
-    always,
-    may_push,
-    parameters_holding,
-    pushed_keys,
-    withholds_result,
-)
+from dagcheck.rules.analysis.xcom_pulls import A_PULL, Pull, parameters_holding, wrong_pulls
+from dagcheck.rules.analysis.xcom_pushes import may_push, pushed_keys, withholds_result
 
 
 @rule("xcom-not-pushed", "error", needs=A_PULL, explains=("task-failure",))
@@ -47,11 +40,11 @@ def xcom_not_pushed(file: Evidence) -> Iterable[Finding]:
 
     False alarms: an XCom that a plugin or a cluster policy pushes.
     """
-    return failures(file, "xcom-not-pushed", _foreseen(file))
+    return failures(file, "xcom-not-pushed", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
-    for pull in always(file, lambda pull: _is_in_vain(file, pull)):
+def _predicted(file: Evidence) -> Iterator[Finding]:
+    for pull in wrong_pulls(file, lambda pull: _is_never_pushed(file, pull)):
         dag, task = pull.dag, pull.task
         wanted = "the return value" if pull.key == RETURN_KEY else f"the XCom key {pull.key!r}"
         severity, hint = Severity.WARNING, None
@@ -70,7 +63,7 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
         yield finding(dag, task, message, hint, at=pull.location, severity=severity)
 
 
-def _is_in_vain(file: Evidence, pull: Pull) -> bool:
+def _is_never_pushed(file: Evidence, pull: Pull) -> bool:
     tasks = pull.dag.tasks
     if pull.key is None or pull.key == "skipmixin_key" or not pull.dag.certain:
         return False

@@ -32,10 +32,10 @@ def xcom_not_serialisable(file: Evidence) -> Iterable[Finding]:
 
     False alarms: an XCom backend of the team's own. Name it in the world's `config`.
     """
-    return failures(file, "xcom-not-serialisable", _foreseen(file))
+    return failures(file, "xcom-not-serialisable", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     settings = file.world.config.get("core", {})
     if versions.XCOMS_ARE_PICKLED[file.airflow] or settings.keys() & {"xcom_backend", "enable_xcom_pickling"}:
         return

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from dagcheck.model.run import RETURN_KEY
 from dagcheck.rules import Evidence, Finding, finding, rule, versions
-from dagcheck.rules.analysis.xcoms import A_PULL, Pull, always, may_push, pusher_of
+from dagcheck.rules.analysis.xcom_pulls import A_PULL, Pull, wrong_pulls
+from dagcheck.rules.analysis.xcom_pushes import may_push, pusher_of
 
 
 @rule("xcom-pull-without-task-ids", needs=A_PULL, explains=("task-failure",))
@@ -26,7 +27,7 @@ def xcom_pull_without_task_ids(file: Evidence) -> Iterator[Finding]:
         count() >> BashOperator(task_id="report", bash_command="echo {{ ti.xcom_pull('count', key='rows') }}")
     """
 
-    def looks_in_vain(pull: Pull) -> bool:
+    def finds_nothing(pull: Pull) -> bool:
         key = pull.key
         return (
             not pull.sources and key is not None and (key == RETURN_KEY or not may_push(file, pull.task, key))
@@ -34,7 +35,7 @@ def xcom_pull_without_task_ids(file: Evidence) -> Iterator[Finding]:
 
     if versions.PULL_SEARCHES_EVERY_TASK[file.airflow]:
         return
-    for pull in always(file, looks_in_vain):
+    for pull in wrong_pulls(file, finds_nothing):
         dag, task = pull.dag, pull.task
         message = (
             f"task {task.task_id!r} pulls the XCom key {pull.key!r} without task_ids, "

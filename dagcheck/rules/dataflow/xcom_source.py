@@ -2,10 +2,11 @@ from collections.abc import Iterator
 
 from dagcheck.model.observation import Observed
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule, versions
+from dagcheck.rules.analysis.optional_tasks import is_switched_off
 from dagcheck.rules.analysis.paths import paths
-from dagcheck.rules.analysis.switches import is_switched_off
 from dagcheck.rules.analysis.wording import task_advice
-from dagcheck.rules.analysis.xcoms import A_PULL, Pull, always, may_push, pusher_of
+from dagcheck.rules.analysis.xcom_pulls import A_PULL, Pull, wrong_pulls
+from dagcheck.rules.analysis.xcom_pushes import may_push, pusher_of
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
 
@@ -31,14 +32,14 @@ def xcom_source(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a sensor that polls for the XCom of a task beside it.
     """
-    told = set()
-    for pull in always(file, lambda pull: _fault(file, pull)):
+    reported = set()
+    for pull in wrong_pulls(file, lambda pull: _fault(file, pull)):
         if fault := _fault(file, pull):
-            told.add((pull.dag.dag_id, pull.task.task_id))
+            reported.add((pull.dag.dag_id, pull.task.task_id))
             yield finding(pull.dag, pull.task, *fault, at=pull.location)
     for dag, task, result in file.ran:  # for the ids that are computed
         pulled = [seen for seen in result.observations if seen.kind == Observed.XCOM_PULL and seen.subject]
-        if pulled and dag.certain and not result.unknowns and (dag.dag_id, task.task_id) not in told:
+        if pulled and dag.certain and not result.unknowns and (dag.dag_id, task.task_id) not in reported:
             for seen in pulled:
                 # Code that tries several ids on one line may expect some to be missing.
                 is_alone = all(

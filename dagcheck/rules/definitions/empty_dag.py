@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.observation import Observed
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
-from dagcheck.rules.analysis.definitions import uncalled_tasks
+from dagcheck.rules.analysis.task_functions import uncalled_tasks
 from dagcheck.rules.analysis.traits import empty_dags
 
 

@@ -43,14 +43,14 @@ def ineffective_setting(file: Evidence) -> Iterator[Finding]:
 
     False alarms: an address that a cluster policy outside the project adds.
     """
-    told = set()
+    reported = set()
     for name in sorted(WATCHED & file.argument_names):
         for dag, task in [
             *file.tasks_with(name),
             *[(dag, None) for dag in file.dags if name in dag.arguments],
         ]:
-            if (dag.dag_id, name) not in told and (fault := _fault(file, dag, task, name)):
-                told.add((dag.dag_id, name))
+            if (dag.dag_id, name) not in reported and (fault := _fault(file, dag, task, name)):
+                reported.add((dag.dag_id, name))
                 inherited = task and not written(dag, task, name) and default_arg(dag, name)
                 place = inherited.location if inherited else name
                 yield finding(dag, task, f"{name} of {owner_of(dag, task)} {fault[0]}", fault[1], at=place)

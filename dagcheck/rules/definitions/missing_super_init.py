@@ -28,14 +28,14 @@ def missing_super_init(file: Evidence) -> Iterator[Finding]:
     """
     for source in file.sources("__init__"):
         for node in source.all(ast.ClassDef):
-            method = _cut_off_init(source, node) if _is_an_operator(source, node) else None
+            method = _init_without_super(source, node) if _is_an_operator(source, node) else None
             if method and _is_made(file, node.name):
                 message = f"{node.name}.__init__ never calls super().__init__, so it makes no task"
                 dag_id = next((dag.dag_id for dag in file.dags), None)
                 yield Finding(source.at(method), message, "call super().__init__(**kwargs)", dag_id)
 
 
-def _cut_off_init(source: Source, node: ast.ClassDef) -> ast.FunctionDef | None:
+def _init_without_super(source: Source, node: ast.ClassDef) -> ast.FunctionDef | None:
     inits = (each for each in node.body if isinstance(each, ast.FunctionDef) and each.name == "__init__")
     return next((each for each in inits if not Body.of(source, each).calls_of("__init__")), None)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dagcheck.model.dag import CALLABLE
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.code import Code, Use, using_outer_names
-from dagcheck.rules.analysis.definitions import makes_tasks
+from dagcheck.rules.analysis.task_functions import makes_tasks
 from dagcheck.source.body import Body, argument, last_name
 
 RUNS_BY_HAND = ("execute", "poke", "run", "DAG", "render_template_fields", "get_hook", "get_db_hook")

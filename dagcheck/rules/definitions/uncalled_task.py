@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, clues, rule
-from dagcheck.rules.analysis.definitions import MAKES_TASKS, uncalled_tasks
+from dagcheck.rules.analysis.task_functions import MAKES_TASKS, uncalled_tasks
 
 
 @rule("uncalled-task", needs=clues.word(*MAKES_TASKS))

@@ -11,7 +11,7 @@ from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import arguments_of, last_name, results_of, text_of
 from dagcheck.source.module import Source
 
-BETTER = (
+MORE_SPECIFIC = (
     "branch-without-children",
     "trigger-rule-without-upstream",
     "lost-dependency",
@@ -21,7 +21,7 @@ BETTER = (
 WIRED_FOR_EACH_LOOSE = 4  # With fewer, several tasks that stand alone are likely meant to.
 
 
-@rule("unwired-task", needs=clues.found_by(loose_tasks), explained_by=BETTER)
+@rule("unwired-task", needs=clues.found_by(loose_tasks), explained_by=MORE_SPECIFIC)
 def unwired_task(file: Evidence) -> Iterator[Finding]:
     """A task is left out of the dependencies that tie the rest of its DAG together.
 

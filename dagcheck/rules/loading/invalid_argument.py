@@ -30,15 +30,15 @@ def invalid_argument(file: Evidence) -> Iterable[Finding]:
 
 
 def _unchecked(file: Evidence) -> Iterator[Finding]:
-    told = set()  # `default_args` give every task the same
+    reported = set()  # `default_args` give every task the same
     for name, (wrong, needed) in NEEDS.items():
         for dag, task in file.tasks_with(name):
             value = task.arguments[name]
-            if not isinstance(value, wrong) or (dag.dag_id, name) in told:
+            if not isinstance(value, wrong) or (dag.dag_id, name) in reported:
                 continue
             given = written_or_default(dag, task, name)
             if given and isinstance(given.value, ast.Constant | ast.List):
-                told.add((dag.dag_id, name))
+                reported.add((dag.dag_id, name))
                 message = f"{name} of task {task.task_id!r} is {value!r}, but the scheduler needs {needed}"
                 yield finding(dag, task, message, at=given.location)
 

@@ -7,8 +7,8 @@ from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
+from dagcheck.rules.analysis.optional_tasks import is_switched_off
 from dagcheck.rules.analysis.paths import paths
-from dagcheck.rules.analysis.switches import is_switched_off
 from dagcheck.rules.analysis.trigger_rules import NEEDS_ONE_SUCCESS, NO_SKIP_ALLOWED
 from dagcheck.rules.analysis.wording import listed, prefixed_id, task_advice
 
@@ -38,10 +38,10 @@ def branch_target(file: Evidence) -> Iterable[Finding]:
 
         choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")]
     """
-    return failures(file, "branch-target", _foreseen(file))
+    return failures(file, "branch-target", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     judged = [
         (branch, choice, list(_faults(file, branch, choice)))
         for branch in file.shared(branches)

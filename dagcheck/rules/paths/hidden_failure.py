@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from dagcheck.engine.explorer.options import Witness
 
 FAILING_COMMAND = regex(r"\bexit\s+[1-9]|\bfalse\s*$")
-WINDS_UP = regex(r"clean|stop|delete|drop|remove|terminate|tear|shut|notif|finish|(\b|_)(end|done)(\b|_)")
+NAME_OF_A_CLEAN_UP = regex(
+    r"clean|stop|delete|drop|remove|terminate|tear|shut|notif|finish|(\b|_)(end|done)(\b|_)"
+)
 STATE_LOOKUPS = (
     "get_task_instances",
     "get_task_instance",
@@ -56,7 +58,7 @@ def hidden_failure(file: Evidence) -> Iterator[Finding]:
                 yield _report(paths.dag, paths.dag.tasks[above[-1]], culprit, hidden[above[-1]])
                 break
         if paths.dag.fail_fast:
-            yield from _stopped_early(paths)
+            yield from _stopped_by_fail_fast(paths)
 
 
 def _hidden(file: Evidence, paths: Paths) -> dict[str, Witness]:
@@ -76,7 +78,7 @@ def _report(dag: Dag, failing: Task, culprit: Task, witness: Witness) -> Finding
         f"has the trigger rule {culprit.trigger_rule!r} and only the last tasks count"
     )
     hint = f"add a last task below {failing.task_id!r} that has the default trigger rule"
-    is_a_clean_up = culprit.trigger_rule == "all_done" and WINDS_UP.search(culprit.task_id)
+    is_a_clean_up = culprit.trigger_rule == "all_done" and NAME_OF_A_CLEAN_UP.search(culprit.task_id)
     if is_a_clean_up and versions.HAS_TEARDOWNS[dag.airflow]:
         hint = f"make {culprit.task_id!r} a teardown with .as_teardown(), or {hint}"
     severity = Severity.NOTE if _goes_on_by_design(failing, culprit) else Severity.WARNING
@@ -85,7 +87,7 @@ def _report(dag: Dag, failing: Task, culprit: Task, witness: Witness) -> Finding
     )
 
 
-def _stopped_early(paths: Paths) -> Iterator[Finding]:
+def _stopped_by_fail_fast(paths: Paths) -> Iterator[Finding]:
     """The note for a DAG that stops at its first failure and still succeeds, as every such DAG does."""
     dag = paths.dag
     leaves = {task.task_id for task in dag.tasks.values() if not task.downstream and not task.is_teardown}
@@ -101,7 +103,7 @@ def _stopped_early(paths: Paths) -> Iterator[Finding]:
 def _goes_on_by_design(failing: Task, follower: Task) -> bool:
     given = failing.arguments
     alerts = given.get("on_failure_callback") or (given.get("email") and given.get("email_on_failure", True))
-    is_more_work = follower.role is Role.PLAIN and not WINDS_UP.search(follower.task_id)
+    is_more_work = follower.role is Role.PLAIN and not NAME_OF_A_CLEAN_UP.search(follower.task_id)
     return bool(alerts) and follower.trigger_rule == "all_done" and is_more_work
 
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
-from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, intricate_paths
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, paths_to_explore
 from dagcheck.rules.analysis.wording import join_advice, listed
 
 if TYPE_CHECKING:
     from dagcheck.engine.explorer.skips import Skip
 
 
-@rule("join-after-branch", needs=clues.found_by(intricate_paths))
+@rule("join-after-branch", needs=clues.found_by(paths_to_explore))
 def join_after_branch(file: Evidence) -> Iterator[Finding]:
     """A task that joins the paths of a branch is skipped along with the path not taken.
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from dagcheck.model.dag import Role, Task
 from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Evidence, Finding, Severity, clues, finding, rule
-from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, intricate_paths
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, paths_to_explore
 from dagcheck.rules.analysis.templates import is_handed_the_output
 from dagcheck.rules.analysis.wording import join_advice, listed
-from dagcheck.rules.analysis.xcoms import pulls
+from dagcheck.rules.analysis.xcom_pulls import pulls
 
 if TYPE_CHECKING:
     from dagcheck.engine.explorer.skips import Skip
@@ -18,7 +18,7 @@ GATES = (Role.SENSOR, Role.SHORT_CIRCUIT)
 NAME_OF_A_GATE = regex(r"(^|[._])(skip|gate|guard)($|_)|(^|\.)(check|should|is|has)($|_)")
 
 
-@rule("join-after-skip", needs=clues.found_by(intricate_paths))
+@rule("join-after-skip", needs=clues.found_by(paths_to_explore))
 def join_after_skip(file: Evidence) -> Iterator[Finding]:
     """A task that joins parallel paths is skipped when one of them has nothing to do.
 

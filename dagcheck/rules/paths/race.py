@@ -5,14 +5,14 @@ from dagcheck.model.dag import Role
 from dagcheck.model.observation import Observed
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, Severity, Task, clues, finding, rule
-from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, intricate_paths, paths
+from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, paths, paths_to_explore
 from dagcheck.rules.analysis.trigger_rules import STARTS_AT_ONCE, STARTS_EARLY
 from dagcheck.rules.analysis.wording import join_advice, listed
-from dagcheck.rules.analysis.xcoms import pulls
+from dagcheck.rules.analysis.xcom_pulls import pulls
 
 GATHERS = regex(r"merge|combin|consolidat|aggregat|union|total|reconcil|(^|_)all($|_)")
 ALTERNATIVE = regex(r"primary|secondary|mirror|backup|fallback|replica")
-BETTER = (
+MORE_SPECIFIC = (
     "join-after-branch",
     "join-after-skip",
     "task-never-runs",
@@ -23,10 +23,10 @@ BETTER = (
 
 @rule(
     "race",
-    needs=clues.found_by(intricate_paths)
+    needs=clues.found_by(paths_to_explore)
     | clues.word("Variable")
     | clues.trigger_rule(*STARTS_EARLY, *STARTS_AT_ONCE),
-    explained_by=BETTER,
+    explained_by=MORE_SPECIFIC,
 )
 def race(file: Evidence) -> Iterator[Finding]:
     """What a task does depends on which of the tasks above it ends first.
@@ -59,10 +59,10 @@ def race(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a task that takes whichever result comes first, by design.
     """
-    intricate = [graph for graph in certain_paths(file) if graph.is_intricate]
-    joins = [found for graph in intricate for found in _early_joins(graph)]
-    states = [found for graph in intricate for found in _undecided_states(graph)]
-    parallel = [found for graph in intricate for found in _parallel_joins(graph)]
+    graphs = [graph for graph in certain_paths(file) if graph.needs_exploring]
+    joins = [found for graph in graphs for found in _early_joins(graph)]
+    states = [found for graph in graphs for found in _undecided_states(graph)]
+    parallel = [found for graph in graphs for found in _parallel_joins(graph)]
     first: dict[object, Finding] = {}
     for found in (*joins, *_early_readers(file), *_variables(file), *states, *parallel):
         first.setdefault((found.dag_id, found.task_id), found)

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
-from dagcheck.rules.analysis.paths import as_world, certain_paths, intricate_paths
+from dagcheck.rules.analysis.paths import as_world, certain_paths, paths_to_explore
 from dagcheck.rules.analysis.wording import listed
 
-BETTER = ("join-after-branch", "join-after-skip", "child-never-chosen", "trigger-rule-overridden")
+MORE_SPECIFIC = ("join-after-branch", "join-after-skip", "child-never-chosen", "trigger-rule-overridden")
 
 
-@rule("task-never-runs", needs=clues.found_by(intricate_paths), explained_by=BETTER)
+@rule("task-never-runs", needs=clues.found_by(paths_to_explore), explained_by=MORE_SPECIFIC)
 def task_never_runs(file: Evidence) -> Iterator[Finding]:
     """No mix of choices, skips and failures meets a task's trigger rule.
 
@@ -31,7 +31,7 @@ def task_never_runs(file: Evidence) -> Iterator[Finding]:
     that exits with 99.
     """
     for paths in certain_paths(file):
-        idle = paths.exploration.never_run() if paths.is_intricate else []
+        idle = paths.exploration.never_run() if paths.needs_exploring else []
         for task in (paths.dag.tasks[task_id] for task_id in idle):
             skip = paths.exploration.skip(task.task_id)
             is_a_consequence = not set(idle).isdisjoint(task.upstream) or (skip and skip.directly)

@@ -8,7 +8,7 @@ from dagcheck.catalog.schemas.checking import PayloadProblem, RefusedBy
 from dagcheck.model.plain import brief
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, rule
-from dagcheck.rules.analysis.payloads.arguments import senders
+from dagcheck.rules.analysis.payloads.arguments import provider_tasks
 from dagcheck.rules.analysis.payloads.images import image_problems
 
 NAME = regex(r"/?[a-zA-Z0-9][a-zA-Z0-9_.-]+")
@@ -33,9 +33,9 @@ def invalid_container(file: Evidence) -> Iterator[Finding]:
 
         DockerOperator(task_id="resize", image="thumbnails:3", mem_limit="2g")
     """
-    for sender in file.shared(senders):
-        if sender.is_a("DockerOperator"):
-            yield from map(sender.report, _problems(sender.arguments))
+    for provider_task in file.shared(provider_tasks):
+        if provider_task.is_a("DockerOperator"):
+            yield from map(provider_task.report, _problems(provider_task.arguments))
 
 
 def _problems(arguments: dict[str, Any]) -> Iterator[PayloadProblem]:

@@ -9,7 +9,7 @@ from dagcheck.model.plain import brief
 from dagcheck.model.regex import regex
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, clues, rule
-from dagcheck.rules.analysis.payloads.arguments import Sender, senders
+from dagcheck.rules.analysis.payloads.arguments import ProviderTask, provider_tasks
 from dagcheck.rules.analysis.payloads.images import image_problems
 from dagcheck.rules.analysis.payloads.requests import Service
 
@@ -82,15 +82,15 @@ def invalid_pod(file: Evidence) -> Iterator[Finding]:
 
         KubernetesPodOperator(task_id="export", image="export:2", labels={"at": "{{ ts_nodash }}"})
     """
-    for sender in file.shared(senders):
-        if sender.is_a("KubernetesPodOperator") and not sender.is_a("SparkKubernetesOperator"):
-            yield from map(sender.report, _problems(sender))
+    for provider_task in file.shared(provider_tasks):
+        if provider_task.is_a("KubernetesPodOperator") and not provider_task.is_a("SparkKubernetesOperator"):
+            yield from map(provider_task.report, _problems(provider_task))
     # Most tasks of a file share one, through `default_args`.
     own_pods = {repr(each[1].arguments.get("executor_config")): each for each in reversed(file.rendered)}
     for dag, task, preview in own_pods.values():
-        sender = Sender(dag, task, preview, {})
-        for problem in _of_executor(sender.arguments.get("executor_config")):
-            yield sender.report(problem._replace(refused_by=RefusedBy.PERHAPS_SERVICE))
+        provider_task = ProviderTask(dag, task, preview, {})
+        for problem in _of_executor(provider_task.arguments.get("executor_config")):
+            yield provider_task.report(problem._replace(refused_by=RefusedBy.PERHAPS_SERVICE))
 
 
 def _of_executor(config: object) -> Iterator[PayloadProblem]:
@@ -108,8 +108,8 @@ def _former_amounts(settings: object, path: Path) -> Iterator[PayloadProblem]:
             )
 
 
-def _problems(sender: Sender) -> Iterator[PayloadProblem]:
-    arguments = sender.arguments
+def _problems(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
+    arguments = provider_task.arguments
     for name, (service, path) in PLACES.items():
         yield from service.check("V1Pod", path, (name,), arguments.get(name))
     environment = arguments.get("env_vars")
@@ -136,7 +136,7 @@ def _problems(sender: Sender) -> Iterator[PayloadProblem]:
     for name in ("full_pod_spec", "pod_template_dict"):
         yield from _containers(arguments.get(name), (name,))
     yield from _pod_name(arguments.get("name"))
-    if sender.task.attributes is None and not arguments.keys() & {*TEMPLATES, "secrets"}:
+    if provider_task.task.attributes is None and not arguments.keys() & {*TEMPLATES, "secrets"}:
         yield from _mounts(arguments.get("volume_mounts"), arguments.get("volumes", []))
 
 

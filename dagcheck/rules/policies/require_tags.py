@@ -22,11 +22,11 @@ def require_tags(dag: Dag, *, allowed: tuple[str, ...] = ()) -> Iterator[Finding
     hint = f"choose among {listed(allowed, 'or')}" if allowed else "pass tags=[...]"
     if not tags:
         yield finding(dag, None, f"DAG {dag.dag_id!r} has no tags", hint)
-    elif allowed and (strays := [tag for tag in tags if tag not in allowed]):
+    elif allowed and (others := [tag for tag in tags if tag not in allowed]):
         yield finding(
             dag,
             None,
-            f"DAG {dag.dag_id!r} has the tag {listed(strays)}, which is not allowed",
+            f"DAG {dag.dag_id!r} has the tag {listed(others)}, which is not allowed",
             hint,
             at="tags",
         )

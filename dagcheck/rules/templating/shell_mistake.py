@@ -1,4 +1,3 @@
-import ast
 import re
 from collections.abc import Iterator
 
@@ -6,13 +5,11 @@ from dagcheck.model.location import Location
 from dagcheck.model.regex import regex
 from dagcheck.model.run import TaskResult
 from dagcheck.model.versions import REACHES_THE_DATABASE
-from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule, versions
-from dagcheck.rules.analysis.misspellings import meant_by
+from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.modules import Modules
-from dagcheck.rules.analysis.payloads.scripts import scripts_in
-from dagcheck.rules.analysis.places import text_place, written
+from dagcheck.rules.analysis.shell.scripts import scripts_in
+from dagcheck.rules.analysis.shell.variables import QUOTING, misspelt_variables, replaced_variable
 from dagcheck.rules.analysis.templates import EXPRESSION
-from dagcheck.source.body import text_of
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
 # Within these, quotes follow rules of their own.
@@ -23,16 +20,6 @@ STRUCTURE = regex(r"[()]|\b(?:if|fi|for|do|done|while) |\n\s*[&|;]|[&|<>]\s*$|[;
 NEEDS_THE_DATABASE = regex(r"\s*(airflow +(?:connections|dags|db|pools|tasks|variables) +[a-z][\w-]*)")
 SPLIT_URL = regex(r"\w://[^\s&;]+\?[^\s&;]+(&\w+=)")
 PLAIN_WORD = regex(r"[\w./-]+")
-VARIABLE = regex(r"\$\{?([A-Za-z_]\w*)")
-ALWAYS_SET = frozenset({"HOME", "HOSTNAME", "PATH", "PWD", "RANDOM", "SECONDS", "SHELL", "USER"})
-# Single quotes and a backslash keep a `$` from the shell. Double quotes do not, and may hold a single quote.
-QUOTING = regex(r"""\\.|(?P<double>"(?:[^"\\]|\\.)*+")|'[^']*'|(?<!\S)#[^\n]*""", re.S)
-REQUIRED_VARIABLE = regex(r"(?<!\\)\$(?:([A-Z][A-Z0-9_]+)\b|\{([A-Z][A-Z0-9_]+)\})")
-READS_A_FILE = regex(r"\b(source|eval)\b|(^|[\s;])\.\s|export\s+\$\(|<<")
-SET_ANYWAY = regex(
-    r"AIRFLOW_CTX_\w+|BASH\w*|PATH|PWD|OLDPWD|HOSTNAME|RANDOM|SECONDS|SHELL|IFS|E?UID|PPID|LINENO|OSTYPE"
-    r"|PIPESTATUS|REPLY|OPTARG|OPTIND|PYTHONPATH|LD_LIBRARY_PATH"
-)
 
 
 @rule("shell-mistake", "error")
@@ -62,7 +49,7 @@ def shell_mistake(file: Evidence) -> Iterator[Finding]:
             yield from _remote_mistakes(dag, task, preview)
     for script in file.shared(Modules).scripts:
         if not script.tree.body:
-            from dagcheck.rules.analysis.payloads.script_syntax import syntax_error  # Few files need it.
+            from dagcheck.rules.analysis.shell.syntax import syntax_error  # Few files need it.
 
             if error := syntax_error(script.text):
                 message = f"the script, which a task runs, has a syntax error: {error.msg}"
@@ -81,8 +68,8 @@ def _bash_mistakes(dag: Dag, task: Task, preview: TaskResult) -> Iterator[Findin
     if "airflow " in rendered and "env" not in task.arguments:
         yield from _without_a_database(dag, task, rendered)
     if "env" in task.arguments and not task.arguments.get("append_env"):
-        misspelt = list(_misspelt_variables(dag, task, "bash_command", command, "env"))
-        yield from misspelt or _replaced_variable(dag, task, command)
+        misspelt = list(misspelt_variables(dag, task, "bash_command", command, "env"))
+        yield from misspelt or replaced_variable(dag, task, command)
 
 
 def _split_url(dag: Dag, task: Task, command: str) -> Iterator[Finding]:
@@ -119,7 +106,7 @@ def _remote_mistakes(dag: Dag, task: Task, preview: TaskResult) -> Iterator[Find
             continue
         yield from _unclosed(dag, task, argument, script, rendered.text)
         for env in ("env_vars", "environment"):
-            yield from _misspelt_variables(dag, task, argument, script, env)
+            yield from misspelt_variables(dag, task, argument, script, env)
         if surplus and PLAIN_WORD.fullmatch(script) and script != "echo":  # a task that does nothing anyway
             message = f"{argument} of task {task.task_id!r} gives the shell only {script!r} to run"
             hint = "after -c, the whole script must be one item of the list"
@@ -141,9 +128,9 @@ def _unparsed(
     """A template may put anything into the script, so it must be wrong both before and after rendering."""
     if not (is_python or STRUCTURE.search(rendered)) or UNKNOWN_TEXT.search(script):
         return
-    from dagcheck.rules.analysis.payloads import script_syntax  # Few scripts need it.
+    from dagcheck.rules.analysis.shell import syntax  # Few scripts need it.
 
-    error_in = script_syntax.python_error if is_python else script_syntax.shell_error
+    error_in = syntax.python_error if is_python else syntax.shell_error
     if (error := error_in(rendered)) and error_in(EXPRESSION.sub("value", script)):
         yield finding(dag, task, f"{argument} of task {task.task_id!r} cannot run: {error}", at=argument)
 
@@ -155,51 +142,3 @@ def _open_quote(command: str) -> str | None:
     balanced = BALANCED.match(code)
     rest = code[balanced.end() :].strip() if balanced else ""
     return rest[0] if rest.startswith(("'", '"')) else None
-
-
-def _misspelt_variables(
-    dag: Dag, task: Task, argument: str, command: str, given_in: str
-) -> Iterator[Finding]:
-    env = task.arguments.get(given_in)
-    if not isinstance(env, dict):
-        return
-    unread = [name for name in env if not re.search(rf"\b{re.escape(name)}\b", command)]
-    for name in dict.fromkeys(VARIABLE.findall(command)):
-        is_set = name in env or re.search(rf"(?<![$\w{{]){name}\b|\b(source|eval)\b|(^|\s)\.\s", command)
-        if not is_set and name not in ALWAYS_SET and (meant := meant_by(name, unread)):
-            message = (
-                f"{argument} of task {task.task_id!r} reads ${name}, but its {given_in} has only {meant}"
-            )
-            place = text_place(dag, task, argument, name)
-            yield finding(dag, task, message, f"did you mean ${meant}?", at=place, severity=Severity.WARNING)
-
-
-def _replaced_variable(dag: Dag, task: Task, command: str) -> Iterator[Finding]:
-    """The first variable of the worker's that a Bash command reads, although `env` has replaced them all."""
-    env = task.arguments["env"]
-    if not isinstance(env, dict) or READS_A_FILE.search(command):
-        return
-    name = next((name for name in _required(command) if name not in env), None)
-    given = written(dag, task, "env") if name else None
-    if name and given and _is_spelt_out(given.value):
-        message = (
-            f"bash_command of task {task.task_id!r} reads ${name}, "
-            "which is empty, since env replaces the worker's environment"
-        )
-        hint = "set append_env=True" if versions.BASH_CAN_APPEND_ENV[dag.airflow] else f"add {name!r} to env"
-        place = text_place(dag, task, "bash_command", name)
-        yield finding(dag, task, message, hint, at=place, severity=Severity.WARNING)
-
-
-def _required(command: str) -> Iterator[str]:
-    """The variables that a command reads without a default, and does not set itself."""
-    code = QUOTING.sub(lambda found: found["double"] or " ", EXPRESSION.sub("", command))
-    for bare, braced in REQUIRED_VARIABLE.findall(code):
-        name = bare or braced
-        if not SET_ANYWAY.fullmatch(name) and not re.search(rf"(?<![$\w{{]){name}\b", code):
-            yield name
-
-
-def _is_spelt_out(env: ast.expr) -> bool:
-    """Whether the source lists every key of `env`. `{**os.environ}` holds more on the worker than here."""
-    return isinstance(env, ast.Dict) and all(map(text_of, env.keys))

@@ -50,7 +50,7 @@ def single_braces(file: Evidence) -> Iterator[Finding]:
             if each["rest"].strip() or each["name"] not in EVERYDAY_WORDS
         )
         if single := next(found, None):
-            yield _swallowed(template, single)
+            yield _context_value(template, single)
         elif (
             template.field in SENT_AS_THEY_ARE and not template.file and (names := PYTHON_NAME.findall(plain))
         ):
@@ -62,7 +62,7 @@ def _formats_it_later(file: Evidence, template: Template) -> bool:
     return bool(task.functions) and template.field not in SENT_AS_THEY_ARE and file.uses("format")
 
 
-def _swallowed(template: Template, single: re.Match[str]) -> Finding:
+def _context_value(template: Template, single: re.Match[str]) -> Finding:
     inner = single[0][1:-1].strip()
     found = written(template.dag, template.task, template.field)
     parts = walk(found.value) if found else []

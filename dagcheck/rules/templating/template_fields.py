@@ -58,7 +58,7 @@ def template_fields(file: Evidence) -> Iterable[Finding]:
     undecided = {
         (dag.dag_id, task.task_id) for dag, task, each in file.rendered if _may_be_set(file, task, each)
     }
-    found = failures(file, "template-fields", _foreseen(file))
+    found = failures(file, "template-fields", _predicted(file))
     return (each for each in found if (each.dag_id, each.task_id) not in undecided)
 
 
@@ -89,7 +89,7 @@ def _assigns(node: ast.AST, field: str) -> bool:
     return False
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     for dag, task, preview in file.rendered:
         if task.attributes is not None and (found := class_of(file, task)):
             yield from _declarations(file, dag, task, *found, _missing_field(preview))

@@ -72,7 +72,7 @@ def _in_a_task(use: Use) -> Iterator[Finding]:
             continue
         is_halved = "{ " in text and isinstance(body.source.parent(value), ast.JoinedStr)
         markup = AIRFLOW_MARKUP.search(text.replace("{", "{{").replace("}", "}}") if is_halved else text)
-        if markup and not _is_inert(use, node):
+        if markup and not _is_meant_as_text(use, node):
             message = (
                 f"{use.owner} has {markup[0]} in the code of {body.name}(), where templates are not rendered"
             )
@@ -81,7 +81,7 @@ def _in_a_task(use: Use) -> Iterator[Finding]:
             return
 
 
-def _is_inert(use: Use, node: ast.AST) -> bool:
+def _is_meant_as_text(use: Use, node: ast.AST) -> bool:
     """Whether text is a docstring, an error's message, an escape for `format`, or is rendered elsewhere."""
     if any(isinstance(outer, ast.Raise) for outer in use.body.source.ancestors(node)):
         return True

@@ -34,9 +34,9 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
     Good:
         BashOperator(task_id="export", bash_command="export {{ ds_nodash }}")
     """
-    foreseen = list(_foreseen(file))
-    explained = {(each.dag_id, each.task_id) for each in foreseen}
-    for found in failures(file, "template-undefined", foreseen):
+    predicted = list(_predicted(file))
+    explained = {(each.dag_id, each.task_id) for each in predicted}
+    for found in failures(file, "template-undefined", predicted):
         is_a_note = (found.dag_id, found.task_id) not in explained and _only_lacks_conf(file, found)
         yield replace(found, severity=Severity.NOTE) if is_a_note else found
 
@@ -53,7 +53,7 @@ def _only_lacks_conf(file: Evidence, found: Finding) -> bool:
     return False
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     failed = {(dag.dag_id, task.task_id) for dag, task, preview in file.rendered if preview.failure}
     for template in file.shared(templates):
         dag, task, text = template.dag, template.task, template.text

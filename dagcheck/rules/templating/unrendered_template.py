@@ -64,7 +64,7 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
     for dag, task, preview in file.rendered:
         fault = _misplaced(file, dag, task)
         if not fault and preview.rendered and not in_params[dag.dag_id]:
-            fault = _surviving(file, dag, task, preview.rendered)
+            fault = _left_after_rendering(file, dag, task, preview.rendered)
         if fault:
             yield fault
 
@@ -131,7 +131,9 @@ def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:
     return is_read or bool(classes and plain and plain == holders and not methods)
 
 
-def _surviving(file: Evidence, dag: Dag, task: Task, rendered: dict[str, object]) -> Finding | None:
+def _left_after_rendering(
+    file: Evidence, dag: Dag, task: Task, rendered: dict[str, object]
+) -> Finding | None:
     """The finding for markup that a param, a variable or a macro inserted, or that lies inside an object."""
     for name, value in rendered.items():
         if not value or "{{" not in str(value) or not (markup := markup_in(value)):

@@ -28,15 +28,15 @@ def timeout_conflict(file: Evidence) -> Iterator[Finding]:
     Good:
         PythonSensor(task_id="wait", python_callable=lambda: True, timeout=3600)
     """
-    told = set()  # `default_args` give many tasks the same conflict
+    reported = set()  # `default_args` give many tasks the same conflict
     for dag, task in file.tasks:
         has_limits = task.role is Role.SENSOR or dag.dagrun_timeout or task.retry.max_delay
         if has_limits and (conflict := next(_conflicts(dag, task), None)):
             message, hint, name = conflict
             limits = (task.execution_timeout, task.retry, *(_seconds(task, each) for each in WAITS))
             kind = dag.dag_id, name, limits
-            if kind not in told and not may_be_made_up(file, dag, task, *LIMITS):
-                told.add(kind)
+            if kind not in reported and not may_be_made_up(file, dag, task, *LIMITS):
+                reported.add(kind)
                 yield finding(dag, task, message, hint, at=name)
 
 

@@ -1,4 +1,4 @@
-"""The fixes for mistakes that are no matter of versions: misspellings, a join's trigger rule, catchup."""
+"""The fixes that have nothing to do with versions: misspellings, a join's trigger rule, catchup."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ CLEAR_LEAD = 0.08  # by how much the best candidate must beat the next
 
 def fix_for(file: Evidence, finding: Finding) -> Fix | None:
     try:
-        return MENDERS[finding.rule](file, finding) if finding.rule in MENDERS else None
+        return FIXERS[finding.rule](file, finding) if finding.rule in FIXERS else None
     except CannotEdit:
         return None
 
@@ -157,7 +157,7 @@ def _with_argument(editor: Editor, maker: ast.expr, name: str, value: str) -> tu
     return tuple(editor.add_argument(maker, f"{name}={value}"))
 
 
-MENDERS: dict[str, Callable[[Evidence, Finding], Fix | None]] = {
+FIXERS: dict[str, Callable[[Evidence, Finding], Fix | None]] = {
     "template-undefined": _misspelt_in_template,
     "unknown-argument": _misspelt_argument,
     "join-after-branch": _join_rule,

@@ -29,11 +29,9 @@ def scripts_in(arguments: Mapping[str, Any], ancestry: list[str]) -> Iterator[Sc
     if "SSHOperator" in ancestry and isinstance(arguments.get("command"), str):
         yield Script("command", arguments["command"], [])
     elif "DockerOperator" in ancestry:
-        yield from _in_mapping(
-            {name: _split(arguments.get(name)) for name in ("entrypoint", "command")}, None
-        )
+        yield from _in_mapping({name: _split(arguments.get(name)) for name in ("entrypoint", "command")})
     elif not {list, dict}.isdisjoint(map(type, arguments.values())):
-        yield from _in_mapping(arguments, None)
+        yield from _in_mapping(arguments)
 
 
 def _split(command: Any) -> Any:
@@ -44,7 +42,7 @@ def _split(command: Any) -> Any:
     return None
 
 
-def _in_mapping(values: Mapping[str, Any], argument: str | None) -> Iterator[Script]:
+def _in_mapping(values: Mapping[str, Any], argument: str | None = None) -> Iterator[Script]:
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _in_mapping(value, argument or key)
@@ -68,8 +66,5 @@ def _script_position(words: list[Any]) -> int | None:
         return None
     texts = [word if isinstance(word, str) else "" for word in words]
     position = next((n for n in range(1, len(texts)) if not OPTION.fullmatch(texts[n])), None)
-    return (
-        position
-        if position and texts[position] and any(map(RUNS_NEXT_WORD.fullmatch, texts[1:position]))
-        else None
-    )
+    is_a_script = position and texts[position] and any(map(RUNS_NEXT_WORD.fullmatch, texts[1:position]))
+    return position if is_a_script else None

@@ -1,0 +1,1 @@
+"""Finds the shell scripts that tasks run, and reads them."""
