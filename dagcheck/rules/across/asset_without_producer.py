@@ -48,14 +48,8 @@ def asset_without_producer(project: ProjectEvidence) -> Iterator[Finding]:
         if mention := mentions.get(asset):
             other, task, name = mention
             fix = "write outlets=" if name == "inlets" else "wrap the text in Asset() or Dataset()"
-            yield finding(
-                other,
-                task,
-                f"{message}: task {task.task_id!r} only names it in {name}",
-                fix,
-                at=name,
-                related=(dag.dag_id,),
-            )
+            message += f": task {task.task_id!r} only names it in {name}"
+            yield finding(other, task, message, fix, at=name, related=(dag.dag_id,))
         elif "*" in asset and (matches := _matched_by(asset, producers)):
             hint = f"Airflow has no wildcards in assets: list each one, such as {matches[0]!r}"
             related = tuple(dict.fromkeys(producers[name].dag_id for name in matches))

@@ -57,26 +57,14 @@ def cross_dag_cycle(project: ProjectEvidence) -> Iterator[Finding]:
     known = [link for link in project.shared(links) if link.target]
     for path, dag_ids, (dag, task, argument) in _cycles(_waits(known)):
         message = f"task {task.task_id!r} is in a deadlock, a cycle in which each waits for the next: {path}"
-        yield finding(
-            dag,
-            task,
-            message,
-            "remove one of the waits, or have it look at an earlier run",
-            at=argument,
-            related=dag_ids,
-        )
+        hint = "remove one of the waits, or have it look at an earlier run"
+        yield finding(dag, task, message, hint, at=argument, related=dag_ids)
     for path, dag_ids, (dag, task, argument) in _cycles(_starts(project, known)):
         message = (
             f"task {task.task_id!r} closes a cycle of DAGs that start each other in an endless loop: {path}"
         )
-        yield finding(
-            dag,
-            task,
-            message,
-            "remove one of the links, or put a short circuit above it",
-            at=argument,
-            related=dag_ids,
-        )
+        hint = "remove one of the links, or put a short circuit above it"
+        yield finding(dag, task, message, hint, at=argument, related=dag_ids)
 
 
 def _waits(known: list[Link]) -> Graph:

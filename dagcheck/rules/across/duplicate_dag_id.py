@@ -46,16 +46,12 @@ def duplicate_dag_id(project: ProjectEvidence) -> Iterator[Finding]:
             if dag.location == first.location:
                 files = " and ".join(project.relative(each.file) for each in (first, dag))
                 message = f"the DAG id {dag.dag_id!r} is registered twice, by {files}"
-            is_imported = dag.location.file == first.file
-            hint = (
-                "move what the files share into a module that defines no DAG"
-                if is_imported
-                else "give each DAG its own id"
-            )
+            hint = "give each DAG its own id"
             if is_apart:
-                hint = "if these folders are deployed together, give each DAG its own id"
-            is_copy = (dag.location, dag.tasks, dag.arguments) == (
-                first.location,
+                hint = f"if these folders are deployed together, {hint}"
+            elif dag.location.file == first.file:
+                hint = "move what the files share into a module that defines no DAG"
+            is_copy = dag.location == first.location and (dag.tasks, dag.arguments) == (
                 first.tasks,
                 first.arguments,
             )

@@ -80,9 +80,8 @@ def _is_predictable(dag: Dag) -> bool:
 def _fault(project: ProjectEvidence, link: Link, target: Dag, delta: float) -> tuple[str, str] | None:
     own, other = link.dag.schedule, target.schedule
     if other.recurrence.kind is ScheduleKind.NONE and not other.is_made_up:
-        return "it has no timetable, so none of its runs has this run's logical date", (
-            "find its run with execution_date_fn, or trigger it with wait_for_completion=True"
-        )
+        hint = "find its run with execution_date_fn, or trigger it with wait_for_completion=True"
+        return "it has no timetable, so none of its runs has this run's logical date", hint
     if not _is_predictable(target):
         return None
     from dagcheck.rules.analysis.alignment import alignment

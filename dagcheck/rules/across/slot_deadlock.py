@@ -67,9 +67,8 @@ def _holds_a_slot_from_the_start(link: Link) -> bool:
     given, target = link.task.arguments, link.target
     if not (link.is_sensor and target) or link.task.attributes is not None or link.task.expansion:
         return False
-    if given.get("mode", "poke") != "poke" or any(
-        map(given.get, ("deferrable", "execution_delta", "execution_date_fn"))
-    ):
+    gives_up_its_slot = given.get("mode", "poke") != "poke" or given.get("deferrable")
+    if gives_up_its_slot or given.get("execution_delta") or given.get("execution_date_fn"):
         return False
     starts_together = is_periodic(target) and target.schedule.recurrence == link.dag.schedule.recurrence
     return (target is link.dag or starts_together) and _is_ready_at_once(link.dag, link.task)

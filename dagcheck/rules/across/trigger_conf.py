@@ -35,9 +35,8 @@ def trigger_conf(project: ProjectEvidence) -> Iterator[Finding]:
     for link in project.shared(links):
         conf = link.task.arguments.get("conf") or {}
         if link.is_trigger and link.target and isinstance(conf, dict):
-            yield from list(_misspelt_keys(project, link, link.target, conf)) or _lacking(
-                project, link, link.target, conf
-            )
+            misspelt = list(_misspelt_keys(project, link, link.target, conf))
+            yield from misspelt or _lacking(project, link, link.target, conf)
 
 
 def _misspelt_keys(

@@ -51,21 +51,12 @@ def unknown_dag(project: ProjectEvidence) -> Iterator[Finding]:
         message = (
             f"task {link.task.task_id!r} {link.verb} the DAG {link.dag_id!r}, which is not in this project"
         )
-        hint = (
-            f"that is a file's name; its DAG is {meant!r}"
-            if link.dag_id in by_file
-            else f"did you mean {meant!r}?"
-        )
-        severity = Severity.WARNING if meant else Severity.NOTE
-        yield finding(
-            link.dag,
-            link.task,
-            message,
-            meant and hint,
-            at=link.argument,
-            severity=severity,
-            related=(meant,) if meant else (),
-        )
+        if meant:
+            is_a_file = link.dag_id in by_file
+            hint = f"that is a file's name; its DAG is {meant!r}" if is_a_file else f"did you mean {meant!r}?"
+            yield finding(link.dag, link.task, message, hint, at=link.argument, related=(meant,))
+        else:
+            yield finding(link.dag, link.task, message, at=link.argument, severity=Severity.NOTE)
 
 
 def _owner_of_its_tasks(project: ProjectEvidence, link: Link) -> str | None:

@@ -32,8 +32,6 @@ def unknown_pool(project: ProjectEvidence) -> Iterator[Finding]:
         BashOperator(task_id="load", bash_command="load", pool="warehouse")
     """
     world = project.world
-    if not (world.pools or world.is_closed):
-        return
     known = {*world.pools, DEFAULT_POOL}
     names, reported = Names(known), set()
     for dag, task in project.tasks:

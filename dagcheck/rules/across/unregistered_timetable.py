@@ -5,6 +5,7 @@ from pathlib import Path
 from dagcheck.model.dag import Dag
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.rules import Finding, clues, finding, rule
+from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.project import ProjectEvidence, has_custom_timetables
 from dagcheck.source.module import Source
 
@@ -55,9 +56,7 @@ def unregistered_timetable(project: ProjectEvidence) -> Iterator[Finding]:
             imported = [Source.of(file) for file in {dag.file, *loaded.inputs.files} if file.endswith(".py")]
             own = {node.name for source in imported for node in source.all(ast.ClassDef)}
             for argument, name in _scheduling_calls(dag):
-                if name in own and not any(
-                    _registers(each, name) for each in (*imported, *_plugins(project))
-                ):
+                if name in own and not _is_registered(name, [*imported, *_plugins(project)]):
                     message = f"no plugin registers {name}, so Airflow cannot serialise DAG {dag.dag_id!r}"
                     hint = f"add an AirflowPlugin with `timetables = [{name}]` to the plugins folder"
                     yield finding(dag, None, message, hint, at=argument)
@@ -65,12 +64,9 @@ def unregistered_timetable(project: ProjectEvidence) -> Iterator[Finding]:
 
 def _scheduling_calls(dag: Dag) -> Iterator[tuple[str, str]]:
     """The DAG's argument that holds its timetable, and the name of what is called there."""
-    source = Source.of(dag.location.file)
-    for keyword in (keyword for call in source.calls_at(dag.location.line) for keyword in call.keywords):
-        if keyword.arg in ("schedule", "timetable") and isinstance(
-            call := source.resolved(keyword.value), ast.Call
-        ):
-            yield keyword.arg, source.dotted(call.func).rpartition(".")[2]
+    for name in ("schedule", "timetable"):
+        if (found := written(dag, None, name)) and isinstance(found.value, ast.Call):
+            yield name, found.source.dotted(found.value).rpartition(".")[2]
 
 
 def _plugins(project: ProjectEvidence) -> Iterator[Source]:
@@ -80,5 +76,5 @@ def _plugins(project: ProjectEvidence) -> Iterator[Source]:
             yield from (Source.of(str(file)) for file in Path(folder).rglob("*.py"))
 
 
-def _registers(source: Source, name: str) -> bool:
-    return source.uses("AirflowPlugin") and source.uses("timetables") and source.uses(name)
+def _is_registered(name: str, sources: list[Source]) -> bool:
+    return any(source.names >= {"AirflowPlugin", "timetables", name} for source in sources)

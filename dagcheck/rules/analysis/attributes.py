@@ -12,6 +12,7 @@ from dagcheck.catalog.methods import has_member, members_of
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules.analysis.airflow_objects import airflow_attributes, value_of
 from dagcheck.rules.analysis.defects import Defect, crash
+from dagcheck.rules.analysis.idioms import is_called
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.modules import Modules, class_of_self, may_be_the_projects
 from dagcheck.rules.analysis.signatures import pinned_catalog
@@ -81,12 +82,11 @@ def of_airflows_objects(file: Evidence) -> Iterator[tuple[Source, Defect]]:
         if meant or is_member is False:
             owner = path.rpartition(".")[2]
             hint = f"did you mean {meant!r}?" if meant else did_you_mean(node.attr, members)
-            problem = f"calls {node.attr}(), but {owner} has no such method"
-            is_called = isinstance(outer, ast.Call) and outer.func is node
-            yield (
-                source,
-                crash(node, AttributeError, problem, hint) if is_called else _missing(node, owner, hint),
-            )
+            if is_called(source, node):
+                problem = f"calls {node.attr}(), but {owner} has no such method"
+                yield source, crash(node, AttributeError, problem, hint)
+            else:
+                yield source, _missing(node, owner, hint)
 
 
 def of_boto3_clients(source: Source) -> Iterator[Defect]:
@@ -117,7 +117,9 @@ def _makes_a_client(source: Source, function: ast.expr) -> bool:
 def of_project_modules(file: Evidence) -> Iterator[tuple[Source, Defect]]:
     """Each `helpers.name` and `from helpers import name` where that module defines no such name."""
     modules = file.shared(Modules)
-    for source in modules.sources if modules.sources[1:] else ():
+    if len(modules.sources) == 1:
+        return
+    for source in modules.sources:
         references = [
             (node, path, *modules.home_of(source, path)) for node, path in source.search(_references)
         ]
@@ -127,18 +129,17 @@ def of_project_modules(file: Evidence) -> Iterator[tuple[Source, Defect]]:
         for node, path, home, name in references:
             if (
                 not home
+                or home not in homes
                 or home.bindings_in(home.tree, name)
-                or not (home in homes and _is_listed_in_full(home))
+                or not _is_listed_in_full(home)
             ):
                 continue
             is_stored = any(name in each.shared(_stored) for each in modules.sources)
             if not (is_stored or name.startswith("__") or modules.find(source, path)):
                 hint = did_you_mean(name, filter(None, map(bound_name, home.tree.body)))
                 problem = f"uses {path}, but {os.path.basename(home.file)} does not define {name!r}"
-                yield (
-                    source,
-                    crash(node, ImportError if type(node) is ast.alias else AttributeError, problem, hint),
-                )
+                exception = ImportError if type(node) is ast.alias else AttributeError
+                yield source, crash(node, exception, problem, hint)
 
 
 def _is_listed_in_full(home: Source) -> bool:

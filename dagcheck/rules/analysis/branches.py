@@ -31,9 +31,9 @@ class Choice(Struct, frozen=True):
 
     @property
     def names(self) -> list[object]:
-        return (
-            list(self.value) if isinstance(self.value, list) else [] if self.value is None else [self.value]
-        )
+        if isinstance(self.value, list):
+            return list(self.value)
+        return [] if self.value is None else [self.value]
 
 
 class Branch(Struct, frozen=True):
@@ -62,12 +62,10 @@ def targets(dag: Dag, name: object) -> list[str]:
 def _branch(file: Evidence, dag: Dag, task: Task) -> Branch:
     if task.attributes is None and all(name in task.arguments for name in FOLLOW_ARGUMENTS):
         given = [Choice(task.arguments[name], name) for name in FOLLOW_ARGUMENTS]
-        spelt_out = [
-            choice
-            for choice in given
-            if not UNKNOWN_TEXT.search(text := str(choice.value)) and "{{" not in text
+        fixed = [
+            each for each in given if not UNKNOWN_TEXT.search(text := str(each.value)) and "{{" not in text
         ]
-        return Branch(dag, task, spelt_out, spelt_out == given)
+        return Branch(dag, task, fixed, fixed == given)
     code = file.shared(Code)
     body = code.work_of(task)
     if body is None or ("execute" in task.functions and "choose_branch" not in task.functions):
@@ -100,11 +98,9 @@ def _varies(expression: ast.expr) -> bool:
 
     A constant, or a parameter that the context does not fill, may be the same in every run.
     """
-    return (
-        expression.id in KEYS
-        if isinstance(expression, ast.Name)
-        else not isinstance(expression, ast.Constant)
-    )
+    if isinstance(expression, ast.Name):
+        return expression.id in KEYS
+    return not isinstance(expression, ast.Constant)
 
 
 def _values(body: Body, expression: ast.expr) -> Iterator[object]:

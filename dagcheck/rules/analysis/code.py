@@ -20,12 +20,8 @@ from dagcheck.source.module import Source
 CALLING = frozenset({"PythonOperator", "PythonSensor", "DecoratedOperator"})
 # Operators that run the function's source text in another interpreter.
 ISOLATING = frozenset(
-    {
-        "PythonVirtualenvOperator",
-        "ExternalPythonOperator",
-        "_DockerDecoratedOperator",
-        "_KubernetesDecoratedOperator",
-    }
+    {"PythonVirtualenvOperator", "ExternalPythonOperator"}
+    | {"_DockerDecoratedOperator", "_KubernetesDecoratedOperator"}
 )
 IMPORTS = (ast.Import, ast.ImportFrom)
 

@@ -17,8 +17,14 @@ def stray_comma(source: Source, name: ast.Name) -> ast.Tuple | None:
     return value if last_line[: value.end_col_offset].endswith(b",") else None
 
 
-def stray_commas_at(location: Location) -> Iterator[str]:
-    """A phrase for each accidental tuple that the statement on a line uses."""
+def with_stray_commas(message: str, location: Location | None) -> str:
+    """Add to a message about a tuple each accidental one that the statement on a line uses."""
+    if location is None or "tuple" not in message:
+        return message
+    return "; ".join([message, *dict.fromkeys(_stray_commas_at(location))])
+
+
+def _stray_commas_at(location: Location) -> Iterator[str]:
     source = Source.of(location.file)
     nodes = walk(*statements_at(source.tree, location.line)[-1:])
     names = [node for node in nodes if isinstance(node, ast.Name) and node.lineno >= location.line]

@@ -12,6 +12,7 @@ from pathlib import Path
 from dagcheck.catalog.archives import FOLDER
 from dagcheck.model.regex import regex
 from dagcheck.rules.analysis.defects import Defect, crash
+from dagcheck.rules.analysis.idioms import is_called
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.source.body import argument, last_name
 from dagcheck.source.inference import imported_path
@@ -22,12 +23,8 @@ MAKES_A_FRAME = regex(
 )
 # These have frames of their own, or add methods to those of pandas.
 OTHER_FRAMES = ("polars", "pyspark", "dask", "geopandas", "snowpark", "modin", "janitor", "swifter")
-GIVE_SEVERAL = (
-    "chunksize",
-    "iterator",
-    "sheet_name",
-    None,
-)  # With these keywords the result may be no frame.
+# With these keywords, or with `**`, the result may be several frames.
+GIVE_SEVERAL = ("chunksize", "iterator", "sheet_name", None)
 USUAL_NAME = regex(r"df\d*|df_\w+|\w+_df")
 NO_METHODS = frozenset({"columns", "dtypes", "empty", "index", "shape", "size", "values"})
 KEEP_THE_FRAME = frozenset(
@@ -37,17 +34,20 @@ KEEP_THE_FRAME = frozenset(
 
 
 def misspelt_keywords(source: Source) -> Iterator[Defect]:
-    """Only Polars has methods of the same names whose keywords differ by a letter."""
-    for call, name, kind in () if source.uses("polars") else _calls(source):
+    if source.uses("polars"):  # It has methods of the same names, whose keywords differ by a letter.
+        return
+    for call, name, kind in _calls(source):
         taken = _facts()[kind].get(name, ["**"])
-        for keyword in call.keywords if "**" not in taken else ():
-            if keyword.arg and keyword.arg not in taken and (meant := meant_by(keyword.arg, taken)):
-                problem = f"cannot call {name}(): got an unexpected keyword argument {keyword.arg!r}"
+        for keyword in (each.arg for each in call.keywords if each.arg):
+            if "**" not in taken and keyword not in taken and (meant := meant_by(keyword, taken)):
+                problem = f"cannot call {name}(): got an unexpected keyword argument {keyword!r}"
                 yield crash(call, TypeError, problem, f"did you mean {meant!r}?")
 
 
 def misspelt_names(source: Source) -> Iterator[Defect]:
-    for call, name, kind in () if source.uses(*OTHER_FRAMES) else _calls(source):
+    if source.uses(*OTHER_FRAMES):
+        return
+    for call, name, kind in _calls(source):
         is_known = name in _facts()[kind] or name[0] == "_" or name in source.assigned_attributes
         is_of_another_type = any(hasattr(each, name) for each in (str, list, dict))  # It may be reassigned.
         if not (is_known or is_of_another_type) and (meant := meant_by(name, _facts()[kind])):
@@ -60,31 +60,20 @@ def misuses(source: Source) -> Iterator[Defect]:
     if not source.uses("pandas", "get_pandas_df"):
         return
     for name in source.all(ast.Name):
-        outer = source.parent(name)
-        is_suspect = type(outer) in (ast.If, ast.UnaryOp, ast.Attribute, ast.Subscript)
-        if (
-            is_suspect
-            and outer
-            and (defect := _misuse(source, name, outer))
-            and _is_always_a_frame(source, name)
-        ):
+        is_suspect = type(source.parent(name)) in (ast.If, ast.UnaryOp, ast.Attribute, ast.Subscript)
+        if is_suspect and (defect := _misuse(source, name)) and _is_always_a_frame(source, name):
             yield defect
 
 
-def _misuse(source: Source, frame: ast.Name, outer: ast.AST) -> Defect | None:
-    match outer:
+def _misuse(source: Source, frame: ast.Name) -> Defect | None:
+    match outer := source.parent(frame):
         case ast.If() | ast.UnaryOp(ast.Not()):
             problem = f"tests the truth of the data frame {frame.id}, which pandas refuses"
             return crash(frame, ValueError, problem, f"test {frame.id}.empty")
-        case ast.Attribute(_, name) if (
-            name in NO_METHODS and getattr(source.parent(outer), "func", None) is outer
-        ):
-            return crash(
-                outer, TypeError, f"calls {frame.id}.{name}, which is no method", "leave out the parentheses"
-            )
-        case ast.Subscript(owner, ast.BoolOp(_, [ast.Compare(ast.Subscript(ast.Name(inner))), *_])) if (
-            owner is frame and inner == frame.id
-        ):
+        case ast.Attribute(_, name) if name in NO_METHODS and is_called(source, outer):
+            problem = f"calls {frame.id}.{name}, which is no method"
+            return crash(outer, TypeError, problem, "leave out the parentheses")
+        case ast.Subscript(_, ast.BoolOp(_, [ast.Compare(ast.Subscript(ast.Name(frame.id))), *_])):
             problem = (
                 f"joins conditions on the columns of {frame.id} with `and` or `or`, which pandas refuses"
             )
@@ -95,10 +84,8 @@ def _misuse(source: Source, frame: ast.Name, outer: ast.AST) -> Defect | None:
 def _is_always_a_frame(source: Source, name: ast.Name) -> bool:
     """Whether each value of the variable is a new frame, or one that is made from the variable itself."""
     values = source.values(name)
-    kept = (each for each in values if not _makes_a_frame(source, each))
-    return any(_makes_a_frame(source, each) for each in values) and all(
-        _origin(each) == name.id for each in kept
-    )
+    derived = [each for each in values if not _makes_a_frame(source, each)]
+    return len(derived) < len(values) and all(_origin(each) == name.id for each in derived)
 
 
 def _origin(node: ast.expr) -> str | None:
@@ -142,10 +129,8 @@ def _is_a_frame(source: Source, node: ast.expr, seen: frozenset[str]) -> bool:
             return is_declared or any(_is_a_frame(source, value, seen | {name}) for value in values)
         case ast.Subscript(owner, ast.List() | ast.Compare()):
             return _is_a_frame(source, owner, seen)
-        case ast.Call(ast.Attribute(owner, name)) if name in KEEP_THE_FRAME and _is_a_frame(
-            source, owner, seen
-        ):
-            return True
+        case ast.Call(ast.Attribute(owner, name)) if name in KEEP_THE_FRAME:
+            return _is_a_frame(source, owner, seen) or _makes_a_frame(source, node)
     return _makes_a_frame(source, node)
 
 

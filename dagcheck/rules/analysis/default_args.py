@@ -40,11 +40,10 @@ def _is_read(file: Evidence, key: str) -> bool:
     for source in file.sources(key):
         for node in (*source.all(ast.Subscript), *source.all(ast.Call)):
             match node:
-                case ast.Subscript(_, asked, ast.Load()) | ast.Call(
-                    ast.Attribute(_, "get" | "pop"), [asked, *_]
-                ):
-                    if text_of(asked) == key:
-                        return True
+                case ast.Subscript(_, asked, ast.Load()) if text_of(asked) == key:
+                    return True
+                case ast.Call(ast.Attribute(_, "get" | "pop"), [asked, *_]) if text_of(asked) == key:
+                    return True
     return False
 
 

@@ -12,7 +12,7 @@ from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.location import Location
 from dagcheck.model.run import Failure, State
 from dagcheck.model.unknown import Unknown
-from dagcheck.rules.analysis.commas import stray_commas_at
+from dagcheck.rules.analysis.commas import with_stray_commas
 from dagcheck.rules.analysis.places import argument_place, default_entry, is_decorated, passed_at, place_of
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.rules.definition import finding
@@ -47,7 +47,10 @@ class Incident(Struct, frozen=True):
 
 
 def failures(file: Evidence, rule: str, predicted: Iterable[Finding] = ()) -> Iterable[Finding]:
-    """A rule's exceptions, and what it predicted. An exception of the same task only confirms the latter."""
+    """The findings for a rule's exceptions, together with those that it `predicted` from the source.
+
+    If a task has both, the prediction is kept, since it names the mistake better. It becomes an error.
+    """
     raised = file.shared(incidents).get(rule)
     return _confirmed([_finding(file, each) for each in raised], list(predicted)) if raised else predicted
 
@@ -117,19 +120,15 @@ def _confirmed(raised: list[Finding], predicted: list[Finding]) -> Iterator[Find
 def _finding(file: Evidence, incident: Incident) -> Finding:
     failure, stage, dag, task = incident.failure, incident.stage, incident.dag, incident.task
     location = _place(incident, failure.location or Location(file.loaded.file))
-    message = _message(incident)
-    if "tuple" in message and failure.location:
-        message = "; ".join([message, *dict.fromkeys(stray_commas_at(failure.location))])
+    message = with_stray_commas(_message(incident), failure.location)
     if failure.condition:
         message += f", depending on {failure.condition}"
     hint = "; ".join(filter(None, (failure.hint, _why_certain(incident)))) or None
     severity = Severity.WARNING if failure.condition else Severity.ERROR
     if dag is None:
         return Finding(location, message, hint, severity=severity)
-    witness: dict[str, dict[str, object]] | None = (
-        {} if stage is Stage.RUN and _can_be_replayed(file, dag) else None
-    )
-    return finding(dag, task, message, hint, at=location, severity=severity, witness=witness)
+    found = finding(dag, task, message, hint, at=location, severity=severity)
+    return replace(found, witness={}) if stage is Stage.RUN and _can_be_replayed(file, dag) else found
 
 
 def _can_be_replayed(file: Evidence, dag: Dag) -> bool:
@@ -155,9 +154,8 @@ def _place(incident: Incident, location: Location) -> Location:
     if stage is not Stage.LOAD or not failure.subject:
         return location
     is_inherited = failure.cause != Cause.MISSING_ARGUMENT and not passed_at(location, failure.subject)
-    return (is_inherited and default_entry(location.file, failure.subject)) or argument_place(
-        location, failure.subject
-    )
+    in_default_args = default_entry(location.file, failure.subject) if is_inherited else None
+    return in_default_args or argument_place(location, failure.subject)
 
 
 def _message(incident: Incident) -> str:

@@ -69,29 +69,22 @@ def _misspelt_in_template(file: Evidence, finding: Finding) -> Fix | None:
         elif member and (meant := _only_candidate(member, members.get(name, ()))):
             edits.append(document.edit(start + len(name) + 1, start + len(path), meant))
     edits = [each for each in edits if each.start.line == finding.location.line] or edits
-    return (
-        Fix(f"Write {', '.join(dict.fromkeys(each.text for each in edits))}", tuple(edits)) if edits else None
-    )
+    names = ", ".join(dict.fromkeys(each.text for each in edits))
+    return Fix(f"Write {names}", tuple(edits)) if edits else None
 
 
 def _misspelt_argument(file: Evidence, finding: Finding) -> Fix | None:
     source, failure = file.source(finding.location.file), file.loaded.failure
-    name = failure.subject if failure else None
-    keywords = (
-        k for k in source.all(ast.keyword) if name and k.arg == name and k.lineno == finding.location.line
-    )
-    for keyword in keywords:
+    if not (failure and (name := failure.subject)):
+        return None
+    for keyword in source.all(ast.keyword):
         call = source.parent(keyword)
-        callee = isinstance(call, ast.Call) and Codebase(file.setup.pythonpath, file.source).callee(
-            source, call
-        )
-        if (
-            isinstance(call, ast.Call)
-            and callee
-            and (classes := classes_of(unpinned(file.airflow), callee.path))
-        ):
+        if keyword.arg != name or keyword.lineno != finding.location.line or not isinstance(call, ast.Call):
+            continue
+        callee = Codebase(file.setup.pythonpath, file.source).callee(source, call)
+        if callee and (classes := classes_of(unpinned(file.airflow), callee.path)):
             was_known = any(name in earlier.parameters for earlier in classes[1])
-            meant = _only_candidate(str(name), {*classes[0].parameters, *callee.own})
+            meant = _only_candidate(name, {*classes[0].parameters, *callee.own})
             if meant and not was_known and not argument(call, meant):
                 return Fix(f"Write {meant}=", (Editor(source).rename(keyword, meant),))
     return None
@@ -142,9 +135,8 @@ def _no_catchup(file: Evidence, finding: Finding) -> Fix | None:
     ]
     if len(calls) != 1 or source.file != file.loaded.file:
         return None
-    return Fix(
-        "Set catchup to False", _with_argument(Editor(source), calls[0], "catchup", "False"), is_safe=False
-    )
+    edits = _with_argument(Editor(source), calls[0], "catchup", "False")
+    return Fix("Set catchup to False", edits, is_safe=False)
 
 
 def _with_argument(editor: Editor, maker: ast.expr, name: str, value: str) -> tuple[Edit, ...]:

@@ -74,7 +74,8 @@ def is_a_parameter(source: Source, name: ast.Name) -> bool:
 
 def context_manager_of(source: Source, node: ast.expr) -> ast.expr | None:
     """The expression of the `with` that gives a variable its only value."""
-    match [source.parent(each) for each in source.bindings(node)] if isinstance(node, ast.Name) else []:
+    bindings = source.bindings(node) if isinstance(node, ast.Name) else []
+    match [source.parent(each) for each in bindings]:
         case [ast.withitem(manager)]:
             return manager
     return None
@@ -100,3 +101,7 @@ def added_to(node: ast.AST | None) -> ast.expr | None:
         case ast.Subscript(collection, _, ast.Store()):
             return collection
     return None
+
+
+def is_called(source: Source, node: ast.AST) -> bool:
+    return getattr(source.parent(node), "func", None) is node

@@ -24,11 +24,7 @@ def required_names(text: str) -> tuple[list[str], list[str]]:
     names = [name.name for name in every if name.name not in optional]
     called = [call.node for call in tree.find_all(nodes.Call)]
     lookups = (node for node in tree.find_all((nodes.Getattr, nodes.Getitem)) if node not in called)
-    keys = [
-        key
-        for node in lookups
-        if (key := _spelling(node)) and key not in optional and "params" not in optional
-    ]
+    keys = [key for key in map(_spelling, lookups) if key and optional.isdisjoint((key, "params"))]
     return list(dict.fromkeys(names)), list(dict.fromkeys(key.removeprefix("params.") for key in keys))
 
 
@@ -36,17 +32,10 @@ def _tested(tree: nodes.Template) -> list[nodes.Node | None]:
     """What is given a default, or decides a condition."""
     defaulted = [node.node for node in tree.find_all(nodes.Filter) if node.name in ("default", "d")]
     asked = [node.node for node in tree.find_all(nodes.Test) if node.name in ("defined", "undefined")]
-    probed = [
-        nodes.Getitem(nodes.Name("params", "load"), key, "load")
-        for key in (
-            *(node.expr for node in tree.find_all(nodes.Compare) if node.ops[0].op in ("in", "notin")),
-            *(
-                call.args[0]
-                for call in tree.find_all(nodes.Call)
-                if getattr(call.node, "attr", "") == "get" and call.args
-            ),
-        )
-    ]
+    keys = [node.expr for node in tree.find_all(nodes.Compare) if node.ops[0].op in ("in", "notin")]
+    gets = (call for call in tree.find_all(nodes.Call) if getattr(call.node, "attr", "") == "get")
+    keys += [call.args[0] for call in gets if call.args]
+    probed = [nodes.Getitem(nodes.Name("params", "load"), key, "load") for key in keys]
     return [*defaulted, *asked, *probed]
 
 

@@ -27,10 +27,9 @@ def may_be_made_up(file: Evidence, dag: Dag, task: Task | None, *names: str) -> 
     if task and influence.reaches(task.location, {*task.arguments, "dag", "task_group"} - {*names}):
         return True
     defaults = dag.arguments.get("default_args") or {}
-    is_from_the_dag = any(name in dag.arguments or name in defaults for name in names)
-    return is_from_the_dag and influence.reaches(
-        dag.location, dag.arguments.keys() - {*names, "default_args"}
-    )
+    if not any(name in dag.arguments or name in defaults for name in names):
+        return False
+    return influence.reaches(dag.location, dag.arguments.keys() - {*names, "default_args"})
 
 
 def has_known_keys(dag: Dag, task: Task, *names: str) -> bool:

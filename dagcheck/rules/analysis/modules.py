@@ -162,9 +162,9 @@ def _callee(bindings: list[ast.AST]) -> Callee | None:
 
 def _method(owner: ast.ClassDef, name: str, called: str) -> Callee | None:
     match [each for each in owner.body if getattr(each, "name", None) in (name, "__new__")]:
-        case [ast.FunctionDef(decorator_list=[] | [ast.Name("classmethod")]) as method] if (
-            method.name == name
-        ):
+        case [ast.FunctionDef("__new__")]:
+            return None
+        case [ast.FunctionDef(decorator_list=[] | [ast.Name("classmethod")]) as method]:
             return Callee(called, method, is_bound=True)
         case [ast.FunctionDef(decorator_list=[ast.Name("staticmethod")]) as method]:
             return Callee(called, method, is_bound=False)

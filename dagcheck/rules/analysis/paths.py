@@ -81,11 +81,10 @@ class Paths:
         return set(graph.ids(graph.above[task_id]))
 
     def join_skips(self) -> Iterator[tuple[Task, Skip]]:
-        """Each join that one skipped parent skips, with a way on which that happens."""
-        if self.strict_joins and self.needs_exploring:
-            for join in self.strict_joins:
-                if skip := self.exploration.skip(join.task_id):
-                    yield join, skip
+        """Each join that one skipped parent skips, with a path on which that happens."""
+        for join in self.strict_joins:
+            if skip := self.exploration.skip(join.task_id):
+                yield join, skip
 
     def below(self, task_id: str) -> set[str]:
         graph = Plan.of(self.dag).graph
@@ -104,13 +103,17 @@ class Paths:
         return any(self.dag.tasks[name].role in DECIDERS or name in self.self_skipping for name in above)
 
 
-def paths(file: Evidence) -> dict[str, Paths]:
+def paths_of(file: Evidence, dag: Dag) -> Paths:
+    return file.shared(_paths)[dag.dag_id]
+
+
+def _paths(file: Evidence) -> dict[str, Paths]:
     return {dag.dag_id: Paths(file, dag) for dag in file.dags}
 
 
 def certain_paths(file: Evidence) -> list[Paths]:
     """The paths of the DAGs whose shape does not depend on anything made up."""
-    return [each for each in file.shared(paths).values() if each.dag.certain]
+    return [each for each in file.shared(_paths).values() if each.dag.certain]
 
 
 def paths_to_explore(file: Evidence) -> list[Paths]:

@@ -54,12 +54,8 @@ def mapped_tasks(file: Evidence) -> list[tuple[Dag, Task]]:
 
 def loose_tasks(file: Evidence) -> list[tuple[Dag, Task]]:
     """The tasks with no upstream and no downstream task, except those that are alone in their DAG."""
-    return [
-        (dag, task)
-        for dag, task in file.tasks
-        if not (task.upstream or task.downstream)
-        if len(dag.tasks) > 1
-    ]
+    unlinked = ((dag, task) for dag, task in file.tasks if not (task.upstream or task.downstream))
+    return [(dag, task) for dag, task in unlinked if len(dag.tasks) > 1]
 
 
 def sends_requests(file: Evidence) -> bool:

@@ -70,11 +70,11 @@ def mismatched_functions(file: Evidence) -> Iterator[tuple[Source, Defect]]:
         if body is None or getattr(body.node, "decorator_list", None) or argument(call, "op_args"):
             continue
         keys = {text_of(key) for key in given.keys}
-        unexpected = sorted(filter(None, keys - body.parameters.keys()))
+        extra = sorted(filter(None, keys - body.parameters.keys()))
         offered = {*keys, *KEYS, "self", "templates_dict"}
         missing = [
             name for name, is_required in body.parameters.items() if is_required and name not in offered
         ]
-        if missing and unexpected:
-            problem = f"gives {body.name}() no {listed(missing)}, while op_kwargs has {listed(unexpected)}"
+        if missing and extra:
+            problem = f"gives {body.name}() no {listed(missing)}, while op_kwargs has {listed(extra)}"
             yield source, crash(given, TypeError, problem, "use the parameter's own name")

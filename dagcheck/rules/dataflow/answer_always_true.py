@@ -43,12 +43,11 @@ def _truthy_no(body: Body, task: Task) -> ast.expr | None:
 
     A short circuit may hand on a tuple of data, and a sensor may where it has another way to say no.
     """
+    has_other_answers = body.has(ast.If, ast.IfExp, ast.Try, ast.For, ast.While)
     for result in body.results:
         match result:
             case ast.Constant("False" | "false") | ast.Tuple([ast.Constant(False), *_]):
                 return result
-            case ast.Tuple([_, *_]) if task.role is Role.SENSOR and not body.has(
-                ast.If, ast.IfExp, ast.Try, ast.For, ast.While
-            ):
+            case ast.Tuple([_, *_]) if task.role is Role.SENSOR and not has_other_answers:
                 return result
     return None

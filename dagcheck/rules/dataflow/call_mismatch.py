@@ -92,24 +92,17 @@ def _mismatch(
     ]
     if is_selective and not missing:
         return None
-    unexpected = sorted(keywords - body.parameters.keys())
+    extra = sorted(keywords - body.parameters.keys())
     if missing:
         problem = f"nothing gives it the required argument {listed(missing)}"
-        problem += f", while op_kwargs has {listed(unexpected)}" if unexpected else ""
+        problem += f", while op_kwargs has {listed(extra)}" if extra else ""
         return problem, _advice(file, missing[0], is_dated, has_context), "op_kwargs"
     if declared.kwarg:
         return None
     if has_context:
-        return (
-            "provide_context=True passes the whole context",
-            "add **context to the function",
-            "provide_context",
-        )
-    return (
-        (f"it does not take {listed(unexpected)}", "remove it from op_kwargs", "op_kwargs")
-        if unexpected
-        else None
-    )
+        problem = "provide_context=True passes the whole context"
+        return problem, "add **context to the function", "provide_context"
+    return (f"it does not take {listed(extra)}", "remove it from op_kwargs", "op_kwargs") if extra else None
 
 
 def _advice(file: Evidence, name: str, is_dated: bool, has_context: bool) -> str:

@@ -107,7 +107,9 @@ def _overwritten_defaults(file: Evidence, use: Use) -> Iterator[Finding]:
     if use.slot != CALLABLE or use.wrapped or not use.task or is_decorated(use.task) or not is_selective:
         return
     optional = {name for name, is_required in use.body.parameters.items() if not is_required}
-    for name in sorted((optional & context_keys(file.airflow)) - given_to(use) - {"dag"}) if optional else ():
+    if not optional:
+        return
+    for name in sorted((optional & context_keys(file.airflow)) - given_to(use) - {"dag"}):
         default = use.body.default_of(name)
         is_meant = isinstance(default, ast.Name) or (name in EVERYDAY_OBJECTS and text_of(default))
         if default and is_meant and use.body.reads_of(name):
@@ -138,8 +140,7 @@ def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
     for node in body.all(ast.Attribute):
         if node.attr == "execution_date":
             owner = ast.unparse(body.source.resolved(node.value))
-            if RUN_OR_INSTANCE.search(owner) and not is_provided_for(
-                body, Lookup(node.value, node.attr, node, True)
-            ):
+            read = Lookup(node.value, node.attr, node, raises=True)
+            if RUN_OR_INSTANCE.search(owner) and not is_provided_for(body, read):
                 message = f"{use.owner} reads {ast.unparse(node)}, but there is no attribute 'execution_date'"
                 yield use.finding(message, reason, at=node)

@@ -44,10 +44,10 @@ def format_mismatch(file: Evidence) -> Iterator[Finding]:
 def _formats(source: Source) -> Iterator[Defect]:
     for node, message in format_messages(source):
         problem = f"formats a string wrongly: {message.message % message.message_args}"
-        is_harmless = "Extra" in type(message).__name__
-        yield (
-            Defect(node, problem, severity=Severity.NOTE) if is_harmless else crash(node, TypeError, problem)
-        )
+        if "Extra" in type(message).__name__:  # A value is merely left unused.
+            yield Defect(node, problem, severity=Severity.NOTE)
+        else:
+            yield crash(node, TypeError, problem)
 
 
 def _missing_prefixes(source: Source) -> Iterator[Defect]:
@@ -86,7 +86,9 @@ def _is_a_message(source: Source, node: ast.AST) -> bool:
 
 
 def _log_calls(source: Source) -> Iterator[Defect]:
-    for call in source.all(ast.Call) if source.uses(*LOG_LEVELS) and not source.uses("loguru") else ():
+    if not source.uses(*LOG_LEVELS) or source.uses("loguru"):  # loguru fills in braces, not %s.
+        return
+    for call in source.all(ast.Call):
         match call:
             case ast.Call(ast.Attribute(logger, level), [form, _, *_]) if level in LOG_LEVELS:
                 text = text_of(form)

@@ -42,7 +42,9 @@ def ignored_conn_id(file: Evidence) -> Iterator[Finding]:
 
 def _with_conn_id(source: Source) -> Iterator[ast.Call]:
     """The calls of a hook that are spelt out in keywords, one of which names a connection."""
-    for call in source.all(ast.Call) if any(name.endswith("Hook") for name in source.imports) else ():
+    if not any(name.endswith("Hook") for name in source.imports):
+        return
+    for call in source.all(ast.Call):
         names = [each.arg or "**" for each in call.keywords]
         has_one = not call.args and "**" not in names and any(name.endswith("conn_id") for name in names)
         if has_one and (imported_path(source, call.func) or "").endswith("Hook"):
@@ -56,11 +58,11 @@ def _ignored(file: Evidence, source: Source, call: ast.Call) -> Iterator[Defect]
         return
     wanted, default = (hook.attributes.get(name) for name in ("conn_name_attr", "default_conn_name"))
     given = [str(each.arg) for each in call.keywords]
-    unexpected = [name for name in given if name.endswith("conn_id") and name not in hook.parameters]
-    if wanted and default and wanted not in given and unexpected:
+    extra = [name for name in given if name.endswith("conn_id") and name not in hook.parameters]
+    if wanted and default and wanted not in given and extra:
         name = path.rpartition(".")[2]
         yield Defect(
             call,
-            f"gives {name} {unexpected[0]}=, which it ignores, so it uses {default!r}",
+            f"gives {name} {extra[0]}=, which it ignores, so it uses {default!r}",
             f"write {wanted}=",
         )

@@ -43,28 +43,22 @@ def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
     """
     for dag, task, body in file.shared(Code).callables:
         count, keywords = passed_arguments(dag, task) or (0, set())
-        unexpected = sorted(keywords - body.parameters.keys())
-        if not unexpected:
+        extra = sorted(keywords - body.parameters.keys())
+        if not extra:
             continue
         subject = f"op_kwargs of task {task.task_id!r} has"
         at = task.location if is_decorated(task) else "op_kwargs"
         unset = body.parameters.keys() - keywords - set(body.positional[:count]) - context_keys(file.airflow)
-        if setting := next(
-            (name for name in unexpected if name in SETTINGS and _is_unread(body, name)), None
-        ):
+        if setting := next((name for name in extra if name in SETTINGS and _is_unread(body, name)), None):
             message = f"{subject} {setting!r}, which goes to {body.name}() and has no effect on the task"
             where = (
                 f"{body.name}.override({setting}=...)" if is_decorated(task) else f"{setting}= beside task_id"
             )
             yield finding(dag, task, message, f"write {where}", at=at)
-        elif (
-            unset
-            and not body.node.args.kwarg
-            and (_is_its_own(dag, task) or did_you_mean(unexpected[0], unset))
-        ):
-            message = f"{subject} {listed(unexpected)}, which {body.name}() does not take"
+        elif unset and not body.node.args.kwarg and (_is_its_own(dag, task) or did_you_mean(extra[0], unset)):
+            message = f"{subject} {listed(extra)}, which {body.name}() does not take"
             message += f", so {listed(sorted(unset))} keeps its default"
-            yield finding(dag, task, message, did_you_mean(unexpected[0], unset), at=at)
+            yield finding(dag, task, message, did_you_mean(extra[0], unset), at=at)
 
 
 def _is_unread(body: Body, key: str) -> bool:

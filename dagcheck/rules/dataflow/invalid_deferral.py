@@ -46,11 +46,10 @@ def invalid_deferral(file: Evidence) -> Iterator[Finding]:
 
 
 def _triggers(source: Source) -> Iterator[Defect]:
-    for owner in source.all(ast.ClassDef) if source.uses("serialize") else ():
+    for owner in source.all(ast.ClassDef):
         methods = {each.name: each for each in owner.body if isinstance(each, ast.FunctionDef)}
-        if "serialize" not in methods or not any(
-            source.dotted(each).endswith("Trigger") for each in owner.bases
-        ):
+        is_a_trigger = any(source.dotted(each).endswith("Trigger") for each in owner.bases)
+        if not is_a_trigger or "serialize" not in methods:
             continue
         for result in results_of(methods["serialize"]):
             match result:
@@ -81,12 +80,14 @@ def _arguments(owner: ast.ClassDef, init: Body, values: ast.Dict) -> Iterator[De
     required = [name for name, is_required in init.parameters.items() if is_required and name != "self"]
     if missing := [name for name in required if name not in keys]:
         yield Defect(values, f"leaves out {listed(missing)}, which {owner.name}.__init__ requires")
-    elif not init.node.args.kwarg and (unexpected := [key for key in keys if key not in init.parameters]):
-        yield Defect(values, f"returns {listed(unexpected)}, which {owner.name}.__init__ does not take")
+    elif not init.node.args.kwarg and (extra := [key for key in keys if key not in init.parameters]):
+        yield Defect(values, f"returns {listed(extra)}, which {owner.name}.__init__ does not take")
 
 
 def _resumptions(source: Source) -> Iterator[Defect]:
-    for call in source.all(ast.Call) if source.uses("defer") else ():
+    if not source.uses("defer"):
+        return
+    for call in source.all(ast.Call):
         match call.func:
             case ast.Attribute(instance, "defer") if name := text_of(argument(call, "method_name")):
                 owner = class_of_self(source, instance)

@@ -111,10 +111,11 @@ def _read_at_parse_time(writers: dict[Hashable, list[Use]]) -> Iterator[Finding]
     for variable, (use, *_) in writers.items():
         source = use.body.source
         for loop in source.all(ast.For):
-            is_over_it = isinstance(loop.iter, ast.Name) and source.bindings(loop.iter)[:1] == [variable]
+            if not isinstance(loop.iter, ast.Name) or source.bindings(loop.iter)[:1] != [variable]:
+                continue
             lines = range(loop.lineno, (loop.end_lineno or 0) + 1)
-            is_empty = is_over_it and not any(task.location.line in lines for task in use.dag.tasks.values())
-            if is_empty and any(
+            made_none = not any(task.location.line in lines for task in use.dag.tasks.values())
+            if made_none and any(
                 isinstance(node, ast.Call) and argument(node, "task_id") for node in walk(loop)
             ):
                 message = (

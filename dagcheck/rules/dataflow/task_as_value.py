@@ -29,15 +29,11 @@ def task_as_value(file: Evidence) -> Iterator[Finding]:
     """
     for dag, task, body in file.shared(Code).callables:
         for name, value in given_by_name(task, body).items():
-            found = (
-                isinstance(value, str)
-                and "Task" in value
-                and (OPERATOR.match(value) or DECORATED.match(value))
-            )
+            if not isinstance(value, str) or "Task" not in value:
+                continue
+            found = OPERATOR.match(value) or DECORATED.match(value)
             if found and (_is_used_as_data(file, body, name) or _is_only_for_the_order(body, name, found[0])):
-                what, fix = (
-                    ("operator", ".output") if OPERATOR.match(found[0]) else ("uncalled function", "()")
-                )
+                what, fix = ("operator", ".output") if OPERATOR.match(value) else ("uncalled function", "()")
                 message = f"task {task.task_id!r} gets the {what} {found[1]!r} as {name!r}, not its result"
                 field = "op_kwargs" if name in (task.arguments.get("op_kwargs") or ()) else "op_args"
                 at = task.location if is_decorated(task) else field

@@ -55,12 +55,9 @@ def _lost_writes(source: Source) -> Iterator[Defect]:
             case ast.Call(ast.Attribute(cursor, name), [sql, *_]) if name in SENDING:
                 function = source.function_around(call)
                 write = WRITES.match(text_with_fields(source.resolved(sql), "x"))
-                if (
-                    function
-                    and write
-                    and function not in reported
-                    and _never_commits(source, function, cursor)
-                ):
+                if not (function and write) or function in reported:
+                    continue
+                if _never_commits(source, function, cursor):
                     reported.add(function)
                     problem = f"never commits its {write[1].split()[0].upper()}, so the change is lost"
                     yield Defect(call, problem, "call commit() on the connection before it is closed")

@@ -6,7 +6,7 @@ from dagcheck.rules import Evidence, Finding, finding, rule
 from dagcheck.rules.analysis.branches import branches
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.idioms import raised_by_none
-from dagcheck.rules.analysis.paths import Paths, as_world, paths
+from dagcheck.rules.analysis.paths import Paths, as_world, paths_of
 from dagcheck.rules.analysis.templates import Template
 from dagcheck.rules.analysis.xcom_pulls import A_PULL, Pull, parameters_holding, pulls
 from dagcheck.rules.analysis.xcom_pushes import pushed_keys
@@ -39,7 +39,7 @@ def xcom_from_skipped_task(file: Evidence) -> Iterator[Finding]:
         pick >> loads >> join
     """
     for pull in file.shared(pulls):
-        dag, task, graph = pull.dag, pull.task, file.shared(paths)[pull.dag.dag_id]
+        dag, task, graph = pull.dag, pull.task, paths_of(file, pull.dag)
         if not (source := _skippable_source(file, graph, pull)):
             continue
         fails, is_text = _effect_of_none(file, pull)

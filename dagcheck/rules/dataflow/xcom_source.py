@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dagcheck.model.observation import Observed
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule, versions
 from dagcheck.rules.analysis.optional_tasks import is_switched_off
-from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.wording import task_advice
 from dagcheck.rules.analysis.xcom_pulls import A_PULL, Pull, wrong_pulls
 from dagcheck.rules.analysis.xcom_pushes import may_push, pusher_of
@@ -56,7 +56,7 @@ def _fault(file: Evidence, pull: Pull) -> tuple[str, str | None] | None:
     for source in pull.sources or _only_pusher(file, pull):
         if source not in dag.tasks:
             return None if is_switched_off(source, pull.origin) else _absent(file, dag, task, source)
-        graph = file.shared(paths)[dag.dag_id]
+        graph = paths_of(file, dag)
         if source != task.task_id and not graph.leads_to(source, task.task_id):
             is_later = graph.leads_to(task.task_id, source)
             where = "runs only after it" if is_later else "is not upstream of it, and so may not have run yet"

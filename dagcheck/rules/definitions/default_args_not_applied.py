@@ -9,13 +9,8 @@ from dagcheck.rules.analysis.wording import listed
 
 # Those whose absence goes unnoticed until something fails.
 SAFEGUARDS = (
-    "retries",
-    "on_failure_callback",
-    "email",
-    "execution_timeout",
-    "depends_on_past",
-    "pool",
-    "queue",
+    *("retries", "on_failure_callback", "email", "execution_timeout"),
+    *("depends_on_past", "pool", "queue"),
 )
 
 

@@ -7,22 +7,9 @@ from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
 FLAGS = frozenset(
-    {
-        "catchup",
-        "depends_on_past",
-        "wait_for_downstream",
-        "email_on_failure",
-        "email_on_retry",
-        "do_xcom_push",
-    }
-    | {
-        "soft_fail",
-        "wait_for_completion",
-        "reset_dag_run",
-        "autocommit",
-        "deferrable",
-        "is_paused_upon_creation",
-    }
+    {"catchup", "depends_on_past", "wait_for_downstream", "is_paused_upon_creation", "do_xcom_push"}
+    | {"email_on_failure", "email_on_retry", "soft_fail", "deferrable", "autocommit"}
+    | {"wait_for_completion", "reset_dag_run"}
 )
 WATCHED = FLAGS | {"sla", "sla_miss_callback", "on_retry_callback", "tags"}
 
@@ -45,10 +32,8 @@ def ineffective_setting(file: Evidence) -> Iterator[Finding]:
     """
     reported = set()
     for name in sorted(WATCHED & file.argument_names):
-        for dag, task in [
-            *file.tasks_with(name),
-            *[(dag, None) for dag in file.dags if name in dag.arguments],
-        ]:
+        dags = [(dag, None) for dag in file.dags if name in dag.arguments]
+        for dag, task in [*file.tasks_with(name), *dags]:
             if (dag.dag_id, name) not in reported and (fault := _fault(file, dag, task, name)):
                 reported.add((dag.dag_id, name))
                 inherited = task and not written(dag, task, name) and default_arg(dag, name)
@@ -71,11 +56,8 @@ def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str,
     if name == "tags" and not task and isinstance(value, str) and not UNKNOWN_TEXT.search(value):
         return f"is the string {value!r}, so each letter becomes a tag", f"write [{value!r}]"
     if name == "on_retry_callback" and value and task and not task.retry.retries and "retries" not in given:
-        return (
-            ("is never called, since the task has no retries", "set retries=")
-            if written(dag, task, name) and has_known_keys(dag, task, "retries")
-            else None
-        )
+        is_certain = written(dag, task, name) is not None and has_known_keys(dag, task, "retries")
+        return ("is never called, since the task has no retries", "set retries=") if is_certain else None
     return None
 
 

@@ -48,9 +48,8 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
     if file.dags and any(len(node.elts) == 1 for node in source.all(ast.Tuple)):
         yield from _in_text(source)
     yield from report(file, search(file, _joined_items))
-    for name in sorted(
-        each for each in file.argument_names if each in TAKE_ONE_VALUE or each.endswith("_conn_id")
-    ):
+    names = (each for each in file.argument_names if each in TAKE_ONE_VALUE or each.endswith("_conn_id"))
+    for name in sorted(names):
         for dag, task in file.tasks_with(name):
             if type(task.arguments[name]) is list:
                 yield from _tuple(dag, task, name)

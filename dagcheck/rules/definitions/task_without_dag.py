@@ -1,10 +1,10 @@
 import ast
 from collections.abc import Iterator
 
+from dagcheck.model.location import Location
 from dagcheck.model.observation import Observed
 from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.source.module import Source
 
 
 @rule("task-without-dag", "error", needs=clues.observed(Observed.TASK_WITHOUT_DAG))
@@ -29,15 +29,13 @@ def task_without_dag(file: Evidence) -> Iterator[Finding]:
     if not file.dags:
         return
     for seen in file.observed(Observed.TASK_WITHOUT_DAG):
-        if seen.location and not _is_used_for_its_methods(
-            file.source(seen.location.file), seen.location.line
-        ):
+        if seen.location and not _is_used_for_its_methods(file, seen.location):
             message = f"task {seen.subject!r} belongs to no DAG, so it never runs"
             hint = "move it into the `with DAG(...)` block, or pass dag="
             yield Finding(seen.location, message, hint, severity=Severity.WARNING)
 
 
-def _is_used_for_its_methods(source: Source, line: int) -> bool:
-    """Whether the operator is made only for the sake of its methods."""
-    is_looked_into = any(isinstance(source.parent(call), ast.Attribute) for call in source.calls_at(line))
+def _is_used_for_its_methods(file: Evidence, place: Location) -> bool:
+    source = file.source(place.file)
+    is_looked_into = any(type(source.parent(call)) is ast.Attribute for call in source.calls_at(place.line))
     return is_looked_into or any(node.attr == "execute" for node in source.all(ast.Attribute))

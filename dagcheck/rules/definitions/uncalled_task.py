@@ -1,4 +1,3 @@
-import ast
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, Severity, clues, rule
@@ -28,9 +27,7 @@ def uncalled_task(file: Evidence) -> Iterator[Finding]:
     """
     for function in file.shared(uncalled_tasks):
         source = file.source(file.loaded.file)
-        is_importable = isinstance(source.parent(function), ast.Module) and all(
-            dag.tasks for dag in file.dags
-        )
+        is_importable = source.parent(function) is source.tree and all(dag.tasks for dag in file.dags)
         message = f"{function.name}() is never called, so the DAG has no task {function.name!r}"
         severity = Severity.NOTE if is_importable else Severity.WARNING
         yield Finding(

@@ -12,11 +12,8 @@ from dagcheck.source.body import arguments_of, last_name, results_of, text_of
 from dagcheck.source.module import Source
 
 MORE_SPECIFIC = (
-    "branch-without-children",
-    "trigger-rule-without-upstream",
-    "lost-dependency",
-    "xcom-source",
-    "branch-target",
+    *("lost-dependency", "branch-without-children", "trigger-rule-without-upstream"),
+    *("xcom-source", "branch-target"),
 )
 WIRED_FOR_EACH_LOOSE = 4  # With fewer, several tasks that stand alone are likely meant to.
 
@@ -78,9 +75,10 @@ def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]
     """No unknown can have kept such a task from being wired, since the text never uses its variable."""
     wired = len(dag.tasks) - len(loose)
     are_few = wired >= 2 if len(loose) == 1 else wired >= WIRED_FOR_EACH_LOOSE * len(loose)
-    sensors = [task for task in loose if task.role is Role.SENSOR]
-    for task in loose if are_few else sensors if len(sensors) == 1 else []:
-        yield from _never_used(file, dag, task)
+    suspects = loose if are_few else [task for task in loose if task.role is Role.SENSOR]
+    if are_few or len(suspects) == 1:
+        for task in suspects:
+            yield from _never_used(file, dag, task)
 
 
 def _never_used(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:

@@ -25,9 +25,7 @@ def broken_plugin(file: Evidence) -> Iterator[Finding]:
     Good:
         EmptyOperator(task_id="start")
     """
-    for seen in (
-        *file.loaded.observations,
-        *(each for *_, task in file.rendered for each in task.observations),
-    ):
+    while_rendering = [seen for _, _, preview in file.rendered for seen in preview.observations]
+    for seen in (*file.loaded.observations, *while_rendering):
         if seen.kind == Observed.BROKEN_PLUGIN:
             yield Finding(Location(seen.subject), f"this plugin does not import: {seen.detail}")

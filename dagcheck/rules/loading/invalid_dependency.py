@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, rule
-from dagcheck.rules.analysis.commas import stray_commas_at
+from dagcheck.rules.analysis.commas import with_stray_commas
 from dagcheck.rules.analysis.failures import raised
 
 # The interpreter's own TypeError holds the types of the operands only as text.
@@ -42,9 +42,6 @@ def invalid_dependency(file: Evidence) -> Iterator[Finding]:
                 kind.replace("TaskDecorator", "@task function that was not called") for kind in kinds
             )
             message = f"the dependency operator {sign} is unsupported between a {left} and a {right}"
-            if "tuple" in kinds and failure.location:
-                message = "; ".join([message, *dict.fromkeys(stray_commas_at(failure.location))])
-            found = replace(
-                found, message=message, hint=next((ADVICE[k] for k in ADVICE if k in kinds), None)
-            )
+            hint = next((advice for kind, advice in ADVICE.items() if kind in kinds), None)
+            found = replace(found, message=with_stray_commas(message, failure.location), hint=hint)
         yield found

@@ -31,13 +31,10 @@ def removed_name(file: Evidence) -> Iterable[Finding]:
 
 def _inside_tasks(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).running:
-        body = use.body
-        for node in body.all(ast.ImportFrom):
-            if (
-                (use.task and is_isolated(use.task))
-                or body.is_guarded(node)
-                or depends_on_version(body.source, node)
-            ):
+        if use.task and is_isolated(use.task):  # Its interpreter may have another Airflow.
+            continue
+        for node in use.body.all(ast.ImportFrom):
+            if use.body.is_guarded(node) or depends_on_version(use.body.source, node):
                 continue
             for path, hint in _removed(file, node):
                 message = f"{use.owner} imports {path}, which Airflow {file.airflow} does not have"

@@ -8,7 +8,7 @@ from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.optional_tasks import is_switched_off
-from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.trigger_rules import NEEDS_ONE_SUCCESS, NO_SKIP_ALLOWED
 from dagcheck.rules.analysis.wording import listed, prefixed_id, task_advice
 
@@ -120,7 +120,7 @@ def _harm(file: Evidence, branch: Branch, choice: Choice, name: str) -> str | No
     chosen = targets(dag, name)
     if not chosen or not set(chosen).isdisjoint(task.downstream):
         return None
-    graph = file.shared(paths)[dag.dag_id]
+    graph = paths_of(file, dag)
     if not graph.leads_to(task.task_id, chosen[0]):
         return "the choice has no effect on it"
     followed = (other for each in choice.names for other in targets(dag, each))

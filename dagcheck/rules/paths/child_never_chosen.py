@@ -5,7 +5,7 @@ from dagcheck.model.world import TaskStub
 from dagcheck.rules import Evidence, Finding, Severity, Task, clues, finding, rule
 from dagcheck.rules.analysis.branches import branches, targets
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.paths import as_world, paths
+from dagcheck.rules.analysis.paths import as_world, paths_of
 from dagcheck.rules.analysis.wording import listed
 
 
@@ -44,7 +44,7 @@ def child_never_chosen(file: Evidence) -> Iterator[Finding]:
             continue
         unchosen = [dag.tasks[name] for name in task.downstream if name not in chosen]
         for child in unchosen:
-            graph = file.shared(paths)[dag.dag_id]
+            graph = paths_of(file, dag)
             if not child.is_teardown and not any(graph.leads_to(each, child.task_id) for each in chosen):
                 choices = f"only ever chooses {listed(chosen, 'or')}" if chosen else "never chooses a task"
                 message = f"task {child.task_id!r} never runs: its branch {task.task_id!r} {choices}"

@@ -19,11 +19,8 @@ NAME_OF_A_CLEAN_UP = regex(
     r"clean|stop|delete|drop|remove|terminate|tear|shut|notif|finish|(\b|_)(end|done)(\b|_)"
 )
 STATE_LOOKUPS = (
-    "get_task_instances",
-    "get_task_instance",
-    "get_task_states",
-    "get_ti_count",
-    "current_state",
+    *("get_task_instances", "get_task_instance"),
+    *("get_task_states", "get_ti_count", "current_state"),
 )
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from dagcheck.model.dag import Role
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
-from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, paths_to_explore
+from dagcheck.rules.analysis.paths import Paths, as_world, paths_to_explore
 from dagcheck.rules.analysis.wording import join_advice, listed
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def join_after_branch(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a task that is meant to run only when a branch chooses all its paths at once.
     """
-    for paths in certain_paths(file):
+    for paths in file.shared(paths_to_explore):
         for join, skip in paths.join_skips():
             if _rejoins(paths, skip):
                 when = "is always skipped, since" if skip.always else "is skipped whenever"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dagcheck.model.dag import Role, Task
 from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Evidence, Finding, Severity, clues, finding, rule
-from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, paths_to_explore
+from dagcheck.rules.analysis.paths import Paths, as_world, paths_to_explore
 from dagcheck.rules.analysis.templates import is_handed_the_output
 from dagcheck.rules.analysis.wording import join_advice, listed
 from dagcheck.rules.analysis.xcom_pulls import pulls
@@ -41,12 +41,13 @@ def join_after_skip(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a task that is of no use without every path. Say so with `trigger_rule="all_success"`.
     """
-    for paths in certain_paths(file):
+    for paths in file.shared(paths_to_explore):
         for join, skip in paths.join_skips():
-            is_unmeant = "trigger_rule" not in join.arguments and _is_one_of_several(paths, join, skip)
-            if is_unmeant and not _needs_the_result(file, paths, join, skip):
+            if "trigger_rule" in join.arguments:
+                continue
+            if _is_one_of_several(paths, join, skip) and not _needs_the_result(file, paths, join, skip):
                 yield _report(paths.dag, join, skip)
-            elif "trigger_rule" not in join.arguments and _loses_past_runs(paths, join, skip):
+            elif _loses_past_runs(paths, join, skip):
                 yield _report_past_runs(paths.dag, join, skip)
 
 
@@ -56,8 +57,7 @@ def _loses_past_runs(paths: Paths, join: Task, skip: Skip) -> bool:
     if tasks[skip.origin].role is not Role.LATEST_ONLY or skip.origin in join.upstream:
         return False
     does_work = any(tasks[name].role is Role.PLAIN for name in (join.task_id, *paths.below(join.task_id)))
-    working = (parent for parent in skip.beside if tasks[parent].role is Role.PLAIN)
-    return does_work and any(not paths.leads_to(parent, skip.origin) for parent in working)
+    return does_work and _has_work_beside(paths, skip)
 
 
 def _report_past_runs(dag: Dag, join: Task, skip: Skip) -> Finding:
@@ -88,16 +88,17 @@ def _needs_the_result(file: Evidence, paths: Paths, join: Task, skip: Skip) -> b
 
 
 def _is_one_of_several(paths: Paths, join: Task, skip: Skip) -> bool:
-    tasks = paths.dag.tasks
-    role = tasks[skip.origin].role
+    role = paths.dag.tasks[skip.origin].role
     is_its_gate = (role in GATES or NAME_OF_A_GATE.search(skip.origin)) and skip.origin in join.upstream
-    has_nothing_to_do = role is Role.SHORT_CIRCUIT or (
-        skip.origin in paths.self_skipping and not skip.directly
-    )
-    if not has_nothing_to_do or is_its_gate or skip.origin == join.task_id:
+    skips_itself = skip.origin in paths.self_skipping and not skip.directly
+    if not (role is Role.SHORT_CIRCUIT or skips_itself) or is_its_gate or skip.origin == join.task_id:
         return False
     # A task that is handed the skipped one's result cannot do without it.
-    if any(is_handed_the_output(join, parent) for parent in skip.through):
-        return False
-    working = (parent for parent in skip.beside if tasks[parent].role is Role.PLAIN)
+    needs_the_output = any(is_handed_the_output(join, parent) for parent in skip.through)
+    return not needs_the_output and _has_work_beside(paths, skip)
+
+
+def _has_work_beside(paths: Paths, skip: Skip) -> bool:
+    """Whether another parent of the join does work, on a path that does not lead to the skip."""
+    working = (parent for parent in skip.beside if paths.dag.tasks[parent].role is Role.PLAIN)
     return any(not paths.leads_to(parent, skip.origin) for parent in working)

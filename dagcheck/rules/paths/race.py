@@ -5,7 +5,7 @@ from dagcheck.model.dag import Role
 from dagcheck.model.observation import Observed
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, Severity, Task, clues, finding, rule
-from dagcheck.rules.analysis.paths import Paths, as_world, certain_paths, paths, paths_to_explore
+from dagcheck.rules.analysis.paths import Paths, as_world, paths_of, paths_to_explore
 from dagcheck.rules.analysis.trigger_rules import STARTS_AT_ONCE, STARTS_EARLY
 from dagcheck.rules.analysis.wording import join_advice, listed
 from dagcheck.rules.analysis.xcom_pulls import pulls
@@ -13,11 +13,8 @@ from dagcheck.rules.analysis.xcom_pulls import pulls
 GATHERS = regex(r"merge|combin|consolidat|aggregat|union|total|reconcil|(^|_)all($|_)")
 ALTERNATIVE = regex(r"primary|secondary|mirror|backup|fallback|replica")
 MORE_SPECIFIC = (
-    "join-after-branch",
-    "join-after-skip",
-    "task-never-runs",
-    "trigger-rule-overridden",
-    "child-never-chosen",
+    *("join-after-branch", "join-after-skip"),
+    *("task-never-runs", "trigger-rule-overridden", "child-never-chosen"),
 )
 
 
@@ -59,7 +56,7 @@ def race(file: Evidence) -> Iterator[Finding]:
 
     False alarms: a task that takes whichever result comes first, by design.
     """
-    graphs = [graph for graph in certain_paths(file) if graph.needs_exploring]
+    graphs = file.shared(paths_to_explore)
     joins = [found for graph in graphs for found in _early_joins(graph)]
     states = [found for graph in graphs for found in _undecided_states(graph)]
     parallel = [found for graph in graphs for found in _parallel_joins(graph)]
@@ -89,7 +86,7 @@ def _early_readers(file: Evidence) -> Iterator[Finding]:
         dag, task, sources = pull.dag, pull.task, pull.sources
         if task.trigger_rule not in STARTS_EARLY | STARTS_AT_ONCE:
             continue
-        graph = file.shared(paths)[dag.dag_id]
+        graph = paths_of(file, dag)
         if source := next((name for name in sources or () if _may_overtake(graph, task, name)), None):
             message = (
                 f"task {task.task_id!r} reads an XCom of {source!r}, but its trigger rule "
@@ -167,7 +164,7 @@ def _variables(file: Evidence) -> Iterator[Finding]:
         if effect.kind == "variable"
     }
     for dag, task, result in file.ran:
-        graph, reader = file.shared(paths)[dag.dag_id], task.task_id
+        graph, reader = paths_of(file, dag), task.task_id
         reads = [seen for seen in result.observations if seen.kind == Observed.VARIABLE]
         for seen in reads:
             writer = writers.get((dag.dag_id, seen.subject), reader)

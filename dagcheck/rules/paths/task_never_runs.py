@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
-from dagcheck.rules.analysis.paths import as_world, certain_paths, paths_to_explore
+from dagcheck.rules.analysis.paths import as_world, paths_to_explore
 from dagcheck.rules.analysis.wording import listed
 
 MORE_SPECIFIC = ("join-after-branch", "join-after-skip", "child-never-chosen", "trigger-rule-overridden")
@@ -30,8 +30,8 @@ def task_never_runs(file: Evidence) -> Iterator[Finding]:
     False alarms: an upstream task that skips itself in a way that its source does not show, such as a script
     that exits with 99.
     """
-    for paths in certain_paths(file):
-        idle = paths.exploration.never_run() if paths.needs_exploring else []
+    for paths in file.shared(paths_to_explore):
+        idle = paths.exploration.never_run()
         for task in (paths.dag.tasks[task_id] for task_id in idle):
             skip = paths.exploration.skip(task.task_id)
             is_a_consequence = not set(idle).isdisjoint(task.upstream) or (skip and skip.directly)

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from dagcheck.catalog.schemas.checking import PayloadProblem, RefusedBy
+from dagcheck.catalog.schemas.checking import PayloadProblem
 from dagcheck.model.plain import brief
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, rule
-from dagcheck.rules.analysis.payloads.arguments import provider_tasks
-from dagcheck.rules.analysis.payloads.images import image_problems
+from dagcheck.rules.analysis.payloads.arguments import provider_operators
+from dagcheck.rules.analysis.payloads.containers import image_problems, refused
 
 NAME = regex(r"/?[a-zA-Z0-9][a-zA-Z0-9_.-]+")
 MEMORY = regex(r"\s*(\d+\.?\d*|\.\d+)\s*([bkmg]b?)?", re.IGNORECASE)
@@ -33,18 +33,16 @@ def invalid_container(file: Evidence) -> Iterator[Finding]:
 
         DockerOperator(task_id="resize", image="thumbnails:3", mem_limit="2g")
     """
-    for provider_task in file.shared(provider_tasks):
-        if provider_task.is_a("DockerOperator"):
-            yield from map(provider_task.report, _problems(provider_task.arguments))
+    for operator in file.shared(provider_operators):
+        if operator.is_a("DockerOperator"):
+            yield from map(operator.report, _problems(operator.arguments))
 
 
 def _problems(arguments: dict[str, Any]) -> Iterator[PayloadProblem]:
     texts = {name: value for name, value in arguments.items() if isinstance(value, str) and value}
     yield from image_problems(texts.get("image"), ("image",))
     if (name := texts.get("container_name")) and not NAME.fullmatch(name):
-        yield PayloadProblem(
-            ("container_name",), f"is {brief(name)}, which Docker refuses", NAME_RULE, RefusedBy.SERVICE
-        )
+        yield refused(("container_name",), f"is {brief(name)}, which Docker refuses", NAME_RULE)
     if (limit := texts.get("mem_limit")) and not MEMORY.fullmatch(limit):
         yield PayloadProblem(
             ("mem_limit",), f"is {brief(limit)}, which is no amount for Docker", "write it as in 512m or 2g"
@@ -62,9 +60,7 @@ def _problems(arguments: dict[str, Any]) -> Iterator[PayloadProblem]:
     for position, mount in enumerate(mounts if isinstance(mounts, list) else ()):
         if isinstance(mount, str) and re.fullmatch(r"[\w./-]+:/[\w./:-]*", mount):
             hint = "write Mount(source=..., target=..., type=...)"
-            yield PayloadProblem(
-                ("mounts", position), f"must be a Mount, not {brief(mount)}", hint, RefusedBy.SERVICE
-            )
+            yield refused(("mounts", position), f"must be a Mount, not {brief(mount)}", hint)
 
 
 def _command(command: object, argument: str) -> Iterator[PayloadProblem]:
@@ -72,11 +68,10 @@ def _command(command: object, argument: str) -> Iterator[PayloadProblem]:
     if isinstance(command, list):
         for position, word in enumerate(command):
             if isinstance(word, int | float | list | dict):
-                yield PayloadProblem(
+                yield refused(
                     (argument, position),
                     f"must be text, not {brief(word)}",
                     "put it in quotes",
-                    RefusedBy.SERVICE,
                     wants_text=True,
                 )
     elif isinstance(command, str):

@@ -9,8 +9,8 @@ from dagcheck.model.plain import brief
 from dagcheck.model.regex import regex
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Evidence, Finding, clues, rule
-from dagcheck.rules.analysis.payloads.arguments import ProviderTask, provider_tasks
-from dagcheck.rules.analysis.payloads.images import image_problems
+from dagcheck.rules.analysis.payloads.arguments import ProviderOperator, provider_operators
+from dagcheck.rules.analysis.payloads.containers import image_problems, likely_refused, refused
 from dagcheck.rules.analysis.payloads.requests import Service
 
 SENT_AS_GIVEN = Service(
@@ -82,15 +82,15 @@ def invalid_pod(file: Evidence) -> Iterator[Finding]:
 
         KubernetesPodOperator(task_id="export", image="export:2", labels={"at": "{{ ts_nodash }}"})
     """
-    for provider_task in file.shared(provider_tasks):
-        if provider_task.is_a("KubernetesPodOperator") and not provider_task.is_a("SparkKubernetesOperator"):
-            yield from map(provider_task.report, _problems(provider_task))
+    for operator in file.shared(provider_operators):
+        if operator.is_a("KubernetesPodOperator") and not operator.is_a("SparkKubernetesOperator"):
+            yield from map(operator.report, _problems(operator))
     # Most tasks of a file share one, through `default_args`.
     own_pods = {repr(each[1].arguments.get("executor_config")): each for each in reversed(file.rendered)}
     for dag, task, preview in own_pods.values():
-        provider_task = ProviderTask(dag, task, preview, {})
-        for problem in _of_executor(provider_task.arguments.get("executor_config")):
-            yield provider_task.report(problem._replace(refused_by=RefusedBy.PERHAPS_SERVICE))
+        operator = ProviderOperator(dag, task, preview, {})
+        for problem in _of_executor(operator.arguments.get("executor_config")):
+            yield operator.report(problem._replace(refused_by=RefusedBy.PERHAPS_SERVICE))
 
 
 def _of_executor(config: object) -> Iterator[PayloadProblem]:
@@ -101,15 +101,14 @@ def _of_executor(config: object) -> Iterator[PayloadProblem]:
 
 
 def _former_amounts(settings: object, path: Path) -> Iterator[PayloadProblem]:
-    for key, amount in settings.items() if isinstance(settings, dict) else ():
+    for key, amount in _as_dict(settings).items():
         if key in FORMER_AMOUNTS:
-            yield from (
-                each._replace(path=(*path, key)) for each in _amount(key.partition("_")[2], amount, ())
-            )
+            for problem in _amount(key.partition("_")[2], amount, ()):
+                yield problem._replace(path=(*path, key))
 
 
-def _problems(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
-    arguments = provider_task.arguments
+def _problems(operator: ProviderOperator) -> Iterator[PayloadProblem]:
+    arguments = operator.arguments
     for name, (service, path) in PLACES.items():
         yield from service.check("V1Pod", path, (name,), arguments.get(name))
     environment = arguments.get("env_vars")
@@ -120,10 +119,8 @@ def _problems(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
     for name in ("labels", "node_selector"):
         yield from _labels(arguments.get(name), name)
     # A deployment's `pod_mutation_hook` often sets the namespace.
-    yield from (
-        each._replace(refused_by=RefusedBy.PERHAPS_SERVICE)
-        for each in _name(arguments.get("namespace"), ("namespace",))
-    )
+    for problem in _name(arguments.get("namespace"), ("namespace",)):
+        yield problem._replace(refused_by=RefusedBy.PERHAPS_SERVICE)
     yield from image_problems(arguments.get("image"), ("image",))
     yield from _pull_policy(arguments.get("image_pull_policy"))
     yield from _command(arguments.get("cmds"))
@@ -136,21 +133,24 @@ def _problems(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
     for name in ("full_pod_spec", "pod_template_dict"):
         yield from _containers(arguments.get(name), (name,))
     yield from _pod_name(arguments.get("name"))
-    if provider_task.task.attributes is None and not arguments.keys() & {*TEMPLATES, "secrets"}:
+    if operator.task.attributes is None and not arguments.keys() & {*TEMPLATES, "secrets"}:
         yield from _mounts(arguments.get("volume_mounts"), arguments.get("volumes", []))
 
 
-def _entries(items: Any) -> list[tuple[int, dict[str, Any]]]:
-    return (
-        [(n, each) for n, each in enumerate(items) if isinstance(each, dict)] if type(items) is list else []
-    )
+def _as_dict(value: object) -> dict[str, Any]:
+    """A value of another type, such as one that is made up, has nothing to check."""
+    return value if isinstance(value, dict) else {}
+
+
+def _entries(items: object) -> list[tuple[int, dict[str, Any]]]:
+    if not isinstance(items, list):
+        return []
+    return [(position, each) for position, each in enumerate(items) if isinstance(each, dict)]
 
 
 def _name(name: object, path: Path) -> Iterator[PayloadProblem]:
     if isinstance(name, str) and name and not DNS_LABEL.fullmatch(name):
-        yield PayloadProblem(
-            path, f"is {brief(name)}, which Kubernetes refuses as a name", DNS_RULE, RefusedBy.SERVICE
-        )
+        yield refused(path, f"is {brief(name)}, which Kubernetes refuses as a name", DNS_RULE)
 
 
 def _pod_name(name: object) -> Iterator[PayloadProblem]:
@@ -161,42 +161,34 @@ def _pod_name(name: object) -> Iterator[PayloadProblem]:
 
 
 def _containers(pod: object, argument: Path) -> Iterator[PayloadProblem]:
-    spec = pod.get("spec") if isinstance(pod, dict) else None
-    for position, container in _entries(spec.get("containers") if isinstance(spec, dict) else None):
+    spec = _as_dict(_as_dict(pod).get("spec"))
+    for position, container in _entries(spec.get("containers")):
         path = (*argument, "spec", "containers", position)
         yield from _name(container.get("name"), (*path, "name"))
         yield from _resources(container.get("resources"), (*path, "resources"))
 
 
 def _labels(labels: object, argument: str) -> Iterator[PayloadProblem]:
-    for key, value in labels.items() if isinstance(labels, dict) else ():
+    for key, value in _as_dict(labels).items():
         if not LABEL_KEY.fullmatch(key):
-            yield PayloadProblem(
-                (argument,),
-                f"has the key {key!r}, which Kubernetes refuses",
-                LABEL_RULE,
-                RefusedBy.SERVICE,
-                key,
+            yield refused(
+                (argument,), f"has the key {key!r}, which Kubernetes refuses", LABEL_RULE, field=key
             )
         elif isinstance(value, str) and value and not LABEL.fullmatch(value):
             complaint = f"is {brief(value)}, which Kubernetes refuses as a label"
-            yield PayloadProblem((argument, key), complaint, LABEL_RULE, RefusedBy.SERVICE)
+            yield refused((argument, key), complaint, LABEL_RULE)
 
 
 def _pull_policy(policy: object) -> Iterator[PayloadProblem]:
     if isinstance(policy, str) and policy and policy not in PULL_POLICIES:
         complaint = f"is {brief(policy)}, not one of {', '.join(PULL_POLICIES)}"
-        yield PayloadProblem(
-            ("image_pull_policy",), complaint, did_you_mean(policy, PULL_POLICIES), RefusedBy.SERVICE
-        )
+        yield refused(("image_pull_policy",), complaint, did_you_mean(policy, PULL_POLICIES))
 
 
 def _command(words: object) -> Iterator[PayloadProblem]:
     if isinstance(words, list) and words and isinstance(words[0], str) and re.match(r"[\w./-]+ \S", words[0]):
         complaint = f"is {brief(words[0])}, all of which is taken for the name of the program"
-        yield PayloadProblem(
-            ("cmds", 0), complaint, "give each word as an item of its own", RefusedBy.PERHAPS_SERVICE
-        )
+        yield likely_refused(("cmds", 0), complaint, "give each word as an item of its own")
 
 
 def _mounts(mounts: object, volumes: Any) -> Iterator[PayloadProblem]:
@@ -206,12 +198,11 @@ def _mounts(mounts: object, volumes: Any) -> Iterator[PayloadProblem]:
             if isinstance(name := mount.get("name"), str) and name not in names and name != "xcom":
                 hint = did_you_mean(name, map(str, names)) or "add it to volumes"
                 # A cluster policy or an admission webhook may add the volume.
-                yield PayloadProblem(
+                yield likely_refused(
                     ("volume_mounts", position),
                     f"mounts {name!r}, which is no volume of the pod",
                     hint,
-                    RefusedBy.PERHAPS_SERVICE,
-                    name,
+                    field=name,
                 )
 
 
@@ -220,10 +211,8 @@ def _resources(resources: object, path: Path) -> Iterator[PayloadProblem]:
         return
     for key in filter(FORMER_RESOURCE_KEYS.fullmatch, resources):
         hint = 'write it as in {"requests": {"memory": "1Gi"}, "limits": {"memory": "2Gi"}}'
-        yield PayloadProblem(path, f"has no field {key!r}", hint, RefusedBy.PERHAPS_SERVICE, key)
-    requests, limits = (
-        side if isinstance(side := resources.get(name), dict) else {} for name in ("requests", "limits")
-    )
+        yield likely_refused(path, f"has no field {key!r}", hint, field=key)
+    requests, limits = _as_dict(resources.get("requests")), _as_dict(resources.get("limits"))
     for side, amounts in ("requests", requests), ("limits", limits):
         for resource, amount in amounts.items():
             yield from _amount(resource, amount, (*path, side))
@@ -231,32 +220,22 @@ def _resources(resources: object, path: Path) -> Iterator[PayloadProblem]:
         wanted, most = _quantity(requests[resource]), _quantity(limits.get(resource))
         if wanted and most is not None and wanted > most:
             complaint = f"is {requests[resource]!r}, which is more than its limit of {limits[resource]!r}"
-            yield PayloadProblem(
-                (*path, "requests", resource), complaint, "raise the limit", RefusedBy.SERVICE
-            )
+            yield refused((*path, "requests", resource), complaint, "raise the limit")
 
 
 def _amount(resource: str, amount: object, path: Path) -> Iterator[PayloadProblem]:
     if resource not in RESOURCES and "/" not in resource and not resource.startswith("hugepages-"):
         hint = did_you_mean(resource, RESOURCES) or "name it with its vendor's domain, as in nvidia.com/gpu"
-        yield PayloadProblem(
-            path, f"has {resource!r}, which is no resource of a container", hint, RefusedBy.SERVICE, resource
-        )
+        yield refused(path, f"has {resource!r}, which is no resource of a container", hint, field=resource)
     elif isinstance(amount, str) and _quantity(amount) is None:
         hint = "write a number with a suffix such as m, Mi or Gi"
-        yield PayloadProblem(
-            (*path, resource), f"is {brief(amount)}, which is no quantity", hint, RefusedBy.SERVICE
-        )
+        yield refused((*path, resource), f"is {brief(amount)}, which is no quantity", hint)
     elif isinstance(amount, str) and resource != "cpu" and amount.endswith("m"):
         complaint = f"is {amount!r}, where m means thousandths of a byte"
-        yield PayloadProblem(
-            (*path, resource), complaint, f"write {amount[:-1]}Mi", RefusedBy.PERHAPS_SERVICE
-        )
+        yield likely_refused((*path, resource), complaint, f"write {amount[:-1]}Mi")
     elif resource == "memory" and 0 < (_quantity(amount) or 0) < FACTORS["Mi"]:
         complaint = f"is {amount!r}, which is less than a megabyte"
-        yield PayloadProblem(
-            (*path, resource), complaint, "add a unit, such as Gi", RefusedBy.PERHAPS_SERVICE
-        )
+        yield likely_refused((*path, resource), complaint, "add a unit, such as Gi")
 
 
 def _quantity(amount: object) -> Decimal | None:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dagcheck.catalog.contracts.verdicts import contracts_of, judge
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.made_up import may_be_made_up
-from dagcheck.rules.analysis.payloads.arguments import provider_tasks
+from dagcheck.rules.analysis.payloads.arguments import provider_operators
 from dagcheck.rules.analysis.signatures import pinned_catalog
 from dagcheck.rules.analysis.traits import checks_when_run
 
@@ -36,8 +36,8 @@ def refused_at_run_time(file: Evidence) -> Iterator[Finding]:
         keys = {"source_s3_key": "s3://raw/orders.csv", "dest_s3_key": "s3://clean/orders.csv"}
         S3FileTransformOperator(task_id="clean", transform_script="/opt/clean.py", **keys)
     """
-    for provider_task in file.shared(provider_tasks):
-        dag, task = provider_task.dag, provider_task.task
+    for operator in file.shared(provider_operators):
+        dag, task = operator.dag, operator.task
         contracts = contracts_of(pinned_catalog(file.setup), task.provider_class or "")
         if task.attributes is not None or task.expansion or not any(each.when_run for _, each in contracts):
             continue
@@ -45,11 +45,9 @@ def refused_at_run_time(file: Evidence) -> Iterator[Finding]:
         if unset and may_be_made_up(file, dag, task, *unset):  # A lookup by a made-up key gives None.
             continue
         # If an unknown has shaped the DAG, it may also have left out an argument.
-        if not dag.certain or provider_task.arguments.keys() & SOFTENS_FAILURE:
+        if not dag.certain or operator.arguments.keys() & SOFTENS_FAILURE:
             continue
-        verdict = judge(
-            task.provider_class or "", provider_task.call(pinned_catalog(file.setup)), when_run=True
-        )
+        verdict = judge(task.provider_class or "", operator.call(pinned_catalog(file.setup)), when_run=True)
         # A later line may set the argument, as in `task.prefix = ...`.
         assigned = (source.assigned_attributes for source in file.sources())
         if verdict and verdict.is_likely and all(names.isdisjoint(verdict.keywords) for names in assigned):

@@ -23,10 +23,5 @@ def require_tags(dag: Dag, *, allowed: tuple[str, ...] = ()) -> Iterator[Finding
     if not tags:
         yield finding(dag, None, f"DAG {dag.dag_id!r} has no tags", hint)
     elif allowed and (others := [tag for tag in tags if tag not in allowed]):
-        yield finding(
-            dag,
-            None,
-            f"DAG {dag.dag_id!r} has the tag {listed(others)}, which is not allowed",
-            hint,
-            at="tags",
-        )
+        message = f"DAG {dag.dag_id!r} has the tag {listed(others)}, which is not allowed"
+        yield finding(dag, None, message, hint, at="tags")

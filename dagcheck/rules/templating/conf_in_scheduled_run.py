@@ -4,7 +4,7 @@ from dagcheck.model.location import Location
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.conf import required_by_code, required_by_template
-from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.rules.analysis.templates import templates
 
@@ -25,7 +25,7 @@ def conf_in_scheduled_run(file: Evidence) -> Iterator[Finding]:
     False alarms: a task that only triggered runs reach.
     """
     for dag, task, key, place in _required(file):
-        if is_periodic(dag) and not file.shared(paths)[dag.dag_id].is_gated(task.task_id):
+        if is_periodic(dag) and not paths_of(file, dag).is_gated(task.task_id):
             message = f"task {task.task_id!r} requires dag_run.conf[{key!r}], but a scheduled run has no conf"
             hint = f"declare it with a default in the DAG's params, and read params.{key}"
             yield finding(dag, task, message, hint, at=place)

@@ -11,6 +11,7 @@ from dagcheck.rules.analysis.statements import Statement, statements
 FORMATS_WITH_PERCENT = (None, "mysql", "snowflake")
 PERCENT_STYLE = regex(r"%(\(\w+\))?s\b")
 QUESTION_MARK = regex(r"\?(?!\d)")
+NOT_PARAMS = "`params` is for templates; a placeholder's value goes in `parameters`"
 
 
 @rule("sql-placeholder", "error", needs=clues.found_by(statements), explains=("task-failure",))
@@ -32,23 +33,17 @@ def sql_placeholder(file: Evidence) -> Iterator[Finding]:
     """
     for statement in file.shared(statements):
         dag, task, sql, parameters = statement.dag, statement.task, statement.sql, statement.parameters
-        if (
-            (parameters or "%" in sql)
-            and parameters is not ...
-            and (fault := placeholder_error(sql, parameters, statement.conn_type))
-        ):
+        if parameters is ... or not (parameters or "%" in sql):
+            continue
+        subject = f"the SQL of task {task.task_id!r} cannot be sent"
+        if fault := placeholder_error(sql, parameters, statement.conn_type):
             is_mixed_up = not parameters and any(f"%({name})s" in sql for name in task.params)
-            hint = (
-                "`params` is for templates; a placeholder's value goes in `parameters`"
-                if is_mixed_up
-                else None
-            )
-            message = f"the SQL of task {task.task_id!r} cannot be sent: {fault.message}"
+            message, hint = f"{subject}: {fault.message}", NOT_PARAMS if is_mixed_up else None
             place, severity = statement.place(fault.line), statement.severity(file)
             yield finding(dag, task, message, hint, at=place, severity=severity)
         elif parameters and isinstance(parameters, list | dict) and (fault := _in_other_styles(statement)):
-            message = f"the SQL of task {task.task_id!r} cannot be sent: {fault.message}"
-            yield finding(dag, task, message, at=statement.place(fault.line), severity=Severity.WARNING)
+            place = statement.place(fault.line)
+            yield finding(dag, task, f"{subject}: {fault.message}", at=place, severity=Severity.WARNING)
 
 
 def _in_other_styles(statement: Statement) -> Fault | None:

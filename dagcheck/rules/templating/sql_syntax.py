@@ -57,13 +57,12 @@ def _holds_any(source: Source, defect: Defect, findings: list[Finding]) -> bool:
 
 def _in_statements(file: Evidence) -> Iterator[Finding]:
     for statement in file.shared(statements):
-        if statement.start and FILE_NAME.fullmatch(statement.sql):
+        sql, conn_type = statement.sql, statement.conn_type
+        if statement.start and FILE_NAME.fullmatch(sql):
             message = f"task {statement.task.task_id!r} sends the file name {statement.sql!r} as SQL"
             hint = "only an operator reads such a file: pass its text to the hook"
             yield finding(statement.dag, statement.task, message, hint, at=statement.start)
-        elif fault := syntax_error(statement.sql, statement.conn_type) or _faulty_insert(
-            statement.sql, statement.conn_type
-        ):
+        elif fault := syntax_error(sql, conn_type) or _faulty_insert(sql, conn_type):
             message = f"the SQL of task {statement.task.task_id!r} is not valid: {fault.message}"
             place, severity = statement.place(fault.line), statement.severity(file)
             yield finding(statement.dag, statement.task, message, at=place, severity=severity)

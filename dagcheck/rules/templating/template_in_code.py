@@ -85,11 +85,9 @@ def _is_meant_as_text(use: Use, node: ast.AST) -> bool:
     """Whether text is a docstring, an error's message, an escape for `format`, or is rendered elsewhere."""
     if any(isinstance(outer, ast.Raise) for outer in use.body.source.ancestors(node)):
         return True
-    parent = use.body.source.parent(node)
-    if isinstance(parent, ast.Expr | ast.Compare) or (
-        isinstance(parent, ast.Attribute) and parent.attr == "format"
-    ):
-        return True
+    match use.body.source.parent(node):
+        case ast.Expr() | ast.Compare() | ast.Attribute(_, "format"):
+            return True
     return any((last_name(call.func) or "").endswith(PASSES_IT_ON) for call in use.body.calls)
 
 

@@ -8,7 +8,7 @@ from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.conf import required_by_template
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.made_up import has_known_keys, has_known_params
-from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.templates import context_keys, why_missing
@@ -49,7 +49,7 @@ def _only_lacks_conf(file: Evidence, found: Finding) -> bool:
             own = (each for each in file.shared(templates) if each.task is task and each.field == field)
             has_failed = any(each is task and result.failure for _, each, result in file.ran)
             if any(map(required_by_template, own)) and not has_failed:
-                return file.shared(paths)[dag.dag_id].is_gated(task.task_id)
+                return paths_of(file, dag).is_gated(task.task_id)
     return False
 
 

@@ -13,16 +13,8 @@ from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.syntax import walk
 
 NOT_MEANT_FOR_RENDERING = frozenset(
-    {
-        "doc",
-        "doc_md",
-        "doc_json",
-        "doc_yaml",
-        "doc_rst",
-        "map_index_template",
-        "task_display_name",
-        "default_args",
-    }
+    {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst"}
+    | {"map_index_template", "task_display_name", "default_args"}
 )
 # Some of the providers' operators gather several arguments into one template field.
 GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})

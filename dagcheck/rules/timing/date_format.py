@@ -69,7 +69,9 @@ def date_format(file: Evidence) -> Iterator[Finding]:
 
 
 def _strftime_calls(source: Source) -> Iterator[Defect]:
-    for call in source.all(ast.Call) if source.uses("strftime", "strptime") else ():
+    if not source.uses("strftime", "strptime"):
+        return
+    for call in source.all(ast.Call):
         match call:
             case ast.Call(ast.Attribute(owner, "strftime" | "strptime" as method), [*_, given]):
                 form = text_of(source.resolved(given))
@@ -80,9 +82,8 @@ def _strftime_calls(source: Source) -> Iterator[Defect]:
 
 def _fault(file: Evidence, call: re.Match[str]) -> tuple[str, str] | None:
     method, form = call["method"], call["form"]
-    if method == "format" and not (
-        A_MOMENT.fullmatch(call["owner"]) and versions.DATES_FORMAT_BY_TOKENS[file.airflow]
-    ):
+    takes_tokens = A_MOMENT.fullmatch(call["owner"]) and versions.DATES_FORMAT_BY_TOKENS[file.airflow]
+    if method == "format" and not takes_tokens:
         return None
     return _mistake(method, form, is_pythons=method != "format")
 
@@ -94,8 +95,6 @@ def _mistake(method: str, form: str, is_pythons: bool) -> tuple[str, str] | None
             return f"{subject} {harm}", f"write it as in {meant!r}"
     for each in DIRECTIVE.finditer(form) if is_pythons else ():
         if not KNOWN_DIRECTIVE[method].fullmatch(each[0]):
-            return (
-                f"{subject} has {each[0]}, which Python does not know",
-                "see the format codes of `datetime`",
-            )
+            hint = "see the format codes of `datetime`"
+            return f"{subject} has {each[0]}, which Python does not know", hint
     return None

@@ -6,15 +6,8 @@ from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
 SHORT_BY_NATURE = frozenset(
-    {
-        "retry_delay",
-        "max_retry_delay",
-        "execution_timeout",
-        "dagrun_timeout",
-        "poke_interval",
-        "timeout",
-        "sla",
-    }
+    {"retry_delay", "max_retry_delay", "poke_interval"}
+    | {"execution_timeout", "dagrun_timeout", "timeout", "sla"}
 )
 PLAUSIBLE_DAYS = 4
 WHOLE_WEEKS = (7, 14)

@@ -79,10 +79,10 @@ def _days_back(source: Source, reading: ast.Call) -> float:
         return _days_in(reading)
     for outer in source.ancestors(reading):
         match outer:
-            case ast.BinOp(_, ast.Sub(), ast.Call() as span) | (
-                ast.Call(ast.Attribute(_, "subtract")) as span
-            ):
+            case ast.BinOp(_, ast.Sub(), ast.Call() as span):
                 return _days_in(span)
+            case ast.Call(ast.Attribute(_, "subtract")):
+                return _days_in(outer)
             case ast.Call(ast.Attribute(_, "add")):
                 return -_days_in(outer)
     return 0
@@ -90,9 +90,8 @@ def _days_back(source: Source, reading: ast.Call) -> float:
 
 def _days_in(call: ast.Call) -> float:
     """The length of `timedelta(hours=6)` or `days_ago(2)`. A part that is computed counts as nothing."""
-    parts = [("days", each) for each in call.args[:1]] + [
-        (each.arg or "", each.value) for each in call.keywords
-    ]
+    parts = [("days", each) for each in call.args[:1]]
+    parts += [(each.arg or "", each.value) for each in call.keywords]
     return sum(DAYS_IN.get("days" if unit == "n" else unit, 0) * _number(value) for unit, value in parts)
 
 

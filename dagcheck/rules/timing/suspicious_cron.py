@@ -52,7 +52,6 @@ def _surprise(dag: Dag, fields: list[str]) -> tuple[str, str] | None:
         return "fires on those days of the month and also on those days of the week", hint
     for field, (unit, cycle) in zip(fields, CYCLES, strict=False):
         if (step := STEP.fullmatch(field)) and int(step[1]) > cycle:
-            return f"does not fire every {step[1]} {unit}s, since a step starts again after {cycle}", (
-                f"use schedule=timedelta({unit}s={step[1]})"
-            )
+            hint = f"use schedule=timedelta({unit}s={step[1]})"
+            return f"does not fire every {step[1]} {unit}s, since a step starts again after {cycle}", hint
     return None

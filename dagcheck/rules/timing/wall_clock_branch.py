@@ -6,7 +6,7 @@ from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, clues, finding, rule, versions
 from dagcheck.rules.analysis.clock import CLUES, clock_reading, may_vary, reads_the_run_date
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.roles import DECIDERS
 from dagcheck.rules.analysis.schedules import is_periodic
 from dagcheck.source.body import Body
@@ -17,18 +17,8 @@ FLAGS = ("use_task_logical_date", "use_task_execution_date", "use_task_execution
 A_DAY = regex(r"\d{4}-\d\d-\d\d")
 COMPARES_DATES = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 CALENDAR_PARTS = frozenset(
-    {
-        "weekday",
-        "isoweekday",
-        "day_of_week",
-        "day",
-        "month",
-        "strftime",
-        "format",
-        "isocalendar",
-        "date",
-        "isoformat",
-    }
+    {"weekday", "isoweekday", "day_of_week", "day", "month", "isocalendar", "date"}
+    | {"strftime", "format", "isoformat"}
 )
 
 
@@ -76,7 +66,7 @@ def _faults(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:
 
 
 def _steers_work(file: Evidence, dag: Dag, task: Task) -> bool:
-    below = file.shared(paths)[dag.dag_id].below(task.task_id)
+    below = paths_of(file, dag).below(task.task_id)
     return any(dag.tasks[name].role in (Role.PLAIN, Role.SENSOR) for name in below)
 
 

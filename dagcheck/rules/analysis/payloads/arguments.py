@@ -33,7 +33,7 @@ NATIVE_HINT = (
 )
 
 
-class ProviderTask(Struct, dict=True):
+class ProviderOperator(Struct, dict=True):
     """A task of a provider's operator, with `Hidden` for each value that is not certain."""
 
     dag: Dag
@@ -63,10 +63,10 @@ class ProviderTask(Struct, dict=True):
         return finding(self.dag, self.task, message, hint, at=place, severity=severity)
 
 
-def provider_tasks(file: Evidence) -> list[ProviderTask]:
+def provider_operators(file: Evidence) -> list[ProviderOperator]:
     """Code of the user's that runs first may still change the arguments, so its tasks are left out."""
     return [
-        ProviderTask(dag, task, preview, left_to_settings(file.world.config))
+        ProviderOperator(dag, task, preview, left_to_settings(file.world.config))
         for dag, task, preview in file.rendered
         if task.provider_class and not preview.failure
         if not task.runs_user_code and not {"pre_execute", "on_execute_callback"} & task.functions.keys()

@@ -18,7 +18,7 @@ from dagcheck.catalog.schemas.records import SCHEMAS, Kind
 from dagcheck.model.observation import Observed
 from dagcheck.model.plain import brief
 from dagcheck.rules import Evidence, Finding
-from dagcheck.rules.analysis.payloads.arguments import ProviderTask, provider_tasks
+from dagcheck.rules.analysis.payloads.arguments import ProviderOperator, provider_operators
 from dagcheck.rules.analysis.signatures import pinned_catalog
 
 UNCHANGED_BY_OPERATOR = BOTOCORE._replace(takes_none=True)
@@ -125,38 +125,36 @@ DATAPROC_NAMES = {"DataprocCreateClusterOperator": "cluster_name", "DataprocCrea
 
 
 def invalid_requests(file: Evidence) -> Iterator[Finding]:
-    for provider_task in file.shared(provider_tasks):
+    for operator in file.shared(provider_operators):
         problems = [
-            *_listed_problems(provider_task),
-            *_aws_problems(provider_task, pinned_catalog(file.setup)),
+            *_listed_problems(operator),
+            *_aws_problems(operator, pinned_catalog(file.setup)),
         ]
-        problems += [*_texts_for_lists(provider_task), *_dataproc_names(provider_task)]
+        problems += [*_texts_for_lists(operator), *_dataproc_names(operator)]
         if file.observed(Observed.SPREAD_UNKNOWN):  # What was spread may hold any field.
             problems = [each for each in problems if not each.complaint.startswith("lacks ")]
         # An argument may go into several requests.
-        yield from map(provider_task.report, {each.message: each for each in problems}.values())
+        yield from map(operator.report, {each.message: each for each in problems}.values())
 
 
-def _listed_problems(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
-    for service, places in (PAYLOADS[name] for name in provider_task.task.ancestry if name in PAYLOADS):
-        for argument in filter(provider_task.arguments.__contains__, places):
+def _listed_problems(operator: ProviderOperator) -> Iterator[PayloadProblem]:
+    for service, places in (PAYLOADS[name] for name in operator.task.ancestry if name in PAYLOADS):
+        for argument in filter(operator.arguments.__contains__, places):
             root, *path = places[argument].split(".")
-            value = provider_task.arguments[argument]
+            value = operator.arguments[argument]
             yield from service.check(root, tuple(path), (argument,), value if path else _parsed(value))
 
 
-def _texts_for_lists(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
-    for argument in (LISTS[name] for name in provider_task.task.ancestry if name in LISTS):
-        if isinstance(value := provider_task.arguments.get(argument), str) and len(value) > 1:
+def _texts_for_lists(operator: ProviderOperator) -> Iterator[PayloadProblem]:
+    for argument in (LISTS[name] for name in operator.task.ancestry if name in LISTS):
+        if isinstance(value := operator.arguments.get(argument), str) and len(value) > 1:
             complaint = "is text, so each of its letters is taken for one item of a list"
             yield PayloadProblem((argument,), complaint, "put it in brackets")
 
 
-def _dataproc_names(provider_task: ProviderTask) -> Iterator[PayloadProblem]:
-    for argument in (DATAPROC_NAMES[name] for name in provider_task.task.ancestry if name in DATAPROC_NAMES):
-        if isinstance(name := provider_task.arguments.get(argument), str) and not re.fullmatch(
-            "[a-z0-9-]*", name
-        ):
+def _dataproc_names(operator: ProviderOperator) -> Iterator[PayloadProblem]:
+    for argument in (DATAPROC_NAMES[name] for name in operator.task.ancestry if name in DATAPROC_NAMES):
+        if isinstance(name := operator.arguments.get(argument), str) and not re.fullmatch("[a-z0-9-]*", name):
             hint = "use only lower-case letters, digits and dashes"
             yield PayloadProblem((argument,), f"cannot be {brief(name)}", hint, RefusedBy.PERHAPS_SERVICE)
 
@@ -170,10 +168,10 @@ def _parsed(payload: Any) -> Any:
     return None
 
 
-def _aws_problems(provider_task: ProviderTask, catalog: Catalog) -> Iterator[PayloadProblem]:
-    for _, contract in contracts_of(catalog, provider_task.task.provider_class or "")[:1]:
+def _aws_problems(operator: ProviderOperator, catalog: Catalog) -> Iterator[PayloadProblem]:
+    for _, contract in contracts_of(catalog, operator.task.provider_class or "")[:1]:
         for request in contract.requests:
-            for part in parts_of(request, provider_task.call(catalog)):
+            for part in parts_of(request, operator.call(catalog)):
                 dialect = UNCHANGED_BY_OPERATOR if part.is_unchanged else CHANGED_BY_OPERATOR
                 service = Service("aws", request.service, dialect)
                 is_whole = part.is_whole and part.is_unchanged
