@@ -140,7 +140,7 @@ def _cycles(graph: Graph) -> Iterator[tuple[str, tuple[str, ...], tuple[Dag, Tas
         start = cycle.index(min(cycle))
         steps = [*cycle[start:], *cycle[: start + 1]]
         edges = [graph[step].pop(following) for step, following in pairwise(steps)]
-        for step in cycle:  # the other ways round the same steps are the same mistake
+        for step in cycle:  # Any other cycle through these steps is the same mistake.
             graph[step] = {following: link for following, link in graph[step].items() if not link}
         dag_ids = tuple(step.dag_id for step in cycle)
         yield " -> ".join(map(str, steps)), dag_ids, next(filter(None, reversed(edges)))

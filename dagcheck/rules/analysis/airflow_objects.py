@@ -12,7 +12,7 @@ from dagcheck.source.body import argument, last_name
 from dagcheck.source.inference import imported_path
 from dagcheck.source.module import Source
 
-# The class of each object, by its key in the context or else by what tells it.
+# The class of each object, by its key in the context or by the method or role that identifies it.
 CLASS_PATHS = {
     "ti": versions.TASK_INSTANCE_PATH,
     "task_instance": versions.TASK_INSTANCE_PATH,

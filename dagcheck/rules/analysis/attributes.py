@@ -25,7 +25,7 @@ from dagcheck.source.syntax import walk
 
 # No Python that Airflow supports adds to these. In any other module only a misspelling is reported.
 COMPLETE = (datetime, json, datetime.datetime, datetime.timedelta)
-SUBMODULES = frozenset({"config", "handlers", "tool"})  # an attribute only once something has imported it
+SUBMODULES = frozenset({"config", "handlers", "tool"})  # These exist only once something has imported them.
 # What people write from memory for an attribute of a connection or a run, and what it is called.
 MISREMEMBERED = {
     **dict.fromkeys(("user", "username"), "login"),

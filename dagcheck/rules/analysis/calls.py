@@ -86,7 +86,7 @@ def _bind(call: ast.Call, name: str, declared: Signature, is_bound: bool) -> Ite
     keywords = {each.arg: each for each in call.keywords if each.arg}
     arguments = [*[None] * is_bound, *positional]
     try:
-        declared.bind_partial(*arguments, **keywords)  # so that a misspelt keyword is named first
+        declared.bind_partial(*arguments, **keywords)  # This names a misspelt keyword before a missing one.
         if not unpacks_arguments(call):
             declared.bind(*arguments, **keywords)
     except TypeError as error:

@@ -121,7 +121,7 @@ class Code:
         return self._reach[body]
 
     def callee(self, source: Source, call: ast.Call) -> Body | None:
-        """The function of the project's that a call runs, where its name tells."""
+        """The project's function that a call runs, if its name alone identifies one."""
         return self.function_named(source, call.func)
 
     def function_named(self, source: Source, node: ast.expr) -> Body | None:

@@ -118,7 +118,7 @@ def _calls(source: Source) -> Iterator[tuple[ast.Call, str, str]]:
 
 
 def _is_a_frame(source: Source, node: ast.expr, seen: frozenset[str]) -> bool:
-    """A series counts too. A variable is one if any of its values is, since `df` is mostly reassigned."""
+    """Whether it is a frame or a series. One such value is enough for a variable: most are reassigned."""
     match node:
         case ast.Name(name) if name not in seen:
             holders = [source.parent(each) for each in source.bindings(node) if isinstance(each, ast.Name)]

@@ -108,7 +108,7 @@ def _outside_tasks(file: Evidence, source: Source, defect: Defect) -> Severity |
         return Severity.NOTE if source.file == file.loaded.file else None
     has_run = source.file in file.modules and not (file.loaded.failure or file.loaded.unknowns)
     if defect.raises and has_run and not any(isinstance(each, MAY_NOT_RUN) for each in outers):
-        return None  # the load has shown that the line works
+        return None  # The load has shown that the line works.
     return mildest(defect.severity, Severity.WARNING)
 
 

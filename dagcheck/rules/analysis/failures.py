@@ -30,7 +30,7 @@ SYMPTOMS = {
 
 
 class Stage(Enum):
-    """When it was raised, with the rule for an exception that no other rule names."""
+    """When an exception was raised. The value is the rule that reports it if no other rule does."""
 
     LOAD = "import-error"
     RENDER = "template-error"

@@ -26,8 +26,8 @@ from dagcheck.source.syntax import statements_at
 from dagcheck.templates.keys import KEYS, context_keys
 from dagcheck.templates.versions import MACROS
 
-CLOSE = 0.75  # the likeness from which a name is taken for another, misspelt
-CLEAR_LEAD = 0.08  # by how much the best candidate must beat the next
+CLOSE = 0.75  # A name that is this similar to another counts as a misspelling of it.
+CLEAR_LEAD = 0.08  # The best candidate must beat the next by this much.
 
 
 def fix_for(file: Evidence, finding: Finding) -> Fix | None:

@@ -1,7 +1,7 @@
-"""Adds what reading the source against the catalog finds, so that one error hides no other.
+"""Finds every outdated name in the source, so that the first error does not hide the others.
 
 Loading a file stops at its first removed import or argument. This reads the whole file, its helpers and its
-template files. What a rule has reported already gets its fix, and the rest become findings of the same rules.
+template files. A name that a rule has reported gets its fix. The others become findings of the same rules.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ DOTTED_NAME = regex(r"[\w.]+")
 
 
 def with_outdated(file: Evidence, findings: list[Finding], is_thorough: bool) -> list[Finding]:
-    """Unless it `is_thorough`, it only gives fixes to the findings that there are."""
+    """Give the findings their fixes. With `is_thorough`, also add what no rule has reported."""
     code = Codebase(file.setup.pythonpath, file.source)
     code.add(file.loaded.file)
     target = Target(pinned_catalog(file.setup), code)
@@ -57,8 +57,8 @@ def with_outdated(file: Evidence, findings: list[Finding], is_thorough: bool) ->
         return fixed
     fixed, unreported = _with_import_error(file.loaded.failure, fixed, unreported)
     # The rules have seen these lines run, and know more about them. But a load stops at its first error.
-    judged = {each.location for each in findings if each.severity is Severity.ERROR}
-    unreported = [each for each in unreported if each.location not in judged or (is_broken and each.fix)]
+    with_errors = {each.location for each in findings if each.severity is Severity.ERROR}
+    unreported = [each for each in unreported if each.location not in with_errors or (is_broken and each.fix)]
     has_errors = is_broken or any(each.effect is Consequence.FAILS for each in items)
     return fixed + list(_findings(unreported, Severity.ERROR if is_broken else Severity.WARNING, has_errors))
 

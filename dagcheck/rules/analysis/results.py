@@ -1,4 +1,4 @@
-"""The type of what a task's function returns, where its source tells."""
+"""The type of what a task's function returns, where its source shows that."""
 
 import ast
 from typing import NamedTuple

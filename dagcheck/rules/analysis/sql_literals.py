@@ -18,7 +18,7 @@ STARTS = (
     *("select", "insert into", "create ", "drop ", "update ", "delete from", "alter table", "with "),
     *("begin;", "merge into", "set ", "truncate ", "-- "),
 )
-LENIENT = ("bigquery", "clickhouse", "databricks", "duckdb", "snowflake", "spark")  # with a trailing comma
+TAKE_A_TRAILING_COMMA = ("bigquery", "clickhouse", "databricks", "duckdb", "snowflake", "spark")
 TYPE = (
     r"(?:(?:big|small|tiny)?int(?:eger)?|n?varchar2?|n?char|text|string|float\d*|real|numeric|number|decimal"
     r"|bool(?:ean)?|date(?:time)?|timestamp(?:tz)?|jsonb?|uuid)\b"
@@ -27,7 +27,7 @@ TYPE = (
 KEYWORDS = (
     r"(?:as|begin|call|collate|comment|default|exec|execute|format|references|return|select|table|update)"
 )
-QUOTES_DIFFER = r"[\\#$\[]|//|\{%"  # What is a quote then hangs on the database, or on a template.
+QUOTES_DIFFER = r"[\\#$\[]|//|\{%"  # With these, the database or a template decides what is a quote.
 # Each has the statement's start, the words at fault as `at`, the problem, and the databases that take it.
 MISTAKES = (
     (r"(?:create|drop|alter)\b.*?\bif\s+(?:not\s+)?(?P<at>exist)\s", "says EXIST for EXISTS", ()),
@@ -49,13 +49,17 @@ MISTAKES = (
         (),
     ),
     (r".*?\bfrom\s+[\w.]+(?<!_)(?P<at>where)\s+[\w.]+\s*[=<>]", "lacks a space before WHERE", ()),
-    (r"insert\b.*?\bvalues\s*\(.*?(?P<at>,)\s*\)", "has a comma after its last value", LENIENT),
+    (r"insert\b.*?\bvalues\s*\(.*?(?P<at>,)\s*\)", "has a comma after its last value", TAKE_A_TRAILING_COMMA),
     (
         r"create\b[^(]*\btable\b[^(]*\(.*?(?P<at>,)\s*\)",
         "has a comma after its last column",
-        (*LENIENT, "mssql", "odbc"),
+        (*TAKE_A_TRAILING_COMMA, "mssql", "odbc"),
     ),
-    (r"(?:select|update|insert|with)\b.*?(?P<at>,)\s*(?:from|where)\s", "has a comma too many", LENIENT),
+    (
+        r"(?:select|update|insert|with)\b.*?(?P<at>,)\s*(?:from|where)\s",
+        "has a comma too many",
+        TAKE_A_TRAILING_COMMA,
+    ),
 )
 
 
@@ -110,7 +114,7 @@ def _mistakes(source: Source) -> Iterator[tuple[Defect, tuple[str, ...]]]:
 
 
 def _lacks_a_quote(source: Source, node: ast.expr, text: str, code: str) -> bool:
-    """A string may end within a quote that the next one closes, but then it does not end like a statement."""
+    """Whether a whole statement leaves a quote open. In a part of one, the next part may close it."""
     is_a_part = type(source.parent(node)) in (ast.BinOp, ast.AugAssign)
     return code.rstrip().endswith((")", ";")) and not is_a_part and not re.search(QUOTES_DIFFER, text)
 

@@ -1,4 +1,4 @@
-"""Trigger rules, by what they make of their upstream tasks."""
+"""Trigger rules, grouped by what they need of their upstream tasks."""
 
 NEEDS_ONE_SUCCESS = frozenset({"one_success", "none_failed_min_one_success", "none_failed_or_skipped"})
 NO_SKIP_ALLOWED = frozenset({"all_success", "none_skipped", "all_done_min_one_success"})

@@ -20,7 +20,7 @@ from dagcheck.source.inference import imported_path
 from dagcheck.source.module import Source
 from dagcheck.templates.keys import KEYS
 
-SIMILAR = 0.75  # a name that resembles none may belong to a release that the catalog lacks
+SIMILAR = 0.75  # A name that resembles none may belong to a release that the catalog lacks.
 
 
 def unmade_tasks(file: Evidence) -> list[tuple[Source, ast.Call, str]]:

@@ -33,7 +33,7 @@ def used_definitions(file: Evidence) -> set[ast.AST | None]:
 
 
 def _names_from_outside(file: Evidence) -> Iterator[str]:
-    """What is used without being read: a script's main block, and a DAG factory that other files may call."""
+    """The names that are used from outside: by a script's main block, or as a DAG factory."""
     for script in file.shared(Modules).scripts:
         yield from filter(None, map(last_name, walk(*filter(is_for_scripts, script.all(ast.If)))))
     for source in file.sources("DAG") if not file.dags else ():

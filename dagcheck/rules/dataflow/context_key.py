@@ -23,7 +23,8 @@ from dagcheck.templates.keys import KEYS
 RUN_OR_INSTANCE = regex(r"\b(dag_run|ti|task_instance)\b\W*$")
 ADDED_AT_RUN_TIME = frozenset({"templates_dict", "exception", "reason"})
 EVERYDAY_NAMES = frozenset({"conf", "end_date", "tables", "latest_date", "partition_key", "partition_date"})
-EVERYDAY_OBJECTS = frozenset({"conf", "conn", "task", "var", "params"})  # none of them is text
+# None of these is text in the context.
+EVERYDAY_OBJECTS = frozenset({"conf", "conn", "task", "var", "params"})
 ASKS_FOR_A_KEY = frozenset(KEYS) - EVERYDAY_NAMES
 
 
@@ -49,14 +50,14 @@ def context_key(file: Evidence) -> Iterator[Finding]:
 
         label()
     """
-    judged = [
+    checked = [
         (use, [*_faults(file, use), *_old_attributes(file, use), *_overwritten_defaults(file, use)])
         for use in file.shared(Code).uses
         if _may_read_the_context(use.body) and _is_predictable(use)
     ]
     # A function that several tasks share may read, on one of its paths, what only one of them is given.
-    right = {use.body for use, faults in judged if not faults and given_to(use)}
-    return (fault for use, faults in judged if use.body not in right for fault in faults)
+    right = {use.body for use, faults in checked if not faults and given_to(use)}
+    return (fault for use, faults in checked if use.body not in right for fault in faults)
 
 
 def _may_read_the_context(body: Body) -> bool:
@@ -67,7 +68,7 @@ def _may_read_the_context(body: Body) -> bool:
 def _is_predictable(use: Use) -> bool:
     if use.task is None or use.slot != CALLABLE:
         return True
-    if "pre_execute" in use.task.functions:  # which may add to the context
+    if "pre_execute" in use.task.functions:  # It may add keys to the context.
         return False
     return use.task.attributes is None and passed_arguments(use.dag, use.task) is not None
 

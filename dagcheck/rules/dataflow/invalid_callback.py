@@ -58,12 +58,12 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
 
 
 def _other_than_functions(file: Evidence) -> Iterator[Finding]:
-    judged = set()  # `default_args` give every task the same
+    checked = set()  # A value in `default_args` is checked for one task only.
     for dag, task in file.owners:
         for name, value in (task or dag).arguments.items():
             is_suspect = name in CALLBACKS and not str(value).startswith("<")
-            if is_suspect and (setting := (name, str(value), task is None)) not in judged:
-                judged.add(setting)
+            if is_suspect and (setting := (name, str(value), task is None)) not in checked:
+                checked.add(setting)
                 yield from _not_callable(file, dag, task, name, value)
 
 

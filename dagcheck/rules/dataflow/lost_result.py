@@ -85,7 +85,7 @@ def _none_from_methods(source: Source) -> Iterator[Defect]:
 
 def _returns_none(source: Source, call: ast.Call, method: ast.Attribute) -> bool:
     if method.attr == "raise_for_status":
-        return not source.uses("httpx")  # whose method returns the response
+        return not source.uses("httpx")  # In httpx it returns the response.
     if getattr(argument(call, "inplace"), "value", None) is True:
         return not imported_path(source, method)  # A library's function, such as PyTorch's, may give a value.
     if method.attr not in IN_PLACE:

@@ -137,7 +137,8 @@ def _writes(body: Body) -> Iterator[Access]:
         is_mutated = isinstance(parent, ast.Attribute) and parent.attr in ADDS_ITEMS
         if (is_stored_into and source.values(name)) or (is_mutated and _is_container(source, name)):
             yield source.bindings(name)[0], repr(name.id), name
-        elif is_stored_into and isinstance(parent, ast.Attribute):  # of a class or a module
+        # It sets an attribute of a class or a module.
+        elif is_stored_into and isinstance(parent, ast.Attribute):
             yield source.dotted(parent), repr(ast.unparse(parent)), parent
     yield from _environment(body, ast.Store)
 

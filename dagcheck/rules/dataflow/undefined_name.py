@@ -13,7 +13,8 @@ from dagcheck.source.module import Source
 from dagcheck.templates.keys import KEYS
 
 NAMESPACES = ("globals", "locals", "vars")
-GIVEN_TO_SCRIPTS = frozenset({"spark", "sc", "sqlContext", "dbutils", "display"})  # by Databricks and Livy
+# Databricks and Livy define these for the scripts that they run.
+GIVEN_TO_SCRIPTS = frozenset({"spark", "sc", "sqlContext", "dbutils", "display"})
 
 
 @rule(

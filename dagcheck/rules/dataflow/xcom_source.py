@@ -37,7 +37,7 @@ def xcom_source(file: Evidence) -> Iterator[Finding]:
         if fault := _fault(file, pull):
             reported.add((pull.dag.dag_id, pull.task.task_id))
             yield finding(pull.dag, pull.task, *fault, at=pull.location)
-    for dag, task, result in file.ran:  # for the ids that are computed
+    for dag, task, result in file.ran:  # Only a run shows the ids that are computed.
         pulled = [seen for seen in result.observations if seen.kind == Observed.XCOM_PULL and seen.subject]
         if pulled and dag.certain and not result.unknowns and (dag.dag_id, task.task_id) not in reported:
             for seen in pulled:

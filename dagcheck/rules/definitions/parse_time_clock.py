@@ -18,7 +18,7 @@ VERSIONED = (
 )
 # Airflow parses the file again for each task, so the time in a notification is the time of sending.
 READ_BY_PEOPLE = frozenset({"message", "text", "subject", "html_content"})
-COMMIT_MESSAGE = regex(r"git commit -a?m [^&;|]*\{$")  # up to an f-string's field
+COMMIT_MESSAGE = regex(r"git commit -a?m [^&;|]*\{$")  # It matches up to the field of an f-string.
 
 
 @rule("parse-time-clock", needs=clues.word(*CLUES, "time"))
@@ -75,7 +75,7 @@ def _of_the_run(task: Task | None) -> tuple[str, ...]:
 
 
 def _is_output(task: Task, source: Source, value: ast.expr) -> bool:
-    """What another task was given is reported there."""
+    """Whether the value is another task's output. What that task was given is reported for it."""
     call = source.resolved(value)
     return isinstance(call, ast.Call) and bool(task.upstream) and not source.dotted(call).count(".")
 

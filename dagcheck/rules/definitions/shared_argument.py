@@ -56,7 +56,8 @@ def _is_changed_in_the_loop(source: Source, name: ast.Name) -> bool:
     loop = next((node for node in source.ancestors(name) if isinstance(node, ast.For)), None)
     inside = walk(*loop.body) if loop else []
     values = source.values(name)
-    if any(value in inside and not isinstance(value, ast.Name) for value in values):  # each turn has its own
+    # Each turn of the loop makes its own dict.
+    if any(value in inside and not isinstance(value, ast.Name) for value in values):
         return False
     aliases = {name.id, *(value.id for value in values if isinstance(value, ast.Name))}
     return any(isinstance(owner, ast.Name) and owner.id in aliases for owner in map(_changed_by, inside))

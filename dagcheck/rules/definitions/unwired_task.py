@@ -72,7 +72,7 @@ def _use_after_the_loop(source: Source, target: ast.Name) -> ast.Name | None:
 
 
 def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]:
-    """No unknown can have kept such a task from being wired, since the text never uses its variable."""
+    """Find the tasks whose variable is never used. No unknown can be the reason for that."""
     wired = len(dag.tasks) - len(loose)
     are_few = wired >= 2 if len(loose) == 1 else wired >= WIRED_FOR_EACH_LOOSE * len(loose)
     suspects = loose if are_few else [task for task in loose if task.role is Role.SENSOR]

@@ -30,7 +30,7 @@ def invalid_argument(file: Evidence) -> Iterable[Finding]:
 
 
 def _unchecked(file: Evidence) -> Iterator[Finding]:
-    reported = set()  # `default_args` give every task the same
+    reported = set()  # A value in `default_args` is reported for one task only.
     for name, (wrong, needed) in NEEDS.items():
         for dag, task in file.tasks_with(name):
             value = task.arguments[name]

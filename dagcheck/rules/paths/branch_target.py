@@ -42,17 +42,17 @@ def branch_target(file: Evidence) -> Iterable[Finding]:
 
 
 def _predicted(file: Evidence) -> Iterator[Finding]:
-    judged = [
+    checked = [
         (branch, choice, list(_faults(file, branch, choice)))
         for branch in file.shared(branches)
         for choice in branch.choices
         if branch.dag.certain
     ]
     # A function that several branches share may hold a `return` for each.
-    right = [choice for _, choice, faults in judged if not faults and not isinstance(choice.origin, str)]
-    prefixed = set()  # a forgotten prefix is one mistake, however many choices lack it
+    right = [choice for _, choice, faults in checked if not faults and not isinstance(choice.origin, str)]
+    prefixed = set()  # A forgotten prefix is one mistake, however many choices lack it.
     wrong = [
-        (branch, choice, each) for branch, choice, faults in judged if choice not in right for each in faults
+        (branch, choice, each) for branch, choice, faults in checked if choice not in right for each in faults
     ]
     for branch, choice, fault in wrong:
         if (fault.dag_id, fault.task_id) not in prefixed:

@@ -40,7 +40,7 @@ def child_never_chosen(file: Evidence) -> Iterator[Finding]:
             continue
         routes = [[each for name in choice.names for each in targets(dag, name)] for choice in branch.choices]
         chosen = dict.fromkeys(each for route in routes for each in route)
-        if not chosen.keys() <= set(task.downstream):  # `branch-target` judges that
+        if not chosen.keys() <= set(task.downstream):  # `branch-target` reports this.
             continue
         unchosen = [dag.tasks[name] for name in task.downstream if name not in chosen]
         for child in unchosen:

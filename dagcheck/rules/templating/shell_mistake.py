@@ -58,7 +58,7 @@ def shell_mistake(file: Evidence) -> Iterator[Finding]:
 
 def _bash_mistakes(dag: Dag, task: Task, preview: TaskResult) -> Iterator[Finding]:
     command = task.arguments.get("bash_command")
-    if type(command) is not str or command[:1] == "<":  # an object, as text
+    if type(command) is not str or command[:1] == "<":  # An object is stored as text that starts with "<".
         return
     rendered = str(preview.rendered.get("bash_command", command))
     yield from _unclosed(dag, task, "bash_command", command, rendered)
@@ -107,7 +107,8 @@ def _remote_mistakes(dag: Dag, task: Task, preview: TaskResult) -> Iterator[Find
         yield from _unclosed(dag, task, argument, script, rendered.text)
         for env in ("env_vars", "environment"):
             yield from misspelt_variables(dag, task, argument, script, env)
-        if surplus and PLAIN_WORD.fullmatch(script) and script != "echo":  # a task that does nothing anyway
+        # A task that only echoes loses nothing.
+        if surplus and PLAIN_WORD.fullmatch(script) and script != "echo":
             message = f"{argument} of task {task.task_id!r} gives the shell only {script!r} to run"
             hint = "after -c, the whole script must be one item of the list"
             yield finding(dag, task, message, hint, at=argument, severity=Severity.WARNING)

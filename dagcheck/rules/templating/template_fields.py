@@ -55,9 +55,7 @@ def template_fields(file: Evidence) -> Iterable[Finding]:
 
         Export(task_id="export", day="{{ ds }}")
     """
-    undecided = {
-        (dag.dag_id, task.task_id) for dag, task, each in file.rendered if _may_be_set(file, task, each)
-    }
+    undecided = {(dag.dag_id, task.task_id) for dag, task, each in file.rendered if _may_be_set(file, each)}
     found = failures(file, "template-fields", _predicted(file))
     return (each for each in found if (each.dag_id, each.task_id) not in undecided)
 
@@ -67,7 +65,7 @@ def _missing_field(preview: TaskResult) -> str | None:
     return failure.subject if failure and failure.cause is Cause.TEMPLATE_FIELDS else None
 
 
-def _may_be_set(file: Evidence, task: Task, preview: TaskResult) -> bool:
+def _may_be_set(file: Evidence, preview: TaskResult) -> bool:
     """Whether a missing field is assigned under a condition, which a made-up value may have decided."""
     if not file.loaded.unknowns or not (field := _missing_field(preview)):
         return False

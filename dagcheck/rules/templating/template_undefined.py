@@ -42,7 +42,7 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
 
 
 def _only_lacks_conf(file: Evidence, found: Finding) -> bool:
-    """Whether the field that failed needs `dag_run.conf`, in a task that runs without one may not reach."""
+    """Whether the failed field needs `dag_run.conf`, in a task that only runs with a conf may reach."""
     for dag, task, preview in file.rendered:
         if (dag.dag_id, task.task_id) == (found.dag_id, found.task_id) and preview.failure:
             field = preview.failure.subject

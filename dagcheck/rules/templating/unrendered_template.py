@@ -18,7 +18,7 @@ NOT_MEANT_FOR_RENDERING = frozenset(
 )
 # Some of the providers' operators gather several arguments into one template field.
 GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})
-BUILT_FIELDS = frozenset({"json", "sql", "sql1"})  # from the other arguments, unless given
+BUILT_FIELDS = frozenset({"json", "sql", "sql1"})  # If not given, these are built from the other arguments.
 NESTED = regex(rf"\{{\{{[^{{}}]*[(\[][^{{}}]*({AIRFLOW_MARKUP.pattern})")
 OBJECT = regex(r"([A-Z]\w*)\(\w+=")  # how a dataclass reads as text
 

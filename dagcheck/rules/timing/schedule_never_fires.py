@@ -8,7 +8,8 @@ from dagcheck.rules.analysis.schedules import is_periodic, schedule_argument
 from dagcheck.schedule import ScheduledRuns
 from dagcheck.schedule.timeline import REFERENCE_TIME
 
-LAST_LIKELY_YEAR = REFERENCE_TIME.year + 5  # not the clock's, so that a result is the same on every day
+# It does not come from the clock, so that a result is the same on every day.
+LAST_LIKELY_YEAR = REFERENCE_TIME.year + 5
 
 
 @rule("schedule-never-fires", explained_by=("moving-start-date", "dag-argument-in-default-args"))

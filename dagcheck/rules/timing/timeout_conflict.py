@@ -28,7 +28,7 @@ def timeout_conflict(file: Evidence) -> Iterator[Finding]:
     Good:
         PythonSensor(task_id="wait", python_callable=lambda: True, timeout=3600)
     """
-    reported = set()  # `default_args` give many tasks the same conflict
+    reported = set()  # A conflict in `default_args` is reported for one task only.
     for dag, task in file.tasks:
         has_limits = task.role is Role.SENSOR or dag.dagrun_timeout or task.retry.max_delay
         if has_limits and (conflict := next(_conflicts(dag, task), None)):

@@ -25,7 +25,7 @@ from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding
 from dagcheck.rules.analysis.places import text_place
 from dagcheck.rules.analysis.values import is_left_to_build
 
-# What the run alone settles, whatever else was made up while the task was rendered.
+# These depend only on the run, so they are certain even if something else in the task was made up.
 ABOUT_THE_RUN = regex(r"\{\{\s*(ds|ts|ds_nodash|ts_nodash|ts_nodash_with_tz|run_id|dag\.dag_id)\s*\}\}")
 CHOSEN_AT_TRIGGER = regex(r"\b(conf|params)\b")
 NATIVE_HINT = (
@@ -34,7 +34,7 @@ NATIVE_HINT = (
 
 
 class ProviderOperator(Struct, dict=True):
-    """A task of a provider's operator, with `Hidden` for each value that is not certain."""
+    """A provider's operator as it is when its task runs, with `Hidden` for each uncertain value."""
 
     dag: Dag
     task: Task
@@ -64,7 +64,7 @@ class ProviderOperator(Struct, dict=True):
 
 
 def provider_operators(file: Evidence) -> list[ProviderOperator]:
-    """Code of the user's that runs first may still change the arguments, so its tasks are left out."""
+    """List the providers' operators, except those whose arguments the user's code may still change."""
     return [
         ProviderOperator(dag, task, preview, left_to_settings(file.world.config))
         for dag, task, preview in file.rendered
