@@ -44,3 +44,14 @@ def test_an_import_error_keeps_the_advice_for_a_removed_name(checker):
 
     assert "pendulum.today" in found.hint
     assert "pendulum.today" in found.fix.title
+
+
+def test_a_misspelt_argument_does_not_hide_a_removed_one_on_another_line(checker):
+    code = (
+        'with DAG("export", schedule_interval=None):\n'
+        '    BashOperator(task_id="export", bash_command="export", retrys=1,\n'
+        "        task_concurrency=2)"
+    )
+    found = [each for each, _ in checker.example(code, "3.3") if each.rule == "unknown-argument"]
+
+    assert [(each.location.line, bool(each.fix)) for each in found] == [(2, True), (3, False), (4, True)]

@@ -106,8 +106,9 @@ def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Fi
             if each.location.file == finding.location.file and each.rule == finding.rule
         ]
         on_line = [each for each in own if each.location.line == finding.location.line]
-        nearby = [each for each in own if finding.location.line in each.lines and each not in reported]
-        on_line = on_line or [each for each in nearby if each.location not in places][:1]
+        if not on_line and not _has_its_exact_line(finding):
+            nearby = [each for each in own if finding.location.line in each.lines and each not in reported]
+            on_line = [each for each in nearby if each.location not in places][:1]
         reported.update(on_line)
         # One note lists all of a file's deprecated names.
         fixable = (
@@ -117,6 +118,11 @@ def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Fi
         )
         fixed.append(replace(finding, fix=finding.fix or _joined([each.fix for each in fixable if each.fix])))
     return fixed, [each for each in items if each not in reported]
+
+
+def _has_its_exact_line(finding: Finding) -> bool:
+    """A warning outside any DAG was read off the source. Others may have only the line of their call."""
+    return finding.severity is Severity.WARNING and finding.dag_id is None
 
 
 def _with_import_error(
