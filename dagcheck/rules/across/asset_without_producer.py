@@ -3,11 +3,10 @@ from fnmatch import fnmatchcase
 
 from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
-from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.misspellings import Names
 from dagcheck.rules.analysis.project import ProjectEvidence, awaited_assets
 from dagcheck.rules.analysis.schedules import schedule_argument
-from dagcheck.rules.analysis.values import texts_in
+from dagcheck.rules.analysis.values import is_fixed, texts_in
 
 URI = regex(r"\(uri=\W+([^']+)'")  # how an asset reads as text
 
@@ -40,23 +39,17 @@ def asset_without_producer(project: ProjectEvidence) -> Iterator[Finding]:
     if not awaited:
         return
     producers = {name: dag for dag, task in project.tasks for name in task.outlets}
-    names, pretenders = Names(producers), dict(_pretenders(project.tasks))
+    names, mentions = Names(producers), dict(_mere_mentions(project.tasks))
     for dag, asset in awaited:
         if asset in producers:
             continue
         meant = names.meant_by(asset)
         message = f"DAG {dag.dag_id!r} is scheduled on the asset {asset!r}, which no task updates"
-        if pretender := pretenders.get(asset):
-            other, task, name = pretender
+        if mention := mentions.get(asset):
+            other, task, name = mention
             fix = "write outlets=" if name == "inlets" else "wrap the text in Asset() or Dataset()"
-            yield finding(
-                other,
-                task,
-                f"{message}: task {task.task_id!r} only names it in {name}",
-                fix,
-                at=name,
-                related=(dag.dag_id,),
-            )
+            message += f": task {task.task_id!r} only names it in {name}"
+            yield finding(other, task, message, fix, at=name, related=(dag.dag_id,))
         elif "*" in asset and (matches := _matched_by(asset, producers)):
             hint = f"Airflow has no wildcards in assets: list each one, such as {matches[0]!r}"
             related = tuple(dict.fromkeys(producers[name].dag_id for name in matches))
@@ -77,7 +70,7 @@ def _may_be_meant(project: ProjectEvidence, dag: Dag, asset: str, similar: str) 
     return similar in dag.schedule.assets or project.may_be_in_a_broken_file(asset)
 
 
-def _pretenders(tasks: list[tuple[Dag, Task]]) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:
+def _mere_mentions(tasks: list[tuple[Dag, Task]]) -> Iterator[tuple[str, tuple[Dag, Task, str]]]:
     """The tasks that name an asset in a way that does not update it: as plain text, or as an inlet."""
     for dag, task in tasks:
         yield from ((text, (dag, task, "outlets")) for text in texts_in(task.arguments.get("outlets")))

@@ -57,26 +57,14 @@ def cross_dag_cycle(project: ProjectEvidence) -> Iterator[Finding]:
     known = [link for link in project.shared(links) if link.target]
     for path, dag_ids, (dag, task, argument) in _cycles(_waits(known)):
         message = f"task {task.task_id!r} is in a deadlock, a cycle in which each waits for the next: {path}"
-        yield finding(
-            dag,
-            task,
-            message,
-            "remove one of the waits, or have it look at an earlier run",
-            at=argument,
-            related=dag_ids,
-        )
+        hint = "remove one of the waits, or have it look at an earlier run"
+        yield finding(dag, task, message, hint, at=argument, related=dag_ids)
     for path, dag_ids, (dag, task, argument) in _cycles(_starts(project, known)):
         message = (
             f"task {task.task_id!r} closes a cycle of DAGs that start each other in an endless loop: {path}"
         )
-        yield finding(
-            dag,
-            task,
-            message,
-            "remove one of the links, or put a short circuit above it",
-            at=argument,
-            related=dag_ids,
-        )
+        hint = "remove one of the links, or put a short circuit above it"
+        yield finding(dag, task, message, hint, at=argument, related=dag_ids)
 
 
 def _waits(known: list[Link]) -> Graph:
@@ -152,7 +140,7 @@ def _cycles(graph: Graph) -> Iterator[tuple[str, tuple[str, ...], tuple[Dag, Tas
         start = cycle.index(min(cycle))
         steps = [*cycle[start:], *cycle[: start + 1]]
         edges = [graph[step].pop(following) for step, following in pairwise(steps)]
-        for step in cycle:  # the other ways round the same steps are the same mistake
+        for step in cycle:  # Any other cycle through these steps is the same mistake.
             graph[step] = {following: link for following, link in graph[step].items() if not link}
         dag_ids = tuple(step.dag_id for step in cycle)
         yield " -> ".join(map(str, steps)), dag_ids, next(filter(None, reversed(edges)))

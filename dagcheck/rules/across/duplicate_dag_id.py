@@ -4,8 +4,8 @@ from dagcheck.model.environments import environments_in
 from dagcheck.model.finding import Severity
 from dagcheck.model.observation import Observed
 from dagcheck.rules import Finding, finding, rule
-from dagcheck.rules.analysis.links import is_fixed
 from dagcheck.rules.analysis.project import ProjectEvidence
+from dagcheck.rules.analysis.values import is_fixed
 
 
 @rule("duplicate-dag-id", "error")
@@ -46,16 +46,12 @@ def duplicate_dag_id(project: ProjectEvidence) -> Iterator[Finding]:
             if dag.location == first.location:
                 files = " and ".join(project.relative(each.file) for each in (first, dag))
                 message = f"the DAG id {dag.dag_id!r} is registered twice, by {files}"
-            is_imported = dag.location.file == first.file
-            hint = (
-                "move what the files share into a module that defines no DAG"
-                if is_imported
-                else "give each DAG its own id"
-            )
+            hint = "give each DAG its own id"
             if is_apart:
-                hint = "if these folders are deployed together, give each DAG its own id"
-            is_copy = (dag.location, dag.tasks, dag.arguments) == (
-                first.location,
+                hint = f"if these folders are deployed together, {hint}"
+            elif dag.location.file == first.file:
+                hint = "move what the files share into a module that defines no DAG"
+            is_copy = dag.location == first.location and (dag.tasks, dag.arguments) == (
                 first.tasks,
                 first.arguments,
             )

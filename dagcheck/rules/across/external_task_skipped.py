@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dagcheck.model.dag import WORK
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.capacity import awaited_tasks
 from dagcheck.rules.analysis.links import links
 from dagcheck.rules.analysis.project import ProjectEvidence
@@ -52,18 +52,18 @@ def external_task_skipped(project: ProjectEvidence) -> Iterator[Finding]:
         if given.get("external_task_group_id"):
             named = dict.fromkeys(awaited_tasks(link, target), "external_task_group_id")
         for task_id, argument in named.items():
-            origin = _skipper(project, target, task_id) if task_id in target.tasks else None
+            origin = _skipped_by(project, target, task_id) if task_id in target.tasks else None
             if origin and not has_a_decider(link.dag):
                 message = (
                     f"sensor {link.task.task_id!r} times out whenever {origin!r} of DAG {link.dag_id!r} "
                     f"skips the task {task_id!r} that it waits for"
                 )
                 hint = 'set skipped_states=["skipped"], or add "skipped" to allowed_states'
-                yield finding(link.dag, link.task, message, hint, at=argument, related=(link.dag_id,))
+                yield link.finding(message, hint, at=argument)
                 break
 
 
-def _skipper(project: ProjectEvidence, dag: Dag, task_id: str) -> str | None:
+def _skipped_by(project: ProjectEvidence, dag: Dag, task_id: str) -> str | None:
     """The branch or short circuit above a task, along an unbroken line of single parents."""
     task = dag.tasks[task_id]
     while len(task.upstream) == 1 and task.trigger_rule == "all_success":

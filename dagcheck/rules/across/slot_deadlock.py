@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dagcheck.model.dag import Role
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.capacity import (
     awaited_tasks,
     configured,
@@ -59,7 +59,7 @@ def slot_deadlock(project: ProjectEvidence) -> Iterator[Finding]:
                     f"every slot of {limit.name}, but what they wait for in DAG {first.dag_id!r} needs one"
                 )
                 hint = 'let the sensors give up their slots, with mode="reschedule" or deferrable=True'
-                yield finding(first.dag, first.task, message, hint, related=(first.dag_id,))
+                yield first.finding(message, hint)
 
 
 def _holds_a_slot_from_the_start(link: Link) -> bool:
@@ -67,9 +67,8 @@ def _holds_a_slot_from_the_start(link: Link) -> bool:
     given, target = link.task.arguments, link.target
     if not (link.is_sensor and target) or link.task.attributes is not None or link.task.expansion:
         return False
-    if given.get("mode", "poke") != "poke" or any(
-        map(given.get, ("deferrable", "execution_delta", "execution_date_fn"))
-    ):
+    gives_up_its_slot = given.get("mode", "poke") != "poke" or given.get("deferrable")
+    if gives_up_its_slot or given.get("execution_delta") or given.get("execution_date_fn"):
         return False
     starts_together = is_periodic(target) and target.schedule.recurrence == link.dag.schedule.recurrence
     return (target is link.dag or starts_together) and _is_ready_at_once(link.dag, link.task)

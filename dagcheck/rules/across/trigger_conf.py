@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dagcheck.model.dag import WORK
 from dagcheck.model.regex import regex
-from dagcheck.rules import Dag, Finding, Task, clues, finding, rule
+from dagcheck.rules import Dag, Finding, Task, clues, rule
 from dagcheck.rules.analysis.links import Link, links
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.project import ProjectEvidence
@@ -35,12 +35,13 @@ def trigger_conf(project: ProjectEvidence) -> Iterator[Finding]:
     for link in project.shared(links):
         conf = link.task.arguments.get("conf") or {}
         if link.is_trigger and link.target and isinstance(conf, dict):
-            yield from list(_slips(project, link, link.target, conf)) or _lacking(
-                project, link, link.target, conf
-            )
+            misspelt = list(_misspelt_keys(project, link, link.target, conf))
+            yield from misspelt or _lacking(project, link, link.target, conf)
 
 
-def _slips(project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, object]) -> Iterator[Finding]:
+def _misspelt_keys(
+    project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, object]
+) -> Iterator[Finding]:
     declared = {name for task in target.tasks.values() for name in task.params}
     declared.update(_keys_read(Source.of(target.file)))
     for key in conf:
@@ -50,9 +51,7 @@ def _slips(project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, ob
                 f"task {link.task.task_id!r} passes the conf key {key!r}, "
                 f"which DAG {link.dag_id!r} never reads"
             )
-            yield finding(
-                link.dag, link.task, message, f"did you mean {meant!r}?", at="conf", related=(link.dag_id,)
-            )
+            yield link.finding(message, f"did you mean {meant!r}?", at="conf")
 
 
 def _keys_read(source: Source) -> Iterator[str]:
@@ -79,9 +78,7 @@ def _lacking(project: ProjectEvidence, link: Link, target: Dag, conf: dict[str, 
                     f"task {link.task.task_id!r} passes {passed}, "
                     f"but task {task.task_id!r} of DAG {link.dag_id!r} requires the conf key {key!r}"
                 )
-                yield finding(
-                    link.dag, link.task, message, f"add {key!r} to conf", at="conf", related=(link.dag_id,)
-                )
+                yield link.finding(message, f"add {key!r} to conf", at="conf")
                 return
 
 

@@ -12,6 +12,7 @@ from dagcheck.catalog.methods import Fault, check_call
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules.analysis.airflow_objects import airflow_attributes
 from dagcheck.rules.analysis.defects import Defect, crash
+from dagcheck.rules.analysis.idioms import unpacks_arguments
 from dagcheck.rules.analysis.misspellings import meant_by
 from dagcheck.rules.analysis.modules import project_calls
 from dagcheck.rules.analysis.signatures import pinned_catalog
@@ -20,8 +21,8 @@ from dagcheck.source.inference import imported_callees, standard_object, type_of
 from dagcheck.source.module import Source
 
 UNITS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
-# These are written in C, and do not tell their signatures.
-UNTOLD = [
+# These are written in C, so `inspect` cannot read their signatures.
+BUILT_IN_SIGNATURES = [
     (timedelta, Signature([Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=0) for name in UNITS])),
     (datetime.strptime, signature(lambda date_string, format, /: None)),
 ]
@@ -36,7 +37,7 @@ def to_the_project(file: Evidence) -> Iterator[tuple[Source, Defect]]:
 def to_airflow(file: Evidence) -> Iterator[tuple[Source, Defect]]:
     for source, method, path in file.shared(airflow_attributes):
         call = source.parent(method)
-        if isinstance(call, ast.Call) and call.func is method and not _is_unpacked(call):
+        if isinstance(call, ast.Call) and call.func is method and not unpacks_arguments(call):
             keywords = [each.arg for each in call.keywords if each.arg]
             found = check_call(pinned_catalog(file.setup), path, method.attr, len(call.args), keywords)
             if found and found.fault is not Fault.NO_SUCH_MEMBER:
@@ -63,10 +64,10 @@ def to_the_standard_library(source: Source) -> Iterator[Defect]:
 
 @cache
 def _standard_signature(function: object) -> Signature | None:
-    if untold := next((declared for known, declared in UNTOLD if known == function), None):
-        return untold
+    if built_in := next((declared for known, declared in BUILT_IN_SIGNATURES if known == function), None):
+        return built_in
     if isinstance(function, FunctionType | MethodDescriptorType):
-        with suppress(ValueError):  # not every method in C tells its signature
+        with suppress(ValueError):  # A method that is written in C may have none.
             return signature(function)
     return None
 
@@ -85,8 +86,8 @@ def _bind(call: ast.Call, name: str, declared: Signature, is_bound: bool) -> Ite
     keywords = {each.arg: each for each in call.keywords if each.arg}
     arguments = [*[None] * is_bound, *positional]
     try:
-        declared.bind_partial(*arguments, **keywords)  # so that a misspelt keyword is named first
-        if not _is_unpacked(call):
+        declared.bind_partial(*arguments, **keywords)  # This names a misspelt keyword before a missing one.
+        if not unpacks_arguments(call):
             declared.bind(*arguments, **keywords)
     except TypeError as error:
         hints = (
@@ -94,10 +95,6 @@ def _bind(call: ast.Call, name: str, declared: Signature, is_bound: bool) -> Ite
         )
         hint = next(hints, None) or f"its parameters are ({', '.join(declared.parameters)})"
         yield crash(call, TypeError, f"cannot call {name}(): {error}", hint)
-
-
-def _is_unpacked(call: ast.Call) -> bool:
-    return any(isinstance(each, ast.Starred) for each in call.args) or not all(k.arg for k in call.keywords)
 
 
 def _signature_of(function: ast.FunctionDef | ast.AsyncFunctionDef) -> Signature:

@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from dagcheck.model.dag import CALLABLE, WORK, Dag, Task
+from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.location import Location
 from dagcheck.rules.analysis.modules import Modules
 from dagcheck.rules.analysis.wording import owner_of
@@ -19,12 +20,8 @@ from dagcheck.source.module import Source
 CALLING = frozenset({"PythonOperator", "PythonSensor", "DecoratedOperator"})
 # Operators that run the function's source text in another interpreter.
 ISOLATING = frozenset(
-    {
-        "PythonVirtualenvOperator",
-        "ExternalPythonOperator",
-        "_DockerDecoratedOperator",
-        "_KubernetesDecoratedOperator",
-    }
+    {"PythonVirtualenvOperator", "ExternalPythonOperator"}
+    | {"_DockerDecoratedOperator", "_KubernetesDecoratedOperator"}
 )
 IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -46,6 +43,13 @@ class Use(Struct, frozen=True):
     def is_work(self) -> bool:
         """Whether it is what the task does, and not a callback."""
         return self.slot in WORK
+
+    def finding(
+        self, message: str, hint: str | None = None, *, at: ast.AST, severity: Severity = Severity.ERROR
+    ) -> Finding:
+        """A finding about the task or DAG, on the line of one of the function's nodes."""
+        task_id = self.task.task_id if self.task else None
+        return Finding(self.body.source.at(at), message, hint, self.dag.dag_id, task_id, severity=severity)
 
 
 class Code:
@@ -117,7 +121,7 @@ class Code:
         return self._reach[body]
 
     def callee(self, source: Source, call: ast.Call) -> Body | None:
-        """The function of the project's that a call runs, where its name tells."""
+        """The project's function that a call runs, if its name alone identifies one."""
         return self.function_named(source, call.func)
 
     def function_named(self, source: Source, node: ast.expr) -> Body | None:

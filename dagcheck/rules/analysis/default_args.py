@@ -40,11 +40,10 @@ def _is_read(file: Evidence, key: str) -> bool:
     for source in file.sources(key):
         for node in (*source.all(ast.Subscript), *source.all(ast.Call)):
             match node:
-                case ast.Subscript(_, asked, ast.Load()) | ast.Call(
-                    ast.Attribute(_, "get" | "pop"), [asked, *_]
-                ):
-                    if text_of(asked) == key:
-                        return True
+                case ast.Subscript(_, asked, ast.Load()) if text_of(asked) == key:
+                    return True
+                case ast.Call(ast.Attribute(_, "get" | "pop"), [asked, *_]) if text_of(asked) == key:
+                    return True
     return False
 
 
@@ -56,6 +55,6 @@ def key_place(file: Evidence, dag: Dag, key: str) -> Location:
     if not default_arg(dag, key):
         for source in file.sources(key):
             names = (name for name in source.all(ast.Name) if name.id.lower().endswith("args"))
-            if values := [value for name in names for _, value in entries(source, name, key)]:
-                return source.at(values[0])
+            if found := [entry for name in names for entry in entries(source, name, key)]:
+                return found[0].location
     return default_arg_place(dag, key)

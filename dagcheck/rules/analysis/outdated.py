@@ -1,7 +1,7 @@
-"""Adds what reading the source against the catalog finds, so that one error hides no other.
+"""Finds every outdated name in the source, so that the first error does not hide the others.
 
 Loading a file stops at its first removed import or argument. This reads the whole file, its helpers and its
-template files. What a rule has reported already gets its fix, and the rest become findings of the same rules.
+template files. A name that a rule has reported gets its fix. The others become findings of the same rules.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.fix import Fix
 from dagcheck.model.observation import Observed
 from dagcheck.model.regex import regex
+from dagcheck.model.run import Failure
 from dagcheck.model.setup import Setup
 from dagcheck.rules.analysis.signatures import pinned_catalog
 from dagcheck.rules.evidence import Evidence
@@ -30,11 +31,12 @@ from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
 DEPRECATED = "deprecated"
+NAME_IS_ABSENT = (ImportError.__name__, ModuleNotFoundError.__name__, AttributeError.__name__)
 DOTTED_NAME = regex(r"[\w.]+")
 
 
 def with_outdated(file: Evidence, findings: list[Finding], is_thorough: bool) -> list[Finding]:
-    """Unless it `is_thorough`, it only gives fixes to the findings that there are."""
+    """Give the findings their fixes. With `is_thorough`, also add what no rule has reported."""
     code = Codebase(file.setup.pythonpath, file.source)
     code.add(file.loaded.file)
     target = Target(pinned_catalog(file.setup), code)
@@ -53,9 +55,10 @@ def with_outdated(file: Evidence, findings: list[Finding], is_thorough: bool) ->
     fixed, unreported = _with_fixes(findings, items)
     if not is_thorough:
         return fixed
+    fixed, unreported = _with_import_error(file.loaded.failure, fixed, unreported)
     # The rules have seen these lines run, and know more about them. But a load stops at its first error.
-    judged = {each.location for each in findings if each.severity is Severity.ERROR}
-    unreported = [each for each in unreported if each.location not in judged or (is_broken and each.fix)]
+    with_errors = {each.location for each in findings if each.severity is Severity.ERROR}
+    unreported = [each for each in unreported if each.location not in with_errors or (is_broken and each.fix)]
     has_errors = is_broken or any(each.effect is Consequence.FAILS for each in items)
     return fixed + list(_findings(unreported, Severity.ERROR if is_broken else Severity.WARNING, has_errors))
 
@@ -94,7 +97,7 @@ def _template_files(source: Source, file: Evidence) -> Iterator[str]:
 
 def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Finding], list[Outdated]]:
     """The findings, each with the fixes for its line, and the items that none of them reports."""
-    told: set[Outdated] = set()
+    reported: set[Outdated] = set()
     fixed, places = [], {finding.location for finding in findings}
     for finding in findings:
         own = [
@@ -103,17 +106,39 @@ def _with_fixes(findings: list[Finding], items: list[Outdated]) -> tuple[list[Fi
             if each.location.file == finding.location.file and each.rule == finding.rule
         ]
         on_line = [each for each in own if each.location.line == finding.location.line]
-        nearby = [each for each in own if finding.location.line in each.lines and each not in told]
-        on_line = on_line or [each for each in nearby if each.location not in places][:1]
-        told.update(on_line)
+        if not on_line and not _has_its_exact_line(finding):
+            nearby = [each for each in own if finding.location.line in each.lines and each not in reported]
+            on_line = [each for each in nearby if each.location not in places][:1]
+        reported.update(on_line)
         # One note lists all of a file's deprecated names.
-        mended = (
+        fixable = (
             [each for each in own if each.effect is Consequence.WARNS]
             if finding.rule == DEPRECATED
             else on_line
         )
-        fixed.append(replace(finding, fix=finding.fix or _joined([each.fix for each in mended if each.fix])))
-    return fixed, [each for each in items if each not in told]
+        fixed.append(replace(finding, fix=finding.fix or _joined([each.fix for each in fixable if each.fix])))
+    return fixed, [each for each in items if each not in reported]
+
+
+def _has_its_exact_line(finding: Finding) -> bool:
+    """A warning outside any DAG was read off the source. Others may have only the line of their call."""
+    return finding.severity is Severity.WARNING and finding.dag_id is None
+
+
+def _with_import_error(
+    failure: Failure | None, findings: list[Finding], items: list[Outdated]
+) -> tuple[list[Finding], list[Outdated]]:
+    """Fold the absent name at which the load stopped into the `import-error` that already reports it."""
+    place = failure.location if failure and failure.type in NAME_IS_ABSENT else None
+    error = next((each for each in findings if each.rule == "import-error" and each.location == place), None)
+    if place is None or error is None:
+        return findings, items
+    for item in items:
+        if item.rule == "removed-name" and item.location.file == place.file and place.line in item.lines:
+            completed = replace(error, hint=error.hint or item.hint, fix=item.fix)
+            findings = [completed if each is error else each for each in findings]
+            return findings, [each for each in items if each is not item]
+    return findings, items
 
 
 def _joined(fixes: list[Fix]) -> Fix | None:

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from functools import cache
 
 from dagcheck.rules.analysis.defects import Defect
+from dagcheck.rules.analysis.idioms import text_with_fields
 from dagcheck.rules.analysis.modules import Modules
 from dagcheck.rules.evidence import Evidence
-from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
 STARTS = (
     *("select", "insert into", "create ", "drop ", "update ", "delete from", "alter table", "with "),
     *("begin;", "merge into", "set ", "truncate ", "-- "),
 )
-LENIENT = ("bigquery", "clickhouse", "databricks", "duckdb", "snowflake", "spark")  # with a trailing comma
+TAKE_A_TRAILING_COMMA = ("bigquery", "clickhouse", "databricks", "duckdb", "snowflake", "spark")
 TYPE = (
     r"(?:(?:big|small|tiny)?int(?:eger)?|n?varchar2?|n?char|text|string|float\d*|real|numeric|number|decimal"
     r"|bool(?:ean)?|date(?:time)?|timestamp(?:tz)?|jsonb?|uuid)\b"
@@ -27,7 +27,7 @@ TYPE = (
 KEYWORDS = (
     r"(?:as|begin|call|collate|comment|default|exec|execute|format|references|return|select|table|update)"
 )
-QUOTES_DIFFER = r"[\\#$\[]|//|\{%"  # What is a quote then hangs on the database, or on a template.
+QUOTES_DIFFER = r"[\\#$\[]|//|\{%"  # With these, the database or a template decides what is a quote.
 # Each has the statement's start, the words at fault as `at`, the problem, and the databases that take it.
 MISTAKES = (
     (r"(?:create|drop|alter)\b.*?\bif\s+(?:not\s+)?(?P<at>exist)\s", "says EXIST for EXISTS", ()),
@@ -49,13 +49,17 @@ MISTAKES = (
         (),
     ),
     (r".*?\bfrom\s+[\w.]+(?<!_)(?P<at>where)\s+[\w.]+\s*[=<>]", "lacks a space before WHERE", ()),
-    (r"insert\b.*?\bvalues\s*\(.*?(?P<at>,)\s*\)", "has a comma after its last value", LENIENT),
+    (r"insert\b.*?\bvalues\s*\(.*?(?P<at>,)\s*\)", "has a comma after its last value", TAKE_A_TRAILING_COMMA),
     (
         r"create\b[^(]*\btable\b[^(]*\(.*?(?P<at>,)\s*\)",
         "has a comma after its last column",
-        (*LENIENT, "mssql", "odbc"),
+        (*TAKE_A_TRAILING_COMMA, "mssql", "odbc"),
     ),
-    (r"(?:select|update|insert|with)\b.*?(?P<at>,)\s*(?:from|where)\s", "has a comma too many", LENIENT),
+    (
+        r"(?:select|update|insert|with)\b.*?(?P<at>,)\s*(?:from|where)\s",
+        "has a comma too many",
+        TAKE_A_TRAILING_COMMA,
+    ),
 )
 
 
@@ -76,12 +80,13 @@ def _names_any(file: Evidence, databases: tuple[str, ...]) -> bool:
     return any(name in words for name in databases)
 
 
-def starts_a_statement(text: str) -> bool:
-    return text.lstrip()[:12].lower().startswith(STARTS)
+def is_sql(text: str) -> bool:
+    """A sentence may start with "Select" or "Update" too, but SQL's first word has one letter case."""
+    return text.lstrip()[:12].lower().startswith(STARTS) and not text.split()[0].istitle()
 
 
 def _statements(source: Source) -> set[str]:
-    return set(filter(starts_a_statement, source.strings))
+    return set(filter(is_sql, source.strings))
 
 
 @cache
@@ -94,7 +99,7 @@ def _mistakes(source: Source) -> Iterator[tuple[Defect, tuple[str, ...]]]:
     from dagcheck.fakes.sql.lexer import code_of
 
     for node, text in _texts(source):
-        if _is_prose(source, node, text):
+        if type(source.parent(node)) is ast.Expr:  # a docstring
             continue
         code = code_of(text, MYSQL)  # It has the most kinds of comment.
         statements = [each.span() for each in re.finditer("[^;]+", code)]
@@ -109,22 +114,16 @@ def _mistakes(source: Source) -> Iterator[tuple[Defect, tuple[str, ...]]]:
 
 
 def _lacks_a_quote(source: Source, node: ast.expr, text: str, code: str) -> bool:
-    """A string may end within a quote that the next one closes, but then it does not end like a statement."""
+    """Whether a whole statement leaves a quote open. In a part of one, the next part may close it."""
     is_a_part = type(source.parent(node)) in (ast.BinOp, ast.AugAssign)
     return code.rstrip().endswith((")", ";")) and not is_a_part and not re.search(QUOTES_DIFFER, text)
 
 
 def _texts(source: Source) -> Iterator[tuple[ast.expr, str]]:
     for node in source.all(ast.JoinedStr):
-        if starts_a_statement(text := "".join(text_of(part) or "{}" for part in node.values)):
+        if is_sql(text := text_with_fields(node, "{}")):
             yield node, text
     statements = source.shared(_statements)
     for constant in source.all(ast.Constant):
         if constant.value in statements and type(source.parent(constant)) is not ast.JoinedStr:
             yield constant, str(constant.value)
-
-
-def _is_prose(source: Source, node: ast.expr, text: str) -> bool:
-    """A sentence may start with "Select" or "Update" too. SQL's first word has one letter case."""
-    first = text.split()[0]
-    return type(source.parent(node)) is ast.Expr or first.istitle()

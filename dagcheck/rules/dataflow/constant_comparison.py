@@ -6,10 +6,12 @@ from datetime import datetime
 from msgspec import Struct
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code, Use
+from dagcheck.rules.analysis.conditions import constant_conditions
 from dagcheck.rules.analysis.context import MOMENTS, context_values
-from dagcheck.rules.analysis.idioms import is_a_column
+from dagcheck.rules.analysis.defects import report, search
+from dagcheck.rules.analysis.idioms import added_to, is_a_column
 from dagcheck.source.body import argument, arguments_of, text_of
 from dagcheck.source.module import Source
 
@@ -36,12 +38,18 @@ class Domain(Struct):
     hint: str
 
 
-@rule("constant-comparison", needs=clues.syntax(ast.Compare))
+@rule(
+    "constant-comparison", needs=clues.syntax(ast.Compare, ast.If, ast.IfExp, ast.Assert, ast.comprehension)
+)
 def constant_comparison(file: Evidence) -> Iterator[Finding]:
-    """A task compares a date or a setting with something that it can never equal.
+    """A comparison or a condition has the same answer in every run.
 
     `ds` is text and `logical_date` is not, `weekday()` ends at 6, and a variable is always text. Python
     raises no error, so the holiday is never found and the flag is never on.
+
+    The way that a condition is written may also fix its answer. `day == "Sat" or "Sun"` is always true, and
+    so are `x != 1 or x != 2` and a tuple after `assert`. `is` does not compare text, and a test for None
+    comes too late once the value has been used.
 
     Bad:
         def is_workday(logical_date):
@@ -55,6 +63,7 @@ def constant_comparison(file: Evidence) -> Iterator[Finding]:
 
         ShortCircuitOperator(task_id="is_workday", python_callable=is_workday) >> EmptyOperator(task_id="pay")
     """
+    yield from report(file, search(file, constant_conditions))
     for use in file.shared(Code).running:
         for test in use.body.all(ast.Compare):
             others = _compared_with(use.body.source, test)
@@ -64,7 +73,7 @@ def constant_comparison(file: Evidence) -> Iterator[Finding]:
                     f"`{ast.unparse(test)}` in {use.owner} has the same answer in every run, "
                     f"since {ast.unparse(test.left)} is {domain.description}"
                 )
-                yield finding(use.dag, use.task, message, domain.hint, at=use.body.source.at(test))
+                yield use.finding(message, domain.hint, at=test)
 
 
 def _compared_with(source: Source, test: ast.Compare) -> list[object]:
@@ -72,11 +81,16 @@ def _compared_with(source: Source, test: ast.Compare) -> list[object]:
     if len(test.ops) > 1 or not isinstance(test.ops[0], EQUALITIES + MEMBERSHIPS):
         return []
     other = source.resolved(test.comparators[0])
-    items = (
-        [other] if isinstance(test.ops[0], EQUALITIES) else getattr(other, "elts", getattr(other, "keys", []))
-    )
+    items = [other]
+    if isinstance(test.ops[0], MEMBERSHIPS):
+        items = [] if _may_grow(source, other) else getattr(other, "elts", getattr(other, "keys", []))
     values = [_literal(source, item) for item in items]
     return [] if None in values else values
+
+
+def _may_grow(source: Source, collection: ast.expr) -> bool:
+    """Whether the file adds to the variable that holds a collection."""
+    return any(added_to(source.parent(read)) is read for read in source.reads_of(collection))
 
 
 def _literal(source: Source, node: ast.expr | None) -> object:

@@ -5,12 +5,11 @@ from dagcheck.model.dag import CALLABLE
 from dagcheck.model.regex import regex
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.versions import PASSES_CONTEXT_UNASKED
-from dagcheck.rules import Evidence, Finding, Severity, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import (
     context_reads,
     given_to,
-    has_settled_call,
     is_provided_for,
     is_tested,
     passed_arguments,
@@ -24,7 +23,8 @@ from dagcheck.templates.keys import KEYS
 RUN_OR_INSTANCE = regex(r"\b(dag_run|ti|task_instance)\b\W*$")
 ADDED_AT_RUN_TIME = frozenset({"templates_dict", "exception", "reason"})
 EVERYDAY_NAMES = frozenset({"conf", "end_date", "tables", "latest_date", "partition_key", "partition_date"})
-EVERYDAY_OBJECTS = frozenset({"conf", "conn", "task", "var", "params"})  # none of them is text
+# None of these is text in the context.
+EVERYDAY_OBJECTS = frozenset({"conf", "conn", "task", "var", "params"})
 ASKS_FOR_A_KEY = frozenset(KEYS) - EVERYDAY_NAMES
 
 
@@ -50,14 +50,14 @@ def context_key(file: Evidence) -> Iterator[Finding]:
 
         label()
     """
-    judged = [
+    checked = [
         (use, [*_faults(file, use), *_old_attributes(file, use), *_overwritten_defaults(file, use)])
         for use in file.shared(Code).uses
         if _may_read_the_context(use.body) and _is_predictable(use)
     ]
     # A function that several tasks share may read, on one of its paths, what only one of them is given.
-    right = {use.body for use, faults in judged if not faults and given_to(use)}
-    return (fault for use, faults in judged if use.body not in right for fault in faults)
+    right = {use.body for use, faults in checked if not faults and given_to(use)}
+    return (fault for use, faults in checked if use.body not in right for fault in faults)
 
 
 def _may_read_the_context(body: Body) -> bool:
@@ -68,10 +68,9 @@ def _may_read_the_context(body: Body) -> bool:
 def _is_predictable(use: Use) -> bool:
     if use.task is None or use.slot != CALLABLE:
         return True
-    if "pre_execute" in use.task.functions:  # which may add to the context
+    if "pre_execute" in use.task.functions:  # It may add keys to the context.
         return False
-    is_standard = use.task.attributes is None and passed_arguments(use.task) is not None
-    return is_standard and has_settled_call(use.dag, use.task)
+    return use.task.attributes is None and passed_arguments(use.dag, use.task) is not None
 
 
 def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
@@ -84,7 +83,7 @@ def _faults(file: Evidence, use: Use) -> Iterator[Finding]:
         hint = why_missing(key, file.airflow, is_dated) or did_you_mean(key, offered | given_to(use))
         hint = "set provide_context=True" if key in KEYS and not has_context else hint
         message = f"the context of {use.owner} has no key {key!r}, so {effect}"
-        return finding(use.dag, use.task, message, hint, at=use.body.source.at(line), severity=severity)
+        return use.finding(message, hint, at=line, severity=severity)
 
     for read in context_reads(use):
         is_there = read.key in offered or read.key in ADDED_AT_RUN_TIME or read.key in given_to(use)
@@ -109,7 +108,9 @@ def _overwritten_defaults(file: Evidence, use: Use) -> Iterator[Finding]:
     if use.slot != CALLABLE or use.wrapped or not use.task or is_decorated(use.task) or not is_selective:
         return
     optional = {name for name, is_required in use.body.parameters.items() if not is_required}
-    for name in sorted((optional & context_keys(file.airflow)) - given_to(use) - {"dag"}) if optional else ():
+    if not optional:
+        return
+    for name in sorted((optional & context_keys(file.airflow)) - given_to(use) - {"dag"}):
         default = use.body.default_of(name)
         is_meant = isinstance(default, ast.Name) or (name in EVERYDAY_OBJECTS and text_of(default))
         if default and is_meant and use.body.reads_of(name):
@@ -117,10 +118,7 @@ def _overwritten_defaults(file: Evidence, use: Use) -> Iterator[Finding]:
                 f"{use.owner} never gets the default of the parameter {name!r}, "
                 "since the context has a key of that name"
             )
-            place = use.body.source.at(default)
-            yield finding(
-                use.dag, use.task, message, "rename the parameter", at=place, severity=Severity.WARNING
-            )
+            yield use.finding(message, "rename the parameter", at=default, severity=Severity.WARNING)
 
 
 def _unfilled_parameters(use: Use, offered: Set[str]) -> list[str]:
@@ -143,8 +141,7 @@ def _old_attributes(file: Evidence, use: Use) -> Iterator[Finding]:
     for node in body.all(ast.Attribute):
         if node.attr == "execution_date":
             owner = ast.unparse(body.source.resolved(node.value))
-            if RUN_OR_INSTANCE.search(owner) and not is_provided_for(
-                body, Lookup(node.value, node.attr, node, True)
-            ):
+            read = Lookup(node.value, node.attr, node, raises=True)
+            if RUN_OR_INSTANCE.search(owner) and not is_provided_for(body, read):
                 message = f"{use.owner} reads {ast.unparse(node)}, but there is no attribute 'execution_date'"
-                yield finding(use.dag, use.task, message, reason, at=body.source.at(node))
+                yield use.finding(message, reason, at=node)

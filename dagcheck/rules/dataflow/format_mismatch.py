@@ -7,7 +7,6 @@ from dagcheck.rules.analysis.defects import Defect, crash, report, search
 from dagcheck.rules.analysis.idioms import LOG_LEVELS, PRINTS_OR_LOGS
 from dagcheck.source.body import Body, argument, last_name, text_of
 from dagcheck.source.flakes import format_messages
-from dagcheck.source.inference import type_of
 from dagcheck.source.module import Source
 
 FIELD = regex(r"(?<![$%@{\\])\{([A-Za-z_]\w+)(?:[.\[][^{}\s]*)?\}(?!\})")
@@ -19,9 +18,9 @@ LOGGERS = ("logging", "log", "logger")
 def format_mismatch(file: Evidence) -> Iterator[Finding]:
     """A string is built from values that do not fit it.
 
-    `%` or `format()` with too few values fails the task, and so does `+` between text and another type. A
-    string that names a variable in braces but lacks its `f` keeps the braces, which is a warning. Where
-    only a message is spoilt, or a value is left unused, it is a note.
+    `%` or `format()` with too few values fails the task. A string that names a variable in braces but lacks
+    its `f` keeps the braces, which is a warning. Where only a message is spoilt, or a value is left unused,
+    it is a note.
 
     Bad:
         @task
@@ -39,31 +38,16 @@ def format_mismatch(file: Evidence) -> Iterator[Finding]:
 
         path()
     """
-    return report(file, search(file, _formats, _sums, _missing_prefixes, _log_calls))
+    return report(file, search(file, _formats, _missing_prefixes, _log_calls))
 
 
 def _formats(source: Source) -> Iterator[Defect]:
     for node, message in format_messages(source):
         problem = f"formats a string wrongly: {message.message % message.message_args}"
-        is_harmless = "Extra" in type(message).__name__
-        yield (
-            Defect(node, problem, severity=Severity.NOTE) if is_harmless else crash(node, TypeError, problem)
-        )
-
-
-def _sums(source: Source) -> Iterator[Defect]:
-    for node in source.all(ast.BinOp):
-        if isinstance(node.op, ast.Add) and (left := _type_of_operand(source, node.left)):
-            right = _type_of_operand(source, node.right)
-            if right and (left is str) != (right is str):
-                operand, kind = (node.right, right) if left is str else (node.left, left)
-                problem = f"adds {ast.unparse(operand)}, of type {kind.__name__}, to a str"
-                yield crash(node, TypeError, problem, "use an f-string")
-
-
-def _type_of_operand(source: Source, node: ast.expr) -> type | None:
-    binders = set(map(type, source.bindings(node))) if isinstance(node, ast.Name) else None
-    return Exception if binders == {ast.ExceptHandler} else type_of(source, node)
+        if "Extra" in type(message).__name__:  # A value is merely left unused.
+            yield Defect(node, problem, severity=Severity.NOTE)
+        else:
+            yield crash(node, TypeError, problem)
 
 
 def _missing_prefixes(source: Source) -> Iterator[Defect]:
@@ -102,7 +86,9 @@ def _is_a_message(source: Source, node: ast.AST) -> bool:
 
 
 def _log_calls(source: Source) -> Iterator[Defect]:
-    for call in source.all(ast.Call) if source.uses(*LOG_LEVELS) and not source.uses("loguru") else ():
+    if not source.uses(*LOG_LEVELS) or source.uses("loguru"):  # loguru fills in braces, not %s.
+        return
+    for call in source.all(ast.Call):
         match call:
             case ast.Call(ast.Attribute(logger, level), [form, _, *_]) if level in LOG_LEVELS:
                 text = text_of(form)

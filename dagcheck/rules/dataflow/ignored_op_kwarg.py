@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule
 from dagcheck.rules.analysis.code import Code
-from dagcheck.rules.analysis.context import has_settled_call, passed_arguments
+from dagcheck.rules.analysis.context import passed_arguments
 from dagcheck.rules.analysis.places import is_decorated, written
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import Body, arguments_of, last_name, text_of
@@ -42,25 +42,23 @@ def ignored_op_kwarg(file: Evidence) -> Iterator[Finding]:
     False alarms: one dict that serves several functions, each of which takes a part of it.
     """
     for dag, task, body in file.shared(Code).callables:
-        count, keywords = passed_arguments(task) or (0, set())
-        strays = sorted(keywords - body.parameters.keys())
-        if not strays or not has_settled_call(dag, task):
+        count, keywords = passed_arguments(dag, task) or (0, set())
+        extra = sorted(keywords - body.parameters.keys())
+        if not extra:
             continue
         subject = f"op_kwargs of task {task.task_id!r} has"
         at = task.location if is_decorated(task) else "op_kwargs"
         unset = body.parameters.keys() - keywords - set(body.positional[:count]) - context_keys(file.airflow)
-        if setting := next((name for name in strays if name in SETTINGS and _is_unread(body, name)), None):
+        if setting := next((name for name in extra if name in SETTINGS and _is_unread(body, name)), None):
             message = f"{subject} {setting!r}, which goes to {body.name}() and has no effect on the task"
             where = (
                 f"{body.name}.override({setting}=...)" if is_decorated(task) else f"{setting}= beside task_id"
             )
             yield finding(dag, task, message, f"write {where}", at=at)
-        elif (
-            unset and not body.node.args.kwarg and (_is_its_own(dag, task) or did_you_mean(strays[0], unset))
-        ):
-            message = f"{subject} {listed(strays)}, which {body.name}() does not take"
+        elif unset and not body.node.args.kwarg and (_is_its_own(dag, task) or did_you_mean(extra[0], unset)):
+            message = f"{subject} {listed(extra)}, which {body.name}() does not take"
             message += f", so {listed(sorted(unset))} keeps its default"
-            yield finding(dag, task, message, did_you_mean(strays[0], unset), at=at)
+            yield finding(dag, task, message, did_you_mean(extra[0], unset), at=at)
 
 
 def _is_unread(body: Body, key: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, clues, finding, rule, versions
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import context_values
-from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.rules.analysis.places import written_or_default
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.source.body import text_of
 
@@ -48,26 +48,26 @@ def invalid_callback(file: Evidence) -> Iterator[Finding]:
         if use.wrapped:
             continue
         if use.slot in CALLBACKS:
-            yield from _misfit(use)
+            yield from _mismatch(use)
             yield from _blames_any_task(use)
         elif use.slot in GIVEN_A_RESPONSE and not (use.body.positional or use.body.node.args.vararg):
             message = f"{use.slot} of {use.owner} fails: {use.body.name}() does not take the response"
-            yield finding(use.dag, use.task, message, "give it that parameter", at=use.body.location)
+            yield use.finding(message, "give it that parameter", at=use.body.node)
     if file.has_word(*CALLBACKS):
         yield from _other_than_functions(file)
 
 
 def _other_than_functions(file: Evidence) -> Iterator[Finding]:
-    judged = set()  # `default_args` give every task the same
+    checked = set()  # A value in `default_args` is checked for one task only.
     for dag, task in file.owners:
         for name, value in (task or dag).arguments.items():
             is_suspect = name in CALLBACKS and not str(value).startswith("<")
-            if is_suspect and (setting := (name, str(value), task is None)) not in judged:
-                judged.add(setting)
+            if is_suspect and (setting := (name, str(value), task is None)) not in checked:
+                checked.add(setting)
                 yield from _not_callable(file, dag, task, name, value)
 
 
-def _misfit(use: Use) -> Iterator[Finding]:
+def _mismatch(use: Use) -> Iterator[Finding]:
     body = use.body
     count, expected = SLA_ARGUMENTS if use.slot == "sla_miss_callback" else CONTEXT
     unfilled = [
@@ -76,7 +76,7 @@ def _misfit(use: Use) -> Iterator[Finding]:
     if unfilled or (len(body.positional) < count and not body.node.args.vararg):
         problem = f"it also requires {unfilled[0]!r}" if unfilled else "it does not take that"
         message = f"{use.slot} of {use.owner} fails: Airflow calls {body.name}({expected}), but {problem}"
-        yield finding(use.dag, use.task, message, f"give it the parameters ({expected})", at=body.location)
+        yield use.finding(message, f"give it the parameters ({expected})", at=body.node)
 
 
 def _blames_any_task(use: Use) -> Iterator[Finding]:
@@ -95,21 +95,17 @@ def _blames_any_task(use: Use) -> Iterator[Finding]:
 
 
 def _not_callable(file: Evidence, dag: Dag, task: Task | None, name: str, value: object) -> Iterator[Finding]:
-    found = written(dag, task, name) or (task and default_arg(dag, name))
-    if not found:
+    if not (found := written_or_default(dag, task, name)):
         return
-    source, expression = found
     subject = f"{name} of {owner_of(dag, task)}"
-    callee = file.shared(Code).callee(source, expression) if isinstance(expression, ast.Call) else None
-    if text_of(expression):
+    callee = file.shared(Code).callee(found.source, found.node) if isinstance(found.node, ast.Call) else None
+    if text_of(found.node):
         message = f"{subject} is the text {value!r}, which is not callable"
-        yield finding(
-            dag, task, message, "pass the function itself, without quotes", at=source.at(expression)
-        )
+        yield finding(dag, task, message, "pass the function itself, without quotes", at=found.location)
     elif callee and value is None and not callee.results:
         message = f"{subject} is None, since {callee.name}() is called while the file is parsed"
         hint = f"pass {callee.name} without parentheses; functools.partial can add arguments"
-        yield finding(dag, task, message, hint, at=source.at(expression))
+        yield finding(dag, task, message, hint, at=found.location)
     elif value and isinstance(value, list) and not versions.CALLBACKS_MAY_BE_LISTS[file.airflow]:
         message = f"{subject} is a list, which Airflow {file.airflow} cannot call"
-        yield finding(dag, task, message, "pass one function that calls the others", at=source.at(expression))
+        yield finding(dag, task, message, "pass one function that calls the others", at=found.location)

@@ -3,11 +3,11 @@ from collections.abc import Hashable, Iterator
 
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.code import Code, Use, using_outer_names
+from dagcheck.rules.analysis.idioms import ADDS_ITEMS
 from dagcheck.source.body import Body, argument, text_of
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import walk
 
-MUTATORS = frozenset({"append", "extend", "add", "update", "insert", "setdefault", "appendleft", "put"})
 CONTAINERS = frozenset(
     {"dict", "list", "set", "collections.defaultdict", "collections.deque", "collections.Counter"}
 )
@@ -91,7 +91,7 @@ def _kept_between_pokes(code: Code) -> Iterator[Finding]:
                     "but in reschedule mode each poke runs in a new process and starts from the first value"
                 )
                 hint = 'use mode="poke", or keep the count outside the task'
-                yield finding(use.dag, use.task, message, hint, at=use.body.source.at(target))
+                yield use.finding(message, hint, at=target)
 
 
 def _counters(body: Body) -> Iterator[ast.expr]:
@@ -111,10 +111,11 @@ def _read_at_parse_time(writers: dict[Hashable, list[Use]]) -> Iterator[Finding]
     for variable, (use, *_) in writers.items():
         source = use.body.source
         for loop in source.all(ast.For):
-            is_over_it = isinstance(loop.iter, ast.Name) and source.bindings(loop.iter)[:1] == [variable]
+            if not isinstance(loop.iter, ast.Name) or source.bindings(loop.iter)[:1] != [variable]:
+                continue
             lines = range(loop.lineno, (loop.end_lineno or 0) + 1)
-            is_empty = is_over_it and not any(task.location.line in lines for task in use.dag.tasks.values())
-            if is_empty and any(
+            made_none = not any(task.location.line in lines for task in use.dag.tasks.values())
+            if made_none and any(
                 isinstance(node, ast.Call) and argument(node, "task_id") for node in walk(loop)
             ):
                 message = (
@@ -132,13 +133,12 @@ def _writes(body: Body) -> Iterator[Access]:
         yield source.bindings(name)[0], repr(name.id), name
     for name in body.free:
         parent = source.parent(name)
-        is_stored_into = isinstance(parent, ast.Subscript | ast.Attribute) and isinstance(
-            parent.ctx, ast.Store
-        )
-        is_mutated = isinstance(parent, ast.Attribute) and parent.attr in MUTATORS
+        is_stored_into = isinstance(parent, ast.Subscript | ast.Attribute) and type(parent.ctx) is ast.Store
+        is_mutated = isinstance(parent, ast.Attribute) and parent.attr in ADDS_ITEMS
         if (is_stored_into and source.values(name)) or (is_mutated and _is_container(source, name)):
             yield source.bindings(name)[0], repr(name.id), name
-        elif is_stored_into and isinstance(parent, ast.Attribute):  # of a class or a module
+        # It sets an attribute of a class or a module.
+        elif is_stored_into and isinstance(parent, ast.Attribute):
             yield source.dotted(parent), repr(ast.unparse(parent)), parent
     yield from _environment(body, ast.Store)
 

@@ -7,11 +7,11 @@ from dagcheck.model.run import RETURN_KEY
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.context import given_by_name
-from dagcheck.rules.analysis.lookups import calls_in_tasks, spelt_out
+from dagcheck.rules.analysis.lookups import calls_in_tasks, literal_text
 from dagcheck.rules.analysis.results import results
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.values import texts_in
-from dagcheck.rules.analysis.xcoms import pulls
+from dagcheck.rules.analysis.xcom_pulls import pulls
 from dagcheck.source.body import Body, argument, arguments_of, last_name, text_of
 
 WHOLE_PARAM = regex(r"\{\{\s*params\.(\w+)\s*\}\}")
@@ -69,7 +69,7 @@ def _flags(file: Evidence) -> Iterator[Finding]:
     """The tests of a param that arrives through a template, where False becomes the true string "False"."""
     for template in file.shared(templates):
         param = WHOLE_PARAM.fullmatch(template.text) if template.field in ("op_args", "op_kwargs") else None
-        dag, task = template.dag, template.task
+        task = template.task
         if not param or _is_native(template) or not (body := file.shared(Code).work_of(task)):
             continue
         rendered = next(preview.rendered for _, each, preview in file.rendered if each is task)
@@ -81,7 +81,7 @@ def _flags(file: Evidence) -> Iterator[Finding]:
                 'and "False" is true'
             )
             hint = "read it from the context's params, or set render_template_as_native_obj=True on the DAG"
-            yield finding(dag, task, message, hint, at=template.place(template.text))
+            yield template.finding(message, hint, at=template.text)
 
 
 def _variable_flags(file: Evidence) -> Iterator[Finding]:
@@ -89,14 +89,14 @@ def _variable_flags(file: Evidence) -> Iterator[Finding]:
         body = use.body
         if not body.source.dotted(call).endswith(".Variable.get") or argument(call, "deserialize_json", 2):
             continue
-        key = spelt_out(use, argument(call, "key", 0)) or ""
+        key = literal_text(use, argument(call, "key", 0)) or ""
         values = [file.world.variables.get(key), *map(text_of, arguments_of(call)[1:])]
         false = next((value for value in values if value and value.lower() == "false"), None)
         uses = body.uses_of(call)
         if false and uses and all(_is_a_condition(body, each) or _decides(use, each) for each in uses):
             message = f"{use.owner} tests the variable {key!r}, which is text, and {false!r} is true"
             hint = 'write .lower() == "true" after it'
-            yield finding(use.dag, use.task, message, hint, at=body.source.at(call))
+            yield use.finding(message, hint, at=call)
 
 
 def _decides(use: Use, value: ast.expr) -> bool:

@@ -1,28 +1,15 @@
 from collections.abc import Iterator
 
 from dagcheck.rules import Dag, Evidence, Finding, Task, clues, finding, rule, versions
-from dagcheck.rules.analysis.context import is_settled
-from dagcheck.rules.analysis.places import default_arg, place_of, written
+from dagcheck.rules.analysis.made_up import has_known_keys
+from dagcheck.rules.analysis.places import default_arg, written
 from dagcheck.rules.analysis.wording import owner_of
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
 FLAGS = frozenset(
-    {
-        "catchup",
-        "depends_on_past",
-        "wait_for_downstream",
-        "email_on_failure",
-        "email_on_retry",
-        "do_xcom_push",
-    }
-    | {
-        "soft_fail",
-        "wait_for_completion",
-        "reset_dag_run",
-        "autocommit",
-        "deferrable",
-        "is_paused_upon_creation",
-    }
+    {"catchup", "depends_on_past", "wait_for_downstream", "is_paused_upon_creation", "do_xcom_push"}
+    | {"email_on_failure", "email_on_retry", "soft_fail", "deferrable", "autocommit"}
+    | {"wait_for_completion", "reset_dag_run"}
 )
 WATCHED = FLAGS | {"sla", "sla_miss_callback", "on_retry_callback", "tags"}
 
@@ -43,16 +30,14 @@ def ineffective_setting(file: Evidence) -> Iterator[Finding]:
 
     False alarms: an address that a cluster policy outside the project adds.
     """
-    told = set()
+    reported = set()
     for name in sorted(WATCHED & file.argument_names):
-        for dag, task in [
-            *file.tasks_with(name),
-            *[(dag, None) for dag in file.dags if name in dag.arguments],
-        ]:
-            if (dag.dag_id, name) not in told and (fault := _fault(file, dag, task, name)):
-                told.add((dag.dag_id, name))
+        dags = [(dag, None) for dag in file.dags if name in dag.arguments]
+        for dag, task in [*file.tasks_with(name), *dags]:
+            if (dag.dag_id, name) not in reported and (fault := _fault(file, dag, task, name)):
+                reported.add((dag.dag_id, name))
                 inherited = task and not written(dag, task, name) and default_arg(dag, name)
-                place = inherited[0].at(inherited[1]) if inherited else place_of(dag, task, name)
+                place = inherited.location if inherited else name
                 yield finding(dag, task, f"{name} of {owner_of(dag, task)} {fault[0]}", fault[1], at=place)
 
 
@@ -64,18 +49,15 @@ def _fault(file: Evidence, dag: Dag, task: Task | None, name: str) -> tuple[str,
     if name == "deferrable" and value is True and task and _checks_in_the_worker(task):
         return "is ignored, since it has a response_check", 'use mode="reschedule" to free its slot'
     if name == "email_on_failure" and value is True and task and not _may_have_an_address(file, task):
-        is_certain = is_settled(dag, task, "email")
+        is_certain = has_known_keys(dag, task, "email")
         return ("sends nothing, since the task has no email address", "set email=") if is_certain else None
     if name.startswith("sla") and value and not versions.HAS_SLAS[file.airflow]:
         return f"is ignored: Airflow {file.airflow} has no SLAs", "use a deadline alert"
     if name == "tags" and not task and isinstance(value, str) and not UNKNOWN_TEXT.search(value):
         return f"is the string {value!r}, so each letter becomes a tag", f"write [{value!r}]"
     if name == "on_retry_callback" and value and task and not task.retry.retries and "retries" not in given:
-        return (
-            ("is never called, since the task has no retries", "set retries=")
-            if written(dag, task, name) and is_settled(dag, task, "retries")
-            else None
-        )
+        is_certain = written(dag, task, name) is not None and has_known_keys(dag, task, "retries")
+        return ("is never called, since the task has no retries", "set retries=") if is_certain else None
     return None
 
 

@@ -5,7 +5,7 @@ from dagcheck.model.regex import regex
 from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding, rule
 from dagcheck.rules.analysis.commas import stray_comma
 from dagcheck.rules.analysis.defects import Defect, report, search
-from dagcheck.rules.analysis.places import default_arg, written
+from dagcheck.rules.analysis.places import written, written_or_default
 from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 
@@ -48,9 +48,8 @@ def stray_tuple(file: Evidence) -> Iterator[Finding]:
     if file.dags and any(len(node.elts) == 1 for node in source.all(ast.Tuple)):
         yield from _in_text(source)
     yield from report(file, search(file, _joined_items))
-    for name in sorted(
-        each for each in file.argument_names if each in TAKE_ONE_VALUE or each.endswith("_conn_id")
-    ):
+    names = (each for each in file.argument_names if each in TAKE_ONE_VALUE or each.endswith("_conn_id"))
+    for name in sorted(names):
         for dag, task in file.tasks_with(name):
             if type(task.arguments[name]) is list:
                 yield from _tuple(dag, task, name)
@@ -69,12 +68,12 @@ def _is_plain_text(dag: Dag, task: Task, args: object) -> bool:
     if not isinstance(args, str) or "{{" in args or args.startswith(("<", "__")):
         return False
     found = written(dag, task, "op_args")
-    return found is not None and isinstance(found[1], ast.Constant | ast.JoinedStr | ast.Name)
+    return found is not None and isinstance(found.node, ast.Constant | ast.JoinedStr | ast.Name)
 
 
 def _tuple(dag: Dag, task: Task, name: str) -> Iterator[Finding]:
-    if task.attributes is None and (found := written(dag, task, name) or default_arg(dag, name)):
-        source, value = found[0], found[0].resolved(found[1])
+    if task.attributes is None and (found := written_or_default(dag, task, name)):
+        source, value = found.source, found.value
         if isinstance(value, ast.Tuple) or (name == "bash_command" and isinstance(value, ast.List)):
             kind = type(value).__name__.lower()
             message = f"{name} of task {task.task_id!r} is a {kind}, where a string is needed"

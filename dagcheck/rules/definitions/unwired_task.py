@@ -11,17 +11,14 @@ from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.body import arguments_of, last_name, results_of, text_of
 from dagcheck.source.module import Source
 
-BETTER = (
-    "branch-without-children",
-    "trigger-rule-without-upstream",
-    "lost-dependency",
-    "xcom-source",
-    "branch-target",
+MORE_SPECIFIC = (
+    *("lost-dependency", "branch-without-children", "trigger-rule-without-upstream"),
+    *("xcom-source", "branch-target"),
 )
 WIRED_FOR_EACH_LOOSE = 4  # With fewer, several tasks that stand alone are likely meant to.
 
 
-@rule("unwired-task", needs=clues.found_by(loose_tasks), explained_by=BETTER)
+@rule("unwired-task", needs=clues.found_by(loose_tasks), explained_by=MORE_SPECIFIC)
 def unwired_task(file: Evidence) -> Iterator[Finding]:
     """A task is left out of the dependencies that tie the rest of its DAG together.
 
@@ -75,12 +72,13 @@ def _use_after_the_loop(source: Source, target: ast.Name) -> ast.Name | None:
 
 
 def _forgotten(file: Evidence, dag: Dag, loose: list[Task]) -> Iterator[Finding]:
-    """No unknown can have kept such a task from being wired, since the text never uses its variable."""
+    """Find the tasks whose variable is never used. No unknown can be the reason for that."""
     wired = len(dag.tasks) - len(loose)
     are_few = wired >= 2 if len(loose) == 1 else wired >= WIRED_FOR_EACH_LOOSE * len(loose)
-    sensors = [task for task in loose if task.role is Role.SENSOR]
-    for task in loose if are_few else sensors if len(sensors) == 1 else []:
-        yield from _never_used(file, dag, task)
+    suspects = loose if are_few else [task for task in loose if task.role is Role.SENSOR]
+    if are_few or len(suspects) == 1:
+        for task in suspects:
+            yield from _never_used(file, dag, task)
 
 
 def _never_used(file: Evidence, dag: Dag, task: Task) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.code import Code, is_isolated
 from dagcheck.rules.analysis.failures import failures
 from dagcheck.rules.analysis.signatures import catalog_of
@@ -31,17 +31,14 @@ def removed_name(file: Evidence) -> Iterable[Finding]:
 
 def _inside_tasks(file: Evidence) -> Iterator[Finding]:
     for use in file.shared(Code).running:
-        body = use.body
-        for node in body.all(ast.ImportFrom):
-            if (
-                (use.task and is_isolated(use.task))
-                or body.is_guarded(node)
-                or depends_on_version(body.source, node)
-            ):
+        if use.task and is_isolated(use.task):  # Its interpreter may have another Airflow.
+            continue
+        for node in use.body.all(ast.ImportFrom):
+            if use.body.is_guarded(node) or depends_on_version(use.body.source, node):
                 continue
             for path, hint in _removed(file, node):
                 message = f"{use.owner} imports {path}, which Airflow {file.airflow} does not have"
-                yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+                yield use.finding(message, hint, at=node)
 
 
 def _removed(file: Evidence, node: ast.ImportFrom) -> Iterator[tuple[str, str | None]]:

@@ -7,8 +7,8 @@ from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.branches import Branch, Choice, branches, targets
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.paths import paths
-from dagcheck.rules.analysis.switches import is_switched_off
+from dagcheck.rules.analysis.optional_tasks import is_switched_off
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.trigger_rules import NEEDS_ONE_SUCCESS, NO_SKIP_ALLOWED
 from dagcheck.rules.analysis.wording import listed, prefixed_id, task_advice
 
@@ -38,21 +38,21 @@ def branch_target(file: Evidence) -> Iterable[Finding]:
 
         choose() >> [EmptyOperator(task_id="full_load"), EmptyOperator(task_id="delta_load")]
     """
-    return failures(file, "branch-target", _foreseen(file))
+    return failures(file, "branch-target", _predicted(file))
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
-    judged = [
+def _predicted(file: Evidence) -> Iterator[Finding]:
+    checked = [
         (branch, choice, list(_faults(file, branch, choice)))
         for branch in file.shared(branches)
         for choice in branch.choices
         if branch.dag.certain
     ]
     # A function that several branches share may hold a `return` for each.
-    right = [choice for _, choice, faults in judged if not faults and not isinstance(choice.origin, str)]
-    prefixed = set()  # a forgotten prefix is one mistake, however many choices lack it
+    right = [choice for _, choice, faults in checked if not faults and not isinstance(choice.origin, str)]
+    prefixed = set()  # A forgotten prefix is one mistake, however many choices lack it.
     wrong = [
-        (branch, choice, each) for branch, choice, faults in judged if choice not in right for each in faults
+        (branch, choice, each) for branch, choice, faults in checked if choice not in right for each in faults
     ]
     for branch, choice, fault in wrong:
         if (fault.dag_id, fault.task_id) not in prefixed:
@@ -120,7 +120,7 @@ def _harm(file: Evidence, branch: Branch, choice: Choice, name: str) -> str | No
     chosen = targets(dag, name)
     if not chosen or not set(chosen).isdisjoint(task.downstream):
         return None
-    graph = file.shared(paths)[dag.dag_id]
+    graph = paths_of(file, dag)
     if not graph.leads_to(task.task_id, chosen[0]):
         return "the choice has no effect on it"
     followed = (other for each in choice.names for other in targets(dag, each))

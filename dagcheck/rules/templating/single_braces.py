@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, clues, rule
 from dagcheck.rules.analysis.places import written
 from dagcheck.rules.analysis.templates import CONTEXT_NAME, EXPRESSION, VERBATIM, Template, templates
 from dagcheck.source.body import text_of
@@ -50,7 +50,7 @@ def single_braces(file: Evidence) -> Iterator[Finding]:
             if each["rest"].strip() or each["name"] not in EVERYDAY_WORDS
         )
         if single := next(found, None):
-            yield _swallowed(template, single)
+            yield _context_value(template, single)
         elif (
             template.field in SENT_AS_THEY_ARE and not template.file and (names := PYTHON_NAME.findall(plain))
         ):
@@ -62,10 +62,10 @@ def _formats_it_later(file: Evidence, template: Template) -> bool:
     return bool(task.functions) and template.field not in SENT_AS_THEY_ARE and file.uses("format")
 
 
-def _swallowed(template: Template, single: re.Match[str]) -> Finding:
+def _context_value(template: Template, single: re.Match[str]) -> Finding:
     inner = single[0][1:-1].strip()
     found = written(template.dag, template.task, template.field)
-    parts = walk(found[0].resolved(found[1])) if found else []
+    parts = walk(found.value) if found else []
     is_formatted = any(
         isinstance(part, ast.JoinedStr) or getattr(part, "attr", "") == "format" for part in parts
     )
@@ -73,7 +73,7 @@ def _swallowed(template: Template, single: re.Match[str]) -> Finding:
     message = f"{template.subject} has {single[0]} in single braces, which Jinja does not render{cause}"
     braces = 4 if is_formatted else 2
     hint = f"write {'{' * braces} {inner} {'}' * braces}"
-    return finding(template.dag, template.task, message, hint, at=template.place(single[0]))
+    return template.finding(message, hint, at=single[0])
 
 
 def _missing_prefix(template: Template, names: list[str]) -> Iterator[Finding]:
@@ -93,7 +93,5 @@ def _missing_prefix(template: Template, names: list[str]) -> Iterator[Finding]:
             message = (
                 f"{template.subject} has {{{name}}}, but it is not an f-string, so {name!r} is not filled in"
             )
-            yield finding(
-                template.dag, template.task, message, "put an f before the quote", at=template.place(name)
-            )
+            yield template.finding(message, "put an f before the quote", at=name)
             return

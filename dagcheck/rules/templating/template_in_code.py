@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterator
 
-from dagcheck.rules import Evidence, Finding, finding, rule
+from dagcheck.rules import Evidence, Finding, rule
 from dagcheck.rules.analysis.code import Code, Use
 from dagcheck.rules.analysis.templates import AIRFLOW_MARKUP
 from dagcheck.source.body import last_name, text_of
@@ -72,24 +72,22 @@ def _in_a_task(use: Use) -> Iterator[Finding]:
             continue
         is_halved = "{ " in text and isinstance(body.source.parent(value), ast.JoinedStr)
         markup = AIRFLOW_MARKUP.search(text.replace("{", "{{").replace("}", "}}") if is_halved else text)
-        if markup and not _is_inert(use, node):
+        if markup and not _is_meant_as_text(use, node):
             message = (
                 f"{use.owner} has {markup[0]} in the code of {body.name}(), where templates are not rendered"
             )
             hint = "take the value from the function's context, or pass the template in op_kwargs"
-            yield finding(use.dag, use.task, message, hint, at=body.source.at(node))
+            yield use.finding(message, hint, at=node)
             return
 
 
-def _is_inert(use: Use, node: ast.AST) -> bool:
+def _is_meant_as_text(use: Use, node: ast.AST) -> bool:
     """Whether text is a docstring, an error's message, an escape for `format`, or is rendered elsewhere."""
     if any(isinstance(outer, ast.Raise) for outer in use.body.source.ancestors(node)):
         return True
-    parent = use.body.source.parent(node)
-    if isinstance(parent, ast.Expr | ast.Compare) or (
-        isinstance(parent, ast.Attribute) and parent.attr == "format"
-    ):
-        return True
+    match use.body.source.parent(node):
+        case ast.Expr() | ast.Compare() | ast.Attribute(_, "format"):
+            return True
     return any((last_name(call.func) or "").endswith(PASSES_IT_ON) for call in use.body.calls)
 
 

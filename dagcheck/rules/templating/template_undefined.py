@@ -4,11 +4,11 @@ from msgspec.structs import replace
 
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.model.spelling import did_you_mean
-from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
+from dagcheck.rules import Evidence, Finding, Severity, clues, rule
 from dagcheck.rules.analysis.conf import required_by_template
-from dagcheck.rules.analysis.context import has_known_params, is_settled
 from dagcheck.rules.analysis.failures import failures
-from dagcheck.rules.analysis.paths import paths
+from dagcheck.rules.analysis.made_up import has_known_keys, has_known_params
+from dagcheck.rules.analysis.paths import paths_of
 from dagcheck.rules.analysis.templates import Template, templates
 from dagcheck.rules.analysis.wording import listed
 from dagcheck.templates import context_keys, why_missing
@@ -34,26 +34,26 @@ def template_undefined(file: Evidence) -> Iterable[Finding]:
     Good:
         BashOperator(task_id="export", bash_command="export {{ ds_nodash }}")
     """
-    foreseen = list(_foreseen(file))
-    explained = {(each.dag_id, each.task_id) for each in foreseen}
-    for found in failures(file, "template-undefined", foreseen):
+    predicted = list(_predicted(file))
+    explained = {(each.dag_id, each.task_id) for each in predicted}
+    for found in failures(file, "template-undefined", predicted):
         is_a_note = (found.dag_id, found.task_id) not in explained and _only_lacks_conf(file, found)
         yield replace(found, severity=Severity.NOTE) if is_a_note else found
 
 
 def _only_lacks_conf(file: Evidence, found: Finding) -> bool:
-    """Whether the field that failed needs `dag_run.conf`, in a task that runs without one may not reach."""
+    """Whether the failed field needs `dag_run.conf`, in a task that only runs with a conf may reach."""
     for dag, task, preview in file.rendered:
         if (dag.dag_id, task.task_id) == (found.dag_id, found.task_id) and preview.failure:
             field = preview.failure.subject
             own = (each for each in file.shared(templates) if each.task is task and each.field == field)
             has_failed = any(each is task and result.failure for _, each, result in file.ran)
             if any(map(required_by_template, own)) and not has_failed:
-                return file.shared(paths)[dag.dag_id].is_gated(task.task_id)
+                return paths_of(file, dag).is_gated(task.task_id)
     return False
 
 
-def _foreseen(file: Evidence) -> Iterator[Finding]:
+def _predicted(file: Evidence) -> Iterator[Finding]:
     failed = {(dag.dag_id, task.task_id) for dag, task, preview in file.rendered if preview.failure}
     for template in file.shared(templates):
         dag, task, text = template.dag, template.task, template.text
@@ -61,15 +61,16 @@ def _foreseen(file: Evidence) -> Iterator[Finding]:
         # Otherwise rendering has already read every name.
         may_hide_names = not is_strict or template.has_branches or (dag.dag_id, task.task_id) in failed
         is_standard = task.attributes is None and dag.arguments.keys().isdisjoint(OWN_JINJA)
-        if may_hide_names and is_standard and is_settled(dag, task, "user_defined_macros"):
+        if may_hide_names and is_standard and has_known_keys(dag, task, "user_defined_macros"):
             yield from _undefined(file, template, Severity.ERROR if is_strict else Severity.WARNING)
         lacks_a_date = "dag_run.logical_date" in text and not file.slots[dag.dag_id].logical_date
         if lacks_a_date and not template.allows_for_absence:
             message = (
                 f"{template.subject} uses dag_run.logical_date, which is None in a run that an asset triggers"
             )
-            place = template.place("logical_date")
-            yield finding(dag, task, message, "use dag_run.run_after", at=place, severity=Severity.WARNING)
+            yield template.finding(
+                message, "use dag_run.run_after", at="logical_date", severity=Severity.WARNING
+            )
 
 
 def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterator[Finding]:
@@ -91,7 +92,7 @@ def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterat
         cause = ": its run has no logical date" if lacks_a_date else ""
         message = f"{template.subject} uses {name!r}, {effect}{cause}"
         hint = f"write params.{name}" if name in task.params else reason or did_you_mean(name, known)
-        yield finding(dag, task, message, hint, at=template.place(name), severity=severity)
+        yield template.finding(message, hint, at=name, severity=severity)
     if "params" in macros or not has_known_params(dag, task):
         return
     undeclared = [name for name in params if name not in task.params]
@@ -102,4 +103,4 @@ def _undefined(file: Evidence, template: Template, severity: Severity) -> Iterat
         declared = f"only {listed(task.params)}" if task.params else "no params"
         message = f"{template.subject} uses params.{name}, {effect}: the task has {declared}"
         hint = meant or f"declare it: params={{{name!r}: ...}}"
-        yield finding(dag, task, message, hint, at=template.place(name), severity=given)
+        yield template.finding(message, hint, at=name, severity=given)

@@ -13,20 +13,12 @@ from dagcheck.rules.analysis.wording import listed
 from dagcheck.source.syntax import walk
 
 NOT_MEANT_FOR_RENDERING = frozenset(
-    {
-        "doc",
-        "doc_md",
-        "doc_json",
-        "doc_yaml",
-        "doc_rst",
-        "map_index_template",
-        "task_display_name",
-        "default_args",
-    }
+    {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst"}
+    | {"map_index_template", "task_display_name", "default_args"}
 )
 # Some of the providers' operators gather several arguments into one template field.
 GATHERING_FIELDS = frozenset({"json", "body", "configuration", "config", "op_kwargs", "pod_template_dict"})
-BUILT_FIELDS = frozenset({"json", "sql", "sql1"})  # from the other arguments, unless given
+BUILT_FIELDS = frozenset({"json", "sql", "sql1"})  # If not given, these are built from the other arguments.
 NESTED = regex(rf"\{{\{{[^{{}}]*[(\[][^{{}}]*({AIRFLOW_MARKUP.pattern})")
 OBJECT = regex(r"([A-Z]\w*)\(\w+=")  # how a dataclass reads as text
 
@@ -55,7 +47,7 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
                 f"{template.subject} has {nested[1]} nested inside an expression, where it is plain text"
             )
             hint = "leave out the inner braces, and join with ~"
-            yield finding(template.dag, template.task, message, hint, at=template.place(nested[1]))
+            yield template.finding(message, hint, at=nested[1])
     in_params = {dag.dag_id: markup_in(dag.arguments.get("params")) for dag in file.dags}
     for dag in file.dags:
         if markup := in_params[dag.dag_id]:
@@ -64,7 +56,7 @@ def unrendered_template(file: Evidence) -> Iterator[Finding]:
     for dag, task, preview in file.rendered:
         fault = _misplaced(file, dag, task)
         if not fault and preview.rendered and not in_params[dag.dag_id]:
-            fault = _surviving(file, dag, task, preview.rendered)
+            fault = _left_after_rendering(file, dag, task, preview.rendered)
         if fault:
             yield fault
 
@@ -131,7 +123,9 @@ def _is_used_unrendered(file: Evidence, task: Task, markup: str) -> bool:
     return is_read or bool(classes and plain and plain == holders and not methods)
 
 
-def _surviving(file: Evidence, dag: Dag, task: Task, rendered: dict[str, object]) -> Finding | None:
+def _left_after_rendering(
+    file: Evidence, dag: Dag, task: Task, rendered: dict[str, object]
+) -> Finding | None:
     """The finding for markup that a param, a variable or a macro inserted, or that lies inside an object."""
     for name, value in rendered.items():
         if not value or "{{" not in str(value) or not (markup := markup_in(value)):

@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from dagcheck.model.regex import regex
-from dagcheck.rules import Evidence, Finding, clues, finding, rule, versions
+from dagcheck.rules import Evidence, Finding, clues, rule, versions
 from dagcheck.rules.analysis.code import Code
 from dagcheck.rules.analysis.defects import Defect, report, search
 from dagcheck.rules.analysis.idioms import is_a_column
@@ -58,24 +58,20 @@ def date_format(file: Evidence) -> Iterator[Finding]:
         if "strftime" in template.text or "format" in template.text:
             for call in FORMAT_CALL.finditer(" ".join(template.expressions())):
                 if fault := _fault(file, call):
-                    message, place = f"{template.subject} {fault[0]}", template.place(call["form"])
-                    yield finding(template.dag, template.task, message, fault[1], at=place)
+                    yield template.finding(f"{template.subject} {fault[0]}", fault[1], at=call["form"])
     yield from report(file, search(file, _strftime_calls))
     if file.uses("format"):
         for use in file.shared(Code).running:
             for node in use.body.calls_of("format"):
-                written_call = FORMAT_CALL.search(ast.unparse(node))
-                if (
-                    written_call
-                    and written_call["method"] == "format"
-                    and (fault := _fault(file, written_call))
-                ):
-                    message, place = f"{use.owner} {fault[0]}", use.body.source.at(node)
-                    yield finding(use.dag, use.task, message, fault[1], at=place)
+                found = FORMAT_CALL.search(ast.unparse(node))
+                if found and found["method"] == "format" and (fault := _fault(file, found)):
+                    yield use.finding(f"{use.owner} {fault[0]}", fault[1], at=node)
 
 
 def _strftime_calls(source: Source) -> Iterator[Defect]:
-    for call in source.all(ast.Call) if source.uses("strftime", "strptime") else ():
+    if not source.uses("strftime", "strptime"):
+        return
+    for call in source.all(ast.Call):
         match call:
             case ast.Call(ast.Attribute(owner, "strftime" | "strptime" as method), [*_, given]):
                 form = text_of(source.resolved(given))
@@ -86,9 +82,8 @@ def _strftime_calls(source: Source) -> Iterator[Defect]:
 
 def _fault(file: Evidence, call: re.Match[str]) -> tuple[str, str] | None:
     method, form = call["method"], call["form"]
-    if method == "format" and not (
-        A_MOMENT.fullmatch(call["owner"]) and versions.DATES_FORMAT_BY_TOKENS[file.airflow]
-    ):
+    takes_tokens = A_MOMENT.fullmatch(call["owner"]) and versions.DATES_FORMAT_BY_TOKENS[file.airflow]
+    if method == "format" and not takes_tokens:
         return None
     return _mistake(method, form, is_pythons=method != "format")
 
@@ -100,8 +95,6 @@ def _mistake(method: str, form: str, is_pythons: bool) -> tuple[str, str] | None
             return f"{subject} {harm}", f"write it as in {meant!r}"
     for each in DIRECTIVE.finditer(form) if is_pythons else ():
         if not KNOWN_DIRECTIVE[method].fullmatch(each[0]):
-            return (
-                f"{subject} has {each[0]}, which Python does not know",
-                "see the format codes of `datetime`",
-            )
+            hint = "see the format codes of `datetime`"
+            return f"{subject} has {each[0]}, which Python does not know", hint
     return None

@@ -25,7 +25,7 @@ from dagcheck.rules import Dag, Evidence, Finding, Severity, Task, finding
 from dagcheck.rules.analysis.places import text_place
 from dagcheck.rules.analysis.values import is_left_to_build
 
-# What the run alone settles, whatever else was made up while the task was rendered.
+# These depend only on the run, so they are certain even if something else in the task was made up.
 ABOUT_THE_RUN = regex(r"\{\{\s*(ds|ts|ds_nodash|ts_nodash|ts_nodash_with_tz|run_id|dag\.dag_id)\s*\}\}")
 CHOSEN_AT_TRIGGER = regex(r"\b(conf|params)\b")
 NATIVE_HINT = (
@@ -33,8 +33,8 @@ NATIVE_HINT = (
 )
 
 
-class Sender(Struct, dict=True):
-    """A task of a provider's operator, with `Hidden` for each value that is not certain."""
+class ProviderOperator(Struct, dict=True):
+    """A provider's operator as it is when its task runs, with `Hidden` for each uncertain value."""
 
     dag: Dag
     task: Task
@@ -63,10 +63,10 @@ class Sender(Struct, dict=True):
         return finding(self.dag, self.task, message, hint, at=place, severity=severity)
 
 
-def senders(file: Evidence) -> list[Sender]:
-    """Code of the user's that runs first may still change the arguments, so its tasks are left out."""
+def provider_operators(file: Evidence) -> list[ProviderOperator]:
+    """List the providers' operators, except those whose arguments the user's code may still change."""
     return [
-        Sender(dag, task, preview, left_to_settings(file.world.config))
+        ProviderOperator(dag, task, preview, left_to_settings(file.world.config))
         for dag, task, preview in file.rendered
         if task.provider_class and not preview.failure
         if not task.runs_user_code and not {"pre_execute", "on_execute_callback"} & task.functions.keys()
