@@ -38,7 +38,7 @@ from dagcheck.reports.terminal.findings import finding_lines, passing_text
 from dagcheck.reports.terminal.ink import bold, line, page
 from dagcheck.reports.terminal.next_step import step_for_unknowns
 
-RESULTS = "dagcheck_results"
+RESULTS, SCENARIO_FILES = "dagcheck_results", "dagcheck_scenario_files"
 
 
 class Collection:
@@ -52,21 +52,19 @@ class Collection:
         self._scenario_files: set[str] = set()
         self._assumed: list[int] = []  # how many tasks, for each scenario that has any
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_sessionstart(self) -> Generator[None, None, None]:
-        """The check comes before xdist starts its workers, which then need no load to know their items."""
-        sent = worker_input(self._config)
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        """Check before xdist starts its workers, so that they need not load a file to know their items."""
+        if (sent := worker_input(self._config)) is not None:
+            self._results = {file: [ItemResult(*row) for row in rows] for file, rows in sent[RESULTS].items()}
+            self._scenario_files = set(sent[SCENARIO_FILES])
+            return
         with ending_the_session():
-            if sent is None:
-                self._report = self._check(project_of(self._config))
-                self._results = item_results(self._report)
-            else:
-                self._results = {
-                    file: [ItemResult(*row) for row in rows] for file, rows in sent[RESULTS].items()
-                }
-        yield  # in a worker pytest-cov starts only now, and the project has to find it running
-        if not self._static:
-            self._scenario_files = set(map(str, project_of(self._config).configuration.scenario_files()))
+            project = project_of(self._config)
+            if not self._static:
+                self._scenario_files = set(map(str, project.configuration.scenario_files()))
+            self._report = self._check(project)
+            self._results = item_results(self._report)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
@@ -80,6 +78,7 @@ class Collection:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[RESULTS] = {file: list(map(tuple, rows)) for file, rows in self._results.items()}
+        node.workerinput[SCENARIO_FILES] = list(self._scenario_files)
 
     def pytest_report_header(self) -> list[str]:
         rows = heading(self._report) if self._report is not None else ()

@@ -261,3 +261,11 @@ def test_a_failed_check_has_the_header_and_the_summary_too(session):
     result = session("first")("--dagcheck")
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["dagcheck: Airflow 2.11 *", "*= dagcheck =*", "*[[]join-after-branch]"])
+
+
+def test_a_misnamed_scenario_file_ends_the_session_without_a_traceback(session):
+    pytest_ = session("samples")
+    Path("orders_dagcheck.yml").write_text("dag: orders\nscenarios:\n  one: {expect: {state: success}}\n")
+    result = pytest_("--dagcheck")
+    assert result.ret == 2
+    result.stderr.fnmatch_lines(["*orders_dagcheck.yml:1: error: the scenarios in this file are not run"])
