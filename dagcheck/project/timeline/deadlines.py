@@ -34,6 +34,10 @@ class Arrival:
         return self.doubt is None and self.margin < timedelta()
 
     @property
+    def is_met(self) -> bool | None:
+        return None if self.doubt else not self.is_late
+
+    @property
     def margin(self) -> timedelta:
         return self.deadline - self.ended if self.ended else timedelta.min
 

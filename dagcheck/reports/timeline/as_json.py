@@ -100,7 +100,7 @@ def _arrival(played: Played, name: str, arrival: deadlines.Arrival) -> Json:
         "run_id": arrival.ref and played.runs[arrival.ref.run].run_id,
         "deadline": time_json(arrival.deadline),
         "ended": time_json(arrival.ended),
-        "met": None if arrival.doubt else not arrival.is_late,
+        "met": arrival.is_met,
         "doubt": arrival.doubt,
     }
 

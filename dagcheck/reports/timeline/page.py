@@ -62,7 +62,7 @@ class DeadlineMark(Struct):
     dag: str
     name: str
     at: Seconds
-    is_late: bool
+    is_met: bool | None  # None if it is not decided.
 
 
 class Gantt(Struct):
@@ -90,7 +90,7 @@ def timeline_html(result: TimelineResult) -> str:
         runs=[_run(result.played, run) for run in result.runs],
         pools=[PoolChart(p.name, p.slots, p.peak, [(at.timestamp(), n) for at, n in p.load]) for p in pools],
         deadlines=[
-            DeadlineMark(target[0], deadlines.name_of(target), each.deadline.timestamp(), each.is_late)
+            DeadlineMark(target[0], deadlines.name_of(target), each.deadline.timestamp(), each.is_met)
             for target, arrivals in result.arrivals
             for each in arrivals
         ],

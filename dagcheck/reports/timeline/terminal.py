@@ -144,7 +144,7 @@ def _deadlines(result: TimelineResult) -> Iterator[str]:
     """Show those that no run misses. A missed one is a finding."""
     met = []
     for target, arrivals in result.arrivals:
-        if arrivals and not any(each.is_late or each.doubt for each in arrivals):
+        if arrivals and all(each.is_met for each in arrivals):
             margin = span(min(each.margin for each in arrivals))
             met.append(
                 (deadlines.name_of(target), f"in {counted(len(arrivals), 'run')}, by {margin} or more")

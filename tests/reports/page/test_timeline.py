@@ -41,3 +41,9 @@ def test_zooming_to_a_run_leaves_the_other_days_out(show, late_night):
 
 def test_a_search_keeps_the_matching_dags(show, late_night):
     assert show(late_night, "#q=dash").each(".dag-row a", "it.title") == ["dashboard"]
+
+
+def test_a_deadline_that_rests_on_a_missing_duration_is_not_shown_as_met(show, with_dag):
+    project = with_dag('BashOperator(task_id="t", bash_command="load")', world={"deadlines": {"d": "1h"}})
+    page = dagcheck.export(project.timeline("2024-03-05", "2024-03-06"), "html")
+    assert set(show(page).texts(".deadline")) == {"The deadline of d is not decided"}

@@ -7,6 +7,11 @@ import { gravity, withSymbol } from "page/states.js";
 const LANE = 14;
 const PADDING = 5;
 const POOL_HEIGHT = 44;
+const DEADLINE_LOOKS = new Map([
+  [true, ["met", "hue0"]],
+  [false, ["missed", "failed"]],
+  [null, ["not decided", "unknown"]],
+]);
 
 export function axisRow(scale) {
   const labels = scale.ticks().map(({ at, label }) => svg("text", { x: x(scale, at), dx: 4, y: 16 }, label));
@@ -91,9 +96,10 @@ function bar(scale, lane, { state, work, waits, title, target }, isSelected) {
 
 function deadlineMarks(scale, dag) {
   const own = scale.content.deadlines.filter((mark) => mark.dag === dag && scale.shows(mark.at, mark.at));
-  return own.map(({ name, at, is_late: isLate }) => {
-    const title = svg("title", {}, `The deadline of ${name} is ${isLate ? "missed" : "met"}`);
-    return vertical(scale, at, { class: "deadline", "data-tone": isLate ? "failed" : "hue0" }, title);
+  return own.map(({ name, at, is_met: isMet }) => {
+    const [word, tone] = DEADLINE_LOOKS.get(isMet);
+    const title = svg("title", {}, `The deadline of ${name} is ${word}`);
+    return vertical(scale, at, { class: "deadline", "data-tone": tone }, title);
   });
 }
 
