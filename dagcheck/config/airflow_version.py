@@ -118,7 +118,7 @@ def pins_under(airflow: AirflowVersion, pins: Mapping[str, Pin]) -> dict[str, st
 def versions_named(specifier: str) -> list[AirflowVersion]:
     from packaging.specifiers import SpecifierSet
 
-    releases = SpecifierSet(re.sub(r"(?<=\d)\.?(a|b|rc|post|dev)\d+", "", specifier).replace("===", "=="))
+    releases = SpecifierSet(re.sub(r"(?<=\d)\.?(a|b|rc|post|dev)\d+", "", specifier))
     return [v for v in SUPPORTED if any(f"{v}.{patch}" in releases for patch in range(HIGHEST_PATCH))]
 
 

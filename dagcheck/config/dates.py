@@ -50,8 +50,10 @@ def parse_moment(value: str | date) -> datetime:
     offset = "Z" if zone.upper() in ("Z", "UTC", "GMT") else zone
     try:
         moment = datetime.fromisoformat(f"{parse_day(day)}T{hour:0>2}:{rest}{offset}")
-        return moment.replace(tzinfo=moment.tzinfo or UTC)
-    except ValueError:
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+        moment.astimezone(UTC)  # This overflows if the offset leads out of the years 1 to 9999.
+        return moment
+    except (ValueError, OverflowError):
         hint = "write it as 2027-01-05T16:00:00+00:00, with a 24-hour time and a numeric offset"
         raise UsageError(f"{text!r} is not a timestamp", hint=hint) from None
 
@@ -128,6 +130,8 @@ def _parse_conf(conf: str | Mapping[str, Any]) -> dict[str, Any]:
         value = json.loads(conf) if isinstance(conf, str) else plain(conf)
     except json.JSONDecodeError as error:
         raise UsageError(f"conf is not valid JSON: {error.msg} at character {error.pos + 1}") from None
+    except (RecursionError, ValueError):
+        raise UsageError("conf nests too deeply, or has too long a number") from None
     if not isinstance(value, dict):
         raise UsageError("conf must be a JSON object", hint='for example {"key": "value"}')
     return value

@@ -31,7 +31,7 @@ class IgnoreSyntax(NamedTuple):
         lines = read_text(Path(folder, IGNORE_FILE), encoding="utf-8").split("\n")
         rules = []
         for pattern in filter(None, (COMMENT.sub("", line) for line in lines)):
-            with suppress(re.error, ValueError):
+            with suppress(re.error, ValueError, OverflowError):
                 if self.name == "glob":
                     rules += _glob(pattern, folder, self.marks_folders)
                 else:

@@ -48,7 +48,7 @@ class Pin(NamedTuple):
     @property
     def is_exact(self) -> bool:
         """Whether it settles the minor release."""
-        return bool(re.fullmatch(r"===?\d+\.\d[^,]*|~=\d+\.\d+\.\d+", self.specifier))
+        return bool(re.fullmatch(r"==\d+\.\d[^,]*|~=\d+\.\d+\.\d+", self.specifier))
 
 
 def pins_in(manifests: Iterable[Manifest]) -> list[Pin]:
@@ -77,7 +77,7 @@ def _pins_in(file: Path, text: str) -> Iterator[Pin]:
             is_only_tested_with = "providers" in name and FOR_DEVELOPERS.search(file.name.lower())
             if not is_only_tested_with and (specifier := _specifier(written)):
                 if _is_floor(name, file):
-                    specifier = re.sub(r"^===?(?=[\d.]+$)", ">=", specifier)
+                    specifier = re.sub(r"^==(?=[\d.]+$)", ">=", specifier)
                 yield Pin(name.lower().replace("_", "-").replace(f"{AIRFLOW}-core", AIRFLOW), specifier, file)
     if not is_lock:
         yield from (Pin(AIRFLOW, _release(version), file) for version in _deployed_versions(_expanded(text)))
@@ -122,7 +122,7 @@ def _specifier(written: str) -> str | None:
     """Rewrite a version as a PEP 440 specifier, which Poetry's `^2.7` and a bare `2.7.1` are not."""
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    text = re.sub(r"\s|\+[\w.]+", "", written)
+    text = re.sub(r"\s|\+[\w.]+", "", written).replace("===", "==")
     if match := re.fullmatch(r"([\^~])(\d+)(\.\d+)?(\.\d+)?", text):
         operator, major, minor, _ = match.groups()
         text = (

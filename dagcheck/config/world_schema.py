@@ -31,6 +31,7 @@ from dagcheck.config.shapes import (
 from dagcheck.model.errors import UsageError
 from dagcheck.model.world import Attempt, Kind
 
+LONGEST_DEADLINE = 36525 * 86400  # seconds
 INCLUDE_KINDS = ("variables", "connections", "env", "pools", "world")
 KINDS = list_of(choice("kind", get_args(Kind)))
 DURATION = parsed(parse_duration, {"type": ["string", "number"], "examples": ["30s", "15m", "1h30m"]})
@@ -177,7 +178,9 @@ POOL = either(
 def parse_deadline(text: str) -> dict[str, Any]:
     """Return the fields of a `Deadline`, from a time of day such as `06:00` or from a duration."""
     if not (clock := re.fullmatch(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*([ap]m)?", text.strip().lower())):
-        return Whole(seconds=parse_duration(text))
+        if (seconds := parse_duration(text)) > LONGEST_DEADLINE:
+            raise UsageError(f"{text!r} is more than a century")
+        return Whole(seconds=seconds)
     hour = int(clock[1])
     if hour > (12 if clock[4] else 24):
         raise UsageError(f"{text!r} is no time of day", hint="write a duration as 30h")

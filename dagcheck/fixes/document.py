@@ -56,6 +56,8 @@ class Document:
 def _encoding_of(file: str, content: bytes) -> str:
     """Python reads a file as its first lines declare, and Airflow reads templates as UTF-8."""
     if file.endswith(".py"):
-        with suppress(SyntaxError):
-            return tokenize.detect_encoding(BytesIO(content).readline)[0]
+        with suppress(SyntaxError, LookupError, UnicodeError):
+            encoding = tokenize.detect_encoding(BytesIO(content).readline)[0]
+            content.decode(encoding, "surrogateescape")  # The file may declare one that cannot read it.
+            return encoding
     return "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"

@@ -28,6 +28,7 @@ def chosen(write):
         ("requirements/base.txt", "Apache_Airflow~=2.7.1", "2.7"),
         ("requirements.txt", "apache-airflow==2.9.3+composer", "2.9"),
         ("requirements.txt", "apache-airflow==3.1.0rc1", "3.1"),
+        ("requirements.txt", "apache-airflow===2.7.1custom\napache-airflow===2.8.1", "2.8"),
         ("requirements-lock.txt", "apache-airflow==2.8.4", "2.8"),
         (
             "dags/requirements.txt",

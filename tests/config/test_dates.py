@@ -115,3 +115,13 @@ def test_holidays_of_a_country_or_a_file(write, refusal):
     assert date(2027, 3, 1) in holidays_in("kr", YEAR)
     assert holidays_in("days.csv", YEAR) == {date(2027, 5, 5): "Founding day"}
     assert "no holidays are known" in refusal(holidays_in, "XX", YEAR)
+
+
+@pytest.mark.parametrize("text", ["9999-12-31T23:00-05:00", "0001-01-01T00:00+05:00"])
+def test_an_offset_that_leads_out_of_the_calendar_is_refused(refusal, text):
+    assert "is not a timestamp" in refusal(parse_when, now=text)
+
+
+@pytest.mark.parametrize("conf", ["[" * 50_000, f'{{"a": {"1" * 5000}}}'], ids=["deep", "long"])
+def test_a_conf_that_python_cannot_read_is_refused(refusal, conf):
+    assert "nests too deeply, or has too long a number" in refusal(parse_when, conf=conf)

@@ -248,3 +248,8 @@ def test_a_scenario_is_not_dropped_for_the_name_of_its_folder(write):
 def test_settings_in_utf_16_are_refused_not_passed_over(write, refusal):
     write({"dags/a.py": ..., "pyproject.toml": "[tool.dagcheck]\nstrict = true".encode("utf-16")})
     assert refusal(configure).startswith("pyproject.toml:1: the file is not UTF-8")
+
+
+def test_an_ignore_pattern_that_python_cannot_compile_is_passed_over(write):
+    root = write({"dags/a.py": ..., "dags/b.py": ..., "dags/.airflowignore": "a{99999999999}\nb.py"})
+    assert configure(airflow="2.11").dag_files() == [str(root / "dags" / "a.py")]

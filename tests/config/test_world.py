@@ -272,3 +272,8 @@ def test_a_no_break_space_is_named_as_the_cause(tmp_path):
     with pytest.raises(UsageError) as raised:
         configure(tmp_path)
     assert "no-break space" in raised.value.hint
+
+
+def test_a_deadline_beyond_the_calendar_is_refused(write, refusal):
+    write({"dagcheck.yml": "deadlines: {orders: 999999999w}"})
+    assert refusal(configure) == "dagcheck.yml:1: deadlines.orders: '999999999w' is more than a century"

@@ -1,6 +1,7 @@
 import pytest
 
 from dagcheck import UsageError
+from dagcheck.fixes.document import Document
 from dagcheck.fixes.revision import Revision
 from dagcheck.fixes.saving import save
 from dagcheck.model.fix import Edit, Fix, Position
@@ -46,3 +47,9 @@ def test_saving_keeps_the_mode_and_loses_no_edit_made_meanwhile(file):
     with pytest.raises(UsageError, match="edited while"):
         save(second)
     assert (file.read_bytes()[:1], file.stat().st_mode & 0o777) == (b"h", 0o750)
+
+
+@pytest.mark.parametrize("encoding", ["rot13", "utf-32"])
+def test_a_file_that_its_declared_encoding_cannot_read_is_read_as_utf_8(encoding):
+    text = f"# coding: {encoding}\nname = 'é'\n"
+    assert Document("a.py", text.encode()).text == text

@@ -37,7 +37,7 @@ def _source_line(finding: Finding, project: Workspace) -> str:
     try:
         text = decode_source(Source.of(location.file).content)
         row = text.split("\n")[location.line - 1]
-    except (SyntaxError, UnicodeError, IndexError):
+    except (SyntaxError, UnicodeError, LookupError):
         return ""
     if len(row) > LONGEST_LINE:
         return ""
