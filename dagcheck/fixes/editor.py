@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from io import StringIO
 
-from dagcheck.fixes.document import Document
+from dagcheck.fixes.document import LINE_END, Document
 from dagcheck.model.fix import Edit
 from dagcheck.model.regex import regex
 from dagcheck.source.canonical import is_docstring
@@ -19,6 +19,7 @@ from dagcheck.source.module import Source, bound_name
 from dagcheck.source.syntax import BLOCKS, DEFINITIONS, first_line
 
 Item = ast.expr | ast.keyword | ast.arg
+LONGEST_LINE = 100  # of an import statement that a fix writes
 IMPORTS = (ast.Import, ast.ImportFrom)
 COMMA_AFTER = regex(r"[ \t]*,[ \t]*")
 COMMA_BEFORE = regex(r",[ \t]*$")
@@ -56,6 +57,12 @@ class Editor:
     def text_of(self, node: ast.AST) -> str:
         start, end = self.span(node)
         return self.document.text[start:end]
+
+    def call_of(self, function: ast.expr) -> ast.Call:
+        """The call of a function. Any other use of it needs a person."""
+        if isinstance(call := self.source.parent(function), ast.Call) and call.func is function:
+            return call
+        raise CannotEdit
 
     def operand(self, node: ast.expr) -> str:
         """An expression's text, in brackets if an operator or a dot beside it could split it."""
@@ -141,11 +148,7 @@ class Editor:
         if all(each.startswith("#") for each in statements) and not self._has_siblings(statement):
             statements = [*statements, "pass"]
         if not statements:
-            return (
-                self.document.edit(start, rest.start("comment"), "")
-                if rest["comment"]
-                else self.document.edit(line_start, rest.end(), "")
-            )
+            return self._remove_line(line_start, start, rest)
         return self.document.edit(start, end, "\n".join(statements).replace("\n", f"\n{indent}"))
 
     def remove_decorator(self, decorator: ast.expr) -> Edit:
@@ -153,9 +156,12 @@ class Editor:
         rest = REST_OF_LINE.match(text, end)
         if rest is None:
             raise CannotEdit
-        if rest["comment"]:
-            return self.document.edit(text.rindex("@", 0, start), rest.start("comment"), "")
-        return self.document.edit(self.document.line_start(decorator.lineno), rest.end(), "")
+        return self._remove_line(self.document.line_start(decorator.lineno), text.rindex("@", 0, start), rest)
+
+    def _remove_line(self, line_start: int, code_start: int, rest: re.Match[str]) -> Edit:
+        """Remove a whole line, or only its code if a comment follows that."""
+        span = (code_start, rest.start("comment")) if rest["comment"] else (line_start, rest.end())
+        return self.document.edit(*span, "")
 
     def insert_first(self, function: ast.FunctionDef | ast.AsyncFunctionDef, statement: str) -> Edit:
         """Make a statement the first that a function runs."""
@@ -184,9 +190,8 @@ class Editor:
         """Put a function below the imports that come before `user`."""
         imports = self._imports_before(user)
         offset = self._after(imports[-1]) if imports else self._place_of_import("", user)
-        blank_lines = len(
-            re.findall(r"\r\n?|\n", re.split(r"\S", self.document.text[offset:], maxsplit=1)[0])
-        )
+        rest = self.document.text[offset:]
+        blank_lines = len(LINE_END.findall(rest.removesuffix(rest.lstrip())))
         return self.insert(offset, f"\n\n{definition}\n" + "\n" * max(0, 2 - blank_lines))
 
     def is_bound(self, name: str) -> bool:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from dagcheck.fixes.document import Document
 from dagcheck.model.fix import Edit, Fix
+from dagcheck.model.grouping import grouped
 
 DAG_WORDS = "# Airflow looks for DAGs only in files that have the words airflow and dag."
 
@@ -122,15 +123,12 @@ def _with_real_paths(fix: Fix) -> Fix:
 
 def _by_file(fixes: list[Fix]) -> dict[Path, list[Edit]]:
     """An edit that several fixes share, such as an import that they all need, is made once."""
-    edits: dict[Path, dict[object, Edit]] = {}
-    for edit in (edit for fix in fixes for edit in fix.edits):
-        edits.setdefault(Path(edit.file), {})[edit.start, edit.end, edit.text] = edit
-    return {path: list(found.values()) for path, found in edits.items()}
+    return grouped(dict.fromkeys(edit for fix in fixes for edit in fix.edits), lambda edit: Path(edit.file))
 
 
 def _clash(one: Edit, other: Edit) -> bool:
     """Edits that merely touch clash too, since each may rely on a comma that the other removes."""
-    if (one.start, one.end, one.text) == (other.start, other.end, other.text):
+    if one == other:
         return False
     if one.start == one.end == other.start == other.end:
         return not (one.text.endswith(("\n", "\r")) and other.text.endswith(("\n", "\r")))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import libcst
 
-LONGEST_LINE = 100
+from dagcheck.fixes.editor import LONGEST_LINE
 
 
 def with_tidy_imports(original: str, edited: str) -> str:

@@ -103,16 +103,14 @@ def classes_of(catalog: Catalog, path: str) -> tuple[ClassFacts, list[ClassFacts
             homes = catalog.homes(DECORATED.get("".join(kind), ""), "apache-airflow-providers-standard")
             path = next(iter(homes), BASE_OPERATOR_PATH[catalog.airflow])
     fate = fate_of(catalog, path)
-    is_same_class = fate and fate.successor and fate.successor.endswith(path[path.rindex(".") :])
-    new = catalog.find_class(path) or (
-        catalog.find_class(fate.successor) if fate and fate.successor else None
-    )
-    new = catalog.find_class(fate.successor) if fate and fate.successor and is_same_class else new
+    new = catalog.find_class(path)
+    # A class that has only moved is looked up in its new place.
+    if fate and fate.successor and (new is None or fate.successor.endswith(path[path.rindex(".") :])):
+        new = catalog.find_class(fate.successor)
     if new is None:
         return None
-    return new, [
-        facts for each in dict.fromkeys([path, new.path]) for _, facts in earlier_classes(catalog, each)
-    ]
+    paths = dict.fromkeys([path, new.path])
+    return new, [facts for each in paths for _, facts in earlier_classes(catalog, each)]
 
 
 def _of_call(target: Target, source: Source, call: ast.Call, callee: Callee) -> Iterator[Outdated]:
@@ -121,9 +119,8 @@ def _of_call(target: Target, source: Source, call: ast.Call, callee: Callee) -> 
     new, earlier = classes
     arguments = [each for each in target.code.arguments(source, call)[0] if each.name not in callee.own]
     names = {each.name for each in arguments}
-    is_replaced = not target.catalog.route(callee.path) and not new.path.endswith(
-        callee.path.rpartition(".")[2]
-    )
+    owner = callee.path.rpartition(".")[2]
+    is_replaced = not target.catalog.route(callee.path) and not new.path.endswith(owner)
     for argument in arguments:
         yield from _of_value(target, new, argument)
         if argument.name == "resources" and PODS_TAKE_RESOURCES[target.airflow]:
@@ -132,14 +129,8 @@ def _of_call(target: Target, source: Source, call: ast.Call, callee: Callee) -> 
         successor = successor_of_argument(old or new, new, argument.name)
         effect = _effect(new, argument, successor, was_known=old is not None)
         if effect and not (is_replaced and successor is None):
-            owner = callee.path.rpartition(".")[2]
-            yield _report(
-                target,
-                argument,
-                owner,
-                effect,
-                DROP if successor in names and _is_none(argument) else successor,
-            )
+            is_needless = successor in names and _is_none(argument)
+            yield _report(target, argument, owner, effect, DROP if is_needless else successor)
 
 
 def _of_positions(target: Target, source: Source, call: ast.Call, path: str) -> Iterator[Outdated]:
@@ -205,18 +196,9 @@ def _report(
     target: Target, argument: Argument, owner: str, effect: Consequence, successor: str | None
 ) -> Outdated:
     name, editor = argument.name, target.code.editor(argument.source)
-    verb = {Consequence.FAILS: "is not in", Consequence.DIFFERS: "is ignored by"}.get(
-        effect, "is deprecated in"
-    )
-    message = f"the argument {name!r} of {owner} {verb} Airflow {target.airflow}"
-    report = partial(
-        outdated,
-        argument.source,
-        argument.key,
-        effect,
-        "unknown-argument" if effect is Consequence.FAILS else None,
-        message,
-    )
+    message = f"the argument {name!r} of {owner} {effect.value} Airflow {target.airflow}"
+    rule = "unknown-argument" if effect is Consequence.FAILS else None
+    report = partial(outdated, argument.source, argument.key, effect, rule, message)
     if successor == DROP or (successor is None and _is_none(argument)):
         return report("remove it", lambda: [_removed(editor, argument)])
     if successor is None:
@@ -241,11 +223,10 @@ def _renamed(editor: Editor, argument: Argument, successor: str) -> Iterator[Edi
     if not isinstance(argument.key, ast.keyword) and _is_read_by_key(argument):
         raise CannotEdit(f"use {successor!r}, also where the dict is read by this key")
     yield editor.rename(argument.key, successor)
+    mapping = argument.source.resolved(argument.value)
     if successor in FLAGS:
         yield from _as_word(editor, argument.value, *FLAGS[successor])
-    elif successor == "container_resources" and isinstance(
-        mapping := argument.source.resolved(argument.value), ast.Dict
-    ):
+    elif successor == "container_resources" and isinstance(mapping, ast.Dict):
         yield from _as_requirements(editor, mapping)
 
 
@@ -285,26 +266,18 @@ def _of_value(target: Target, owner: ClassFacts, argument: Argument) -> Iterator
     source, name = argument.source, argument.name
     home, value = target.code.value(source, argument.value)
     editor, is_3 = target.code.editor(source), target.airflow.major >= 3
-    old_rule = text_of(value) or ""
+    old_rule, is_flag = text_of(value) or "", isinstance(getattr(value, "value", None), bool)
     if name == "trigger_rule" and old_rule in TRIGGER_RULES and target.airflow >= (2, 2):
         new_rule = TRIGGER_RULES[old_rule]
-        message = (
-            f"the trigger rule {old_rule!r} is {'not' if is_3 else 'deprecated'} in Airflow {target.airflow}"
-        )
         effect = Consequence.FAILS if is_3 else Consequence.WARNS
+        message = f"the trigger rule {old_rule!r} {effect.value} Airflow {target.airflow}"
         edit = partial(target.code.editor(home).rename, value, new_rule)
         yield outdated(
             home, value, effect, "invalid-trigger-rule", message, f"use {new_rule!r}", lambda: [edit()]
         )
-    elif (
-        name == "auto_remove"
-        and isinstance(getattr(value, "value", None), bool)
-        and _takes_words(owner, name)
-    ):
-        message, hint = (
-            "auto_remove takes a word now, and no longer true or false",
-            "pass 'success' or 'never'",
-        )
+    elif name == "auto_remove" and is_flag and _takes_words(owner, name):
+        message = "auto_remove takes a word now, and no longer true or false"
+        hint = "pass 'success' or 'never'"
         edits = partial(_as_word, editor, argument.value, *FLAGS[name])
         effect = Consequence.FAILS if target.before else Consequence.WARNS
         yield outdated(source, argument.key, effect, "invalid-argument", message, hint, edits)
@@ -320,9 +293,10 @@ def _takes_words(owner: ClassFacts, name: str) -> bool:
 def _of_default_args(target: Target, entries: list[Argument]) -> Iterator[Outdated]:
     """An operator passes over the keys that it does not know, so these fail silently."""
     base = target.catalog.find_class(BASE_OPERATOR_PATH[target.airflow])
+    if base is None:
+        return
     names = {entry.name for entry in entries}
-    for entry in entries if base else ():
-        assert base
+    for entry in entries:
         yield from _of_value(target, base, entry)
         successor = SUCCESSORS.get(entry.name)
         is_lost = entry.name in ("task_concurrency", "is_delete_operator_pod") and target.airflow.major >= 3

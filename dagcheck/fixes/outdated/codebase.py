@@ -82,15 +82,9 @@ class Codebase:
         """The project's files that a file's own import statements run. No fix changes which they are."""
         if source.file not in self._imports:
             paths = (imported_path(source, alias).split(".") for alias in source.all(ast.alias))
-            names = (
-                ".".join(parts[: end + 1])
-                for parts in paths
-                if parts[0] != "airflow"
-                for end in range(len(parts))
-            )
-            self._imports[source.file] = list(
-                filter(None, (self._module_file(source, name) for name in names))
-            )
+            others = (parts for parts in paths if parts[0] != "airflow")
+            names = (".".join(parts[: end + 1]) for parts in others for end in range(len(parts)))
+            self._imports[source.file] = [file for name in names if (file := self._module_file(source, name))]
         return self._imports[source.file]
 
     def importers_of(self, source: Source) -> list[Source]:
@@ -100,19 +94,13 @@ class Codebase:
         """Whether another file may get this name from this one."""
         if (source.uses("__all__") and name in source.strings) or source.file.endswith("__init__.py"):
             return True
-        for other in (each for each in self.importers_of(source) if each.uses(name)):
-            if not other.imports.get(name, "").startswith("airflow."):
-                return True
-        return False
+        users = (each for each in self.importers_of(source) if each.uses(name))
+        return any(not each.imports.get(name, "").startswith("airflow.") for each in users)
 
     def meaning(self, source: Source, node: ast.AST, steps: int = FARTHEST) -> str | Written:
         """The dotted path of something from outside the project, or else where the value is written."""
         if steps and isinstance(node, ast.Name):
-            bindings = _in_force(source, node)
-            found = (
-                self._bound(source, bindings, steps) if bindings else self._starred(source, node.id, steps)
-            )
-            return found or Written(source, node)
+            return self._bound(source, node.id, _in_force(source, node), steps) or Written(source, node)
         if steps and isinstance(node, ast.Attribute):
             owner = self.meaning(source, node.value, steps - 1)
             return self._member(source, owner, node.attr, steps) or Written(source, node)
@@ -151,11 +139,8 @@ class Codebase:
             own = parameter_names(constructor) if constructor else ()
             return base and Callee(base.path, base.own.union(own), is_direct=False)
         if steps and isinstance(definition, ast.FunctionDef) and definition.args.kwarg:
-            calls = (each for each in walk(definition) if _spreads(each, definition.args.kwarg.arg))
-            inner = next(
-                filter(None, (self.callee(home, c, steps - 1) for c in calls if isinstance(c, ast.Call))),
-                None,
-            )
+            calls = _calls_that_spread(definition, definition.args.kwarg.arg)
+            inner = next(filter(None, (self.callee(home, call, steps - 1) for call in calls)), None)
             own_names = {*parameter_names(definition), *filter(None, map(text_of, walk(definition)))}
             return inner and Callee(inner.path, inner.own | own_names, is_direct=False)
         return None
@@ -181,9 +166,8 @@ class Codebase:
             case ast.Dict(keys, values) if steps:
                 pairs = list(zip(keys, values, strict=True))
             case ast.Call(ast.Name("dict"), spread, keywords) if steps:
-                pairs = [(None, each) for each in spread] + [
-                    (k if k.arg else None, k.value) for k in keywords
-                ]
+                pairs = [(None, each) for each in spread]
+                pairs += [(each if each.arg else None, each.value) for each in keywords]
             case _:
                 return [], False
         found, is_complete = list[Argument](), not _is_changed_later(home, mapping)
@@ -197,14 +181,16 @@ class Codebase:
                 is_complete = False
         return found, is_complete
 
-    def _bound(self, source: Source, bindings: Sequence[ast.AST], steps: int) -> str | Written | None:
+    def _bound(self, source: Source, name: str, bindings: list[ast.AST], steps: int) -> str | Written | None:
+        if not bindings:
+            return self._starred(source, name, steps)
         if all(isinstance(each, ast.alias) for each in bindings):
             alias = bindings[0]
             assert isinstance(alias, ast.alias)
             is_whole_package = isinstance(source.parent(alias), ast.Import) and not alias.asname
             path = alias.name.partition(".")[0] if is_whole_package else imported_path(source, alias)
-            module, _, name = path.rpartition(".")
-            return self._member(source, module, name, steps) if name != path else path
+            module, _, member = path.rpartition(".")
+            return self._member(source, module, member, steps) if member != path else path
         if len(bindings) > 1:
             return None
         if isinstance(bindings[0], DEFINITIONS):
@@ -224,10 +210,7 @@ class Codebase:
         return self._global(self.source(file), name, steps - 1)
 
     def _global(self, source: Source, name: str, steps: int) -> str | Written | None:
-        bindings = [node for bound, node in source.search(_global_bindings) if bound == name]
-        if steps <= 0:
-            return None
-        return self._bound(source, bindings, steps) if bindings else self._starred(source, name, steps)
+        return self._bound(source, name, source.bindings_in(source.tree, name), steps) if steps > 0 else None
 
     def _starred(self, source: Source, name: str, steps: int) -> str | Written | None:
         modules = (imported_path(source, each)[:-2] for each in source.all(ast.alias) if each.name == "*")
@@ -249,12 +232,6 @@ class Codebase:
             yield from self._places(stem, parts[1:]) if parts[1:] else [os.path.join(stem, "__init__.py")]
         if not parts[1:]:
             yield f"{stem}.py"
-
-
-def _global_bindings(source: Source) -> list[tuple[str, ast.AST]]:
-    nodes = (node for kind in (ast.Name, ast.alias, *DEFINITIONS) for node in source.all(kind))
-    named = ((name, node) for node in nodes if (name := bound_name(node)))
-    return [(name, node) for name, node in named if next(source.scopes_of(node)) is source.tree]
 
 
 def imported_path(source: Source, alias: ast.alias) -> str:
@@ -281,11 +258,10 @@ def _in_force(source: Source, name: ast.Name) -> list[ast.AST]:
     return earlier if earlier and all(isinstance(each, ast.alias) for each in earlier) else bindings
 
 
-def _spreads(node: ast.AST, name: str) -> bool:
-    keywords = node.keywords if isinstance(node, ast.Call) else []
-    return any(
-        not each.arg and isinstance(each.value, ast.Name) and each.value.id == name for each in keywords
-    )
+def _calls_that_spread(function: ast.FunctionDef, name: str) -> Iterator[ast.Call]:
+    for call in (each for each in walk(function) if isinstance(each, ast.Call)):
+        if any(not each.arg and getattr(each.value, "id", None) == name for each in call.keywords):
+            yield call
 
 
 def _is_changed_later(source: Source, mapping: ast.AST) -> bool:

@@ -24,7 +24,7 @@ from dagcheck.fixes.outdated.receivers import is_context, is_supplied, is_task_f
 from dagcheck.fixes.outdated.report import Consequence, Outdated, outdated
 from dagcheck.fixes.outdated.target import Target
 from dagcheck.model.fix import Edit
-from dagcheck.source.body import last_name, text_of
+from dagcheck.source.body import Body, last_name, text_of
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import FunctionNode
 
@@ -51,11 +51,8 @@ def _has_fallback(source: Source, node: ast.AST) -> bool:
     successor = FORMULAS[key].key if key in FORMULAS else None
     for outer in source.ancestors(node):
         if isinstance(outer, ast.If | ast.IfExp):
-            tests = (
-                each
-                for each in ast.walk(outer.test)
-                if each is not node and lookup_in(source.parent(each)) is None
-            )
+            others = (each for each in ast.walk(outer.test) if each is not node)
+            tests = (each for each in others if lookup_in(source.parent(each)) is None)
             if key and key in map(text_of, tests):
                 return True
         if isinstance(outer, ast.BoolOp) and successor and successor in map(text_of, ast.walk(outer)):
@@ -115,38 +112,30 @@ def _of_lookup(target: Target, source: Source, constant: ast.Constant, key: str)
 def _computed(editor: Editor, formula: Formula, value: str, user: ast.AST) -> tuple[str, list[Edit]]:
     name, edits = editor.imported("datetime.timedelta", user) if formula.shift else ("", [])
     text = formula.moved(value, name)
-    return (
-        f"{text}.strftime({editor.quoted(DATE_FORMATS[formula.form], user)})" if formula.form else text,
-        edits,
-    )
+    if formula.form:
+        text += f".strftime({editor.quoted(DATE_FORMATS[formula.form], user)})"
+    return text, edits
 
 
 def _of_parameter(target: Target, source: Source, parameter: ast.arg) -> Iterator[Outdated]:
     key = parameter.arg
-    function = next(each for each in source.ancestors(parameter) if isinstance(each, FunctionNode))
+    function = source.function_around(parameter)
+    assert function
     if not is_task_function(target, source, function) or is_supplied(target, source, function, key):
         return
-    default = _default_of(function, parameter)
+    default = Body.of(source, function).default_of(key)
     if key in EVERYDAY and default:
         return
 
     def edits() -> Iterator[Edit]:
-        editor, formula = target.code.editor(source), formula_for(target, source.file, key)
-        yield from _with_other_parameter(editor, function, parameter, formula)
+        formula = formula_for(target, source.file, key)
+        return _with_other_parameter(target.code.editor(source), function, parameter, formula)
 
     message = f"the context has no key {key!r} in Airflow {target.airflow}, so this parameter gets no value"
     effect = Consequence.DIFFERS if default else Consequence.FAILS
     yield outdated(
         source, parameter, effect, RULE, message, advice_on(key), edits, is_safe=is_safe(target, key), key=key
     )
-
-
-def _default_of(function: FunctionNode, parameter: ast.arg) -> ast.expr | None:
-    declared = function.args
-    positional = zip(
-        reversed([*declared.posonlyargs, *declared.args]), reversed(declared.defaults), strict=False
-    )
-    return dict([*positional, *zip(declared.kwonlyargs, declared.kw_defaults, strict=True)]).get(parameter)
 
 
 def _with_other_parameter(
@@ -163,17 +152,14 @@ def _with_other_parameter(
     if spread and not is_taken_already and reads & rivals:
         raise CannotEdit  # Those reads are rewritten first, and the next scan comes back to this.
     if is_taken_already:
-        yield editor.remove_item(old, _default_of(function, old) or old)
+        yield editor.remove_item(old, Body.of(source, function).default_of(old.arg) or old)
     else:
         yield editor.rename(old, formula.key)
         # `**kwargs` no longer holds the key, now that a parameter takes it.
-        for node in inner if spread else ():
-            if (
-                (lookup := lookup_in(node))
-                and lookup[1] == formula.key
-                and getattr(lookup[0], "id", "") == getattr(spread, "arg", None)
-            ):
-                yield editor.replace(node, formula.key)
+        for node in inner:
+            match lookup_in(node):
+                case (ast.Name(name), formula.key) if spread and name == spread.arg:
+                    yield editor.replace(node, formula.key)
     uses = [each for each in names if each.id == old.arg and old in source.bindings(each)]
     text, imports = _computed(editor, formula, formula.key, function)
     if isinstance(function, ast.Lambda) or (
@@ -188,10 +174,8 @@ def _of_attribute(target: Target, source: Source, node: ast.Attribute) -> Iterat
     """`dag_run.execution_date` and its kin. The owner is known by its name, or by its key in the context."""
     lookup = lookup_in(source.resolved(node.value))
     owner = lookup[1] if lookup else last_name(node.value)
-    is_from_context = lookup is not None or any(
-        isinstance(each, ast.arg)
-        for each in (source.bindings(node.value) if isinstance(node.value, ast.Name) else ())
-    )
+    bindings = source.bindings(node.value) if isinstance(node.value, ast.Name) else []
+    is_from_context = lookup is not None or any(isinstance(each, ast.arg) for each in bindings)
     is_lost = owner == "dag_run" or (owner in INSTANCES and node.attr == "execution_date")
     if not (is_lost and is_from_context):
         return
@@ -200,11 +184,9 @@ def _of_attribute(target: Target, source: Source, node: ast.Attribute) -> Iterat
     def edits() -> list[Edit]:
         if owner == "dag_run":
             return [editor.rename(node, "logical_date")]
-        if lookup:
-            return [
-                editor.replace(node, f"{editor.text_of(lookup[0])}[{editor.quoted('logical_date', node)}]")
-            ]
-        context = f"{editor.text_of(node.value)}.get_template_context()"
+        context = (
+            editor.text_of(lookup[0]) if lookup else f"{editor.text_of(node.value)}.get_template_context()"
+        )
         return [editor.replace(node, f"{context}[{editor.quoted('logical_date', node)}]")]
 
     message = f"{owner} has no attribute {node.attr!r} in Airflow {target.airflow}"

@@ -36,9 +36,7 @@ ADVICE = {
 
 
 def _days_ago(editor: Editor, use: ast.expr) -> Iterator[Edit]:
-    call = editor.source.parent(use)
-    if not isinstance(call, ast.Call) or call.func is not use:
-        raise CannotEdit
+    call = editor.call_of(use)
     given = dict(zip(("n", *TIME_OF_DAY), call.args, strict=False)) | {k.arg: k.value for k in call.keywords}
     if "n" not in given or None in given or any(isinstance(each, ast.Starred) for each in call.args):
         raise CannotEdit
@@ -58,10 +56,7 @@ def _apply_defaults(editor: Editor, use: ast.expr) -> Iterator[Edit]:
 
 
 def _always_true(editor: Editor, use: ast.expr) -> Iterator[Edit]:
-    call = editor.source.parent(use)
-    if not isinstance(call, ast.Call) or call.func is not use:
-        raise CannotEdit
-    yield editor.replace(call, "True")
+    yield editor.replace(editor.call_of(use), "True")
 
 
 def _method_of_conf(editor: Editor, use: ast.expr) -> Iterator[Edit]:

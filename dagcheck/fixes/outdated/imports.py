@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from dagcheck.catalog import ModuleFacts
-from dagcheck.fixes.editor import CannotEdit, Editor, comments_in
+from dagcheck.fixes.editor import LONGEST_LINE, CannotEdit, comments_in
 from dagcheck.fixes.outdated.codebase import imported_path
 from dagcheck.fixes.outdated.helpers import ADVICE, REWRITERS
 from dagcheck.fixes.outdated.replacements import adapted_calls
@@ -19,12 +20,7 @@ from dagcheck.model.fix import Edit
 from dagcheck.source.module import Source, bound_name
 from dagcheck.source.syntax import walk
 
-LONGEST_LINE = 100
-VERBS = {
-    Consequence.FAILS: "is not in",
-    Consequence.WARNS: "is deprecated in",
-    Consequence.WORKS: "has a public name in",
-}
+GONE = Succession(Consequence.FAILS, None)
 
 
 class Name(NamedTuple):
@@ -59,7 +55,7 @@ def _of_import(target: Target, source: Source, alias: ast.alias, path: str) -> I
         _moved(target, source, alias, fate)  # It raises if this name is the one that needs a person.
         return _rewritten(target, source, statement)
 
-    message = f"{path.removesuffix('.*')} {VERBS[fate.effect]} Airflow {target.airflow}"
+    message = f"{path.removesuffix('.*')} {fate.effect.value} Airflow {target.airflow}"
     rule = "removed-name" if effect is Consequence.FAILS else None
     yield outdated(source, alias, effect, rule, message, _advice(path, fate), edits)
 
@@ -67,10 +63,8 @@ def _of_import(target: Target, source: Source, alias: ast.alias, path: str) -> I
 def _fate(target: Target, path: str) -> Succession | None:
     if path.endswith(".*"):
         is_gone = not target.catalog.module(path[:-2]) and former(target.catalog, path[:-2])
-        return Succession(Consequence.FAILS, None) if is_gone else None
-    return fate_of(target.catalog, path) or (
-        Succession(Consequence.FAILS, None) if _never_was(target, path) else None
-    )
+        return GONE if is_gone else None
+    return fate_of(target.catalog, path) or (GONE if _never_was(target, path) else None)
 
 
 def _never_was(target: Target, path: str) -> bool:
@@ -130,10 +124,8 @@ def _rewritten(target: Target, source: Source, statement: ast.Import | ast.Impor
         start = editor.span(statement)[0] + text.index(module, len("from"))
         yield editor.document.edit(start, start + len(module), names[0].module)
     else:
-        comments = comments_in(text)
-        yield editor.replace_statement(
-            statement, [*comments, *map(_statement, by_module, by_module.values())]
-        )
+        statements = map(_statement, by_module, by_module.values())
+        yield editor.replace_statement(statement, [*comments_in(text), *statements])
 
 
 def _statement(module: str, names: list[str]) -> str:
@@ -152,7 +144,7 @@ def _moved(
         return _spelt_out(target, source, path[:-2]), []
     if fate.successor and fate.successor.endswith(f".{alias.name}") and alias.name not in REWRITERS:
         return [Name(fate.successor.rpartition(".")[0], alias.name, alias.asname)], []
-    uses = [each for each in source.all(ast.Name) if each.id == local and alias in source.bindings(each)]
+    uses = [each for each in source.named(local) if alias in source.bindings(each)]
     having = former(target.catalog, path)
     if having and isinstance(having.find(path), ModuleFacts) and fate.effect is Consequence.FAILS:
         return _without_module(target, source, alias, uses)
@@ -168,10 +160,7 @@ def _moved(
     if name == local:
         return [Name(module, name, None)], edits
     namesake = source.imports.get(name, "")
-    moves_to = (
-        namesake.startswith("airflow.")
-        and (_fate(target, namesake) or Succession(fate.effect, None)).successor
-    )
+    moves_to = namesake.startswith("airflow.") and (_fate(target, namesake) or GONE).successor
     is_taken = editor.is_bound(name) and fate.successor not in (namesake, moves_to)
     if alias.asname or is_exported or is_taken or any(len(source.bindings(use)) > 1 for use in uses):
         return [Name(module, name, local)], edits
@@ -211,21 +200,13 @@ def _of_attribute(target: Target, source: Source, node: ast.Attribute) -> Iterat
     if not (is_member and having) or isinstance(having.find(path), ModuleFacts):
         return
     if (fate := fate_of(target.catalog, path)) and fate.effect is not Consequence.WORKS:
-        message = f"{path} {VERBS[fate.effect]} Airflow {target.airflow}"
-        advice = _advice(path, fate)
-        yield outdated(
-            source,
-            node,
-            fate.effect,
-            "removed-name",
-            message,
-            advice,
-            lambda: _in_place_of(target, source, node, path),
-        )
+        message = f"{path} {fate.effect.value} Airflow {target.airflow}"
+        edits = partial(_in_place_of, target, source, node, path)
+        yield outdated(source, node, fate.effect, "removed-name", message, _advice(path, fate), edits)
 
 
 def _in_place_of(target: Target, source: Source, node: ast.Attribute, path: str) -> list[Edit]:
-    editor: Editor = target.code.editor(source)
+    editor = target.code.editor(source)
     if node.attr in REWRITERS:
         return list(REWRITERS[node.attr](editor, node))
     fate = fate_of(target.catalog, path)

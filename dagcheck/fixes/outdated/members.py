@@ -70,7 +70,7 @@ def _of_member(target: Target, source: Source, node: ast.Attribute, path: str) -
     if isinstance(call, ast.Call) and call.func is node and (count := _positions(source, call)) is not None:
         shape = (name, count, [str(each.arg) for each in call.keywords])
         mismatch = check_call(catalog, new, *shape)
-        worked = (check_call(older, old, name, *shape[1:]) is None for older, old in having)
+        worked = (check_call(older, old, *shape) is None for older, old in having)
         if mismatch and (len(old_names) > 1 or any(worked)):
             message = f"in Airflow {target.airflow}, {mismatch.message}"
             yield outdated(source, call, Consequence.FAILS, "unknown-argument", message, mismatch.hint)
@@ -91,7 +91,7 @@ def _length(source: Source, node: ast.expr) -> int | None:
         isinstance(each, ast.Starred) for each in value.elts
     ):
         return None
-    name = node.id if isinstance(node, ast.Name) else None
-    uses = (each for each in source.all(ast.Name) if each.id == name and isinstance(each.ctx, ast.Load))
+    name = node.id if isinstance(node, ast.Name) else ""
+    uses = (each for each in source.named(name) if isinstance(each.ctx, ast.Load))
     is_constant = value is node or (name and all(isinstance(source.parent(use), ast.Starred) for use in uses))
     return len(value.elts) if is_constant else None

@@ -5,9 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from dagcheck.fixes.outdated.keys import (
-    EVERYDAY,
-)
+from dagcheck.fixes.outdated.keys import EVERYDAY
 from dagcheck.fixes.outdated.target import Target
 from dagcheck.model.regex import regex
 from dagcheck.source.body import argument, last_name, text_of
@@ -32,9 +30,8 @@ def is_context(target: Target, source: Source, mapping: ast.expr, key: str) -> b
         return last_name(resolved.func) == "get_current_context"
     bindings = source.bindings(mapping) if isinstance(mapping, ast.Name) else []
     parameter = bindings[0] if len(bindings) == 1 else None
-    if not isinstance(parameter, ast.arg):
+    if not (isinstance(parameter, ast.arg) and (function := source.function_around(parameter))):
         return False
-    function = next(each for each in source.ancestors(parameter) if isinstance(each, FunctionNode))
     if parameter is function.args.kwarg:
         is_called_so = is_task_function(target, source, function) or (
             key not in EVERYDAY and _gets_spread(target, function)
@@ -53,7 +50,7 @@ def _mentions(target: Target, source: Source, function: FunctionNode) -> Iterato
         yield source, function
         return
     for user in target.code.sources(function.name):
-        yield from ((user, node) for node in user.all(ast.Name) if node.id == function.name)
+        yield from ((user, node) for node in user.named(function.name))
         yield from ((user, node) for node in user.all(ast.Attribute) if node.attr == function.name)
 
 
@@ -102,13 +99,9 @@ def is_supplied(target: Target, source: Source, function: FunctionNode, key: str
         if any(entry.name == key for entry in entries) or (not is_complete and key in _keys_in(user)):
             return True
         given = user.resolved(positional) if positional else None
-        count = (
-            len(given.elts)
-            if isinstance(given, ast.List | ast.Tuple)
-            else len(positions)
-            if given
-            else len(call.args)
-        )
+        count = len(positions if given else call.args)  # `op_args` of unknown length may fill every position.
+        if isinstance(given, ast.List | ast.Tuple):
+            count = len(given.elts)
         outer = [each for each in (call, *user.ancestors(call)) if isinstance(each, ast.Call)][:3]
         if any(argument(each, key) for each in outer) or (position is not None and position < count):
             return True

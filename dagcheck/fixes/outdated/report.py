@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 
 from dagcheck.fixes.editor import CannotEdit
 from dagcheck.model.fix import Edit, Fix
@@ -14,12 +14,12 @@ from dagcheck.source.module import Source
 
 
 class Consequence(Enum):
-    """What the target version does with it."""
+    """What the target version does with it. Each value says so in a message, before "Airflow 3.1"."""
 
-    FAILS = auto()
-    DIFFERS = auto()  # It runs with no error, and does something else.
-    WARNS = auto()  # It is deprecated.
-    WORKS = auto()  # It is not even deprecated, but there is a public name for it now.
+    FAILS = "is not in"
+    DIFFERS = "is ignored by"  # It runs with no error, and does something else.
+    WARNS = "is deprecated in"
+    WORKS = "has a public name in"
 
 
 @dataclass(frozen=True)

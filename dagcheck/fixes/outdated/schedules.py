@@ -17,11 +17,11 @@ from dagcheck.fixes.editor import CannotEdit
 from dagcheck.fixes.outdated.arguments import is_dag
 from dagcheck.fixes.outdated.codebase import Argument
 from dagcheck.fixes.outdated.report import Consequence, Outdated, outdated
-from dagcheck.fixes.outdated.target import Target
+from dagcheck.fixes.outdated.target import Before, Target
 from dagcheck.model.dag import Dag
 from dagcheck.model.fix import Edit
 from dagcheck.model.schedule import ScheduleKind
-from dagcheck.source.body import argument, last_name, text_of
+from dagcheck.source.body import alternatives_of, argument, last_name, text_of
 from dagcheck.source.module import Source
 
 CRON_TIMETABLE = "airflow.timetables.interval.CronDataIntervalTimetable"
@@ -55,13 +55,11 @@ class Shape(Enum):
 
 def dag_makers(target: Target, source: Source) -> list[ast.expr]:
     """The calls that make a DAG, and each bare `@dag`, in the order of the file."""
-    code, found = target.code, list[ast.expr]()
-    found += [
-        c for c in source.all(ast.Call) if (to := code.callee(source, c)) and is_dag(target.catalog, to.path)
-    ]
-    bare = (each for function in source.all(ast.FunctionDef) for each in function.decorator_list)
-    found += [each for each in bare if (path := code.path(source, each)) and is_dag(target.catalog, path)]
-    return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+    code, catalog = target.code, target.catalog
+    calls = (c for c in source.all(ast.Call) if (to := code.callee(source, c)) and is_dag(catalog, to.path))
+    decorators = (each for function in source.all(ast.FunctionDef) for each in function.decorator_list)
+    bare = (each for each in decorators if (path := code.path(source, each)) and is_dag(catalog, path))
+    return sorted([*calls, *bare], key=lambda node: (node.lineno, node.col_offset))
 
 
 def outdated_schedules(target: Target, source: Source) -> Iterator[Outdated]:
@@ -69,7 +67,7 @@ def outdated_schedules(target: Target, source: Source) -> Iterator[Outdated]:
     if before is None or not target.crosses_into_3:
         return
     for position, node in enumerate(dag_makers(target, source)):
-        site = _Site(target, source, node, before.made_at.get((source.file, position), ()))
+        site = _DagCall(target, before, source, node, before.made_at.get((source.file, position), ()))
         if source.file not in before.upgraded or "schedule_interval" in site.given:
             message = "Airflow 3 has other defaults for this DAG's schedule, data intervals or catchup"
             hint = "name its timetable, such as CronDataIntervalTimetable(...), and set catchup"
@@ -83,10 +81,11 @@ def outdated_schedules(target: Target, source: Source) -> Iterator[Outdated]:
 
 
 @dataclass
-class _Site:
+class _DagCall:
     """One place that makes DAGs. `dags` are those that it made on the old version."""
 
     target: Target
+    before: Before
     source: Source
     node: ast.expr
     dags: Sequence[Dag]
@@ -107,11 +106,16 @@ class _Site:
         )
 
     @cached_property
+    def shapes(self) -> set[Shape]:
+        """What the schedule can be. A conditional expression may give several kinds."""
+        given = self.schedule
+        return {self._shape(given.source, each) for each in alternatives_of(given.value)} if given else set()
+
+    @property
     def needs_intervals(self) -> bool:
-        if self.schedule is None or self.schedule.name == "timetable" or not self.target.before:
+        if self.schedule is None or self.schedule.name == "timetable":
             return False
-        shapes = {self._shape(self.schedule.source, way) for way in _alternatives(self.schedule.value)}
-        return self.target.before.has_data_intervals and bool(shapes - {Shape.NO_RUNS, Shape.TIMETABLE})
+        return self.before.has_data_intervals and bool(self.shapes - {Shape.NO_RUNS, Shape.TIMETABLE})
 
     @property
     def has_plain_schedule(self) -> bool:
@@ -122,30 +126,22 @@ class _Site:
     @cached_property
     def missing(self) -> list[str]:
         """The arguments whose old default must be spelt out."""
-        if not self.is_direct or not self.target.before:
+        if not self.is_direct:
             return []
         # Without a start date, Airflow 2 never scheduled it.
-        may_start = (
-            any(dag.schedule.start_date for dag in self.dags) if self.dags else self._start() is not None
-        )
+        may_start = any(dag.schedule.start_date for dag in self.dags) if self.dags else bool(self._start())
         lacks_schedule = self.schedule is None and may_start and self._lacks(*SCHEDULE_ARGUMENTS)
-        if self.schedule:
-            shapes = {self._shape(self.schedule.source, way) for way in _alternatives(self.schedule.value)}
-            has_runs = shapes != {Shape.NO_RUNS}
-        else:
-            has_runs = lacks_schedule or any(
-                d.schedule.recurrence.kind not in WITHOUT_BACKLOG for d in self.dags
-            )
-        may_start = may_start or not self.dags
-        lacks_catchup = self.target.before.catches_up and has_runs and may_start and self._lacks("catchup")
-        return ["schedule"] * lacks_schedule + ["catchup"] * lacks_catchup
+        has_backlog = any(dag.schedule.recurrence.kind not in WITHOUT_BACKLOG for dag in self.dags)
+        has_runs = self.shapes != {Shape.NO_RUNS} if self.schedule else lacks_schedule or has_backlog
+        may_catch_up = self.before.catches_up and has_runs and (may_start or not self.dags)
+        return ["schedule"] * lacks_schedule + ["catchup"] * (may_catch_up and self._lacks("catchup"))
 
     def edits(self) -> Iterator[Edit]:
         if "catchup" in self.missing and self.dags and not any(map(_has_own_start, self.dags)):
             raise CannotEdit("give the DAG itself a start_date, which Airflow 3 needs in order to catch up")
         if self.needs_intervals and self.schedule:
-            for way in _alternatives(self.schedule.value):
-                yield from self._with_intervals(self.schedule.source, way)
+            for choice in alternatives_of(self.schedule.value):
+                yield from self._with_intervals(self.schedule.source, choice)
         values = {"catchup": "True"}
         if "schedule" in self.missing:
             timetable, imports = self.editor.imported(DELTA_TIMETABLE, self.node)
@@ -185,9 +181,8 @@ class _Site:
         elif shape is Shape.UNKNOWN:
             if not editor.is_bound(HELPER_NAME):
                 first = dag_makers(self.target, source)[0] if source is self.source else value
-                (cron, imports), (delta, more) = (
-                    editor.imported(path, first) for path in (CRON_TIMETABLE, DELTA_TIMETABLE)
-                )
+                cron, imports = editor.imported(CRON_TIMETABLE, first)
+                delta, more = editor.imported(DELTA_TIMETABLE, first)
                 yield from [*imports, *more, editor.define(HELPER.format(cron=cron, delta=delta), first)]
             yield from editor.wrap(value, f"{HELPER_NAME}(", f", {self._zone(source, value)})")
 
@@ -196,13 +191,9 @@ class _Site:
         match value:
             case ast.Constant(str() as text):
                 return Shape.NO_RUNS if text in ("@once", "@continuous") else Shape.CRON
-            case (
-                ast.Constant()
-                | ast.List()
-                | ast.Tuple()
-                | ast.ListComp()
-                | ast.BinOp(op=ast.BitOr() | ast.BitAnd())
-            ):
+            case ast.Constant() | ast.List() | ast.Tuple() | ast.ListComp():
+                return Shape.NO_RUNS
+            case ast.BinOp(op=ast.BitOr() | ast.BitAnd()):  # a condition on assets
                 return Shape.NO_RUNS
             case ast.JoinedStr():
                 return Shape.CRON
@@ -218,11 +209,8 @@ class _Site:
         kinds = {dag.schedule.recurrence.kind for dag in self.dags if not dag.schedule.assets}
         if self.dags and not kinds:
             return Shape.NO_RUNS
-        return (
-            Shape.TIMETABLE
-            if kinds and kinds.isdisjoint((*WITH_INTERVALS, *WITHOUT_BACKLOG))
-            else Shape.UNKNOWN
-        )
+        is_timetable = kinds and kinds.isdisjoint((*WITH_INTERVALS, *WITHOUT_BACKLOG))
+        return Shape.TIMETABLE if is_timetable else Shape.UNKNOWN
 
     def _is_own_function(self, source: Source, called: ast.expr) -> bool:
         """Whether the user wrote it, so that its name does not say what it returns."""
@@ -238,10 +226,7 @@ class _Site:
 
     def _zone(self, source: Source, near: ast.expr) -> str:
         """The DAG's time zone, which a timetable must be told."""
-        editor, users = (
-            self.target.code.editor(source),
-            self.target.before.users if self.target.before else {},
-        )
+        editor, users = self.target.code.editor(source), self.before.users
         dags = self.dags or [dag for dag in users.get(self.source.file, ()) if dag.file == self.source.file]
         zones = {dag.schedule.timezone for dag in dags} or {self._written_zone() or ""}
         if len(zones) == 1 and (zone := zones.pop()) and zone[0] not in "+-":
@@ -280,12 +265,3 @@ def _has_own_start(dag: Dag) -> bool:
     defaults = dag.arguments.get("default_args")
     may_inherit = "start_date" in defaults if isinstance(defaults, dict) else defaults is not None
     return may_inherit or dag.arguments.get("start_date") is not None
-
-
-def _alternatives(value: ast.expr) -> list[ast.expr]:
-    """The values that a conditional expression chooses between."""
-    return (
-        [*_alternatives(value.body), *_alternatives(value.orelse)]
-        if isinstance(value, ast.IfExp)
-        else [value]
-    )

@@ -27,18 +27,15 @@ def outdated_settings(target: Target, source: Source) -> Iterator[Outdated]:
     for call in source.all(ast.Call):
         section, key = argument(call, "section", 0), text_of(argument(call, "key", 1))
         old = text_of(section) or ""
-        moved = MOVED_SETTINGS.get((old, key or "")) or MOVED_SETTINGS.get((old, "*"))
-        if (
-            section
-            and moved
-            and target.airflow >= moved[0]
-            and ".conf.get" in target.code.path(source, call.func)
+        if not (
+            section and (moved := MOVED_SETTINGS.get((old, key or "")) or MOVED_SETTINGS.get((old, "*")))
         ):
+            continue
+        since, new = moved
+        if target.airflow >= since and ".conf.get" in target.code.path(source, call.func):
             message = f"the setting {key!r} is no longer in the section {old!r} of airflow.cfg"
-            edits = partial(_in_section, target, source, section, moved[1])
-            yield outdated(
-                source, section, Consequence.WARNS, None, message, f"read it from {moved[1]!r}", edits
-            )
+            edits = partial(_in_section, target, source, section, new)
+            yield outdated(source, section, Consequence.WARNS, None, message, f"read it from {new!r}", edits)
 
 
 def _in_section(target: Target, source: Source, section: ast.expr, name: str) -> list[Edit]:

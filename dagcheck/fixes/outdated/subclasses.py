@@ -29,7 +29,11 @@ def outdated_subclasses(target: Target, source: Source) -> Iterator[Outdated]:
         elif classes and "task_id" in classes[0].parameters and target.airflow >= (2, 3):
             yield from _of_execute(target, source, definition)
             constructor = constructor_of(definition)
-            if constructor and not constructor.args.kwarg and not _names_all_that_is_passed(constructor):
+            if (
+                constructor
+                and not constructor.args.kwarg
+                and "default_args" not in parameter_names(constructor)
+            ):
                 message = f"{definition.name}.__init__ takes no **kwargs, but is passed default_args"
                 hint = "take **kwargs, and pass them on to super().__init__"
                 edits = partial(_passing_keywords_on, target.code.editor(source), constructor)
@@ -47,10 +51,6 @@ def _of_execute(target: Target, source: Source, definition: ast.ClassDef) -> Ite
                 yield outdated(
                     source, parameter, Consequence.FAILS, "context-key", message, advice_on(parameter.arg)
                 )
-
-
-def _names_all_that_is_passed(constructor: ast.FunctionDef) -> bool:
-    return "default_args" in (each.arg for each in (*constructor.args.args, *constructor.args.kwonlyargs))
 
 
 def _passing_keywords_on(editor: Editor, constructor: ast.FunctionDef) -> Iterator[Edit]:

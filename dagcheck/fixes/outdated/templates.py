@@ -158,15 +158,8 @@ def _report(
 ) -> Outdated:
     message = f"a template uses {name!r}, which is not in Airflow {target.airflow}"
     fix, hint = fix_of(advice_on(key), lambda: [edit()], is_safe(target, key))
-    return Outdated(
-        Location(document.file, document.position(offset).line),
-        Consequence.FAILS,
-        RULE,
-        message,
-        hint,
-        fix,
-        key=key,
-    )
+    location = Location(document.file, document.position(offset).line)
+    return Outdated(location, Consequence.FAILS, RULE, message, hint, fix, key=key)
 
 
 def _of_pull(target: Target, document: Document, pull: re.Match[str]) -> Outdated:

@@ -29,16 +29,14 @@ def for_the_sdk(target: Target, source: Source, uses: list[ast.Name]) -> Iterato
     files = (source, *target.code.importers_of(source))
     if target.airflow < (3, 1) or any(each.uses("AirflowPlugin") for each in files):
         raise CannotEdit
+    editor = target.code.editor(source)
     for use in uses:
-        method = source.parent(use)
-        call = method and source.parent(method)
-        if not (isinstance(method, ast.Attribute) and isinstance(call, ast.Call) and call.func is method):
+        if not isinstance(method := source.parent(use), ast.Attribute):
             raise CannotEdit
-        taken = SHARED_METHODS.get(method.attr)
+        call, taken = editor.call_of(method), SHARED_METHODS.get(method.attr)
         if taken is None or not taken.issuperset(each.arg for each in call.keywords):
             raise CannotEdit
-        defaults = (each for each in call.keywords if each.arg == "default_var")
-        yield from (target.code.editor(source).rename(each, "default") for each in defaults)
+        yield from (editor.rename(each, "default") for each in call.keywords if each.arg == "default_var")
 
 
 def outdated_fallbacks(target: Target, source: Source) -> Iterator[Outdated]:
@@ -51,11 +49,7 @@ def outdated_fallbacks(target: Target, source: Source) -> Iterator[Outdated]:
             continue
         has_default = argument(call, "default_var", 1) or argument(call, "default")
         caught = _caught_around(source, call)
-        if (
-            not has_default
-            and "KeyError" in caught
-            and caught.isdisjoint({"Exception", "AirflowRuntimeError"})
-        ):
+        if not has_default and caught & {"KeyError", "Exception", "AirflowRuntimeError"} == {"KeyError"}:
             message = "on Airflow 3 a missing variable raises AirflowRuntimeError, and no longer KeyError"
             yield outdated(source, call, Consequence.DIFFERS, None, message, "give Variable.get a default")
 

@@ -13,7 +13,6 @@ from dagcheck.model.fix import Edit
 from dagcheck.model.run import RETURN_KEY
 from dagcheck.source.body import argument, last_name, text_of
 from dagcheck.source.module import Source
-from dagcheck.source.syntax import FunctionNode
 
 PULL_RULE = "xcom-pull-without-task-ids"
 PULL_MESSAGE = "xcom_pull names no task, so on Airflow 3 it searches only the task that calls it"
@@ -27,7 +26,7 @@ def outdated_pulls(target: Target, source: Source) -> Iterator[Outdated]:
         if last_name(call.func) == "xcom_pull" and _names_no_task(call):
             key = argument(call, "key")
             name = text_of(source.resolved(key)) if key else RETURN_KEY
-            function = next((each for each in source.ancestors(call) if isinstance(each, FunctionNode)), None)
+            function = source.function_around(call)
             if function and not {name, None} & pushed_keys(source, function):
                 edits = partial(_with_task, target, source, call, name, getattr(function, "name", None))
                 yield outdated(source, call, Consequence.DIFFERS, PULL_RULE, PULL_MESSAGE, PULL_ADVICE, edits)
