@@ -5,8 +5,6 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from dagcheck.model.dag import Dag
 from dagcheck.model.location import Location
 from dagcheck.model.run import Effect, Failure, Run, State, TaskResult
@@ -15,6 +13,7 @@ from dagcheck.model.unknown import Unknown
 from dagcheck.project.names import ds_of, relative
 from dagcheck.project.runs.run import firing_time
 from dagcheck.project.runs.states import task_states
+from dagcheck.reports.json_text import json_text
 from dagcheck.reports.no_dag import no_dag_error
 
 if TYPE_CHECKING:
@@ -34,14 +33,10 @@ Json = dict[str, Any]
 
 def check_json(report: CheckReport) -> str:
     error = no_dag_error(report)
+    outcomes = ((result.scenario, result.passed) for result in report.scenarios)
     scenarios = [
-        {
-            "name": r.scenario.name,
-            "dag_id": r.scenario.dag_id,
-            **_place(r.scenario.location),
-            "passed": r.passed,
-        }
-        for r in report.scenarios
+        {"name": each.name, "dag_id": each.dag_id, **place_json(each.location), "passed": passed}
+        for each, passed in outcomes
     ]
     return document(
         report.project,
@@ -82,8 +77,8 @@ def calendar_json(calendar: CalendarResult) -> str:
     runs = [
         {
             **_dates(run.model),
-            "state": _state(run.model.state),
-            "tasks": {task_id: _state(state) for task_id, state in task_states(run.model).items()},
+            "state": state_json(run.model.state),
+            "tasks": {task_id: state_json(state) for task_id, state in task_states(run.model).items()},
             "holiday": calendar.holidays.get(calendar.day(run)),
         }
         for run in calendar
@@ -106,16 +101,12 @@ def diff_json(diff: Diff) -> str:
 
 def rules_json(manuals: list[Manual]) -> str:
     keys = ("name", "group", "severity", "default", "summary", "text")
-    return _text({"rules": [{key: getattr(manual, key) for key in keys} for manual in manuals]})
+    return json_text({"rules": [{key: getattr(manual, key) for key in keys} for manual in manuals]})
 
 
 def document(project: Workspace, **content: object) -> str:
     airflow, source, guard = project.header
-    return _text({"airflow": str(airflow), "airflow_source": source, "guard": guard, **content})
-
-
-def _text(content: Json) -> str:
-    return msgspec.json.format(msgspec.json.encode(content)).decode()
+    return json_text({"airflow": str(airflow), "airflow_source": source, "guard": guard, **content})
 
 
 def _finding(report: CheckReport, finding: Finding) -> Json:
@@ -128,7 +119,7 @@ def finding_json(finding: Finding) -> Json:
     return {
         "rule": finding.rule,
         "severity": finding.severity,
-        **_place(finding.location),
+        **place_json(finding.location),
         "dag_id": finding.dag_id,
         "task_id": finding.task_id,
         "message": finding.message,
@@ -172,7 +163,7 @@ def _run(run: Run) -> Json:
     return {
         "dag_id": run.dag_id,
         "run_id": run.run_id,
-        "state": _state(run.state),
+        "state": state_json(run.state),
         "reason": run.reason,
         **_dates(run),
         "tasks": list(map(_task, run.tasks)),
@@ -185,14 +176,17 @@ def _run(run: Run) -> Json:
 
 
 def _dates(run: Run) -> Json:
-    slot = run.slot
+    return dates_json(run.slot, firing_time(run))
+
+
+def dates_json(slot: Slot, fires: datetime) -> Json:
     return {
         "logical_date": time_json(slot.logical_date),
         "data_interval_start": time_json(slot.data_interval_start),
         "data_interval_end": time_json(slot.data_interval_end),
         "run_after": time_json(slot.run_after),
         "ds": ds_of(slot),
-        "fires": time_json(firing_time(run)),
+        "fires": time_json(fires),
     }
 
 
@@ -200,7 +194,7 @@ def _task(task: TaskResult) -> Json:
     return {
         "task_id": task.task_id,
         "map_index": task.map_index,
-        "state": _state(task.state),
+        "state": state_json(task.state),
         "tries": task.tries,
         "how": task.how,
         "reason": task.reason,
@@ -224,19 +218,24 @@ def _effect(effect: Effect) -> Json:
 def _failure(failure: Failure | None) -> Json | None:
     if failure is None:
         return None
-    where = _place(failure.location)
+    where = place_json(failure.location)
     return {"type": failure.type, "message": failure.message, **where, "traceback": failure.traceback}
 
 
 def unknown_json(unknown: Unknown) -> Json:
-    return {"kind": unknown.kind, "name": unknown.name, "remedy": unknown.remedy, **_place(unknown.location)}
+    return {
+        "kind": unknown.kind,
+        "name": unknown.name,
+        "remedy": unknown.remedy,
+        **place_json(unknown.location),
+    }
 
 
-def _place(location: Location | None) -> Json:
+def place_json(location: Location | None) -> Json:
     return {"file": location and relative(location.file), "line": location and location.line}
 
 
-def _state(state: State) -> State | None:
+def state_json(state: State) -> State | None:
     """Airflow has no name for the state of a task that was never scheduled."""
     return None if state is State.NONE else state
 

@@ -16,6 +16,7 @@ from dagcheck.project.check import CheckReport
 from dagcheck.project.check.baseline import Entry, entry_of
 from dagcheck.project.names import SCENARIO_RULE, relative
 from dagcheck.project.strict import RULE as STRICT_RULE
+from dagcheck.reports.json_text import json_text
 from dagcheck.reports.line_hashes import line_hashes
 from dagcheck.reports.no_dag import no_dag_error
 from dagcheck.reports.replay import explanation
@@ -42,8 +43,7 @@ def check_sarif(report: CheckReport) -> str:
         "columnKind": "unicodeCodePoints",
         "results": list(_results(report)),
     }
-    document = {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
-    return msgspec.json.format(msgspec.json.encode(document)).decode()
+    return json_text({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(page: Manual) -> dict[str, Any]:

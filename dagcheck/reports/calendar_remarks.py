@@ -1,8 +1,10 @@
 """What both the terminal and the page point out about a calendar."""
 
+from dagcheck.model.grouping import grouped
+from dagcheck.model.run import State
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.project.names import counted
-from dagcheck.project.runs.calendar import CalendarResult
+from dagcheck.project.runs.calendar import CalendarResult, RunGroup
 from dagcheck.project.runs.run import RunResult, day_of
 
 
@@ -28,3 +30,8 @@ def schedule_remark(calendar: CalendarResult) -> str | None:
     if calendar.runs or calendar.dag.schedule.recurrence.kind is not ScheduleKind.NONE:
         return None
     return "It has no schedule: `dagcheck simulate` triggers one run"
+
+
+def unsuccessful_tasks(group: RunGroup) -> dict[State, list[str]]:
+    by_state = grouped(group.tasks, group.tasks.__getitem__)
+    return {state: by_state[state] for state in State if state in by_state and state is not State.SUCCESS}

@@ -36,7 +36,7 @@ WRITERS = {
     ("upgrade", "json"): "upgrade:upgrade_json",
     ("graph", "mermaid"): "graph.notations:mermaid",
     ("graph", "dot"): "graph.notations:dot",
-    ("graph", "json"): "graph.notations:picture_json",
+    ("graph", "json"): "json_text:json_text",
     ("list", "text"): "terminal.inventory:inventory_text",
     ("list", "json"): "as_json:inventory_json",
     ("rules", "text"): "terminal.rules:rules_text",

@@ -6,8 +6,8 @@ from itertools import groupby
 from dagcheck.project.lineage.blind_spots import BlindSpot
 from dagcheck.project.lineage.impact import Affected, Impact
 from dagcheck.project.lineage.uses import Uses
-from dagcheck.project.names import counted, listing, place, relative
-from dagcheck.reports.as_json import document
+from dagcheck.project.names import counted, listing, place
+from dagcheck.reports.as_json import document, place_json
 from dagcheck.reports.terminal.ink import bold, dim, line, page, table, tinted
 from dagcheck.reports.terminal.shared import header
 
@@ -16,18 +16,10 @@ TASKS_SHOWN = 12
 
 
 def uses_text(found: Uses) -> str:
-    sections = [
-        [
-            line(f"{kind.capitalize()} ", bold(name)),
-            *table(
-                [
-                    (".".join(filter(None, (u.dag_id, u.task_id))), u.action, dim(place(u.location)))
-                    for u in uses
-                ]
-            ),
-        ]
-        for (kind, name), uses in groupby(found, key=lambda use: (use.kind, use.name))
-    ]
+    sections = []
+    for (kind, name), uses in groupby(found, key=lambda use: (use.kind, use.name)):
+        rows = [(_dotted(use.dag_id, use.task_id), use.action, dim(place(use.location))) for use in uses]
+        sections.append([line(f"{kind.capitalize()} ", bold(name)), *table(rows)])
     tasks = {(use.dag_id, use.task_id) for use in found if use.task_id}
     dags = {use.dag_id for use in found if use.dag_id}
     last = f"{found.name!r} is used by {counted(len(tasks), 'task')} in {counted(len(dags), 'DAG')}"
@@ -45,8 +37,7 @@ def uses_json(found: Uses) -> str:
             "dag_id": use.dag_id,
             "task_id": use.task_id,
             "action": use.action,
-            "file": relative(use.location.file),
-            "line": use.location.line,
+            **place_json(use.location),
         }
         for use in found
     ]
@@ -56,7 +47,7 @@ def uses_json(found: Uses) -> str:
 
 
 def impact_text(impact: Impact) -> str:
-    name = ".".join(filter(None, (impact.dag_id, impact.task_id)))
+    name = _dotted(impact.dag_id, impact.task_id)
     return page(
         [header(impact.project)],
         [line("Downstream of ", bold(name), f": {_size(impact.downstream)}"), *_affected(impact.downstream)],
@@ -80,6 +71,10 @@ def impact_json(impact: Impact) -> str:
         after_clear=impact.after_clear,
         unseen=[each._asdict() for each in impact.blind_spots],
     )
+
+
+def _dotted(dag_id: str | None, task_id: str | None) -> str:
+    return ".".join(filter(None, (dag_id, task_id)))
 
 
 def _size(affected: list[Affected]) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dagcheck.project.names import relative
 from dagcheck.project.upgrade import Problem, Status, Upgrade, Verdict
-from dagcheck.reports.as_json import document
+from dagcheck.reports.as_json import document, place_json
 from dagcheck.reports.patch import patch_for
 
 
@@ -35,11 +35,5 @@ def _verdict(result: Upgrade, verdict: Verdict) -> dict[str, Any]:
 
 
 def _problem(result: Upgrade, problem: Problem) -> dict[str, Any]:
-    place = result.on_disk(problem.location)
-    return {
-        "file": relative(place.file),
-        "line": place.line,
-        "message": problem.message,
-        "hint": problem.hint,
-        "not_compared": problem.is_doubt,
-    }
+    place = place_json(result.on_disk(problem.location))
+    return {**place, "message": problem.message, "hint": problem.hint, "not_compared": problem.is_doubt}

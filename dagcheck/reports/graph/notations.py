@@ -1,9 +1,7 @@
-"""A picture as Mermaid, DOT or JSON. In the first two, what a user wrote is only ever an escaped label."""
+"""A picture as Mermaid or DOT. What a user wrote is only ever an escaped label."""
 
 import re
 from collections.abc import Callable, Iterator
-
-import msgspec
 
 from dagcheck.model.regex import regex
 from dagcheck.model.run import State
@@ -38,10 +36,6 @@ MERMAID_SYNTAX = regex(
 # It finds icons, formulas and `\n` once entities are decoded, so an invisible character must split those.
 MERMAID_LATE_SYNTAX = regex(r"(?<=:)(?=fa-)|(?<=\$)(?=\$)|(?<=\\)(?=n)")
 WORD_JOINER = "\u2060"
-
-
-def picture_json(picture: Picture) -> str:
-    return msgspec.json.format(msgspec.json.encode(picture)).decode()
 
 
 def mermaid(picture: Picture) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from dagcheck.model.run import State
 from dagcheck.project.check import check
 from dagcheck.project.loaded_dag import DagDefinition
 from dagcheck.project.names import listing
-from dagcheck.project.runs.calendar import CalendarResult, RunGroup
+from dagcheck.project.runs.calendar import CalendarResult
 from dagcheck.project.runs.run import RunResult
-from dagcheck.reports.calendar_remarks import holiday_remark, lag_remark, schedule_remark
+from dagcheck.reports.calendar_remarks import holiday_remark, lag_remark, schedule_remark, unsuccessful_tasks
 from dagcheck.reports.page.cards import Deck
 from dagcheck.reports.page.content import Badge, DagView, Days, Page, RunPattern, airflow_of
 from dagcheck.reports.page.dag_view import dag_view
@@ -64,14 +63,7 @@ def _html(dag: DagDefinition, verdict: Badge, view: DagView) -> str:
 
 def _outcomes(calendar: CalendarResult) -> Iterator[tuple[RunResult, RunPattern]]:
     for rank, group in enumerate(calendar.outcomes):
-        exceptions = _exceptions(group)
+        exceptions = tuple(f"{state}: {listing(ids, 2)}" for state, ids in unsuccessful_tasks(group).items())
         for run in group.runs:
             state = standing(run.model, run.strict_failures)
             yield run, RunPattern(state, rank, WORDS[state], exceptions)
-
-
-def _exceptions(group: RunGroup) -> tuple[str, ...]:
-    """Name the tasks that do not succeed, by their state."""
-    tasks = {state: [name for name, its in group.tasks.items() if its is state] for state in State}
-    del tasks[State.SUCCESS]
-    return tuple(f"{state}: {listing(names, 2)}" for state, names in tasks.items() if names)

@@ -17,6 +17,7 @@ from dagcheck.project.runs.states import has_started
 from dagcheck.project.runs.unfinished import unfinished_tasks, why_undecided
 from dagcheck.reports.page.content import Badge, DagView
 from dagcheck.reports.page.fields import prose
+from dagcheck.reports.terminal.assumptions import assumed_counts
 
 REASONS_SHOWN = 3
 WORDS = {
@@ -110,8 +111,7 @@ def calendar_headline(calendar: CalendarResult, view: DagView) -> Badge:
 
 def _qualified(text: str, view: DagView, assumptions: Assumptions) -> Badge:
     """A pass says what it rests on, and is not green above a DAG that has an error."""
-    counts = ((len(assumptions.tasks), "task", "assumed"), (len(assumptions.unknowns), "value", "made up"))
-    if basis := " and ".join(f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number):
+    if basis := " and ".join(assumed_counts(assumptions)):
         text += f", with {basis}"
     if errors := sum(finding.severity is Severity.ERROR for finding in view.findings):
         return Badge(Severity.ERROR, f"The DAG has {counted(errors, 'error')}. {text}")

@@ -52,11 +52,15 @@ def assumed_tasks(assumptions: Assumptions, qualified: bool = True) -> Iterator[
 
 def with_assumed(last_line: str, *assumptions: Assumptions) -> str:
     """Give a report's last line, followed by how much it rests on."""
+    words = ", ".join(assumed_counts(*assumptions))
+    return f"{last_line}; {line(tinted('assumed', words))}" if words else last_line
+
+
+def assumed_counts(*assumptions: Assumptions) -> list[str]:
     tasks = {task for each in assumptions for task in each.tasks}
     unknowns = {str(unknown) for each in assumptions for unknown in each.unknowns}
     counts = ((len(tasks), "task", "assumed"), (len(unknowns), "value", "made up"))
-    words = ", ".join(f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number)
-    return f"{last_line}; {line(tinted('assumed', words))}" if words else last_line
+    return [f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number]
 
 
 def closing(what: str, assumptions: Assumptions) -> list[str]:

@@ -9,7 +9,7 @@ from dagcheck.model.schedule import Period
 from dagcheck.project.names import clock, counted, listing
 from dagcheck.project.runs.calendar import STARTED, CalendarResult, RunGroup
 from dagcheck.project.runs.run import RunResult, day_of, firing_time
-from dagcheck.reports.calendar_remarks import holiday_remark, lag_remark, schedule_remark
+from dagcheck.reports.calendar_remarks import holiday_remark, lag_remark, schedule_remark, unsuccessful_tasks
 from dagcheck.reports.terminal.assumptions import assumed_tasks, closing, made_up
 from dagcheck.reports.terminal.ink import MEANINGS, Ink, Part, bold, dim, line, page, table, tinted
 from dagcheck.reports.terminal.months import month_grids
@@ -24,9 +24,10 @@ def calendar_text(calendar: CalendarResult) -> str:
     heading = [header(calendar.dag.project), _title(calendar)]
     if not calendar.runs:
         return page(heading, map(line, filter(None, [schedule_remark(calendar)])))
-    assumptions = calendar.assumptions
+    assumptions, lag = calendar.assumptions, lag_remark(calendar)
+    heading += [line(tinted("warning", lag))] if lag else []
     return page(
-        [*heading, *_lag(calendar), *map(line, calendar.caveats)],
+        [*heading, *map(line, calendar.caveats)],
         _tasks(calendar),
         outcome_lines(calendar),
         *month_grids(calendar.period, _Cells(calendar).of),
@@ -41,11 +42,6 @@ def _title(calendar: CalendarResult) -> str:
     basis = "firing" if period.by_fire_time else "with a ds"
     runs = f"{counted(len(calendar), 'run')} {basis} from {period.first} to {period.last}"
     return line(bold(calendar.dag.dag_id), f" ({schedule.summary}, {schedule.timezone}): {runs}")
-
-
-def _lag(calendar: CalendarResult) -> Iterator[str]:
-    if remark := lag_remark(calendar):
-        yield line(tinted("warning", remark))
 
 
 def _tasks(calendar: CalendarResult) -> Iterator[str]:
@@ -100,9 +96,8 @@ def outcome_lines(calendar: CalendarResult) -> Iterator[str]:
 
 
 def _ends(outcome: RunGroup) -> Iterator[Part]:
-    for state in State:
-        if state is not State.SUCCESS and (ids := [t for t, its in outcome.tasks.items() if its is state]):
-            yield from ("; ", tinted(state), f": {listing(ids, 5)}")
+    for state, task_ids in unsuccessful_tasks(outcome).items():
+        yield from ("; ", tinted(state), f": {listing(task_ids, 5)}")
 
 
 def _run_row(calendar: CalendarResult, run: RunResult) -> tuple[Part, ...]:
@@ -131,11 +126,8 @@ class _Cells:
 
 def _legend(calendar: CalendarResult) -> Iterator[str]:
     period = calendar.period
-    keys = [
-        "Days are local firing days"
-        if period.by_fire_time
-        else "Days are ds (--by fire-time: local firing days)"
-    ]
+    days = "local firing days" if period.by_fire_time else "ds (--by fire-time: local firing days)"
+    keys = [f"Days are {days}"]
     if len(calendar.outcomes) > 1:
         keys.append("a letter is an outcome")
     if any(period.first <= day <= period.last for day in calendar.holidays):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,14 @@ from dagcheck.project.names import SCENARIO_RULE, counted, ds_of, place, relativ
 from dagcheck.reports.no_dag import no_dag_error
 from dagcheck.reports.replay import replay_command
 from dagcheck.reports.terminal.assumptions import assumed_tasks, made_up, with_assumed
-from dagcheck.reports.terminal.findings import aside, failing_text, finding_lines, passing_text, statistics
+from dagcheck.reports.terminal.findings import (
+    aside,
+    failing_text,
+    finding_lines,
+    passing_text,
+    severity_counts,
+    statistics,
+)
 from dagcheck.reports.terminal.ink import block, bold, colourless, diff_lines, line, page, tinted, wrapped
 from dagcheck.reports.terminal.next_step import next_step
 from dagcheck.reports.terminal.shared import header
@@ -158,17 +164,12 @@ def assumed_in_scenarios(scenarios: int, tasks: int) -> str:
 
 
 def verdict_line(report: CheckReport) -> str:
-    tally = Counter(finding.severity for finding in report.findings if finding.rule != SCENARIO_RULE)
-    counts = [counted(tally[severity], severity) for severity in Severity if tally[severity]] or [
-        "no findings"
-    ]
+    counts = severity_counts(_of_rules(report))
     if report.accepted:
         counts.append(f"{report.accepted:,} in the baseline")
     if report.scenarios:
-        failed, total = (
-            sum(not r.passed for r in report.scenarios),
-            counted(len(report.scenarios), "scenario"),
-        )
+        failed = sum(not result.passed for result in report.scenarios)
+        total = counted(len(report.scenarios), "scenario")
         counts.append(f"{failed} of {total} failed" if failed else f"{total} passed")
     verdict = tinted("success", "Passed") if report.passed else tinted("failed", "Failed")
     if report.has_no_dag:

@@ -1,5 +1,6 @@
 """Findings as text: each in full, one entry for each cause, or counts by rule."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from dagcheck.model.finding import Finding, Severity
@@ -58,19 +59,17 @@ def statistics(findings: Iterable[Finding]) -> Iterator[str]:
     """Write a row for each rule: how many findings, in how many files, and how many have a fix."""
     groups = _by_rule(findings)
     digits = max((len(f"{len(group):,}") for group in groups), default=0)
-    return table(
-        [
-            (
-                f"{len(group):>{digits},}",
-                tinted(group[0].severity),
-                group[0].rule,
-                dim(f"in {counted(len({each.location.file for each in group}), 'file')}"),
-                f"{fixable:,} fixable" if (fixable := sum(bool(each.fix) for each in group)) else "",
-            )
-            for group in groups
-        ],
-        indent=0,
-    )
+    rows = []
+    for group in groups:
+        files = dim(f"in {counted(len({each.location.file for each in group}), 'file')}")
+        fixes = f"{fixable:,} fixable" if (fixable := sum(bool(each.fix) for each in group)) else ""
+        rows.append((f"{len(group):>{digits},}", tinted(group[0].severity), group[0].rule, files, fixes))
+    return table(rows, indent=0)
+
+
+def severity_counts(findings: Iterable[Finding]) -> list[str]:
+    tally = Counter(finding.severity for finding in findings)
+    return [counted(tally[severity], severity) for severity in Severity if tally[severity]] or ["no findings"]
 
 
 def aside(label: str, text: str | None, width: int | None = None) -> Iterator[str]:

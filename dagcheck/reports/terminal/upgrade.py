@@ -113,8 +113,5 @@ def _tally(result: Upgrade) -> str:
     }
     dags = [verdict for verdict in result.verdicts if verdict.dag_id]
     counts = {word: sum(verdict.status is status for verdict in dags) for status, word in words.items()}
-    parts = ", ".join(f"{number:,} {word}" for word, number in counts.items() if number)
-    return (
-        f"{'Kept' if result.passed else 'Not all kept'}: {counted(len(dags), 'DAG')}"
-        + f", {parts}" * bool(parts)
-    )
+    parts = [f"{number:,} {word}" for word, number in counts.items() if number]
+    return ", ".join([f"{'Kept' if result.passed else 'Not all kept'}: {counted(len(dags), 'DAG')}", *parts])

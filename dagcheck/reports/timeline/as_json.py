@@ -3,11 +3,19 @@
 from dagcheck.model.run import State
 from dagcheck.model.schedule import RunType
 from dagcheck.model.timeline import Ref, TimedRun, TimedTask, Wait
-from dagcheck.project.names import ds_of, relative
+from dagcheck.project.names import relative
 from dagcheck.project.timeline import TimelineResult, deadlines
 from dagcheck.project.timeline.played import Played
 from dagcheck.project.timeline.wording import wait_text
-from dagcheck.reports.as_json import Json, document, finding_json, time_json, unknown_json
+from dagcheck.reports.as_json import (
+    Json,
+    dates_json,
+    document,
+    finding_json,
+    state_json,
+    time_json,
+    unknown_json,
+)
 
 RUN_TYPES = {RunType.SCHEDULED: "scheduled", RunType.MANUAL: "triggered", RunType.ASSET: "asset"}
 
@@ -58,12 +66,7 @@ def _run(played: Played, run: TimedRun) -> Json:
         "dag_id": run.dag_id,
         "run_id": run.run_id,
         "run_type": RUN_TYPES[slot.run_type],
-        "logical_date": time_json(slot.logical_date),
-        "data_interval_start": time_json(slot.data_interval_start),
-        "data_interval_end": time_json(slot.data_interval_end),
-        "run_after": time_json(slot.run_after),
-        "ds": ds_of(slot),
-        "fires": time_json(slot.run_after.astimezone(played.zone(run.dag_id))),
+        **dates_json(slot, slot.run_after.astimezone(played.zone(run.dag_id))),
         "state": run_state(run),
         "reason": run.reason,
         "started": time_json(run.started),
@@ -81,7 +84,7 @@ def _task(played: Played, task: TimedTask) -> Json:
     return {
         "task_id": task.task_id,
         "map_index": task.map_index,
-        "state": None if task.state is State.NONE else task.state,
+        "state": state_json(task.state),
         "how": task.how,
         "tries": task.tries,
         "reason": task.reason,

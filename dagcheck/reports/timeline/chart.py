@@ -77,7 +77,7 @@ def chart(result: TimelineResult) -> Iterator[str]:
 
     yield line(dim(axis.labels()), indent=width + 4)
     for dag_id in filter(kept.__contains__, by_dag):
-        yield row(dag_id, _dag_cells(axis, by_dag[dag_id]), _tally(by_dag[dag_id]))
+        yield row(dag_id, _dag_cells(axis, by_dag[dag_id]), tally(by_dag[dag_id]))
     if rest := len(by_dag) - len(kept):
         yield line(f"and {counted(rest, 'more DAG')}: choose with --dag, or see --format html", indent=2)
     for pool in pools[:MOST_ROWS]:
@@ -93,7 +93,7 @@ def _all_succeed(runs: list[TimedRun]) -> bool:
     return all(run.state is State.SUCCESS for run in runs)
 
 
-def _tally(runs: list[TimedRun]) -> str:
+def tally(runs: list[TimedRun]) -> str:
     others = Counter(run_state(run) for run in runs if run.state is not State.SUCCESS)
     return ", ".join([counted(len(runs), "run"), *(f"{count:,} {state}" for state, count in others.items())])
 

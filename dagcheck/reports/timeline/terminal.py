@@ -1,21 +1,19 @@
 """`timeline` in the terminal: the chart, the longest waits, the findings, and what they rest on."""
 
-from collections import Counter
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from dagcheck.model.finding import Severity
 from dagcheck.model.run import State
 from dagcheck.model.timeline import Obstacle, Wait
 from dagcheck.project.names import counted, listing, relative
 from dagcheck.project.timeline import TimelineResult, deadlines
 from dagcheck.project.timeline.wording import moment, span, wait_text
 from dagcheck.reports.terminal.assumptions import assumed_tasks, made_up, with_assumed
-from dagcheck.reports.terminal.findings import finding_lines
-from dagcheck.reports.terminal.ink import bold, dim, line, page, table, tinted
+from dagcheck.reports.terminal.findings import finding_lines, severity_counts
+from dagcheck.reports.terminal.ink import Ink, bold, dim, line, page, table, tinted
 from dagcheck.reports.terminal.shared import header
 from dagcheck.reports.timeline.as_json import run_state
-from dagcheck.reports.timeline.chart import chart
+from dagcheck.reports.timeline.chart import chart, tally
 
 ROWS_SHOWN = 8
 
@@ -72,11 +70,7 @@ def caveats(result: TimelineResult) -> Iterator[str]:
 
 
 def verdict_line(result: TimelineResult) -> str:
-    states = Counter(run_state(run) for run in result.runs if run.state is not State.SUCCESS)
-    severities = Counter(finding.severity for finding in result.findings)
-    counts = [counted(len(result.runs), "run"), *(f"{count:,} {state}" for state, count in states.items())]
-    counts += [counted(severities[each], each) for each in Severity if severities[each]] or ["no findings"]
-    remarks = [", ".join(counts)]
+    remarks = [", ".join([tally(result.runs), *severity_counts(result.findings)])]
     if result.without_duration:
         remarks.append(f"{counted(len(result.without_duration), 'task')} with no duration")
     if open_deadlines := _open_deadlines(result):
@@ -91,17 +85,8 @@ def _unsuccessful_runs(result: TimelineResult) -> Iterator[str]:
     runs = sorted(first.values(), key=lambda run: run.due)
     if runs:
         yield line(bold("Runs that do not succeed"), ", the first of each DAG")
-    yield from table(
-        [
-            (
-                run.dag_id,
-                dim(f"{run.due.astimezone(result.zone):%a %H:%M}"),
-                tinted(run_state(run)),
-                run.reason,
-            )
-            for run in runs[:ROWS_SHOWN]
-        ]
-    )
+    shown = runs[:ROWS_SHOWN]
+    yield from table([(r.dag_id, _time(result, r.due), tinted(run_state(r)), r.reason) for r in shown])
     if len(runs) > ROWS_SHOWN:
         yield line(f"and {len(runs) - ROWS_SHOWN:,} more", indent=2)
 
@@ -110,30 +95,25 @@ def _longest_waits(result: TimelineResult) -> Iterator[str]:
     """Show each task's or DAG's longest wait for each kind of obstacle."""
     groups: dict[tuple[str, Obstacle], list[Wait]] = {}
     for run in result.runs:
-        owners = [
-            (run.dag_id, run.waits),
-            *((f"{run.dag_id}.{t.task_id}", t.waits) for t in run.tasks if t.waits),
-        ]
-        for name, waits in owners:
+        of_tasks = [(f"{run.dag_id}.{task.task_id}", task.waits) for task in run.tasks if task.waits]
+        for name, waits in [(run.dag_id, run.waits), *of_tasks]:
             for wait in waits:
                 groups.setdefault((name, wait.obstacle), []).append(wait)
     longest = [(name, max(waits, key=_length), len(waits)) for (name, _), waits in groups.items()]
     longest.sort(key=lambda each: _length(each[1]), reverse=True)
     if longest:
         yield line(bold("Longest waits"))
-    yield from table(
-        [
-            (
-                name,
-                dim(f"{wait.since.astimezone(result.zone):%a %H:%M}"),
-                wait_text(result.played, wait) + more,
-            )
-            for name, wait, count in longest[:ROWS_SHOWN]
-            for more in [f" (the longest of {count:,})" if count > 1 else ""]
-        ]
-    )
+    rows = []
+    for name, wait, count in longest[:ROWS_SHOWN]:
+        among = f" (the longest of {count:,})" if count > 1 else ""
+        rows.append((name, _time(result, wait.since), wait_text(result.played, wait) + among))
+    yield from table(rows)
     if len(longest) > ROWS_SHOWN:
         yield line(f"and {len(longest) - ROWS_SHOWN:,} more, which `--format csv` lists", indent=2)
+
+
+def _time(result: TimelineResult, at: datetime) -> Ink:
+    return dim(f"{at.astimezone(result.zone):%a %H:%M}")
 
 
 def _length(wait: Wait) -> timedelta:
