@@ -1,14 +1,17 @@
-"""The project's `airflow.cfg`."""
+"""Airflow's own settings, from the project's `airflow.cfg` and from environment variables."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from dagcheck.config.documents import read_text
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
+from dagcheck.model.regex import regex
 
 Config = dict[str, dict[str, str]]
+
+SETTING_NAME = regex(r"AIRFLOW__(.+?)__(.+)")
 
 
 def find_airflow_cfg(folders: Iterable[Path]) -> Path | None:
@@ -32,8 +35,28 @@ def read_airflow_cfg(file: Path) -> Config:
     }
 
 
-def local_folder(deployed: str, project: Path) -> Path | None:
-    """The project's folder that a deployment's path ends in: `/opt/airflow/etl` may be `etl`."""
+def settings_in(environment: Mapping[str, str]) -> Config:
+    config: Config = {}
+    for name, value in environment.items():
+        if match := SETTING_NAME.fullmatch(name):
+            config.setdefault(match[1].lower(), {})[match[2].lower()] = value
+    return config
+
+
+def overlaid(lower: Config, upper: Config) -> Config:
+    return {section: lower.get(section, {}) | upper.get(section, {}) for section in lower | upper}
+
+
+def is_switched_off(config: Config, section: str, key: str) -> bool:
+    """Whether a setting that is true by default is set to false."""
+    return config.get(section, {}).get(key, "").strip().lower() in ("false", "f", "0")
+
+
+def local_paths(deployed: str, *folders: Path) -> Iterator[Path]:
+    """Where a deployment's path may lie below these folders: `/opt/airflow/etl` may be `etl`."""
     parts = [part for part in PurePosixPath(deployed).parts if part not in ("/", "..")]
-    tails = (project.joinpath(*parts[start:]) for start in range(len(parts)))
-    return next(filter(os.path.isdir, tails), None)
+    return (folder.joinpath(*parts[start:]) for start in range(len(parts)) for folder in folders)
+
+
+def local_folder(deployed: str, project: Path) -> Path | None:
+    return next(filter(os.path.isdir, local_paths(deployed, project)), None)

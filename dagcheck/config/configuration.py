@@ -130,13 +130,13 @@ class Configuration:
         other_projects = IgnorePattern(
             lambda path, is_folder: is_folder and self._is_other_project(Path(path))
         )
-        skip = [HIDDEN_OR_GENERATED, other_projects, *exclusions(self.layout.settings.exclude, self.root)]
+        excluded = exclusions(self.layout.settings.exclude, self.root)
+        skip = [HIDDEN_OR_GENERATED, other_projects, *excluded]
         outermost = [top for top in tops if top.is_file() or tops.isdisjoint(top.parents)]
         files: Iterable[str] = (
             file for top in outermost for file in (walk(top, skip) if top.is_dir() else [str(top)])
         )
         if whole and not self.layout.dags.skip:  # Airflow passes over no folder here for its name.
-            excluded = exclusions(self.layout.settings.exclude, self.root)
             beside_dags = (walk(folder, [HIDDEN, *excluded]) for folder in self.layout.dags.folders)
             files = chain(files, *beside_dags)
         candidates = {file for file in files if file.lower().endswith(WORLD_FILES)}

@@ -5,20 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dagcheck.config.airflow_cfg import Config
+from dagcheck.config.airflow_cfg import Config, is_switched_off
 from dagcheck.config.ignore import IgnoreSyntax, exclusions
 from dagcheck.config.layout import Layout
-from dagcheck.config.versions import (
-    GLOB_MARKS_FOLDERS,
-    IGNORE_SEES_WHOLE_PATH,
-    IGNORE_SYNTAXES,
-    SAFE_MODE,
-)
+from dagcheck.config.versions import GLOB_MARKS_FOLDERS, IGNORE_SEES_WHOLE_PATH, IGNORE_SYNTAXES, SAFE_MODE
 from dagcheck.config.walk import read_source, walk
 from dagcheck.model.errors import UsageError
 from dagcheck.model.versions import AirflowVersion
 
-FALSE_WORDS = ("false", "f", "0")
 MAX_MEMBER_BYTES = 16 * 2**20  # of a zipped file, what safe mode looks at
 
 
@@ -30,9 +24,7 @@ class Discovery(NamedTuple):
 
 
 def discover(layout: Layout, airflow: AirflowVersion, config: Config) -> Discovery:
-    core = config.get("core", {})
-    safe_mode = core.get("dag_discovery_safe_mode", "true").strip().lower() not in FALSE_WORDS
-    loads_all = not safe_mode or has_own_safe_mode(config)
+    loads_all = is_switched_off(config, "core", "dag_discovery_safe_mode") or has_own_safe_mode(config)
     own_name = os.fsencode(layout.root.name)
     own_import = re.compile(rb"^\s*(?:from|import) %b[.\s]" % re.escape(own_name), re.MULTILINE)
     dag_files: list[str] = []

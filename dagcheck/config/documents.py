@@ -12,6 +12,7 @@ from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.model.regex import regex
 
+TOO_COMPLEX = "the file nests too deeply, or has too long a number"
 STRUCTURED = (".json", ".yml", ".yaml")
 JSON_TOKEN = regex(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]]+')
 
@@ -57,7 +58,7 @@ def parse_document(text: str, file: Path, megabytes: int, *, last_key_wins: bool
 
         return read_yaml(text, source)
     except (RecursionError, ValueError):
-        raise UsageError("the file nests too deeply, or has too long a number", Location(str(file))) from None
+        raise UsageError(TOO_COMPLEX, Location(str(file))) from None
     tokens = _json_tokens(text)
     return _json_node(*next(tokens), tokens, Node(None, "", source), 0)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dagcheck.config.dates import parse_duration, parse_moment
-from dagcheck.config.documents import parse_document, read_text
+from dagcheck.config.documents import TOO_COMPLEX, parse_document, read_text
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.model.regex import regex
@@ -83,9 +83,7 @@ def _json_records(text: str, position: int, file: Path) -> Iterator[Record]:
         except json.JSONDecodeError as error:
             raise UsageError(f"invalid JSON: {error.msg}", Location(str(file), error.lineno)) from None
         except (RecursionError, ValueError):
-            raise UsageError(
-                "the file nests too deeply, or has too long a number", Location(str(file))
-            ) from None
+            raise UsageError(TOO_COMPLEX, Location(str(file))) from None
         listed = document.get("task_instances", [document]) if isinstance(document, dict) else document
         places = (found.start() for found in task_keys.finditer(text, start.start(), position))
         for record in listed if isinstance(listed, list) else [listed]:

@@ -9,18 +9,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from dagcheck.config.airflow_cfg import overlaid, settings_in
 from dagcheck.config.connections import URI, Whole
 from dagcheck.config.documents import read_document
 from dagcheck.config.includes import read_included
 from dagcheck.config.nodes import DocumentOrigin, Node
 from dagcheck.config.shapes import Marker, given
 from dagcheck.config.world_schema import WORLD, WORLD_KEYS
-from dagcheck.model.regex import regex
 from dagcheck.model.world import ENV_PREFIXES, World
 
 Layer = dict[str, Any]  # validated, with `Marker.REMOVE` for each null
-
-CONFIG_NAME = regex(r"AIRFLOW__(.+?)__(.+)")
 
 
 def file_layers(file: Path, megabytes: int) -> list[Layer]:
@@ -66,21 +64,16 @@ def merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Layer:
 
 
 def world_of(layer: Layer) -> World:
-    env = layer.get("env", {})
     variables = {name: _as_text(value) for name, value in layer.get("variables", {}).items()}
     connections = layer.get("connections", {}) | {
         name: URI.read(_text_node(uri)) for name, uri in _from_env(layer, "connections").items()
     }
-    config = {section: dict(options) for section, options in layer.get("config", {}).items()}
-    for name, value in env.items():
-        if match := CONFIG_NAME.fullmatch(name):
-            config.setdefault(match[1].lower(), {})[match[2].lower()] = value
     finished = {
         "variables": variables | _from_env(layer, "variables"),
         "connections": {
             name: fields | {"extra": _as_text(fields.get("extra"))} for name, fields in connections.items()
         },
-        "config": config,
+        "config": overlaid(layer.get("config", {}), settings_in(layer.get("env", {}))),
     }
     return msgspec.convert(layer | finished, World)
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import pytest
 
+from dagcheck.plugin.flags import BUG
 from dagcheck.plugin.items import ASSUMED, DagFile, ScenarioFile
 from dagcheck.plugin.results import ItemResult, item_results
 from dagcheck.plugin.session import (
-    BUG,
     ending_the_session,
     for_terminal,
     is_controller,

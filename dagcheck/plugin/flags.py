@@ -1,6 +1,8 @@
-"""The flags of the plugin that describe the project."""
+"""The plugin's flags that describe the project, and its exit statuses."""
 
 from typing import Any
+
+MISUSE, BUG = 2, 3  # the same exit statuses as the command's
 
 # Each is `--dagcheck-NAME` here, and the option of that name in the command and in `dagcheck.load`.
 PROJECT_FLAGS: dict[str, dict[str, Any]] = {

@@ -11,14 +11,13 @@ import pytest
 
 from dagcheck.config import configure
 from dagcheck.model.errors import InternalError, UsageError
-from dagcheck.plugin.flags import project_options
+from dagcheck.plugin.flags import BUG, MISUSE, project_options
 from dagcheck.project.project import Project
 from dagcheck.reports.terminal.errors import error_text
 from dagcheck.reports.terminal.ink import colourless
 from dagcheck.worker.host.pool import WorkerPool
 
 PROJECT = pytest.StashKey[Project]()
-MISUSE, BUG = 2, 3
 
 
 def project_for_fixture(config: pytest.Config) -> Project:

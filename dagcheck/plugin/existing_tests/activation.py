@@ -21,15 +21,13 @@ from dagcheck.config.layout import find_layout
 from dagcheck.model.errors import UsageError
 from dagcheck.plugin.existing_tests.command_line import AirflowCommand
 from dagcheck.plugin.existing_tests.garbage import collect_rarely
-from dagcheck.plugin.flags import project_options
+from dagcheck.plugin.flags import MISUSE, project_options
 from dagcheck.plugin.tracebacks import end_in_the_users_code
 from dagcheck.reports.terminal.errors import error_text
 from dagcheck.reports.terminal.ink import colourless
 
 if TYPE_CHECKING:
     from dagcheck.plugin.existing_tests.start import Started
-
-MISUSE = 2
 
 
 def activate(config: pytest.Config) -> None:

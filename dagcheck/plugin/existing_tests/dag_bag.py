@@ -182,12 +182,9 @@ class DagBag(LoggingMixin):
         found: Found = []
         sys.path.insert(0, archive)
         with zipfile.ZipFile(archive) as opened:
-            for member in opened.namelist():
-                if (
-                    member.endswith(".py")
-                    and "/" not in member
-                    and _may_hold_dags(opened.read(member), safe_mode)
-                ):
+            members = [each for each in opened.namelist() if each.endswith(".py") and "/" not in each]
+            for member in members:
+                if _may_hold_dags(opened.read(member), safe_mode):
                     sys.modules.pop(name := member.removesuffix(".py"), None)
                     found += self._defined_by(partial(import_module, name), os.path.join(archive, member))
         return found

@@ -28,6 +28,14 @@ from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.timing.timezone import convert_to_utc, utcnow
 
 RUN_TYPES = ("scheduled", "backfill", "dataset_triggered", "asset_triggered")
+TEST_OPTIONS = (
+    "run_conf",
+    "conn_file_path",
+    "variable_file_path",
+    "use_executor",
+    "mark_success_pattern",
+    "session",
+)
 
 
 class StoredDag(DAG):
@@ -105,11 +113,8 @@ class StoredDag(DAG):
     def get_task_instances(
         self, start_date: Any = None, end_date: Any = None, state: Any = None, session: Any = None
     ) -> list[TaskInstance]:
-        runs = (
-            run
-            for run in stored_runs()
-            if run.dag_id == self.dag_id and _is_between(run, start_date, end_date)
-        )
+        own = (run for run in stored_runs() if run.dag_id == self.dag_id)
+        runs = (run for run in own if _is_between(run, start_date, end_date))
         return [ti for run in runs for ti in run.get_task_instances(state)]
 
     def get_dagrun(
@@ -169,16 +174,6 @@ class StoredDag(DAG):
     @property
     def has_on_failure_callback(self) -> bool:
         return self.on_failure_callback is not None
-
-
-TEST_OPTIONS = (
-    "run_conf",
-    "conn_file_path",
-    "variable_file_path",
-    "use_executor",
-    "mark_success_pattern",
-    "session",
-)
 
 
 class StoredOperator(BaseOperator):
@@ -259,11 +254,8 @@ def _clear(instances: list[TaskInstance], options: dict[str, Any]) -> int:
 def _secrets_from(connections: Any, variables: Any) -> Iterator[None]:
     """Lay the files that `dag.test()` was given over everything else, for the time of the run."""
     sandbox = exact_sandbox()
-    included = [
-        {kind: os.path.abspath(file)}
-        for kind, file in (("connections", connections), ("variables", variables))
-        if file
-    ]
+    files = {"connections": connections, "variables": variables}
+    included = [{kind: os.path.abspath(file)} for kind, file in files.items() if file]
     world = sandbox.configuration.layered({"include": included}) if included else sandbox.configuration.world
     base, before = sandbox.configuration.world, sandbox.given_world
     changed = {key: value for key, value in world.variables.items() if base.variables.get(key) != value}

@@ -124,10 +124,7 @@ class TaskInstance(task_instance.TaskInstance):
 
     @property
     def dagcheck_xcoms(self) -> InstanceXComs:
-        xcoms = self.dagcheck_run.xcoms
-        return next(iter(xcoms.of_task(self.task_id, self.map_index)), None) or xcoms.start_instance(
-            self.dagcheck_instance
-        )
+        return self.dagcheck_run.pushed_by(self.dagcheck_instance)
 
     @dagcheck_xcoms.setter
     def dagcheck_xcoms(self, pushed: InstanceXComs) -> None:

@@ -73,6 +73,14 @@ class Column:
         return Criterion(lambda row: (cell := getattr(row, self.name)) is not None and compare(cell, value))
 
 
+def unique_violation(table: str, **columns: object) -> Exception:
+    """The error that SQLAlchemy raises for a second row with these values."""
+    from sqlalchemy.exc import IntegrityError
+
+    cause = Exception(f"UNIQUE constraint failed: {', '.join(f'{table}.{name}' for name in columns)}")
+    return IntegrityError(f"INSERT INTO {table}", tuple(columns.values()), cause)
+
+
 def add_columns(table: type, names: Iterable[str]) -> None:
     for name in names:
         setattr(table, name, Column(table, name))

@@ -17,6 +17,7 @@ from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.installed import airflow_object
 from dagcheck.standin.runtime.run_state import RunState
 from dagcheck.standin.runtime.variables import Variable
+from dagcheck.standin.runtime.xcoms import InstanceXComs
 from dagcheck.standin.timing.timezone import convert_to_utc, utcnow
 from dagcheck.templates import PreviousSuccess
 from dagcheck.templates.accessors import Variables
@@ -55,6 +56,12 @@ class StoredRunState(RunState):
         if instance not in self.instances:
             self.instances[instance] = airflow_object(TASK_INSTANCE).dagcheck_of(self, instance)
         return self.instances[instance]
+
+    def pushed_by(self, instance: Instance) -> InstanceXComs:
+        """The XComs of one task instance. They start empty if it has not run yet."""
+        index = -1 if instance.map_index is None else instance.map_index
+        earlier = next(iter(self.xcoms.of_task(instance.task_id, index)), None)
+        return earlier or self.xcoms.start_instance(instance)
 
     def task_instances(self) -> list[Any]:
         return super().task_instances() if self.view else list(self.instances.values())

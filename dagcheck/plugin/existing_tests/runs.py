@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dagcheck.model.run import Instance, State
 from dagcheck.plugin.existing_tests.in_process import refuse_if_assumed, task_errors
-from dagcheck.plugin.existing_tests.metadata import add_columns
+from dagcheck.plugin.existing_tests.metadata import add_columns, unique_violation
 from dagcheck.plugin.existing_tests.run_state import StoredRunState
 from dagcheck.plugin.existing_tests.sandbox import refuse
 from dagcheck.plugin.existing_tests.signatures import bound_arguments, has_member
@@ -182,10 +182,7 @@ class DagRun:
             if other.run_id != self.run_id and (other.dagcheck_date or other) != self.dagcheck_date:
                 continue
             if other.dagcheck_is_listed:
-                from sqlalchemy.exc import IntegrityError
-
-                cause = Exception("UNIQUE constraint failed: dag_run.dag_id, dag_run.run_id")
-                raise IntegrityError("INSERT INTO dag_run", (self.dag_id, self.run_id), cause)
+                raise unique_violation("dag_run", dag_id=self.dag_id, run_id=self.run_id)
             other.dagcheck_delete()
         if self not in stored_runs():
             stored_runs().append(self)

@@ -14,20 +14,20 @@ import pytest
 from msgspec.structs import replace
 
 from dagcheck.config import Configuration
-from dagcheck.config.airflow_cfg import Config
-from dagcheck.config.layers import CONFIG_NAME, world_of
+from dagcheck.config.airflow_cfg import overlaid, settings_in
+from dagcheck.config.layers import world_of
 from dagcheck.model.errors import UsageError
 from dagcheck.model.observation import Observed
 from dagcheck.model.setup import Setup
 from dagcheck.model.unknown import Unknown, UnknownKind
-from dagcheck.model.world import Connection, Kind, World
+from dagcheck.model.world import ENV_PREFIXES, Connection, Kind, World
 from dagcheck.plugin.existing_tests.clock import WallClock
 from dagcheck.sandbox import Journal, Sandbox, current
 from dagcheck.sandbox.user_code import UserCode
 
 T = TypeVar("T")
 
-CONNECTION_PREFIX = "AIRFLOW_CONN_"
+CONNECTION_PREFIX = ENV_PREFIXES["connections"]
 # The tests themselves say what there is of these. Files, objects and HTTP are the world's to describe.
 COMPLETE: frozenset[Kind] = frozenset({"variables", "connections", "env", "sql"})
 
@@ -112,14 +112,6 @@ def exact_sandbox() -> ExactSandbox:
     return sandbox
 
 
-def settings_in(environment: Mapping[str, str]) -> Config:
-    config: Config = {}
-    for name, value in environment.items():
-        if match := CONFIG_NAME.fullmatch(name):
-            config.setdefault(match[1].lower(), {})[match[2].lower()] = value
-    return config
-
-
 def _under_environment(world: World, stored: Mapping[str, Connection]) -> World:
     environment = dict(os.environ)
     connections = world.connections | dict(stored)
@@ -128,8 +120,7 @@ def _under_environment(world: World, stored: Mapping[str, Connection]) -> World:
             conn_id = name.removeprefix(CONNECTION_PREFIX)
             namesakes = [each for each in connections if each.upper() == conn_id]
             connections |= dict.fromkeys([conn_id.lower(), *namesakes], connection)
-    settings = settings_in(environment)
-    config = {name: world.config.get(name, {}) | settings.get(name, {}) for name in world.config | settings}
+    config = overlaid(world.config, settings_in(environment))
     return replace(world, env=environment, connections=connections, config=config)
 
 

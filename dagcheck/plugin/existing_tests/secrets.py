@@ -12,6 +12,7 @@ from dagcheck.fakes import secrets
 from dagcheck.model import world
 from dagcheck.model.connection_uri import conn_type_of, fields_of_uri
 from dagcheck.plugin.existing_tests import versions
+from dagcheck.plugin.existing_tests.metadata import unique_violation
 from dagcheck.plugin.existing_tests.sandbox import exact_sandbox
 from dagcheck.plugin.existing_tests.signatures import bound_arguments
 from dagcheck.standin.definition.sentinel import NOTSET
@@ -61,10 +62,7 @@ class StoredConnection:
         sandbox = exact_sandbox()
         is_second = self.conn_id in sandbox.stored_connections and self.dagcheck_stored_as != self.conn_id
         if is_second and versions.CONNECTION_IDS_ARE_UNIQUE[sandbox.airflow]:
-            from sqlalchemy.exc import IntegrityError
-
-            cause = Exception("UNIQUE constraint failed: connection.conn_id")
-            raise IntegrityError("INSERT INTO connection", (self.conn_id,), cause)
+            raise unique_violation("connection", conn_id=self.conn_id)
         fields = {name: getattr(self, name) for name in CONNECTION_FIELDS}
         sandbox.stored_connections[self.conn_id] = world.Connection(**fields)
         self.dagcheck_stored_as = self.conn_id

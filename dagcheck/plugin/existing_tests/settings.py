@@ -33,11 +33,11 @@ DEFAULTS = {
 class TestedConfiguration:
     def _typed(self, section: str, key: str, fallback: Any, parse: Callable[[str], Any]) -> Any:
         section, key = section.lower(), key.lower()
-        text = os.environ.get(f"AIRFLOW__{section}__{key}".upper(), setting(section, key))
+        variable = f"AIRFLOW__{section}__{key}".upper()
+        text = os.environ.get(variable, setting(section, key))
         if (text := DEFAULTS.get((section, key)) if text is None else text) is not None:
             return parse(text)
         if section in AIRFLOWS_SECTIONS:
-            variable = f"AIRFLOW__{section}__{key}".upper()
             refuse(f"does not know Airflow's default for [{section}] {key}", f"Set {variable}")
         if fallback is NOTSET:
             raise AirflowConfigException(f"section/key [{section}/{key}] not found in config")

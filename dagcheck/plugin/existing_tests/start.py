@@ -17,14 +17,14 @@ from msgspec.structs import replace
 from dagcheck.catalog import Catalog
 from dagcheck.catalog.archives import CORE
 from dagcheck.config import Configuration
-from dagcheck.config.airflow_cfg import Config, read_airflow_cfg
+from dagcheck.config.airflow_cfg import Config, overlaid, read_airflow_cfg, settings_in
 from dagcheck.fakes import custom
 from dagcheck.fakes.imports import when_imported
 from dagcheck.plugin.existing_tests import logs, network, versions
 from dagcheck.plugin.existing_tests.command_line import AirflowCommand
 from dagcheck.plugin.existing_tests.namespace import FullNamespace
 from dagcheck.plugin.existing_tests.requirements import Requirements
-from dagcheck.plugin.existing_tests.sandbox import ExactSandbox, NoModel, settings_in
+from dagcheck.plugin.existing_tests.sandbox import ExactSandbox, NoModel
 from dagcheck.standin import registry, wording
 from dagcheck.standin.exceptions import NotModelled
 from dagcheck.standin.importing import frames
@@ -100,8 +100,7 @@ def _sandbox(configuration: Configuration) -> ExactSandbox:
         samples={},
         library_pins={},
     )
-    config = {section: world.config.get(section, {}) | own.get(section, {}) for section in world.config | own}
-    return ExactSandbox(configuration, setup, replace(world, config=config))
+    return ExactSandbox(configuration, setup, replace(world, config=overlaid(world.config, own)))
 
 
 def _report_version(metadata: ModuleType) -> None:

@@ -24,11 +24,8 @@ class XCom:
 
     @classmethod
     def get_one(cls, execution_date: Any = None, *, session: Any = None, **columns: Any) -> Any:
-        wanted = {
-            name: value
-            for name, value in {"execution_date": execution_date, **columns}.items()
-            if value is not None
-        }
+        columns["execution_date"] = execution_date
+        wanted = {name: value for name, value in columns.items() if value is not None}
         if wanted.pop("include_prior_dates", False):
             refuse("has no model of XCom.get_one(include_prior_dates=True)", "Use the instance's xcom_pull")
         rows = reversed(cls.dagcheck_rows())
@@ -50,10 +47,8 @@ class XCom:
         run = find_run(dag_id, run_id, execution_date)
         if run is None or run.dagcheck_state is None:
             raise ValueError(f"DAG run not found on DAG {dag_id!r} with ID {run_id or execution_date!r}")
-        xcoms, instance = run.dagcheck_state.xcoms, Instance(task_id, None if map_index < 0 else map_index)
-        xcoms.push(
-            next(iter(xcoms.of_task(task_id, map_index)), None) or xcoms.start_instance(instance), key, value
-        )
+        pushed = run.dagcheck_state.pushed_by(Instance(task_id, None if map_index < 0 else map_index))
+        run.dagcheck_state.xcoms.push(pushed, key, value)
 
     @classmethod
     def dagcheck_rows(cls) -> list[XCom]:

@@ -98,14 +98,8 @@ def _interval(run: Run) -> list[str] | None:
 def _value_changes(dag_id: str, old: TaskResult, new: TaskResult, same_airflow: bool) -> Iterator[Change]:
     """A changed command shows once: as its template, or else as its effect."""
     if new.how is None and bool(old.failure) != bool(new.failure):
-        yield Change(
-            dag_id,
-            new.task_id,
-            Kind.RENDERED,
-            _fields_or_error(old),
-            _fields_or_error(new),
-            field="its fields",
-        )
+        before, after = _fields_or_error(old), _fields_or_error(new)
+        yield Change(dag_id, new.task_id, Kind.RENDERED, before, after, field="its fields")
         return
     rendered = list(_rendered_changes(dag_id, old, new, same_airflow))
     yield from rendered

@@ -43,9 +43,7 @@ def setting_changes(before: Dag, after: Dag, edits: list[Edited]) -> Iterator[Ch
     """The changes to all the other arguments and attributes that Airflow or another system acts on."""
     for each in edits:
         if each.is_setting and not _is_told_otherwise(each, before, after):
-            yield Change(
-                after.dag_id, each.task_id, Kind.SETTING, each.old.value, each.new.value, [], each.name
-            )
+            yield each.as_setting(after.dag_id)
 
 
 def timing(schedule: Schedule) -> object:

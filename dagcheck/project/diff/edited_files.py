@@ -27,7 +27,9 @@ class EditedFiles:
     """`sources` has the edited Python files, and `data` all the others."""
 
     def __init__(self, before: Side, after: Side, export: Export | None) -> None:
-        self._before, self._after = before, after
+        assert after.project  # Only the earlier side can lack the project.
+        self._before, self._after, self._setup = before, after, after.project.setup
+        self._scripts = Scripts(self._setup)
         paths = [path for path in export.changed if not is_scenario_file(path)] if export else []
         python = [path for path in paths if path.suffix == ".py"]
         self.sources = {str(path): SourceEdit(export.of(path), path) for path in python if export}
@@ -36,18 +38,14 @@ class EditedFiles:
     @property
     def affect_every_dag(self) -> bool:
         """Any task may read a file of data or of settings, and any may meet one of the team's fakes."""
-        fakes = self._after.project.setup.fakes if self._after.project else []
-        return bool(self.data) or not self.sources.keys().isdisjoint(fakes)
+        return bool(self.data) or not self.sources.keys().isdisjoint(self._setup.fakes)
 
     @property
     def with_uncalled_hooks(self) -> list[str]:
-        return [
-            file
-            for file, edit in self.sources.items()
-            if file.endswith("airflow_local_settings.py")
-            and edit.uses(*UNCALLED_HOOKS)
-            and not edit.is_cosmetic
-        ]
+        edits = {
+            file: edit for file, edit in self.sources.items() if file.endswith("airflow_local_settings.py")
+        }
+        return [file for file, edit in edits.items() if edit.uses(*UNCALLED_HOOKS) and not edit.is_cosmetic]
 
     def sources_read_by(self, file: str) -> dict[str, SourceEdit]:
         return {name: self.sources[name] for name in self._read_by(file) & self.sources.keys()}
@@ -83,8 +81,7 @@ class EditedFiles:
 
     def not_read_by_runs(self, dag: Dag, shown: ShownByRuns) -> Iterator[Change]:
         """Report the edited files that a task may read in work which no run has done."""
-        prints, project = self._after.fingerprints(dag.dag_id), self._after.project
-        if not (prints and project):
+        if not (prints := self._after.fingerprints(dag.dag_id)):
             return
         others = self._in_subfolders - self._read_by(dag.file)
         for task_id, values in prints.tasks.items():
@@ -93,7 +90,7 @@ class EditedFiles:
                 files = with_open_names(self.data, values.values())
                 reason = shown.gap_in_run(task) if files else None
             elif task_id in prints.recorded:
-                files = in_named_folders(others, values.values(), project.setup)
+                files = in_named_folders(others, values.values(), self._setup)
                 files += run_as_modules(self.sources, values.values())
                 files += self._behind_scripts(values.values())
                 reason = "the task names their folder, module or script, which another system may run or read"
@@ -106,18 +103,13 @@ class EditedFiles:
         edited = self.data | {file for file, edit in self.sources.items() if not edit.is_cosmetic}
         return edited & self._scripts.reached_from(values) if edited else set()
 
-    @cached_property
-    def _scripts(self) -> Scripts:
-        assert self._after.project
-        return Scripts(self._after.project.setup)
-
     def _read_by(self, file: str) -> set[str]:
         return self._after.files[file].loaded.inputs.files
 
     @cached_property
     def _in_subfolders(self) -> set[str]:
         """Leave out what lies right in the DAG folder or in one above it. A command may only start there."""
-        dags = Path(self._after.project.setup.dag_folder) if self._after.project else Path()
+        dags = Path(self._setup.dag_folder)
         return {file for file in (*self.data, *self.sources) if not dags.is_relative_to(Path(file).parent)}
 
     def _with_edited_load(self, dag: Dag, suspects: set[str | None]) -> set[str]:

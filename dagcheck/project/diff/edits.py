@@ -65,6 +65,9 @@ class Edited:
             edited = list(self.new.functions.values())[:1]
         return [*map(place, edited), *self.files]
 
+    def as_setting(self, dag_id: str) -> Change:
+        return Change(dag_id, self.task_id, Kind.SETTING, self.old.value, self.new.value, field=self.name)
+
 
 def edited_values(
     old: DagFingerprints, new: DagFingerprints, loaded: Set[str], importable: Set[str]
@@ -107,7 +110,7 @@ class ShownByRuns:
 
     def unverified(self, edits: list[Edited], shown: list[Change]) -> Iterator[Change]:
         """The edits whose effect is unknown. A task that shows a change already needs no second one."""
-        changed = {change.task_id for change in shown}
+        dag_id, changed = self._dag.dag_id, {change.task_id for change in shown}
         rendered = {(change.task_id, change.field) for change in shown if change.kind is Kind.RENDERED}
         for each in edits:
             is_told = (each.task_id, each.name) in rendered or (
@@ -117,18 +120,10 @@ class ShownByRuns:
                 continue
             if each.new.functions or each.old.digest == each.new.digest:
                 yield Change(
-                    self._dag.dag_id, each.task_id, Kind.CODE, None, each.places, [], each.name, reason
+                    dag_id, each.task_id, Kind.CODE, after=each.places, field=each.name, reason=reason
                 )
             else:
-                yield Change(
-                    self._dag.dag_id,
-                    each.task_id,
-                    Kind.SETTING,
-                    each.old.value,
-                    each.new.value,
-                    [],
-                    each.name,
-                )
+                yield each.as_setting(dag_id)
 
     def gap(self, edited: Edited) -> str | None:
         """Why the runs cannot vouch for an edit. None if they can."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 from operator import methodcaller
@@ -96,14 +97,9 @@ class Playing:
         for task_id, functions in [(None, self._new.functions), *owners] if tasks else ():
             for function in (each for name in AFTER_A_FAILURE for each in functions.get(name, ())):
                 callers.setdefault(function.location, task_id)
-        dag_id = self._new.dag_id
-        return [
-            (
-                self._before.failing(dag_id, self._sample_date, each),
-                self._after.failing(dag_id, self._sample_date, each),
-            )
-            for each in list(dict.fromkeys(callers.values()))[:MOST_TASKS_ALONE]
-        ]
+        task_ids = list(dict.fromkeys(callers.values()))[:MOST_TASKS_ALONE]
+        runs = (methodcaller("failing", self._new.dag_id, self._sample_date, each) for each in task_ids)
+        return [(run(self._before), run(self._after)) for run in runs]
 
     def _changes(self, old_runs: list[Run], new_runs: list[Run]) -> list[Change]:
         changes = behaviour_changes(old_runs, new_runs, self._old.airflow == self._new.airflow)
@@ -133,11 +129,7 @@ class Playing:
             old, new = ({run.slot.logical_date for run in runs} for runs in self._series)
         else:
             old, new = (
-                {
-                    slot.logical_date
-                    for slot in runs_in(ScheduledRuns(dag.schedule, dag.airflow), self._period)
-                }
-                for dag in dags
+                {slot.logical_date for slot in runs_in(each, self._period)} for each in _schedules(dags)
             )
         if shared := list(filter(None, old & new)):
             return When(logical_date=min(shared))
@@ -168,16 +160,18 @@ def _bounded_timing(dag: Dag) -> object:
     return timing(dag.schedule), dag.schedule.start_date, dag.schedule.end_date
 
 
+def _schedules(dags: Iterable[Dag]) -> list[ScheduledRuns]:
+    return [ScheduledRuns(dag.schedule, dag.airflow) for dag in dags if not _has_own_timetable(dag)]
+
+
 def _daily_runs(period: Period, *dags: Dag) -> int:
-    timelines = (ScheduledRuns(dag.schedule, dag.airflow) for dag in dags if not _has_own_timetable(dag))
-    return max([1, *(len(runs_in(timeline, Period(period.first, period.first))) for timeline in timelines)])
+    return max([1, *(len(runs_in(each, Period(period.first, period.first))) for each in _schedules(dags))])
 
 
 def _shortened(period: Period, most_runs: int, *dags: Dag) -> Period:
     """The range up to the day on which a DAG has had that many runs."""
-    timelines = [ScheduledRuns(dag.schedule, dag.airflow) for dag in dags if not _has_own_timetable(dag)]
-    daily = _daily_runs(period, *dags)
-    is_rare = daily == 1 and timelines and all(len(runs_in(each, period)) <= most_runs for each in timelines)
+    schedules, daily = _schedules(dags), _daily_runs(period, *dags)
+    is_rare = daily == 1 and schedules and all(len(runs_in(each, period)) <= most_runs for each in schedules)
     last = shifted(period.first, max(0, most_runs // daily - 1))
     return period if is_rare else Period(period.first, min(period.last, last))
 

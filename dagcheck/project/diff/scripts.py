@@ -4,8 +4,9 @@ import ast
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from dagcheck.config.airflow_cfg import local_paths
 from dagcheck.model.fingerprint import Fingerprint
 from dagcheck.model.regex import regex
 from dagcheck.model.setup import Setup
@@ -57,7 +58,4 @@ def _modules(names: Iterable[str], folders: list[Path]) -> Iterator[Path]:
 
 
 def _local(deployed: str, folders: list[Path]) -> Path | None:
-    """Find the project's file or folder that a deployment's path ends in."""
-    parts = [part for part in PurePosixPath(deployed).parts if part not in ("/", "..")]
-    tails = (folder.joinpath(*parts[start:]) for start in range(len(parts)) for folder in folders)
-    return next(filter(os.path.exists, tails), None)
+    return next(filter(os.path.exists, local_paths(deployed, *folders)), None)

@@ -225,11 +225,8 @@ def _tables_in(sql: str) -> Iterator[Mention]:
     """Find the names after the keywords that take a table. This works in any dialect, and in a template."""
     for found in TABLES.finditer(NOT_SQL.sub(" ", sql)):
         for listed in found["names"].split(","):
-            yield (
-                Kind.TABLE,
-                re.sub(r'["`\[\]]', "", listed.split()[0]),
-                "writes" if found["write"] else "reads",
-            )
+            name = re.sub(r'["`\[\]]', "", listed.split()[0])
+            yield Kind.TABLE, name, "writes" if found["write"] else "reads"
 
 
 def _at_path(path: str, action: str) -> Iterator[Mention]:

@@ -38,14 +38,8 @@ def save_scenario(
     inputs = Masker(run.model.secrets).value(_inputs(when, stubs, configuration.options, writer.file))
     expect = _expectations(RunResult(run.dag, masked(run.model)))
     entry = {**inputs, "expect": expect}
-    options: Options = {
-        **configuration.options,
-        "world": None,
-        "var": None,
-        "no_cache": True,
-        "show_secrets": False,
-    }
-    with Workspace(configure(configuration.targets, **options)) as project:
+    replaced: Options = {"world": None, "var": None, "no_cache": True, "show_secrets": False}
+    with Workspace(configure(configuration.targets, **(configuration.options | replaced))) as project:
         document = writer.parse(writer.text_with(name, dag_id, entry))
         scenario = next(each for each in scenarios_in(document, project.configuration) if each.name == name)
         mismatches = run_scenario(project, scenario).mismatches

@@ -18,6 +18,8 @@ from dagcheck.project.timeline.wording import moment, path_lines, span, wait_tex
 
 Target = tuple[str, str | None]  # a DAG's id, and one of its tasks or None for the whole run
 
+NOT_FAILED = frozenset({State.SUCCESS, State.SKIPPED, State.UNKNOWN})
+
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
@@ -76,14 +78,11 @@ def arrivals(played: Played, target: Target, deadline: Deadline) -> list[Arrival
             # A consumer that starts after its time of day is late for that day, not early for the next.
             fired = (_origin if deadline.is_time_of_day else _fired)(played, number)
             ends = [task.ended for task in played.instances(ref) if task.ended] if task_id else [run.ended]
-            succeeded = states <= {State.SUCCESS, State.SKIPPED, State.UNKNOWN}
+            succeeded = states <= NOT_FAILED
             ended = max(filter(None, ends), default=None) if succeeded else None
             arrival = Arrival(fired, due_time(deadline, fired, zone), ref, ended)
-            doubt = (
-                _doubt_that_late(played, ref, arrival)
-                if arrival.is_late
-                else _doubt_that_on_time(played, ref)
-            )
+            is_late = arrival.is_late
+            doubt = _doubt_that_late(played, ref, arrival) if is_late else _doubt_that_on_time(played, ref)
             found.append(replace(arrival, doubt=doubt))
     for missed in played.timeline.missed:
         if missed.dag_id == dag_id:
@@ -111,7 +110,7 @@ def _doubt_that_late(played: Played, ref: Ref, arrival: Arrival) -> str | None:
                 if untimed and all(untimed):
                     return _no_duration(set().union(*untimed))
     states = {task.state for task in played.instances(ref)}
-    is_open = arrival.ended is None and states <= {State.SUCCESS, State.SKIPPED, State.UNKNOWN}
+    is_open = arrival.ended is None and states <= NOT_FAILED
     return _unknown_state(played, ref) if is_open else None
 
 

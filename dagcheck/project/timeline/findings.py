@@ -200,10 +200,8 @@ def _idle_consumers(played: Played) -> Iterator[Finding]:
         if not missing or RunType.ASSET in kinds or played.world.pauses(dag_id):
             continue
         reasons = {asset: _why_not_updated(played, asset) for asset in missing}
-        possible = {
-            *played.timeline.updated_assets,
-            *(asset for asset, (_, is_sure) in reasons.items() if not is_sure),
-        }
+        unsure = [asset for asset, (_, is_sure) in reasons.items() if not is_sure]
+        possible = {*played.timeline.updated_assets, *unsure}
         severity = Severity.NOTE if dag.schedule.asset_condition.is_met(possible) else Severity.WARNING
         why = "; ".join(
             f"{asset!r} is not updated, since {reason}" for asset, (reason, _) in [*reasons.items()][:3]
@@ -220,19 +218,13 @@ def _why_not_updated(played: Played, asset: str) -> tuple[str, bool]:
     if not producers:
         return "no task of the project has it as an outlet", played.world.is_closed
     dag_id, task_id = producers[0]
-    instances = [
-        task
-        for owner, name in producers
-        for run in played.by_dag.get(owner, ())
-        for task in played.instances(Ref(run, name))
-    ]
+    instances = [task for producer in producers for task in played.instances_of(*producer)]
     if not instances:
         is_paused = all(played.world.pauses(owner) for owner, _ in producers)
         return f"DAG {dag_id!r} {'is paused' if is_paused else 'has no run'}", is_paused
     if any(task.state in (State.SUCCESS, State.UNKNOWN) for task in instances):
-        return f"{dag_id}.{task_id} adds no asset to that alias", all(
-            task.how is How.RAN for task in instances
-        )
+        have_all_run = all(task.how is How.RAN for task in instances)
+        return f"{dag_id}.{task_id} adds no asset to that alias", have_all_run
     return f"{dag_id}.{task_id} never succeeds", True
 
 
@@ -262,9 +254,8 @@ def _falling_behind(played: Played, backfilled: frozenset[str]) -> Iterator[Find
             lags = [run.ended - run.due for run in runs if run.ended]
             third = len(lags) // 3
             keeps_growing = max(lags[:third]) < max(lags[third:-third]) < max(lags[-third:])
-            if keeps_growing and min(lags[-third:]) > max(
-                later.due - run.due for run, later in pairwise(runs)
-            ):
+            longest_interval = max(later.due - run.due for run, later in pairwise(runs))
+            if keeps_growing and min(lags[-third:]) > longest_interval:
                 message = (
                     f"DAG {dag_id!r} falls ever further behind: its first run ends {span(lags[0])} after "
                     f"it is due, and its last {span(lags[-1])} after"

@@ -49,6 +49,10 @@ class Played:
         ends = [task.ended for task in self.instances(ref)]
         return max(filter(None, ends)) if ends and all(ends) else None
 
+    def instances_of(self, dag_id: str, task_id: str | None) -> list[TimedTask]:
+        """Return a task's instances in all the runs of its DAG."""
+        return [task for run in self.by_dag.get(dag_id, ()) for task in self.instances(Ref(run, task_id))]
+
     def waits(self) -> Iterator[tuple[Ref, TimedRun, TimedTask, Wait]]:
         for number, run in enumerate(self.runs):
             for task in run.tasks:
@@ -113,13 +117,10 @@ class Played:
                 continue
             found.add(ref)
             pending += self._parents(ref)
-            for task in self.instances(ref):
-                pending += [
-                    other
-                    for wait in task.waits
-                    if wait.obstacle is Obstacle.OTHER_RUN
-                    for other in wait.held_by
-                ]
+            waits = (wait for task in self.instances(ref) for wait in task.waits)
+            pending += [
+                other for wait in waits if wait.obstacle is Obstacle.OTHER_RUN for other in wait.held_by
+            ]
         return found
 
     def _definition(self, ref: Ref) -> Task | None:
@@ -131,6 +132,9 @@ class Played:
         upstream = [Ref(ref.run, parent) for parent in task.upstream] if task else []
         return upstream or list(self.runs[ref.run].triggered_by)
 
+    def _parents_in_run(self, ref: Ref) -> list[Ref]:
+        return [parent for parent in self._parents(ref) if parent.run == ref.run]
+
     def _last_of(self, ref: Ref) -> Ref | None:
         """Return the instance that ended last, or one that is stuck. If none ran, look upstream."""
         pending, seen, candidates = [ref], set(), []
@@ -139,14 +143,10 @@ class Played:
                 seen.add(each)
                 reached = [task for task in self.instances(each) if task.ready]
                 candidates += reached
-                pending += (
-                    () if reached else [parent for parent in self._parents(each) if parent.run == ref.run]
-                )
+                pending += [] if reached else self._parents_in_run(each)
         if not candidates:
             return None
-        _, last = max(
-            enumerate(candidates), key=lambda pair: (pair[1].ended is None, pair[1].ended or 0, pair[0])
-        )
+        last = max(reversed(candidates), key=lambda task: (task.ended is None, task.ended or 0))
         return Ref(ref.run, last.task_id, last.map_index)
 
     def _cause_of(self, ref: Ref) -> Ref | None:
@@ -155,12 +155,8 @@ class Played:
         for wait in reversed(task.waits):
             if cause := wait.released_by or next(reversed(wait.held_by), None):
                 return cause
-        parents = [
-            last for parent in self._parents(ref) if parent.run == ref.run if (last := self._last_of(parent))
-        ]
-        ends = {
-            parent: end for parent in parents if (end := self.ended(parent)) and end <= (task.ready or end)
-        }
+        parents = filter(None, map(self._last_of, self._parents_in_run(ref)))
+        ends = {each: end for each in parents if (end := self.ended(each)) and end <= (task.ready or end)}
         if ends:
             return max(ends, key=ends.__getitem__)
         released_by = [wait.released_by for wait in run.waits if wait.released_by]

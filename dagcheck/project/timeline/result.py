@@ -155,12 +155,7 @@ class TimelineResult:
 
     def instances(self, name: str) -> list[TimedTask]:
         """Return every instance of a task, which is named as `dag.task`, in the order of the runs."""
-        dag_id, task_id = self._target(name)
-        return [
-            task
-            for number in self.played.by_dag.get(dag_id, ())
-            for task in self.played.instances(Ref(number, task_id))
-        ]
+        return self.played.instances_of(*self._target(name))
 
     def ends_by(self, name: str, deadline: str, weekdays: Collection[int] = range(7)) -> bool:
         """Return whether a task or a DAG succeeds in time in every run that fires on these weekdays.

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import islice, pairwise
 
+from dagcheck.config.airflow_cfg import is_switched_off
 from dagcheck.fixes.outdated.schedules import WITH_INTERVALS, dag_makers
 from dagcheck.fixes.outdated.target import Before, Target
 from dagcheck.fixes.outdated.xcoms import pushed_keys
@@ -22,23 +23,18 @@ from dagcheck.schedule import ScheduledRuns, runs_in
 from dagcheck.source.body import results_of
 from dagcheck.source.module import Source
 
-FALSE_WORDS = ("false", "f", "0")
-
 
 def facts_before(project: Workspace, side: Side, target: Target) -> Before:
-    scheduler = project.world.config.get("scheduler", {})
-    catches_up, has_intervals = (
-        scheduler.get(name, "true").strip().lower() not in FALSE_WORDS
-        for name in ("catchup_by_default", "create_cron_data_intervals")
-    )
     users: dict[str, list[Dag]] = {}
     for file in side.files.values():
         for name in file.loaded.inputs.files:
             users.setdefault(name, []).extend(file.loaded.dags)
     return Before(
         project.setup.airflow,
-        catches_up,
-        has_intervals,
+        catches_up=not is_switched_off(project.world.config, "scheduler", "catchup_by_default"),
+        has_data_intervals=not is_switched_off(
+            project.world.config, "scheduler", "create_cron_data_intervals"
+        ),
         upgraded={file for file in target.code.files if _imports_the_sdk(target.code.source(file))},
         made_at=_by_maker(list(side.dags.values()), target),
         users=users,

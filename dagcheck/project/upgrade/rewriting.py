@@ -60,12 +60,8 @@ def rewrite(project: Workspace, old: Side, airflow: AirflowVersion) -> Rewritten
     stale = [file for file in found if found[file] and Path(file).resolve() in revision.changed]
     code.forget(code.files)
     found |= {file: _scan(target, revision, file) for file in stale}
-    left = [
-        each
-        for items in found.values()
-        for each in items
-        if each.effect in (Consequence.FAILS, Consequence.DIFFERS)
-    ]
+    harmful = (Consequence.FAILS, Consequence.DIFFERS)
+    left = [each for items in found.values() for each in items if each.effect in harmful]
     stay = {(each.location.file, each.key) for each in left}
     replaced = (each for each in dated if (each.location.file, each.key) not in stay)
     scheduled = [each for each in replaced if not target.before.has_no_schedule(each.location.file)]

@@ -14,6 +14,7 @@ from dagcheck.fixes.outdated.report import Outdated
 from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
 from dagcheck.model.fingerprint import FingerprintedFile
+from dagcheck.model.grouping import grouped
 from dagcheck.model.location import Location
 from dagcheck.model.observation import Observed
 from dagcheck.model.run import Failure, How, Run, State
@@ -89,10 +90,8 @@ class Judge:
                 yield Verdict(
                     None, file, Status.NEEDS_PERSON, [], problems + self._why_not_loaded(file, problems)
                 )
-        by_file: dict[str, list[Problem]] = {}
-        for each in self._left:
-            if each not in self._told:
-                by_file.setdefault(each.location.file, []).append(self._problem(each))
+        problems = [self._problem(each) for each in self._left if each not in self._told]
+        by_file = grouped(problems, lambda problem: problem.location.file)
         yield from (Verdict(None, file, Status.NEEDS_PERSON, [], by_file[file]) for file in sorted(by_file))
 
     def _compared(self, old: Dag, new: Dag, known: list[Problem]) -> tuple[DagComparison, list[Problem]]:
@@ -205,11 +204,8 @@ def _new_failures(dag: Dag, outcome: DagComparison, known: list[Problem]) -> lis
             for task in run.tasks:
                 for failure in task.callback_failures:
                     found.setdefault((task.task_id, "has a callback that fails"), failure)
-                if (
-                    task.failure
-                    and task.how is not How.STUBBED
-                    and (task.state is State.FAILED or task.how is None)
-                ):
+                counts = task.how is None or (task.state is State.FAILED and task.how is not How.STUBBED)
+                if task.failure and counts:
                     found.setdefault((task.task_id, "fails"), task.failure)
         return {key: failure for key, failure in found.items() if not failure.excused_by}
 
