@@ -17,7 +17,7 @@ from dagcheck.project.runs.run import RunResult
 from dagcheck.project.scenarios.running import run_scenario
 from dagcheck.reports.terminal.check import scenario_text
 from dagcheck.reports.terminal.errors import error_text
-from dagcheck.reports.terminal.ink import colourless
+from dagcheck.reports.terminal.ink import colourless, printable
 
 ASSUMED = "dagcheck_assumed_tasks"  # a property of a scenario's report
 
@@ -62,7 +62,7 @@ class CheckedItem(DagcheckItem):
 
 class ScenarioItem(DagcheckItem):
     def __init__(self, *, scenario: Scenario, **node: Any) -> None:
-        super().__init__(name=scenario.name, line=scenario.location.line, **node)
+        super().__init__(name=printable(scenario.name), line=scenario.location.line, **node)
         self._scenario = scenario
         self.extra_keyword_matches.add(scenario.dag_id)
 

@@ -269,3 +269,10 @@ def test_a_misnamed_scenario_file_ends_the_session_without_a_traceback(session):
     result = pytest_("--dagcheck")
     assert result.ret == 2
     result.stderr.fnmatch_lines(["*orders_dagcheck.yml:1: error: the scenarios in this file are not run"])
+
+
+def test_control_characters_in_a_scenarios_name_are_escaped(session):
+    pytest_ = session("samples")
+    Path("odd.dagcheck.yml").write_text('dag: orders\nscenarios:\n  "a\\e[2Jb": {expect: {state: success}}\n')
+    listed = pytest_("--dagcheck", "--collect-only", "-q", "odd.dagcheck.yml")
+    assert r"odd.dagcheck.yml::a\x1b[2Jb" in listed.outlines
