@@ -29,12 +29,16 @@ export function overview(content) {
 export function dagDetails(content, dag, runs) {
   const time = formatter(content);
   const troubled = runs.filter((run) => run.state !== "success");
-  const listed = runs.length > RUNS_LISTED ? [...new Set([...troubled, ...runs])].slice(0, RUNS_LISTED) : runs;
+  const listed =
+    runs.length > RUNS_LISTED ? [...new Set([...troubled, ...runs])].slice(0, RUNS_LISTED) : runs;
   const row = (run) => panelRow({ run: run.id }, time(run.due), chip(run.state, run.word));
   const findings = content.findings.filter((finding) => finding.owner === dag);
   return [
     panelHead({ back: { label: "All DAGs", changes: { dag: null } }, title: dag }),
-    section("Findings", findings.map((finding) => findingCard(finding))),
+    section(
+      "Findings",
+      findings.map((finding) => findingCard(finding)),
+    ),
     section(listed === runs ? "Runs" : `${RUNS_LISTED} of its runs, the unsuccessful first`, listed.map(row)),
   ];
 }
@@ -77,5 +81,8 @@ export function taskDetails(content, run, task) {
 }
 
 function waits(owner) {
-  return section("What held it", owner.waits.map(({ text }) => html("p", { class: "remark" }, `It ${text}`)));
+  return section(
+    "What held it",
+    owner.waits.map(({ text }) => html("p", { class: "remark" }, `It ${text}`)),
+  );
 }

@@ -35,7 +35,11 @@ export default class Gantt {
       dag === address.dag && taskRows(scale, dag, run ? [run] : own, task),
     ]);
     const empty = dags.length === 0 && html("p", { class: "empty" }, "No DAG to show");
-    const pools = html("div", { class: "pools" }, this.content.pools.map((pool) => poolRow(scale, pool)));
+    const pools = html(
+      "div",
+      { class: "pools" },
+      this.content.pools.map((pool) => poolRow(scale, pool)),
+    );
     const scrolled = this.#rows.scrollTop;
     refill(this.#rows, axisRow(scale), rows, empty, pools).scrollTop = scrolled;
     this.#panel.show(task ?? run ?? address.dag, this.#details(address.dag, runs, run, task));

@@ -61,9 +61,13 @@ export function poolRow(scale, { name, slots, peak, load }) {
     { viewBox: `0 0 100 ${POOL_HEIGHT}`, preserveAspectRatio: "none" },
     svg("path", { class: "load", d: `M0 ${POOL_HEIGHT}${steps.join("")}H100V${POOL_HEIGHT}Z` }),
   );
-  const limit = slots === peak && svg("line", { class: "limit", x2: "100%", y1: level(peak), y2: level(peak) });
+  const limit =
+    slots === peak && svg("line", { class: "limit", x2: "100%", y1: level(peak), y2: level(peak) });
   const size = slots === null ? ", no limit given" : ` of ${counted(slots, "slot")}`;
-  const label = [html("span", { title: name }, name), html("span", { class: "quiet" }, `peak ${peak}${size}`)];
+  const label = [
+    html("span", { title: name }, name),
+    html("span", { class: "quiet" }, `peak ${peak}${size}`),
+  ];
   return row("pool", label, drawing(scale, POOL_HEIGHT, [area, limit]));
 }
 
@@ -91,7 +95,9 @@ function bar(scale, lane, { state, work, waits, title, target }, isSelected) {
     ...work.map(([start, end]) => stretch("working", start, end)),
   ].filter(Boolean);
   const attributes = { class: "bar", "data-tone": state, "aria-current": isSelected || null };
-  return parts.length > 0 && svg("g", { ...attributes, onclick: () => go(target) }, svg("title", {}, title), parts);
+  return (
+    parts.length > 0 && svg("g", { ...attributes, onclick: () => go(target) }, svg("title", {}, title), parts)
+  );
 }
 
 function deadlineMarks(scale, dag) {
