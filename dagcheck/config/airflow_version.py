@@ -14,7 +14,7 @@ from dagcheck.model.regex import regex
 from dagcheck.model.versions import SUPPORTED, AirflowVersion
 
 HIGHEST_PATCH = 20
-DECISIVE = 1000
+DECISIVE = 1000  # the weight of source text that fails on other versions
 LENIENT = AirflowVersion.parse("2")  # it accepts most of what was written for 1.10 and for 3
 AIRFLOW_METADATA = "[Aa]pache?[Aa]irflow*-info"
 
@@ -32,7 +32,7 @@ class Sign(NamedTuple):
     pattern: bytes
     first: str
     last: str
-    weight: int = DECISIVE  # a sign that other versions merely frown on weighs 1
+    weight: int = DECISIVE  # It is 1 if the text is only unusual or deprecated on other versions.
 
     def fits(self, version: AirflowVersion) -> bool:
         return AirflowVersion.parse(self.first) <= version <= AirflowVersion.parse(self.last)
@@ -67,7 +67,7 @@ def choose_version(pins: Sequence[Pin], python: str | None, sources: Iterable[by
         elif (in_range := versions_named(each.specifier)) and by_version.keys().isdisjoint(in_range):
             by_version[LENIENT if LENIENT in in_range else in_range[-1]] = each
     if len(by_version) > 1:
-        return _among_rivals(by_version, sources, root)
+        return _among_conflicting_pins(by_version, sources, root)
     pin = next(iter(pins), None)
     allowed = versions_named(pin.specifier) if pin else list(SUPPORTED)
     pinned = f"pinned in {_file_of(pin, root)}" if pin else ""
@@ -88,16 +88,18 @@ def choose_version(pins: Sequence[Pin], python: str | None, sources: Iterable[by
 def _rival(
     guess: AirflowVersion, seen: Counter[Sign], allowed: Sequence[AirflowVersion]
 ) -> AirflowVersion | None:
-    """The next major version, unless more of the files cannot load under it."""
+    """Give the next major version, unless more of the files would fail to load under it."""
     newest = max((each for each in allowed if each.major == guess.major + 1), default=None)
-    fits = newest and _objections(seen, newest) // DECISIVE <= _objections(seen, guess) // DECISIVE
+    fits = newest and _weight_against(seen, newest) // DECISIVE <= _weight_against(seen, guess) // DECISIVE
     return newest if fits else None
 
 
-def _among_rivals(pins: Mapping[AirflowVersion, Pin], sources: Iterable[bytes], root: Path) -> Choice:
+def _among_conflicting_pins(
+    pins: Mapping[AirflowVersion, Pin], sources: Iterable[bytes], root: Path
+) -> Choice:
     """Where pins disagree, the most trusted one wins, unless the DAGs cannot load under it."""
     seen = _signs_in([b"\n" + source for source in sources])
-    chosen = min(pins, key=lambda version: _objections(seen, version) // DECISIVE)
+    chosen = min(pins, key=lambda version: _weight_against(seen, version) // DECISIVE)
     rival = next(pin for version, pin in pins.items() if version != chosen)
     doubt = f"though {_file_of(rival, root)} says {rival.specifier.removeprefix('==')}"
     later = max(pins) if max(pins) > chosen else None
@@ -109,7 +111,7 @@ def _file_of(pin: Pin, root: Path) -> str:
 
 
 def pins_under(airflow: AirflowVersion, pins: Mapping[str, Pin]) -> dict[str, str]:
-    """The pins that hold for a version: none, if it is not the project's own Airflow."""
+    """Give the pins that hold for a version. None does if the project pins another Airflow."""
     if AIRFLOW in pins and airflow not in versions_named(pins[AIRFLOW].specifier):
         return {}
     return {name: pins[name].specifier for name in sorted(pins)}
@@ -143,14 +145,14 @@ def _installed(python: str | None) -> str | None:
 def _from_signs(
     texts: Sequence[bytes], seen: Counter[Sign], allowed: Sequence[AirflowVersion]
 ) -> tuple[AirflowVersion, bool]:
-    """The version that the fewest files speak against."""
+    """Give the version that fits the most files, and whether any file pointed to a version."""
     modules = Counter(module.decode() for text in texts for module in RARE_IMPORT.findall(text))
 
     newest_first = reversed(allowed)
-    ranked = sorted(newest_first, key=lambda version: (_objections(seen, version), version != LENIENT))
+    ranked = sorted(newest_first, key=lambda version: (_weight_against(seen, version), version != LENIENT))
     if _lacking(ranked[0], modules):
         return min(
-            ranked, key=lambda each: _objections(seen, each) + DECISIVE * _lacking(each, modules)
+            ranked, key=lambda each: _weight_against(seen, each) + DECISIVE * _lacking(each, modules)
         ), True
     return ranked[0], bool(seen)
 
@@ -160,12 +162,12 @@ def _signs_in(texts: Sequence[bytes]) -> Counter[Sign]:
     return Counter(sign for text in texts for sign, search in searches if search(text))
 
 
-def _objections(seen: Counter[Sign], version: AirflowVersion) -> int:
+def _weight_against(seen: Counter[Sign], version: AirflowVersion) -> int:
     return sum(count * sign.weight for sign, count in seen.items() if not sign.fits(version))
 
 
 def _lacking(version: AirflowVersion, modules: Counter[str]) -> int:
-    """How many of these imports fail."""
+    """Count the imports of modules that this version does not have."""
     if not modules:
         return 0
     from dagcheck.catalog.catalog import Catalog

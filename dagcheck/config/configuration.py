@@ -190,7 +190,7 @@ class Configuration:
 
 
 def _target(path: StrPath) -> Path:
-    """Links above it are resolved, but its own name stays, since `dags` may be a link."""
+    """Resolve the links above a path but keep its own name, since `dags` may be a link."""
     absolute = Path(os.path.abspath(path))
     if not os.path.exists(absolute):
         siblings = os.listdir(absolute.parent) if os.path.isdir(absolute.parent) else []

@@ -11,7 +11,7 @@ URI_HINT = "write type://login:password@host:port/schema, and percent-encode @ :
 
 
 class Whole(dict[str, Any]):
-    """A mapping that was written as one scalar, so it replaces an earlier one instead of merging."""
+    """A mapping that was written as one scalar. It replaces an earlier layer's mapping and is not merged."""
 
 
 def _port(node: Node) -> Any:

@@ -29,7 +29,7 @@ PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py", "setup.cfg", "airflow.c
 # These are also met inside DAG folders.
 WEAK_MARKERS = ("requirements.txt", "Dockerfile", "docker-compose.yaml", "docker-compose.yml")
 SUPPORT_FOLDERS = TEST_FOLDERS | {"plugins", "include", "config"}
-PROJECT_REACH = 3  # a marker further up than in `src/package/dags` belongs to something larger
+PROJECT_REACH = 3  # The most folders between a DAG folder and its project, as in `src/package/dags`.
 
 
 class DagFolder(NamedTuple):
@@ -59,7 +59,7 @@ def is_project(folder: Path, markers: Iterable[str] = PROJECT_MARKERS + WEAK_MAR
 
 
 def project_around(folder: Path) -> Path | None:
-    """A `dags` folder is a project only if it is a whole repository."""
+    """Find the nearest project. A `dags` folder counts as one only if it is a whole repository."""
     near = [place for place in upwards(folder) if place.name != USUAL_NAME or is_project(place, [".git"])]
     return next(filter(is_project, near[: PROJECT_REACH + (folder in near)]), None)
 
@@ -81,7 +81,7 @@ def find_dag_folder(targets: Sequence[Path], configured: Path | None) -> DagFold
 
 
 def _usual_above(start: Path) -> Path | None:
-    """The DAG folder of the project that a folder lies in, if its name or `airflow.cfg` gives it away."""
+    """Find the DAG folder of the project around a folder, by its name or by `airflow.cfg`."""
     for folder in list(upwards(start))[: PROJECT_REACH + 1]:
         named = [folder / USUAL_NAME, folder / "airflow" / USUAL_NAME]
         if found := _declared_in(folder) or next(filter(_has_code, named), None):
@@ -102,6 +102,7 @@ def _is_imported(target: Path, dag_folder: Path) -> bool:
 
 
 def _named_around(target: Path) -> Path | None:
+    """Find the DAG folder that a target lies in, by its name or by the project's settings."""
     if _has_code(target / USUAL_NAME):
         return None
     for folder in upwards(common_folder([target])):
@@ -116,7 +117,7 @@ def _named_around(target: Path) -> Path | None:
 
 
 def _outermost_in_project(folder: Path) -> Path:
-    """A package in the DAG folder may have a `dags` of its own."""
+    """Take the outermost `dags` folder, since a package inside it may have a `dags` of its own."""
     project = next(filter(is_project, upwards(folder)), folder)
     return _outermost_named(folder, project) or folder
 
@@ -142,6 +143,7 @@ def _of_targets(targets: Sequence[Path], project: Path | None) -> DagFolder:
 
 
 def _below(top: Path) -> DagFolder:
+    """Find the DAG folder in or below a folder."""
     if declared := _declared_in(top):
         return DagFolder(declared)
     if _has_code(top / USUAL_NAME):

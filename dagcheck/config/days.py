@@ -60,7 +60,7 @@ def _named_days(file: Path) -> dict[date, str]:
 
 
 def _in_tree(node: Node) -> Iterator[tuple[str, str, int]]:
-    """Dates as values or as keys, at any depth."""
+    """Yield each date with its name and its line. Dates may be values or keys, at any depth."""
     if isinstance(node.value, dict):
         for key, entry in node.value.items():
             if match := DATE_CELL.fullmatch(key):

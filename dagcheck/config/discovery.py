@@ -67,7 +67,7 @@ def ignore_syntax(airflow: AirflowVersion, config: Config) -> IgnoreSyntax:
 
 
 def _zipped(archive: str) -> Iterator[tuple[str, bytes]]:
-    """Airflow looks only at an archive's top level. One that cannot be opened is given itself, empty."""
+    """Airflow looks only at an archive's top level. For a damaged archive, this yields its own path."""
     import zipfile
     import zlib
 

@@ -49,7 +49,7 @@ def stacked(base: Layer, layers: Iterable[Layer]) -> Layer:
 
 
 def merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Layer:
-    """Mappings merge by key. Inside data, a null that has nothing to remove is JSON's null."""
+    """Merge mappings by key. A null removes the earlier value. Inside data that has none, it stays null."""
     result = dict(lower)
     for key, value in upper.items():
         earlier = result.get(key)
@@ -87,7 +87,7 @@ def _text_node(text: str) -> Node:
 
 
 def _from_env(layer: Layer, kind: str) -> dict[str, str]:
-    """Airflow looks a name up in capitals, so one entry answers to each spelling of it."""
+    """Airflow looks a name up in capitals, so one variable serves every spelling of the name."""
     prefix = ENV_PREFIXES[kind]
     values = {
         name.removeprefix(prefix): value
@@ -99,7 +99,7 @@ def _from_env(layer: Layer, kind: str) -> dict[str, str]:
 
 
 def _check_connections(env: Mapping[str, Any], node: Node) -> None:
-    """While their lines are still known."""
+    """Read the connections in the environment now, so that an error can still name its line."""
     for name, text in given(env).items():
         if name.startswith(ENV_PREFIXES["connections"]) and text:
             URI.read(replace(node.entries()[name], value=text, typed=text))

@@ -38,7 +38,7 @@ class Manifest(NamedTuple):
 
 
 def read_manifests(folders: Iterable[Path]) -> list[Manifest]:
-    """Those of the nearest folder come first."""
+    """Read the manifests in these folders, in the order of the folders."""
     return _read(file for folder in folders for file in _manifests_in(folder))
 
 
@@ -54,7 +54,7 @@ def _read(files: Iterable[Path]) -> list[Manifest]:
 
 
 def required_packages(manifests: Iterable[Manifest]) -> list[str]:
-    """The distributions that the requirements files list, spelt as their modules mostly are."""
+    """List the distributions in the requirements files, with the `_` that their modules mostly have."""
     texts = (each.text for each in manifests if each.file.suffix in (".txt", ".in"))
     return sorted({name.lower().replace("-", "_") for text in texts for name in REQUIREMENT.findall(text)})
 

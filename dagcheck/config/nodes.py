@@ -59,7 +59,7 @@ class Node(Struct, gc=False):
         return self.value
 
     def items(self) -> list[Node]:
-        """A lone value counts as a list of one."""
+        """Give the items of a list. A single value counts as a list of one."""
         return self.value if isinstance(self.value, list) else [self]
 
     def data(self) -> Any:

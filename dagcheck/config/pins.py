@@ -84,9 +84,10 @@ def _pins_in(file: Path, text: str) -> Iterator[Pin]:
 
 
 def _is_floor(name: str, file: Path) -> bool:
-    """Images and managed services bring their own providers, whatever a lock file says.
+    """Whether a provider's pin is only the lowest release that the deployment may have.
 
-    The `common` ones hold the others' base classes, so they must fit whichever release stands for those.
+    Images and managed services bring their own providers, whatever a lock file says. The `common` providers
+    hold the others' base classes, so they must fit whichever release is chosen for the others.
     """
     return "providers" in name and bool(re.fullmatch(LOCK_FILE, file.name) or "common" in name)
 

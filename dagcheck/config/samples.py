@@ -49,7 +49,7 @@ def find_exports(folders: Iterable[Path], kind: str) -> tuple[list[Export], list
 
 
 def find_samples(folders: Iterable[Path]) -> tuple[dict[str, Sample], list[UsageError]]:
-    """Guesses at variables by name, and the faults of files that gave none. No credential is taken."""
+    """Give sample values by variable name, and the errors of unreadable files. Secrets are left out."""
     exports, errors = find_exports(folders, "variables")
     samples = {
         name: Sample(value, str(export.file))

@@ -38,7 +38,7 @@ TASK_STATES = tuple(state for state in State if state is not State.UNKNOWN)
 
 
 def expected(shape: Shape) -> Shape:
-    """A blank value is an error here, where it would otherwise drop the expectation in silence."""
+    """Keep a value with its location. A blank value is an error, so that no expectation is silently lost."""
     return shape.then(lambda value, node: Expected(value, node.location))._replace(takes_null=True)
 
 
@@ -53,7 +53,7 @@ def _by_name(shape: Shape) -> Shape:
 
 
 def _some(shape: Shape) -> Shape:
-    """A blank `date` is an error, where it would otherwise test the default run in silence."""
+    """A list that may not be blank. A blank `date` would otherwise silently test the default run."""
     return list_of(shape).then(_not_empty)._replace(takes_null=True)
 
 

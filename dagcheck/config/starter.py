@@ -58,7 +58,7 @@ def _write_settings(configuration: Configuration) -> str:
 
 
 def _settings_text(configuration: Configuration) -> str:
-    """What is found anew each time is left as a comment, so that it cannot go stale."""
+    """Write the settings. What dagcheck can find by itself is only a comment, so it cannot go stale."""
     dags = configuration.layout.dags
     folder = json.dumps(Path(os.path.relpath(dags.path, configuration.root)).as_posix(), ensure_ascii=False)
     is_guess = bool(dags.parts or dags.skip)

@@ -22,7 +22,7 @@ class Subproject(NamedTuple):
 
 
 def subprojects_around(file: Path, configuration: Configuration) -> Iterator[Subproject]:
-    """Give the nearest first. What the user has set, the version or the DAG folder, is never in doubt."""
+    """Yield the nearest first. A version or a DAG folder that the user has set is never questioned."""
     dags, settings = configuration.layout.dags, configuration.layout.settings
     for folder in file.parents:
         if dags.path not in folder.parents:

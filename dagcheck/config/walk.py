@@ -38,7 +38,7 @@ def _is_hidden_or_generated(path: str, is_folder: bool) -> bool:
 
 
 def is_test(path: str, is_folder: bool) -> bool:
-    """Some DAGs are named like tests, so such a file's content decides."""
+    """Whether it is a test or a folder of tests. Some DAGs are named like tests, so the content decides."""
     name = os.path.basename(path)
     if is_folder:
         return name in TEST_FOLDERS and not is_test_environment(Path(path))

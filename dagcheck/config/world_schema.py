@@ -52,7 +52,7 @@ def _complete(node: Node) -> Any:
 
 
 def _with_source(fields: dict[str, Any], _: Node) -> dict[str, Any]:
-    """`from` and `text` stand for the same content, so either displaces an earlier layer's other."""
+    """`from` and `text` both give the content, so either one removes the other from earlier layers."""
     renamed = {"source" if key == "from" else key: value for key, value in fields.items()}
     has_content = given(renamed).keys() & {"text", "source"}
     return dict.fromkeys(("text", "source") if has_content else (), Marker.REMOVE) | renamed

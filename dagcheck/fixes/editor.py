@@ -77,7 +77,7 @@ class Editor:
         return f"{quote}{text}{quote}"
 
     def replace(self, node: ast.AST, text: str) -> Edit:
-        """A comment inside the node moves to the new text's last bracket."""
+        """Replace a node. A comment inside it moves to the last bracket of the new text."""
         if lost := [each for each in comments_in(self.text_of(node)) if each not in text]:
             if not text.endswith((")", "}")):
                 raise CannotEdit
@@ -122,7 +122,7 @@ class Editor:
         return self.document.edit(line_start + comma.start() if comma else start, end, "")
 
     def add_argument(self, call: ast.Call, argument: str) -> list[Edit]:
-        """Add it last: on a line of its own if the argument before it has one."""
+        """Add an argument at the end of a call. It gets its own line if the one before it has one."""
         items: list[Item] = [*call.args, *call.keywords]
         closing = self.span(call)[1] - 1
         if not items:
@@ -138,7 +138,7 @@ class Editor:
         return [self.insert(end, f", {argument}")]
 
     def replace_statement(self, statement: ast.stmt, statements: Sequence[str]) -> Edit:
-        """Put simple statements, or none, in its place."""
+        """Replace a statement by any number of simple statements."""
         text, (start, end) = self.document.text, self.span(statement)
         line_start = self.document.line_start(statement.lineno)
         indent, rest = text[line_start:start], REST_OF_LINE.match(text, end)
@@ -207,7 +207,7 @@ class Editor:
         return [each for each in self.source.tree.body if isinstance(each, IMPORTS) and each.lineno < line]
 
     def _place_of_import(self, path: str, user: ast.AST) -> int:
-        """Airflow's go after the last import from Airflow, and any other before the first."""
+        """An import from Airflow goes after the last such import, and any other before the first."""
         imports = self._imports_before(user)
         airflows = [each for each in imports if _top_package(each) == "airflow"]
         top = path.partition(".")[0]
@@ -243,7 +243,7 @@ class Editor:
 
 
 def comments_in(code: str) -> list[str]:
-    """Those of a piece of code that lies within one statement."""
+    """List the comments in a piece of code that lies within one statement."""
     if "#" not in code:
         return []
     tokens = tokenize.generate_tokens(StringIO(f"({code}\n)", newline=None).readline)
@@ -256,6 +256,7 @@ def _top_package(statement: ast.Import | ast.ImportFrom) -> str:
 
 
 def _spells(text: str, node: ast.AST) -> bool:
+    """Whether the text is the source code of the node."""
     with suppress(SyntaxError, ValueError):
         return ast.unparse(ast.parse(text)).replace(" ", "") == ast.unparse(node).replace(" ", "")
     return False

@@ -47,7 +47,7 @@ class Collection:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._static: bool = config.option.dagcheck_static
-        self._report: CheckReport | None = None  # One that has failed is false too.
+        self._report: CheckReport | None = None  # Compare it with None: a report that has failed is false.
         self._results: dict[str, list[ItemResult]] = {}
         self._scenario_files: set[str] = set()
         self._assumed: list[int] = []  # how many tasks, for each scenario that has any
@@ -147,7 +147,7 @@ class Collection:
         if self._config.option.verbose > 0:
             listed = [row for each in passing for row in finding_lines(each, replay_command(report, each))]
         else:
-            listed = [passing_text(report, passing, room=USUAL_LENGTH - len(facts) - 2, lister="-v")]
+            listed = [passing_text(report, passing, room=USUAL_LENGTH - len(facts) - 2, list_flag="-v")]
         # A crash on one file fails that file's item. These belong to no item.
         return page(*map(crash_lines, report.project_crashes), listed, facts)
 

@@ -30,7 +30,7 @@ RUNS_SHOWN = 3
 
 
 def shorten(excinfo: Info) -> None:
-    """A wrong id or an undecided state is the test's affair, so its traceback ends in the test."""
+    """End the traceback in the test if the test is at fault, as with a wrong id or an undecided state."""
     if isinstance(excinfo.value, UsageError | Undecided):
         end_in_the_users_code(excinfo)
 
@@ -72,7 +72,7 @@ def _held(excinfo: Info) -> Iterator[object]:
 
 
 def _of_type(kind: type[T], values: Iterable[Any]) -> list[T]:
-    """`isinstance` would wake a lazy proxy among the test's variables."""
+    """Pick the values of a class. `isinstance` would make a lazy proxy among them load its object."""
     return list({id(value): value for value in values if issubclass(type(value), kind)}.values())
 
 

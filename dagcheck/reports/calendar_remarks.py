@@ -9,7 +9,7 @@ from dagcheck.project.runs.run import RunResult, day_of
 
 
 def lag_remark(calendar: CalendarResult) -> str | None:
-    """The gap between `ds` and the day on the wall is what most often makes a holiday check miss."""
+    """Say how far `ds` lies from the day on which a run fires. Holiday checks often get that wrong."""
     lags = {(day_of(run.model, by_fire_time=True) - day_of(run.model)).days for run in calendar}
     if lags <= {0}:
         return None

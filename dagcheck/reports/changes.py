@@ -106,8 +106,8 @@ def change_statements(changes: list[Change]) -> Iterator[tuple[str, list[Stateme
         by_dags.setdefault(dag_ids, []).append(_statement(group[0], _tasks_among(group)))
     for dag_ids, found in by_dags.items():
         yield f"{counted(len(dag_ids), 'DAG')}: {listing(dag_ids, 3)}", found
-    told = {id(change) for group in repeated for change in group}
-    for subject, own in groupby((c for c in changes if id(c) not in told), key=_subject):
+    reported = {id(change) for group in repeated for change in group}
+    for subject, own in groupby((c for c in changes if id(c) not in reported), key=_subject):
         alike = grouped(own, _edit_behind).values()
         yield subject, [_statement(each[0], listing(c.task_id or "the DAG" for c in each)) for each in alike]
 

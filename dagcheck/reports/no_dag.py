@@ -1,4 +1,4 @@
-"""Why a check fails that found neither a DAG nor an error."""
+"""The error of a check that found no DAG and no other error."""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ class Server(LanguageServer):
         self._watcher: asyncio.Task[None] | None = None
 
     def check_soon(self, uri: str) -> None:
-        """The file is answered even if its findings stay the same, since an editor may have dropped them."""
+        """Check again, and publish this file's findings even if they are the same: editors drop them."""
         self._awaited.add(uri)
         self._watcher = self._watcher or asyncio.create_task(self._watch())
         self._saved.set()

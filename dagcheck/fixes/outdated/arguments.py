@@ -10,7 +10,7 @@ from dagcheck.catalog import Catalog, ClassFacts
 from dagcheck.fixes.editor import CannotEdit, Editor
 from dagcheck.fixes.outdated.codebase import Argument, Callee
 from dagcheck.fixes.outdated.report import Consequence, Outdated, outdated
-from dagcheck.fixes.outdated.successors import as_asset, earlier_classes, fate_of
+from dagcheck.fixes.outdated.successors import as_asset, earlier_classes, succession_of
 from dagcheck.fixes.outdated.target import Target
 from dagcheck.model.fix import Edit
 from dagcheck.model.versions import BASE_OPERATOR_PATH, DAG_PATH, ByVersion
@@ -102,11 +102,15 @@ def classes_of(catalog: Catalog, path: str) -> tuple[ClassFacts, list[ClassFacts
         case ["decorators" | "sdk", "task", *kind]:
             homes = catalog.homes(DECORATED.get("".join(kind), ""), "apache-airflow-providers-standard")
             path = next(iter(homes), BASE_OPERATOR_PATH[catalog.airflow])
-    fate = fate_of(catalog, path)
+    succession = succession_of(catalog, path)
     new = catalog.find_class(path)
     # A class that has only moved is looked up in its new place.
-    if fate and fate.successor and (new is None or fate.successor.endswith(path[path.rindex(".") :])):
-        new = catalog.find_class(fate.successor)
+    if (
+        succession
+        and succession.successor
+        and (new is None or succession.successor.endswith(path[path.rindex(".") :]))
+    ):
+        new = catalog.find_class(succession.successor)
     if new is None:
         return None
     paths = dict.fromkeys([path, new.path])
@@ -149,7 +153,7 @@ def _of_positions(target: Target, source: Source, call: ast.Call, path: str) -> 
 
 
 def _of_app_builder(target: Target, source: Source, call: ast.Call, path: str) -> Iterator[Outdated]:
-    """By position it now reaches `LoggingMixin`, so nothing fails and the manager has no app builder."""
+    """Airflow 3 passes a positional argument on to `LoggingMixin`, so the manager gets no app builder."""
     given = call.args[0] if call.args and path.endswith(".FabAuthManager") else None
     if given and target.airflow.major >= 3 and not isinstance(given, ast.Constant | ast.Starred):
         message = f"the argument 'appbuilder' of FabAuthManager is ignored by Airflow {target.airflow}"
@@ -164,7 +168,7 @@ def _is_dict(node: ast.expr) -> bool:
 
 
 def _of_new_requirements(target: Target, source: Source, call: ast.Call, path: str) -> Iterator[Outdated]:
-    """A hook may now need what it could do without. An operator may get that from `default_args`."""
+    """Find a hook's arguments that have become required. An operator may get those from `default_args`."""
     classes, (arguments, open_spreads) = classes_of(target.catalog, path), target.code.arguments(source, call)
     if not classes or call.args or open_spreads or "task_id" in classes[0].parameters:
         return
@@ -291,7 +295,7 @@ def _takes_words(owner: ClassFacts, name: str) -> bool:
 
 
 def _of_default_args(target: Target, entries: list[Argument]) -> Iterator[Outdated]:
-    """An operator passes over the keys that it does not know, so these fail silently."""
+    """An operator ignores the keys that it does not know, so these stop working with no error."""
     base = target.catalog.find_class(BASE_OPERATOR_PATH[target.airflow])
     if base is None:
         return

@@ -13,7 +13,7 @@ from dagcheck.source.body import text_of
 from dagcheck.source.module import Source, bound_name
 from dagcheck.source.syntax import DEFINITIONS, walk
 
-FARTHEST = 12  # steps from a name to its meaning, which ends a circle of imports
+MOST_STEPS = 12  # steps from a name to its meaning, which ends a circle of imports
 
 
 class Written(NamedTuple):
@@ -24,7 +24,7 @@ class Written(NamedTuple):
 
 
 class Callee(NamedTuple):
-    """The class or function of Airflow's that a call's keywords end up in."""
+    """The class or function of Airflow that receives a call's keywords in the end."""
 
     path: str
     own: frozenset[str] = frozenset()  # the keywords that the user's subclass or factory takes on the way
@@ -97,10 +97,12 @@ class Codebase:
         users = (each for each in self.importers_of(source) if each.uses(name))
         return any(not each.imports.get(name, "").startswith("airflow.") for each in users)
 
-    def meaning(self, source: Source, node: ast.AST, steps: int = FARTHEST) -> str | Written:
+    def meaning(self, source: Source, node: ast.AST, steps: int = MOST_STEPS) -> str | Written:
         """The dotted path of something from outside the project, or else where the value is written."""
         if steps and isinstance(node, ast.Name):
-            return self._bound(source, node.id, _in_force(source, node), steps) or Written(source, node)
+            return self._bound(source, node.id, _visible_bindings(source, node), steps) or Written(
+                source, node
+            )
         if steps and isinstance(node, ast.Attribute):
             owner = self.meaning(source, node.value, steps - 1)
             return self._member(source, owner, node.attr, steps) or Written(source, node)
@@ -116,7 +118,7 @@ class Codebase:
         found = self.meaning(source, node)
         return found if isinstance(found, Written) else Written(source, node)
 
-    def callee(self, source: Source, call: ast.Call, steps: int = FARTHEST) -> Callee | None:
+    def callee(self, source: Source, call: ast.Call, steps: int = MOST_STEPS) -> Callee | None:
         match call.func:
             case ast.Attribute(ast.Call(ast.Name("super")), "__init__"):
                 owner = next((c for c in source.ancestors(call) if isinstance(c, ast.ClassDef)), None)
@@ -128,8 +130,8 @@ class Codebase:
             return found and found._replace(is_direct=False)
         return self.target(source, call.func, steps)
 
-    def target(self, source: Source, node: ast.AST, steps: int = FARTHEST) -> Callee | None:
-        """What calling this expression passes its keywords to."""
+    def target(self, source: Source, node: ast.AST, steps: int = MOST_STEPS) -> Callee | None:
+        """Find the class or function of Airflow that gets the keywords when this expression is called."""
         found = self.meaning(source, node)
         if isinstance(found, str):
             return Callee(found) if found.startswith("airflow.") else None
@@ -145,7 +147,7 @@ class Codebase:
             return inner and Callee(inner.path, inner.own | own_names, is_direct=False)
         return None
 
-    def base_of(self, source: Source, definition: ast.ClassDef, steps: int = FARTHEST) -> Callee | None:
+    def base_of(self, source: Source, definition: ast.ClassDef, steps: int = MOST_STEPS) -> Callee | None:
         return next(filter(None, (self.target(source, base, steps) for base in definition.bases)), None)
 
     def arguments(self, source: Source, call: ast.Call) -> tuple[list[Argument], list[ast.keyword]]:
@@ -158,7 +160,7 @@ class Codebase:
             open_spreads += [] if is_complete else [spread]
         return found, open_spreads
 
-    def entries(self, source: Source, node: ast.AST, steps: int = FARTHEST) -> tuple[list[Argument], bool]:
+    def entries(self, source: Source, node: ast.AST, steps: int = MOST_STEPS) -> tuple[list[Argument], bool]:
         """The entries of a dict, and whether they are certainly all."""
         home, mapping = self.value(source, node)
         pairs: list[tuple[ast.keyword | ast.expr | None, ast.expr]]
@@ -218,7 +220,7 @@ class Codebase:
         return next(filter(None, (self._global(self.source(file), name, steps - 1) for file in files)), None)
 
     def _find_module_file(self, importer: Source, name: str) -> str | None:
-        """A relative name keeps its leading dots."""
+        """Find the project's file for a module name. A relative name has its leading dots."""
         level = len(name) - len(name.lstrip("."))
         near = os.path.normpath(os.path.join(importer.file, *[".."] * max(level, 1)))
         tops = [near] if level else [*self._folders, near]
@@ -251,7 +253,7 @@ def parameter_names(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambd
     return [each.arg for each in (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)]
 
 
-def _in_force(source: Source, name: ast.Name) -> list[ast.AST]:
+def _visible_bindings(source: Source, name: ast.Name) -> list[ast.AST]:
     """A name's bindings. In `@dag ... dag = build()`, the decorator is still the imported one."""
     bindings = source.bindings(name)
     earlier = [each for each in bindings if source.at(each).line < name.lineno]

@@ -171,7 +171,7 @@ def _with_other_parameter(
 
 
 def _of_attribute(target: Target, source: Source, node: ast.Attribute) -> Iterator[Outdated]:
-    """`dag_run.execution_date` and its kin. The owner is known by its name, or by its key in the context."""
+    """Find `dag_run.execution_date` and the like. The object is known by its name or by its context key."""
     lookup = lookup_in(source.resolved(node.value))
     owner = lookup[1] if lookup else last_name(node.value)
     bindings = source.bindings(node.value) if isinstance(node.value, ast.Name) else []

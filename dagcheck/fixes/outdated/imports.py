@@ -13,7 +13,7 @@ from dagcheck.fixes.outdated.codebase import imported_path
 from dagcheck.fixes.outdated.helpers import ADVICE, REWRITERS
 from dagcheck.fixes.outdated.replacements import adapted_calls
 from dagcheck.fixes.outdated.report import Consequence, Outdated, outdated
-from dagcheck.fixes.outdated.successors import SDK, Succession, distribution_of, fate_of, former
+from dagcheck.fixes.outdated.successors import SDK, Succession, distribution_of, former, succession_of
 from dagcheck.fixes.outdated.target import Target
 from dagcheck.fixes.outdated.variables import for_the_sdk
 from dagcheck.model.fix import Edit
@@ -46,25 +46,28 @@ def outdated_names(target: Target, source: Source) -> Iterator[Outdated]:
 
 def _of_import(target: Target, source: Source, alias: ast.alias, path: str) -> Iterator[Outdated]:
     """Each name is reported, and the fix of any of them rewrites the whole statement."""
-    statement, fate = source.parent(alias), _fate(target, path)
+    statement, succession = source.parent(alias), _succession(target, path)
     assert isinstance(statement, ast.Import | ast.ImportFrom)
-    if fate is None or (effect := _effect_in_place(target, source, statement, alias, fate.effect)) is None:
+    if (
+        succession is None
+        or (effect := _effect_in_place(target, source, statement, alias, succession.effect)) is None
+    ):
         return
 
     def edits() -> Iterator[Edit]:
-        _moved(target, source, alias, fate)  # It raises if this name is the one that needs a person.
+        _moved(target, source, alias, succession)  # It raises if this name is the one that needs a person.
         return _rewritten(target, source, statement)
 
-    message = f"{path.removesuffix('.*')} {fate.effect.value} Airflow {target.airflow}"
+    message = f"{path.removesuffix('.*')} {succession.effect.value} Airflow {target.airflow}"
     rule = "removed-name" if effect is Consequence.FAILS else None
-    yield outdated(source, alias, effect, rule, message, _advice(path, fate), edits)
+    yield outdated(source, alias, effect, rule, message, _advice(path, succession), edits)
 
 
-def _fate(target: Target, path: str) -> Succession | None:
+def _succession(target: Target, path: str) -> Succession | None:
     if path.endswith(".*"):
         is_gone = not target.catalog.module(path[:-2]) and former(target.catalog, path[:-2])
         return GONE if is_gone else None
-    return fate_of(target.catalog, path) or (GONE if _never_was(target, path) else None)
+    return succession_of(target.catalog, path) or (GONE if _never_was(target, path) else None)
 
 
 def _never_was(target: Target, path: str) -> bool:
@@ -74,11 +77,11 @@ def _never_was(target: Target, path: str) -> bool:
     return bool(is_closed and not target.catalog.route(path) and former(target.catalog, package))
 
 
-def _advice(path: str, fate: Succession) -> str | None:
+def _advice(path: str, succession: Succession) -> str | None:
     name = path.rpartition(".")[2]
-    if name in ADVICE or not fate.successor:
+    if name in ADVICE or not succession.successor:
         return ADVICE.get(name)
-    return f"use {fate.successor}"
+    return f"use {succession.successor}"
 
 
 def _effect_in_place(
@@ -109,9 +112,9 @@ def _rewritten(target: Target, source: Source, statement: ast.Import | ast.Impor
     module = (statement.module or "") if isinstance(statement, ast.ImportFrom) else ""
     for alias in statement.names:
         moved = [Name(module, alias.name, alias.asname)]
-        if fate := _fate(target, imported_path(source, alias)):
+        if succession := _succession(target, imported_path(source, alias)):
             try:
-                moved, edits = _moved(target, source, alias, fate)
+                moved, edits = _moved(target, source, alias, succession)
                 yield from edits
             except CannotEdit:
                 pass  # This name stays, and has a report of its own.
@@ -136,32 +139,40 @@ def _statement(module: str, names: list[str]) -> str:
 
 
 def _moved(
-    target: Target, source: Source, alias: ast.alias, fate: Succession
+    target: Target, source: Source, alias: ast.alias, succession: Succession
 ) -> tuple[list[Name], list[Edit]]:
     """What to import in place of a name, and the edits to the code that uses it."""
     path, editor, local = imported_path(source, alias), target.code.editor(source), bound_name(alias) or ""
     if alias.name == "*":
         return _spelt_out(target, source, path[:-2]), []
-    if fate.successor and fate.successor.endswith(f".{alias.name}") and alias.name not in REWRITERS:
-        return [Name(fate.successor.rpartition(".")[0], alias.name, alias.asname)], []
+    if (
+        succession.successor
+        and succession.successor.endswith(f".{alias.name}")
+        and alias.name not in REWRITERS
+    ):
+        return [Name(succession.successor.rpartition(".")[0], alias.name, alias.asname)], []
     uses = [each for each in source.named(local) if alias in source.bindings(each)]
-    having = former(target.catalog, path)
-    if having and isinstance(having.find(path), ModuleFacts) and fate.effect is Consequence.FAILS:
+    older_catalog = former(target.catalog, path)
+    if (
+        older_catalog
+        and isinstance(older_catalog.find(path), ModuleFacts)
+        and succession.effect is Consequence.FAILS
+    ):
         return _without_module(target, source, alias, uses)
     is_exported = target.code.is_exported(source, local)
-    if alias.name == "Variable" and fate.successor is None and not is_exported:
+    if alias.name == "Variable" and succession.successor is None and not is_exported:
         return [Name(SDK, alias.name, alias.asname)], list(for_the_sdk(target, source, uses))
-    if fate.successor is None or alias.name in REWRITERS:
-        if is_exported or (uses and alias.name not in REWRITERS) or fate.effect is Consequence.WORKS:
+    if succession.successor is None or alias.name in REWRITERS:
+        if is_exported or (uses and alias.name not in REWRITERS) or succession.effect is Consequence.WORKS:
             raise CannotEdit
         return [], [edit for use in uses for edit in REWRITERS[alias.name](editor, use)]
-    module, _, name = fate.successor.rpartition(".")
-    edits = list(adapted_calls(target, path, fate.successor, source, local))
+    module, _, name = succession.successor.rpartition(".")
+    edits = list(adapted_calls(target, path, succession.successor, source, local))
     if name == local:
         return [Name(module, name, None)], edits
     namesake = source.imports.get(name, "")
-    moves_to = namesake.startswith("airflow.") and (_fate(target, namesake) or GONE).successor
-    is_taken = editor.is_bound(name) and fate.successor not in (namesake, moves_to)
+    moves_to = namesake.startswith("airflow.") and (_succession(target, namesake) or GONE).successor
+    is_taken = editor.is_bound(name) and succession.successor not in (namesake, moves_to)
     if alias.asname or is_exported or is_taken or any(len(source.bindings(use)) > 1 for use in uses):
         return [Name(module, name, local)], edits
     return [Name(module, name, None)], [*edits, *(editor.replace(use, name) for use in uses)]
@@ -169,8 +180,8 @@ def _moved(
 
 def _spelt_out(target: Target, source: Source, module: str) -> list[Name]:
     """The names that a star import gives to the file. The next scan finds where each of them went."""
-    having = former(target.catalog, module)
-    offered = set(having.names(module)) if having else set()
+    older_catalog = former(target.catalog, module)
+    offered = set(older_catalog.names(module)) if older_catalog else set()
     used = {each.id for each in source.all(ast.Name) if not source.bindings(each)}
     return [Name(module, name, None) for name in sorted(offered & used)]
 
@@ -195,24 +206,26 @@ def _of_attribute(target: Target, source: Source, node: ast.Attribute) -> Iterat
     module, path = target.code.path(source, node.value), target.code.path(source, node)
     if not module:
         return
-    owner, having = former(target.catalog, module), former(target.catalog, path)
+    owner, older_catalog = former(target.catalog, module), former(target.catalog, path)
     is_member = owner and isinstance(owner.find(module), ModuleFacts)
-    if not (is_member and having) or isinstance(having.find(path), ModuleFacts):
+    if not (is_member and older_catalog) or isinstance(older_catalog.find(path), ModuleFacts):
         return
-    if (fate := fate_of(target.catalog, path)) and fate.effect is not Consequence.WORKS:
-        message = f"{path} {fate.effect.value} Airflow {target.airflow}"
+    if (succession := succession_of(target.catalog, path)) and succession.effect is not Consequence.WORKS:
+        message = f"{path} {succession.effect.value} Airflow {target.airflow}"
         edits = partial(_in_place_of, target, source, node, path)
-        yield outdated(source, node, fate.effect, "removed-name", message, _advice(path, fate), edits)
+        yield outdated(
+            source, node, succession.effect, "removed-name", message, _advice(path, succession), edits
+        )
 
 
 def _in_place_of(target: Target, source: Source, node: ast.Attribute, path: str) -> list[Edit]:
     editor = target.code.editor(source)
     if node.attr in REWRITERS:
         return list(REWRITERS[node.attr](editor, node))
-    fate = fate_of(target.catalog, path)
-    if fate is None or fate.successor is None:
+    succession = succession_of(target.catalog, path)
+    if succession is None or succession.successor is None:
         raise CannotEdit
-    name, edits = editor.imported(fate.successor, node)
-    if not fate.successor.endswith(f".{node.attr}"):
-        edits += adapted_calls(target, path, fate.successor, source, node.attr, node)
+    name, edits = editor.imported(succession.successor, node)
+    if not succession.successor.endswith(f".{node.attr}"):
+        edits += adapted_calls(target, path, succession.successor, source, node.attr, node)
     return [*edits, editor.replace(node, name)]

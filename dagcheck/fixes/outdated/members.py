@@ -85,7 +85,7 @@ def _positions(source: Source, call: ast.Call) -> int | None:
 
 
 def _length(source: Source, node: ast.expr) -> int | None:
-    """That of a literal list or tuple. Any use of its name other than a spread may change it."""
+    """Give the length of a literal list or tuple. Any use of its name other than with `*` may change it."""
     value = source.resolved(node)
     if not isinstance(value, ast.List | ast.Tuple) or any(
         isinstance(each, ast.Starred) for each in value.elts

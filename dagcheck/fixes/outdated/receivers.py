@@ -45,7 +45,7 @@ def is_context(target: Target, source: Source, mapping: ast.expr, key: str) -> b
 
 
 def _mentions(target: Target, source: Source, function: FunctionNode) -> Iterator[tuple[Source, ast.AST]]:
-    """The places that name a function. A lambda has only its own."""
+    """Yield the places that name a function. For a lambda, that is the lambda itself."""
     if isinstance(function, ast.Lambda):
         yield source, function
         return
@@ -80,7 +80,7 @@ def _is_callback(target: Target, source: Source, function: FunctionNode) -> bool
 
 
 def _gets_spread(target: Target, function: FunctionNode) -> bool:
-    """Whether no caller in sight passes it anything but `**`. Such a function is handed the context."""
+    """Whether every known call of it has `**`. Such a function is usually given the context."""
     name = getattr(function, "name", "")
     calls = [c for user in target.code.sources(name) for c in user.all(ast.Call) if last_name(c.func) == name]
     return name != "__init__" and all(not all(keyword.arg for keyword in call.keywords) for call in calls)

@@ -38,8 +38,8 @@ def adapted_calls(
     target: Target, old_path: str, new_path: str, source: Source, name: str, only: ast.AST | None = None
 ) -> Iterator[Edit]:
     """The edits to each call that reaches the class through `source`. It raises if one cannot be adapted."""
-    having = former(target.catalog, old_path)
-    old, new = having and having.find_class(old_path), target.catalog.find_class(new_path)
+    older_catalog = former(target.catalog, old_path)
+    old, new = older_catalog and older_catalog.find_class(old_path), target.catalog.find_class(new_path)
     if not (old and new):
         return
     code = target.code
@@ -53,7 +53,7 @@ def adapted_calls(
 
 
 def _imports_itself(source: Source, name: str) -> bool:
-    """Such a file has its own fix, which adapts its own calls."""
+    """Whether a file imports the name from Airflow. It then has its own fix, which adapts its calls."""
     return source.imports.get(name, "").startswith("airflow.")
 
 
@@ -77,15 +77,15 @@ def _adapted(
         elif new_name not in given and callee.is_direct:
             yield from _former_default(target, source, call, old, old_name, new_name, open_spreads)
     # The next scan renames or removes the arguments that have a successor.
-    strays = [
+    unknown = [
         each
         for each in given.keys() & old.parameters.keys() - new.parameters.keys()
         if successor_of_argument(old, new, each) is None
     ]
     needed = {each for each, facts in new.parameters.items() if facts.required}
     needed -= {*map(as_asset, old.parameters), *old.parameters, *renamed.values(), *given}
-    if strays or needed:
-        problem = f"has no argument {min(strays)!r}" if strays else f"needs the argument {min(needed)!r}"
+    if unknown or needed:
+        problem = f"has no argument {min(unknown)!r}" if unknown else f"needs the argument {min(needed)!r}"
         raise CannotEdit(f"use {new.path}, and adapt the call on line {call.lineno}: it {problem}")
 
 
@@ -142,7 +142,7 @@ def _as_hook_params(
 
 
 def _as_query_job(editor: Editor, call: ast.Call, given: dict[str, Argument]) -> Iterator[Edit]:
-    """The old operator took legacy SQL by default, and so does the job."""
+    """Gather the arguments into `configuration`. Both operators take legacy SQL by default."""
     if "sql" not in given or isinstance(given["sql"].value, ast.List | ast.Tuple):
         return
     arguments = [given.pop(name) for name in list(given) if name in QUERY_KEYS]

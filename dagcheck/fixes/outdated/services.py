@@ -43,7 +43,7 @@ def _in_section(target: Target, source: Source, section: ast.expr, name: str) ->
 
 
 def outdated_queries(target: Target, source: Source) -> Iterator[Outdated]:
-    """Only in functions, since that is where tasks run. One report for each function is enough."""
+    """Find the first query of the metadata database in each function, since tasks run only functions."""
     if REACHES_THE_DATABASE[target.airflow] or not source.uses(*database.CLUES):
         return
     if source.uses("AirflowPlugin", "hookimpl"):  # Its views and listeners run outside tasks.

@@ -71,7 +71,7 @@ def earlier_classes(catalog: Catalog, path: str) -> list[tuple[Catalog, ClassFac
 
 
 @cache
-def fate_of(catalog: Catalog, path: str) -> Succession | None:
+def succession_of(catalog: Catalog, path: str) -> Succession | None:
     """What the version does with a name. None if the name is current, or if Airflow never had it."""
     route = catalog.route(path)
     if route is None:
@@ -118,6 +118,7 @@ def _successor(catalog: Catalog, path: str) -> str | None:
 
 
 def _leads_from(catalog: Catalog, path: str) -> Iterator[str]:
+    """Yield the names that a known move, a deprecation warning or an alias points to."""
     module, _, name = path.rpartition(".")
     if moved := MOVED.get(path) or MOVED.get(name):
         yield moved if "." in moved else f"{module}.{moved}"

@@ -15,7 +15,7 @@ from dagcheck.model.versions import AirflowVersion
 
 @dataclass
 class Before:
-    """The project on the version that it comes from. Lines move as fixes are applied, so no key is a line."""
+    """What the project does on its old version. Fixes move lines, so nothing here is stored by line."""
 
     airflow: AirflowVersion
     catches_up: bool  # by default, under the project's own airflow.cfg

@@ -19,7 +19,7 @@ DEFAULT_CONNECTIONS = {
 
 
 def upgradedb(*args: object, **options: object) -> None:
-    """The tables are always there."""
+    """Do nothing, since the tables always exist."""
 
 
 def initdb(*args: object, load_connections: bool = True, **options: object) -> None:
@@ -31,7 +31,7 @@ def initdb(*args: object, load_connections: bool = True, **options: object) -> N
 
 
 def resetdb(*args: object, **options: object) -> None:
-    """What the world gives stands for the deployment, and comes back."""
+    """Empty the database. The world's values come back, since they stand for the deployment."""
     sandbox = exact_sandbox()
     sandbox.stored_connections.clear()
     stored_runs().clear()

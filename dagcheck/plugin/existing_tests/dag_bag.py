@@ -73,7 +73,7 @@ def _may_hold_dags(source: bytes, safe_mode: bool) -> bool:
 
 
 class DagBag(LoggingMixin):
-    """Airflow's example DAGs are never in it."""
+    """Airflow's `DagBag`, without Airflow's example DAGs."""
 
     def __init__(self, *positional: Any, **named: Any) -> None:
         given = bound_arguments("airflow.models.DagBag", positional, named)
@@ -160,7 +160,7 @@ class DagBag(LoggingMixin):
         return f"DagBag loading stats for {self.dag_folder}\n{counts}"
 
     def sync_to_db(self, *args: object, **options: object) -> None:
-        """A run here needs no record of its DAG."""
+        """Do nothing, since a run needs no stored DAG here."""
 
     def _in_file(self, file: str, safe_mode: bool) -> Found:
         if not _may_hold_dags(read_source(file), safe_mode):

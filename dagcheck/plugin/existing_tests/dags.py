@@ -90,7 +90,7 @@ class StoredDag(DAG):
         return _create_run(self, date or (None if "run_after" in given else utcnow()), **given)
 
     def run(self, start_date: Any = None, end_date: Any = None, *, conf: Any = None, **options: Any) -> None:
-        """A backfill."""
+        """Run a backfill."""
         if "executor" in options and not versions.BACKFILL_TAKES_AN_EXECUTOR[current().airflow]:
             raise TypeError("DAG.run() got an unexpected keyword argument 'executor'")
         for info in self.iter_dagrun_infos_between(start_date, end_date or utcnow()):
@@ -129,7 +129,7 @@ class StoredDag(DAG):
         return next((run for run in runs if include_externally_triggered or not run.external_trigger), None)
 
     def sync_to_db(self, *args: Any, **options: Any) -> None:
-        """A run here needs no record of its DAG."""
+        """Do nothing, since a run needs no stored DAG here."""
 
     def validate(self) -> None:
         self.dagcheck_validate_schedule()

@@ -57,7 +57,7 @@ def _ended_as(ti: TaskInstance) -> State:
 
 
 class TaskInstance(task_instance.TaskInstance):
-    """One that a test constructs becomes its run's row when it is run or stored."""
+    """A task instance. One that a test constructs joins its run when it is run or stored."""
 
     hostname = ""
 
@@ -251,7 +251,7 @@ class TaskInstance(task_instance.TaskInstance):
             raise errors[-1]
 
     def _attempt(self, run: StoredRunState) -> AttemptResult:
-        """One try, through all the pokes of a sensor that keeps its process."""
+        """Make one try. A sensor in poke mode makes all its pokes within that try."""
         task_run, tries, now = TaskRun(self), self.dagcheck_tries, current().clock.now
         is_last = not self.task.retries or tries > self.task.retries
         run.view = view = _RowsView(run)

@@ -74,7 +74,7 @@ def _is_providers_operator(built: object, facts: Any) -> bool:
 
 
 def _unless_it_would_defer(execute: Callable[..., Any]) -> Callable[..., Any]:
-    """A fake gives the final result at once. Only in a run is that what Airflow gives."""
+    """Refuse a direct call of a deferrable operator. Airflow would defer, but a fake ends at once."""
 
     @wraps(execute)
     def checked(task: BaseOperator, context: Any) -> Any:
@@ -86,7 +86,7 @@ def _unless_it_would_defer(execute: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _only_if_the_world_decides(execute: Callable[..., Any]) -> Callable[..., Any]:
-    """A worker takes a pod or a cloud service's job to succeed. Here the world has to say so."""
+    """A worker assumes that a pod or a cloud job succeeds. In a test, the world must say how it ends."""
 
     @wraps(execute)
     def checked(task: BaseOperator, context: Any) -> Any:
@@ -167,7 +167,7 @@ _placeholder_of = UnmodelledAttribute.__get__
 
 
 def _unmodelled_attribute(attribute: UnmodelledAttribute, instance: object, owner: type) -> Any:
-    """A test that reads it fails at once, since `is not None` would hold. `mock` may look at it."""
+    """Fail the test that reads it, since `is not None` would pass on a placeholder. `mock` may read it."""
     placeholder, reader = _placeholder_of(attribute, instance, owner), sys._getframe(1).f_code.co_filename
     if reader.startswith(DAGCHECK) or (unknown := unknown_of(placeholder)) is None:
         return placeholder

@@ -54,7 +54,7 @@ def install() -> None:
         setattr(socket.socket, method, _refusing(getattr(socket.socket, method)))
 
 
-def _is_kept_in(host: str) -> bool:
+def _must_be_faked(host: str) -> bool:
     caller = _caller()
     return caller is Caller.HOOK or (caller is Caller.TASK and host not in THIS_MACHINE)
 
@@ -109,7 +109,7 @@ def _follow_pools(futures: ModuleType) -> None:
 
 
 def _follow_async_tasks(events: ModuleType) -> None:
-    """A task has a stack of its own too. It copies the context in which it is made."""
+    """An asyncio task has its own stack too. It gets the caller through the context that it copies."""
     real = events.BaseEventLoop.create_task
 
     def create_task(*args: Any, **kwargs: Any) -> Any:
@@ -131,7 +131,7 @@ def _refuse_to_hooks(name: str, driver: ModuleType) -> None:
 
 
 def _share_connections(patch: Callable[[ModuleType], None], client: ModuleType) -> None:
-    """Apply a worker's patch to the client's two classes, and use it only for requests that are kept in."""
+    """Apply a worker's patch to the client's two classes, and use it only for requests that must be faked."""
     classes = (client.HTTPConnection, client.HTTPSConnection)
     real = [each.connect for each in classes]
     patch(client)
@@ -141,16 +141,16 @@ def _share_connections(patch: Callable[[ModuleType], None], client: ModuleType) 
 
 def _either(fake: Callable[[Any], None], real: Callable[[Any], None]) -> Callable[[Any], None]:
     def connect(connection: Any) -> None:
-        (fake if _is_kept_in(connection.host) else real)(connection)
+        (fake if _must_be_faked(connection.host) else real)(connection)
 
     return connect
 
 
 def _refusing(real: Callable[[socket.socket, Any], Any]) -> Callable[[socket.socket, Any], Any]:
-    """Other clients have no fake in this process."""
+    """Refuse the connections of other clients, which have no fake in this process."""
 
     def connect(sock: socket.socket, address: Any) -> Any:
-        if isinstance(address, tuple) and _is_kept_in(address[0]):
+        if isinstance(address, tuple) and _must_be_faked(address[0]):
             refuse(f"lets no hook or task connect to {address[0]}:{address[1]}", "Patch the client")
         return real(sock, address)
 

@@ -83,7 +83,7 @@ class StoredRunState(RunState):
 
 
 def _slot_of(row: DagRun) -> Slot:
-    """In the context, only a run that was triggered from outside has its own date for its neighbours'."""
+    """Give a run's dates. In a manual run, the context's previous and next dates are the run's own."""
     moments = (row.dagcheck_date, row.data_interval_start, row.data_interval_end)
     date, start, end = (moment and plain_utc(convert_to_utc(moment)) for moment in moments)
     is_manual = row.external_trigger or not core_versions.DAG_RUN_READS_DATABASE[current().airflow]

@@ -123,7 +123,7 @@ class SdkConnection:
 
 
 class SdkVariable:
-    """The same holds for its variables. The world stands for a secrets backend, which it can always reach."""
+    """The task SDK reads stored variables only in a task. The world's are like a secrets backend."""
 
     @classmethod
     def get(cls, key: str, default: Any = NOTSET, deserialize_json: bool = False) -> Any:

@@ -89,7 +89,7 @@ class Query(_PartOfSqlAlchemy):
 
 
 class _UnmodelledTable(_PartOfSqlAlchemy):
-    """Fixtures empty such tables. Nothing was ever stored in them, so that is all that can be done."""
+    """A table that has no model. Fixtures may empty it, and nothing else."""
 
     def delete(self, synchronize_session: object = None) -> None:
         return None

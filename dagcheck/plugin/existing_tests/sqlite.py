@@ -10,7 +10,7 @@ from dagcheck.sandbox import current
 
 
 class SqliteFile(Sqlite):
-    """A database that the world describes is still the fake one."""
+    """Uses the real file, unless the world describes a database for the connection."""
 
     def dagcheck_database(self) -> Database:
         if self._is_the_worlds:

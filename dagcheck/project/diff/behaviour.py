@@ -29,7 +29,7 @@ def behaviour_changes(before: list[Run], after: list[Run], same_airflow: bool) -
 
 
 def identity(change: Change) -> tuple[object, ...]:
-    """What makes the changes of several runs one and the same."""
+    """Give a key that is equal for the same change in different runs."""
     detail = (
         (change.before, change.after) if change.kind in BY_STATES else change.kind in VALUES and change.field
     )

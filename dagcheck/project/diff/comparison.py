@@ -15,9 +15,10 @@ from dagcheck.model.run import How, Run
 from dagcheck.model.schedule import Period
 from dagcheck.project.diff.behaviour import effects_of, identity
 from dagcheck.project.diff.changes import VALUES, Change, Kind
+from dagcheck.project.diff.coverage import RunCoverage
 from dagcheck.project.diff.definition import definition_changes, setting_changes, timing
 from dagcheck.project.diff.edited_files import EditedFiles
-from dagcheck.project.diff.edits import Edited, ShownByRuns, edited_values, is_noise
+from dagcheck.project.diff.edits import Edited, edited_values, is_noise
 from dagcheck.project.diff.playing import Playing
 from dagcheck.project.diff.revision import Export
 from dagcheck.project.diff.sides import Side
@@ -50,7 +51,7 @@ class Comparison:
 
     @property
     def masker(self) -> Masker:
-        """It knows the secrets that the loads and runs so far have met."""
+        """A masker for the secrets that the loads and runs have met so far."""
         return Masker(self.before.secrets | self.after.secrets)
 
     def of_files_without_dags(self) -> Iterator[Change]:
@@ -102,8 +103,8 @@ class Comparison:
     def _across_versions(self, old: Dag, new: Dag, playing: Playing) -> DagComparison:
         """Another Airflow may change anything, so all the code is run."""
         changes = [*definition_changes(old, new), *playing.all_changes()]
-        told = set(map(identity, changes))
-        changes += [each for each in playing.changes_of_unstarted_code() if identity(each) not in told]
+        reported = set(map(identity, changes))
+        changes += [each for each in playing.changes_of_unstarted_code() if identity(each) not in reported]
         return DagComparison(changes, playing.earlier_runs, playing.later_runs, [], playing.failing_runs())
 
     def _across_revisions(self, old: Dag, new: Dag, playing: Playing) -> DagComparison:
@@ -119,12 +120,12 @@ class Comparison:
         elif self._edits[new.dag_id]:
             # Only a second try tells a random value from an edited one.
             changes += playing.all_changes() if noisy else self._of_edited_values(playing, new)
-        shown = ShownByRuns(new, playing.runs, playing.unstable)
+        coverage = RunCoverage(new, playing.runs, playing.unstable)
         unsettled = [each for each in edits if not each.is_setting]
-        changes += list(shown.unverified(unsettled, changes))
+        changes += list(coverage.unverified(unsettled, changes))
         changes += _of_unchanged_tasks(self.files.hidden_by_noise(new, playing, noisy), changes)
         changed = {change.task_id for change in changes}
-        changes += _of_unchanged_tasks(self.files.not_read_by_runs(new, shown), changes)
+        changes += _of_unchanged_tasks(self.files.not_read_by_runs(new, coverage), changes)
         # The DAG's own code, such as a macro, may be behind the change of any task.
         changed |= {None} if changed else set()
         harmless = [each for each in unsettled if each.edits_code and each.task_id not in changed]
@@ -157,7 +158,7 @@ class Comparison:
         return shown if is_enough else playing.all_changes()
 
     def _active_edited_tasks(self, dag_id: str) -> set[str | None]:
-        """The edited tasks, less those that a run only records. None stands for the DAG itself."""
+        """The edited tasks, except those whose work is only recorded. None stands for the DAG itself."""
         fingerprints = self.after.fingerprints(dag_id)
         recorded = fingerprints.recorded if fingerprints else []
         tasks = self.after.dags[dag_id].tasks

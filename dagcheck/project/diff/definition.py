@@ -15,7 +15,7 @@ RESPELT = frozenset({"retry_exponential_backoff", "fail_stop"})
 
 
 def definition_changes(before: Dag, after: Dag) -> Iterator[Change]:
-    """The changes to all that the scheduler goes by: the schedule, the graph, retries and time-outs."""
+    """Yield the changes to what the scheduler uses: the schedule, the graph, retries and time-outs."""
     dag_id = after.dag_id
     if timing(before.schedule) != timing(after.schedule):
         old, new = _described(before.schedule), _described(after.schedule)
@@ -42,7 +42,7 @@ def definition_changes(before: Dag, after: Dag) -> Iterator[Change]:
 def setting_changes(before: Dag, after: Dag, edits: list[Edited]) -> Iterator[Change]:
     """The changes to all the other arguments and attributes that Airflow or another system acts on."""
     for each in edits:
-        if each.is_setting and not _is_told_otherwise(each, before, after):
+        if each.is_setting and not _is_reported_already(each, before, after):
             yield each.as_setting(after.dag_id)
 
 
@@ -51,7 +51,7 @@ def timing(schedule: Schedule) -> object:
     return schedule.recurrence, schedule.timezone, _formula(schedule.asset_condition)
 
 
-def _is_told_otherwise(edited: Edited, before: Dag, after: Dag) -> bool:
+def _is_reported_already(edited: Edited, before: Dag, after: Dag) -> bool:
     if edited.task_id is None:
         return edited.name in RESPELT or edited.name in _dag_settings(after)
     old, new = before.tasks[edited.task_id], after.tasks[edited.task_id]

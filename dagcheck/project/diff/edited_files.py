@@ -10,7 +10,8 @@ from dagcheck.model.fingerprint import Fingerprint
 from dagcheck.model.location import Location
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.project.diff.changes import Change, Kind
-from dagcheck.project.diff.edits import UNSTABLE, Edited, ShownByRuns
+from dagcheck.project.diff.coverage import UNSTABLE, RunCoverage
+from dagcheck.project.diff.edits import Edited
 from dagcheck.project.diff.playing import Playing
 from dagcheck.project.diff.revision import Export
 from dagcheck.project.diff.scripts import Scripts
@@ -62,7 +63,7 @@ class EditedFiles:
         if not (guess := self.guess_behind(dag.file)):
             return
         file = self._after.files[dag.file]
-        run_by_tasks = {at for prints in file.dags.values() for at in prints.task_functions}
+        run_by_tasks = {at for fingerprints in file.dags.values() for at in fingerprints.task_functions}
         asking = {each.location.file for each in file.loaded.unknowns if each.location} | {dag.file}
         edits = [self.sources[name] for name in sorted(asking & self.sources.keys())]
         if places := [place(at) for edit in edits for at in edit.edited_choices(run_by_tasks)]:
@@ -79,17 +80,17 @@ class EditedFiles:
             files |= {task_id: files.get(task_id, at_load) | sources for task_id in random_at_load}
         return [_edited_data(dag, task_id, read, UNSTABLE) for task_id, read in files.items() if read]
 
-    def not_read_by_runs(self, dag: Dag, shown: ShownByRuns) -> Iterator[Change]:
+    def not_read_by_runs(self, dag: Dag, coverage: RunCoverage) -> Iterator[Change]:
         """Report the edited files that a task may read in work which no run has done."""
-        if not (prints := self._after.fingerprints(dag.dag_id)):
+        if not (fingerprints := self._after.fingerprints(dag.dag_id)):
             return
         others = self._in_subfolders - self._read_by(dag.file)
-        for task_id, values in prints.tasks.items():
+        for task_id, values in fingerprints.tasks.items():
             task = dag.tasks[task_id]
             if task.runs_user_code:
                 files = with_open_names(self.data, values.values())
-                reason = shown.gap_in_run(task) if files else None
-            elif task_id in prints.recorded:
+                reason = coverage.gap_in_run(task) if files else None
+            elif task_id in fingerprints.recorded:
                 files = in_named_folders(others, values.values(), self._setup)
                 files += run_as_modules(self.sources, values.values())
                 files += self._behind_scripts(values.values())
@@ -108,7 +109,7 @@ class EditedFiles:
 
     @cached_property
     def _in_subfolders(self) -> set[str]:
-        """Leave out what lies right in the DAG folder or in one above it. A command may only start there."""
+        """The edited files, except those directly in or above the DAG folder, where any command may start."""
         dags = Path(self._setup.dag_folder)
         return {file for file in (*self.data, *self.sources) if not dags.is_relative_to(Path(file).parent)}
 
@@ -130,6 +131,6 @@ def _edited_data(dag: Dag, task_id: str | None, files: set[str], reason: str) ->
 
 def _compared_places(side: Side, dag_id: str, suspects: set[str | None]) -> set[Location]:
     """Give the starts of the tasks' functions, and the calls that make tasks other than the suspects."""
-    tasks, prints = side.dags[dag_id].tasks.values(), side.fingerprints(dag_id)
+    tasks, fingerprints = side.dags[dag_id].tasks.values(), side.fingerprints(dag_id)
     others = {task.location for task in tasks} - {task.location for task in tasks if task.task_id in suspects}
-    return others | (prints.task_functions if prints else set())
+    return others | (fingerprints.task_functions if fingerprints else set())

@@ -48,10 +48,7 @@ class Playing:
         return self._changes([old], [new])
 
     def all_changes(self) -> list[Change]:
-        """Give the changes in every run of the range.
-
-        What differs between two tries of one code is no change.
-        """
+        """Give the changes in every run of the range, except what also differs between two tries."""
         dag_id = self._new.dag_id
         old_runs, new_runs = self._series
         changes = self._changes(old_runs, new_runs)
@@ -177,7 +174,7 @@ def _shortened(period: Period, most_runs: int, *dags: Dag) -> Period:
 
 
 def _is_a_choice(change: Change, dag: Dag) -> bool:
-    """What a branch returns shows as the states of the tasks below it."""
+    """Whether it is a branch's return value. That is reported through the states of the next tasks."""
     task = dag.tasks.get(change.task_id or "")
     steers = task is not None and task.role.steers
     return steers and change.kind is Kind.XCOM and change.field == "return_value"

@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 class Side:
-    """Nothing that it gives is masked, except the findings."""
+    """One version of the project. Its findings are masked, and nothing else is."""
 
     def __init__(
         self, project: Workspace | None, export: Export | None = None, is_copy: bool = False
@@ -85,8 +85,10 @@ class Side:
         try:
             report = check(self.project, scenarios=False, keep_runs=False)
         except UsageError as error:
-            raise at_home(error, self._export) if self._export and self._is_copy else error from None
-        return self._at_home(report.findings, list[Finding])
+            raise (
+                _with_real_location(error, self._export) if self._export and self._is_copy else error
+            ) from None
+        return self._with_real_paths(report.findings, list[Finding])
 
     def runs(self, dag_id: str, period: Period) -> list[Run]:
         return list(self._taken(self._simulator(dag_id).runs(period, {}, detailed=True)))
@@ -123,7 +125,7 @@ class Side:
                 loaded[answer.loaded.file] = answer.loaded
                 self.secrets.update(answer.secrets)
                 self._handles |= {dag.dag_id: DagHandle(view, dag) for dag in answer.loaded.dags}
-                file = self._at_home(answer, FingerprintedFile)
+                file = self._with_real_paths(answer, FingerprintedFile)
                 self.files[file.loaded.file] = file
                 advance()
 
@@ -141,9 +143,9 @@ class Side:
     def _taken(self, runs: Iterable[Run]) -> Iterator[Run]:
         for run in runs:
             self.secrets.update(run.secrets)
-            yield self._at_home(run, Run)
+            yield self._with_real_paths(run, Run)
 
-    def _at_home(self, value: T, kind: type[T]) -> T:
+    def _with_real_paths(self, value: T, kind: type[T]) -> T:
         """Rewrite the copy's paths as the work tree's, so that one made from `__file__` is equal."""
         if self._export is None or not self._is_copy:
             return value
@@ -179,10 +181,10 @@ def copied(project: Workspace, export: Export, **options: Any) -> Workspace | No
             **options,
         )
     except UsageError as error:
-        raise at_home(error, export) from None
+        raise _with_real_location(error, export) from None
 
 
-def at_home(error: UsageError, export: Export) -> UsageError:
+def _with_real_location(error: UsageError, export: Export) -> UsageError:
     """The same error, with the work tree's paths in place of the copy's."""
     theirs, home = str(export.copy), str(export.work_tree)
     place = error.location and Location(error.location.file.replace(theirs, home), error.location.line)

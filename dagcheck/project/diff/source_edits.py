@@ -39,7 +39,7 @@ class SourceEdit:
         return self._old.uses(*names) or self._new.uses(*names)
 
     def edited_choices(self, run_by_tasks: set[Location]) -> list[Location]:
-        """The `if` statements and their kin that are new or edited, outside the functions that tasks run."""
+        """Give the new or edited conditions, except those in the functions that tasks run."""
         earlier = Counter(canonical(node).digest for node in _choices(self._old))
         return [
             self._new.at(node)

@@ -122,7 +122,7 @@ def _matches(use: Use, wanted: str) -> bool:
 
 
 def _without_repeats(found: list[Use]) -> list[Use]:
-    """Keep that a task names something only where nothing more is known of what it does with it."""
+    """Drop the vague action "names" where it is known what the task does with a thing of that kind."""
     known = {(use.kind, use.dag_id, use.task_id) for use in found if use.action != "names"}
     kept = [use for use in found if use.action != "names" or (use.kind, use.dag_id, use.task_id) not in known]
     return sorted(
@@ -169,7 +169,7 @@ def _lookups(observations: Iterable[Observation]) -> Iterator[tuple[Kind, str, L
 def _files_read(
     observations: list[Observation], unknowns: list[Unknown]
 ) -> Iterator[tuple[Mention, Location | None]]:
-    """Return those that were there, and those that the world says nothing of."""
+    """Yield the files that were read, whether they exist or the world says nothing of them."""
     reads = [(seen.subject, seen.location) for seen in observations if seen.kind == Observed.FILE_READ]
     reads += [(each.name, each.location) for each in unknowns if each.kind is UnknownKind.FILE]
     return ((mention, location) for path, location in reads for mention in _at_path(path, "reads"))

@@ -100,7 +100,7 @@ def _doubt_that_on_time(played: Played, ref: Ref) -> str | None:
 
 
 def _doubt_that_late(played: Played, ref: Ref, arrival: Arrival) -> str | None:
-    """A task with no duration lets others start too early, so a sensor may give up or a pool fill up."""
+    """Say why it may not be late. A missing duration starts other tasks too early, which can cause waits."""
     for step in played.critical_path(ref):
         if played.may_be_met_later(step):
             return _no_duration(played.without_duration(step, before_only=True))

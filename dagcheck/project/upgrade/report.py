@@ -21,8 +21,9 @@ from dagcheck.project.diff.comparison import Comparison
 from dagcheck.project.diff.mirror import mirrored, write_into
 from dagcheck.project.diff.report import period_of
 from dagcheck.project.diff.sides import Side, copied
+from dagcheck.project.upgrade.problems import Problem
 from dagcheck.project.upgrade.rewriting import rewrite
-from dagcheck.project.upgrade.verdicts import Judge, Problem, Status, Verdict
+from dagcheck.project.upgrade.verdicts import Status, Verdict, Verifier
 from dagcheck.project.workspace import Workspace
 
 WEEK = 7
@@ -75,7 +76,7 @@ def upgrade(project: Workspace, to: str, first: Day | None = None, last: Day | N
         assert copy is not None
         with copy, closing(Side(copy, export, is_copy=True)) as after:
             comparison = Comparison(before, after, period, None if last else _runs_to_play)
-            _add_verdicts(result, comparison, Judge(comparison, rewritten))
+            _add_verdicts(result, comparison, Verifier(comparison, rewritten))
     return result
 
 
@@ -85,17 +86,17 @@ def _runs_to_play(dag: Dag) -> int:
     return max(1, min(wanted, TASKS_TO_PLAY // max(1, len(dag.tasks))))
 
 
-def _add_verdicts(result: Upgrade, comparison: Comparison, judge: Judge) -> None:
+def _add_verdicts(result: Upgrade, comparison: Comparison, verifier: Verifier) -> None:
     shows_secrets = result.project.setup.show_secrets
     dag_ids = sorted(comparison.before.dags.keys() | comparison.after.dags.keys())
     with result.project.progress("Comparing", len(dag_ids)) as advance:
         for dag_id in dag_ids:
-            verdict, outcome = judge.of_dag(dag_id)
+            verdict, outcome = verifier.of_dag(dag_id)
             result.verdicts.append(verdict)
             for run in outcome.later_runs[-1:]:
                 result.assumptions.add_run(run if shows_secrets else masked(run))
             advance()
-    result.verdicts += judge.of_files_without_dags()
+    result.verdicts += verifier.of_files_without_dags()
     masker = comparison.masker
     for verdict in () if shows_secrets else result.verdicts:
         verdict.changes = comparison.masked(verdict.changes)

@@ -17,12 +17,18 @@ from dagcheck.model.fingerprint import FingerprintedFile
 from dagcheck.model.grouping import grouped
 from dagcheck.model.location import Location
 from dagcheck.model.observation import Observed
-from dagcheck.model.run import Failure, How, Run, State
+from dagcheck.model.run import Run
 from dagcheck.model.schedule import ScheduleKind
 from dagcheck.project.diff.changes import Change, Kind
 from dagcheck.project.diff.comparison import Comparison, DagComparison
 from dagcheck.project.diff.definition import definition_changes
-from dagcheck.project.diff.playing import unstarted_code
+from dagcheck.project.upgrade.problems import (
+    Problem,
+    is_known,
+    new_failures,
+    not_compared,
+    unfinished_callbacks,
+)
 from dagcheck.project.upgrade.rewriting import Rewritten
 from dagcheck.source.module import Source
 from dagcheck.source.syntax import first_line, statements_at
@@ -37,13 +43,6 @@ class Status(StrEnum):
     ALREADY_UPGRADED = "already_upgraded"  # It loads only on the new version, and was not rewritten.
 
 
-class Problem(Struct, frozen=True):
-    location: Location
-    message: str
-    hint: str | None = None
-    is_doubt: bool = False  # Nothing is known to be wrong here, but it could not be compared.
-
-
 class Verdict(Struct):
     dag_id: str | None  # None for a file that gives no DAG on either version
     file: str
@@ -52,14 +51,14 @@ class Verdict(Struct):
     problems: list[Problem] = []
 
 
-class Judge:
+class Verifier:
     def __init__(self, comparison: Comparison, rewritten: Rewritten) -> None:
         self._comparison = comparison
         self._revision = rewritten.revision
         self._left = rewritten.left
         self._by_schedule = rewritten.by_schedule
         self._before, self._after = comparison.before, comparison.after
-        self._told: set[Outdated] = set()
+        self._reported: set[Outdated] = set()
 
     def of_dag(self, dag_id: str) -> tuple[Verdict, DagComparison]:
         old, new = self._before.dags.get(dag_id), self._after.dags.get(dag_id)
@@ -90,7 +89,7 @@ class Judge:
                 yield Verdict(
                     None, file, Status.NEEDS_PERSON, [], problems + self._why_not_loaded(file, problems)
                 )
-        problems = [self._problem(each) for each in self._left if each not in self._told]
+        problems = [self._problem(each) for each in self._left if each not in self._reported]
         by_file = grouped(problems, lambda problem: problem.location.file)
         yield from (Verdict(None, file, Status.NEEDS_PERSON, [], by_file[file]) for file in sorted(by_file))
 
@@ -104,11 +103,11 @@ class Judge:
             # A triggered run may have no dates on Airflow 3. That matters only where a task shows it.
             outcome.changes = [each for each in outcome.changes if each.kind not in DATES]
         outcome.changes += _other_connections(new.dag_id, outcome)
-        doubts = [*_doubts(new, outcome.later_runs), *_unfinished_callbacks(new, outcome)]
-        return outcome, [*_new_failures(new, outcome, known), *dict.fromkeys(self._other_dates(old)), *doubts]
+        doubts = [*not_compared(new, outcome.later_runs), *unfinished_callbacks(new, outcome)]
+        return outcome, [*new_failures(new, outcome, known), *dict.fromkeys(self._other_dates(old)), *doubts]
 
     def _other_dates(self, dag: Dag) -> Iterator[Problem]:
-        """Every run of a DAG with no schedule is triggered, so the schedule's dates are wrong for it."""
+        """Find rewritten dates in a DAG with no schedule. They are right only for scheduled runs."""
         is_triggered = dag.schedule.recurrence.kind is ScheduleKind.NONE
         for item in self._by_schedule if is_triggered else ():
             if _may_read(self._before.files[dag.file], dag, item):
@@ -122,7 +121,7 @@ class Judge:
         )
 
     def _left_in(self, file: str, dag: Dag | None) -> list[Problem]:
-        """What is left to do in the code that a DAG loads, less the functions that it never runs."""
+        """List what is left to do in the code that a DAG loads, except in functions that it never runs."""
         sides = [side.files[file] for side in (self._before, self._after) if file in side.files]
         # Every file reads the plugins, but a DAG's own code is what it loads and what its tasks reach.
         read = {name for side in sides for name in side.loaded.inputs.files if not name.endswith(".py")}
@@ -130,7 +129,7 @@ class Judge:
         read |= {place.file for place in _reached(sides[-1], dag)} if dag else sides[-1].loaded.inputs.files
         candidates = [each for each in self._left if each.location.file in read]
         found = [each for each in candidates if dag is None or self._concerns(each, dag, sides[-1])]
-        self._told.update(found)
+        self._reported.update(found)
         return list(map(self._problem, found))
 
     def _concerns(self, item: Outdated, dag: Dag, loaded: FingerprintedFile) -> bool:
@@ -152,7 +151,7 @@ class Judge:
 
     def _why_not_loaded(self, file: str, known: list[Problem]) -> list[Problem]:
         failure = self._after.files[file].loaded.failure if file in self._after.files else None
-        if failure is None or _is_known(failure, known):
+        if failure is None or is_known(failure, known):
             return []
         if failure.excused_by:
             unknown = failure.excused_by[-1]
@@ -184,75 +183,6 @@ def _may_read(loaded: FingerprintedFile, dag: Dag, item: Outdated) -> bool:
     # A lambda starts somewhere in the innermost statement.
     spans = [range(first_line(each), (each.end_lineno or 0) + 1) for each in functions or around[-1:]]
     return any(place.file == file and place.line in span for place in _reached(loaded, dag) for span in spans)
-
-
-def _is_known(failure: Failure, known: list[Problem]) -> bool:
-    """Whether reading the source has already found it. A traceback points to the start of a long call."""
-    place = failure.location
-    return place is not None and any(
-        each.location.file == place.file and (each.location.line == place.line or failure.cause is not None)
-        for each in known
-    )
-
-
-def _new_failures(dag: Dag, outcome: DagComparison, known: list[Problem]) -> list[Problem]:
-    def failures(runs: list[Run]) -> dict[tuple[str | None, str], Failure]:
-        found: dict[tuple[str | None, str], Failure] = {}
-        for run in runs:
-            for failure in run.callback_failures:
-                found.setdefault((None, "has a callback that fails"), failure)
-            for task in run.tasks:
-                for failure in task.callback_failures:
-                    found.setdefault((task.task_id, "has a callback that fails"), failure)
-                counts = task.how is None or (task.state is State.FAILED and task.how is not How.STUBBED)
-                if task.failure and counts:
-                    found.setdefault((task.task_id, "fails"), task.failure)
-        return {key: failure for key, failure in found.items() if not failure.excused_by}
-
-    earlier = failures([*outcome.earlier_runs, *(old for old, _ in outcome.failing_runs)])
-    later = failures([*outcome.later_runs, *(new for _, new in outcome.failing_runs)])
-    return [
-        Problem(
-            failure.location or dag.location,
-            f"{f'task {task_id!r}' if task_id else 'the DAG'} now {verb}: {failure.type}: {failure.message}",
-            failure.hint,
-        )
-        for (task_id, verb), failure in later.items()
-        if not _is_known(failure, known)
-        # A new error may hide behind a failure that was there before.
-        if (task_id, verb) not in earlier or earlier[task_id, verb].type != failure.type
-    ]
-
-
-def _doubts(dag: Dag, runs: list[Run]) -> Iterator[Problem]:
-    """What is only assumed is never reported as kept."""
-    if not dag.certain:
-        unknown = next((each for run in runs for each in run.unknowns), None)
-        message = f"which tasks it has may depend on {f'the {unknown}' if unknown else 'something unknown'}"
-        yield Problem(dag.location, message, unknown.remedy if unknown else None, is_doubt=True)
-    results = (result for run in runs for result in run.tasks if result.task_id in dag.tasks)
-    assumed = {each.task_id: each for each in results if each.how is How.ASSUMED or each.unfinished}
-    for task in unstarted_code(dag, runs):
-        message = f"the code of task {task.task_id!r} is not run, since no compared run starts it"
-        hint = "choose days on which it runs, with --first-day and --last-day"
-        yield Problem(task.location, message, hint, is_doubt=True)
-    for task_id, result in assumed.items():
-        yield Problem(
-            dag.tasks[task_id].location, f"task {task_id!r} is only assumed to succeed", result.reason, True
-        )
-
-
-def _unfinished_callbacks(dag: Dag, outcome: DagComparison) -> list[Problem]:
-    """The rest of such a callback has not run, and may break on the new version."""
-    runs = [*outcome.later_runs, *(new for _, new in outcome.failing_runs)]
-    observations = [seen for run in runs for seen in run.observations]
-    observations += (seen for run in runs for task in run.tasks for seen in task.observations)
-    problems = (
-        Problem(seen.location or dag.location, f"{seen.subject} is not run to its end", seen.detail, True)
-        for seen in observations
-        if seen.kind == Observed.UNFINISHED_CALLBACK
-    )
-    return list(dict.fromkeys(problems))
 
 
 def _other_connections(dag_id: str, outcome: DagComparison) -> Iterator[Change]:

@@ -31,7 +31,7 @@ ORIGINS = {
 }
 
 
-class Deck:
+class CardIndex:
     """The task cards of a DAG's runs, each kept once."""
 
     def __init__(self, dag: Dag) -> None:

@@ -11,7 +11,7 @@ from dagcheck.project.names import relative
 from dagcheck.reports.graph.dag_map import dag_map, file_node_id
 from dagcheck.reports.graph.picture import Picture
 from dagcheck.reports.no_dag import no_dag_error
-from dagcheck.reports.page.cards import Deck
+from dagcheck.reports.page.cards import CardIndex
 from dagcheck.reports.page.content import Badge, CheckView, DagView, Field, Page, Section, airflow_of
 from dagcheck.reports.page.dag_view import dag_view, finding_card, finding_cards, findings_of, gravest_first
 from dagcheck.reports.page.document import document
@@ -46,9 +46,9 @@ def _dag_views(report: CheckReport) -> Iterator[Shown]:
     for checked in report.files:
         for dag in checked.loaded.dags:
             key = dag.dag_id if uses[dag.dag_id] == 1 else f"{dag.dag_id} in {relative(dag.file)}"
-            view, deck = dag_view(report, dag, key), Deck(dag)
-            view.runs = [deck.add(run) for run in checked.dry_runs if run.dag_id == dag.dag_id]
-            view.cards = deck.cards
+            view, index = dag_view(report, dag, key), CardIndex(dag)
+            view.runs = [index.add(run) for run in checked.dry_runs if run.dag_id == dag.dag_id]
+            view.cards = index.cards
             yield view, findings_of(report, dag)
 
 

@@ -11,37 +11,37 @@ from dagcheck.project.names import listing
 from dagcheck.project.runs.calendar import CalendarResult
 from dagcheck.project.runs.run import RunResult
 from dagcheck.reports.calendar_remarks import holiday_remark, lag_remark, schedule_remark, unsuccessful_tasks
-from dagcheck.reports.page.cards import Deck
+from dagcheck.reports.page.cards import CardIndex
 from dagcheck.reports.page.content import Badge, DagView, Days, Page, RunPattern, airflow_of
 from dagcheck.reports.page.dag_view import dag_view
 from dagcheck.reports.page.document import document
-from dagcheck.reports.page.verdicts import WORDS, calendar_headline, simulation_headline, standing
+from dagcheck.reports.page.verdicts import WORDS, calendar_headline, overall_state, simulation_headline
 
 
 def run_html(run: RunResult) -> str:
-    view, deck = _checked_view(run.dag), Deck(run.dag.model)
+    view, index = _checked_view(run.dag), CardIndex(run.dag.model)
     previews = {task.instance: task for task in run.previews()}
     whole = replace(run.shown, tasks=[previews.get(task.instance, task) for task in run.shown.tasks])
-    view.runs = [deck.add(whole, run.strict_failures)]
-    view.cards = deck.cards
+    view.runs = [index.add(whole, run.strict_failures)]
+    view.cards = index.cards
     view.remarks += run.caveats
     return _html(run.dag, simulation_headline(run, view), view)
 
 
 def calendar_html(calendar: CalendarResult) -> str:
-    view, deck, period = _checked_view(calendar.dag), Deck(calendar.dag.model), calendar.period
+    view, index, period = _checked_view(calendar.dag), CardIndex(calendar.dag.model), calendar.period
     runs_a_day = Counter(map(calendar.day, calendar))
     outcome_of = dict(_outcomes(calendar))
     places = {outcome: place for place, outcome in enumerate(dict.fromkeys(outcome_of.values()))}
     for run in calendar:
-        card = deck.add(run.shown, run.strict_failures, period.by_fire_time)
+        card = index.add(run.shown, run.strict_failures, period.by_fire_time)
         card.outcome = places[outcome_of[run]]
         if runs_a_day[calendar.day(run)] == 1:
             card.key = card.day
         if holiday := holiday_remark(calendar, run):
             card.dates += (("Holiday", holiday),)
         view.runs.append(card)
-    view.cards = deck.cards
+    view.cards = index.cards
     view.days = Days(
         first=str(period.first),
         last=str(period.last),
@@ -65,5 +65,5 @@ def _outcomes(calendar: CalendarResult) -> Iterator[tuple[RunResult, RunPattern]
     for rank, group in enumerate(calendar.outcomes):
         exceptions = tuple(f"{state}: {listing(ids, 2)}" for state, ids in unsuccessful_tasks(group).items())
         for run in group.runs:
-            state = standing(run.model, run.strict_failures)
+            state = overall_state(run.model, run.strict_failures)
             yield run, RunPattern(state, rank, WORDS[state], exceptions)

@@ -34,7 +34,7 @@ def assumptions_of(runs: Iterable[Run]) -> Assumptions:
     return Assumptions(replace(run, tasks=list(filter(has_started, run.tasks))) for run in whole)
 
 
-def standing(run: Run, refused: Sequence[TaskResult]) -> State:
+def overall_state(run: Run, refused: Sequence[TaskResult]) -> State:
     """Judge a run as the exit status does. `refused` has the tasks that strict mode does not accept."""
     if refused:
         return State.FAILED
@@ -44,20 +44,20 @@ def standing(run: Run, refused: Sequence[TaskResult]) -> State:
 
 
 def run_verdict(run: Run, refused: Sequence[TaskResult]) -> Badge:
-    state, assumed = standing(run, refused), len(assumptions_of([run]).tasks)
+    state, assumed = overall_state(run, refused), len(assumptions_of([run]).tasks)
     is_assumed = state is State.SUCCESS and assumed
     return Badge(state, f"passed, {assumed:,} assumed" if is_assumed else WORDS[state])
 
 
 def reasons(run: Run, dag: Dag, refused: Sequence[TaskResult]) -> list[str]:
-    """Explain a run's standing. The first sentence is the main one."""
+    """Explain a run's overall state. The first sentence is the main one."""
     return [prose(text[:1].upper() + text[1:]) for text in _reasons(run, dag, refused) if text]
 
 
 def _reasons(run: Run, dag: Dag, refused: Sequence[TaskResult]) -> Iterator[str]:
     if refused:
         yield f"strict mode refuses what is assumed or stubbed: {_names(refused)}"
-    is_undecided = standing(run, refused) is State.UNKNOWN
+    is_undecided = overall_state(run, refused) is State.UNKNOWN
     if not is_undecided:
         yield run.reason
     for names, reason in _by_reason(task for task in run.tasks if task.state is State.FAILED):
@@ -110,7 +110,7 @@ def calendar_headline(calendar: CalendarResult, view: DagView) -> Badge:
 
 
 def _qualified(text: str, view: DagView, assumptions: Assumptions) -> Badge:
-    """A pass says what it rests on, and is not green above a DAG that has an error."""
+    """Add what a pass assumes. The badge is red if the DAG has an error, although its runs pass."""
     if basis := " and ".join(assumed_counts(assumptions)):
         text += f", with {basis}"
     if errors := sum(finding.severity is Severity.ERROR for finding in view.findings):

@@ -14,9 +14,9 @@ def made_up(
     assumptions: Assumptions,
     width: int | None = None,
     limit: int | None = UNKNOWNS_SHOWN,
-    lister: str = "--format json",
+    list_flag: str = "--format json",
 ) -> Iterator[str]:
-    """List the most used unknowns. The flag `lister` lists those beyond the limit."""
+    """List the most used unknowns. The flag `list_flag` lists those beyond the limit."""
     if not (unknowns := assumptions.unknowns):
         return
     yield line(tinted("assumed", "Made up"), ", and what would settle each:")
@@ -29,7 +29,7 @@ def made_up(
             yield line(what, indent=2)
             yield line(remedy, indent=4)  # It is not wrapped, so that it can be copied.
     if rest := len(every) - len(rows):
-        yield line(f"and {rest:,} more, which `{lister}` lists", indent=2)
+        yield line(f"and {rest:,} more, which `{list_flag}` lists", indent=2)
 
 
 def _remedies(unknowns: list[Unknown], joins_packages: bool) -> Iterator[tuple[str, Ink]]:

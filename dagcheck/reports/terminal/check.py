@@ -39,7 +39,7 @@ def check_text(report: CheckReport, width: int | None = None) -> str:
     # Without a DAG every finding fails the check, and there may be hundreds.
     shown_whole = [each for each in Severity if each.rank <= report.project.configuration.fail_on.rank]
     start, end = list(heading(report)), list(_ending(report, width))
-    rests_on = list(caveats(report, width, lister="--all"))
+    rests_on = list(caveats(report, width, list_flag="--all"))
     room = max(USUAL_LENGTH - len(start) - len(rests_on) - len(end) - 4, LEAST_ROOM)
     return page(
         start,
@@ -123,9 +123,9 @@ def crash_lines(crash: str) -> Iterator[str]:
     yield from block(crash, 2)
 
 
-def caveats(report: CheckReport, width: int | None = None, lister: str = "--format json") -> Iterator[str]:
+def caveats(report: CheckReport, width: int | None = None, list_flag: str = "--format json") -> Iterator[str]:
     """Say what the result rests on."""
-    yield from made_up(report.assumptions, width, lister=lister)
+    yield from made_up(report.assumptions, width, list_flag=list_flag)
     if len(report.assumptions.tasks) <= TASKS_NAMED:
         yield from assumed_tasks(report.assumptions)
     yield from _limits(report)

@@ -35,21 +35,21 @@ def passing_text(
     findings: Sequence[Finding],
     room: int,
     width: int | None = None,
-    lister: str = "--all",
+    list_flag: str = "--all",
 ) -> str:
-    """Fit warnings and notes into about `room` lines. The rest is counted, and the flag `lister` lists it."""
+    """Fit warnings and notes into about `room` lines. The rest is counted, and `list_flag` lists it."""
     # If no DAG was found, the notes say why.
     notes = [] if report.has_no_dag else [each for each in findings if each.severity is Severity.NOTE]
     warnings = [each for each in findings if each.severity is not Severity.NOTE or not notes]
 
     def text(shown: Sequence[Group], rest: Sequence[Group] = ()) -> str:
         entries = (row for group in shown for row in _passing_entry(report, group, width))
-        return page(entries, _counts([*(each for group in rest for each in group), *notes], width, lister))
+        return page(entries, _counts([*(each for group in rest for each in group), *notes], width, list_flag))
 
     causes = list(grouped(warnings, gist).values())
     if len(causes) <= room and (each_cause := text(causes)).count("\n") < room:
         return each_cause
-    # The rare warnings come first: one that a project has everywhere is a habit, and seldom a typo.
+    # The rare warnings come first. One that a project has everywhere is seldom a mistake.
     rules = sorted(grouped(warnings, _rule).values(), key=len)
     shorter = (text(rules[:shown], rules[shown:]) for shown in range(len(rules), 1, -1))
     return next((each for each in shorter if each.count("\n") < room), text(rules[:1], rules[1:]))
@@ -120,14 +120,14 @@ def _other_places(group: Group, width: int | None) -> Iterator[str]:
     yield from aside(f"{len(group) - 1:,} more like it", shown, width)
 
 
-def _counts(findings: Sequence[Finding], width: int | None, lister: str) -> Iterator[str]:
+def _counts(findings: Sequence[Finding], width: int | None, list_flag: str) -> Iterator[str]:
     if not (groups := _by_rule(findings)):
         return
     names = [(counted(len(group), group[0].severity), group[0].rule) for group in groups]
     digits = max(count.index(" ") for count, _ in names)
     rows = [(" " * (digits - count.index(" ")) + count, rule) for count, rule in names]
     room = (width or USUAL_WIDTH) - sum(max(map(len, column)) + 2 for column in zip(*rows, strict=True)) - 2
-    yield line("Counted by rule", dim(f" (`{lister}` lists each)"), ":")
+    yield line("Counted by rule", dim(f" (`{list_flag}` lists each)"), ":")
     yield from table(
         [
             (tinted(group[0].severity, count), rule, dim(_example(group[0], room)))
@@ -137,7 +137,7 @@ def _counts(findings: Sequence[Finding], width: int | None, lister: str) -> Iter
 
 
 def _example(finding: Finding, room: int) -> str:
-    """The place is whole or absent, so that a terminal can follow it."""
+    """Show a finding in a limited width. Its place is never cut, so that a terminal can link to it."""
     where, message = place(finding.location), shortened(finding.message).partition("\n")[0]
     if len(where) + 30 <= room:
         return cut(f"{where}: {message}", room)

@@ -37,7 +37,7 @@ def run_sections(run: Run) -> list[Iterable[str]]:
     return [
         run_title(run),
         table([_row(task) for task in run.tasks]),
-        *(_post_mortem(task) for task in run.tasks),
+        *(_errors(task) for task in run.tasks),
         _dag_callbacks(run),
         _logs(run),
         _races(run),
@@ -72,7 +72,7 @@ def _row(task: TaskResult) -> tuple[Part, ...]:
     return str(task.instance), tinted(task.state), tinted(task.how or ""), tries, reason
 
 
-def _post_mortem(task: TaskResult) -> Iterator[str]:
+def _errors(task: TaskResult) -> Iterator[str]:
     if task.state is State.FAILED and task.failure and task.failure.traceback:
         yield line(bold(str(task.instance)), " ", tinted("failed"), ":")
         yield from failure_lines(task.failure, 2)

@@ -28,7 +28,7 @@ def upgrade_text(result: Upgrade) -> str:
         ),
         [line(tinted("warning", f"Changed: {counted(len(changed), 'DAG')}"))] if changed else [],
         *(section(*each) for each in change_statements([c for verdict in changed for c in verdict.changes])),
-        _for_a_person(result),
+        _manual_work(result),
         [*map(line, _next_steps(result)), with_assumed(line(_tally(result)), result.assumptions)],
     )
 
@@ -43,8 +43,8 @@ def _named(meaning: str, title: str, verdicts: list[Verdict]) -> Iterator[str]:
         yield line(listing(map(_name, verdicts), DAGS_NAMED), indent=2)
 
 
-def _for_a_person(result: Upgrade) -> Iterator[str]:
-    """A problem in shared code is told once."""
+def _manual_work(result: Upgrade) -> Iterator[str]:
+    """List what a person must do. A problem in shared code is listed once."""
     if not (verdicts := result.with_status(Status.NEEDS_PERSON)):
         return
     yield line(tinted("error", f"Needs a person: {_dags_and_files(verdicts)}"))
