@@ -9,18 +9,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from dagcheck.config.airflow_cfg import overlaid, settings_in
 from dagcheck.config.connections import URI, Whole
 from dagcheck.config.documents import read_document
 from dagcheck.config.includes import read_included
 from dagcheck.config.nodes import DocumentOrigin, Node
 from dagcheck.config.shapes import Marker, given
 from dagcheck.config.world_schema import WORLD, WORLD_KEYS
-from dagcheck.model.regex import regex
 from dagcheck.model.world import ENV_PREFIXES, World
 
 Layer = dict[str, Any]  # validated, with `Marker.REMOVE` for each null
-
-CONFIG_NAME = regex(r"AIRFLOW__(.+?)__(.+)")
 
 
 def file_layers(file: Path, megabytes: int) -> list[Layer]:
@@ -51,7 +49,7 @@ def stacked(base: Layer, layers: Iterable[Layer]) -> Layer:
 
 
 def merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Layer:
-    """Mappings merge by key. Inside data, a null that has nothing to remove is JSON's null."""
+    """Merge mappings by key. A null removes the earlier value. Inside data that has none, it stays null."""
     result = dict(lower)
     for key, value in upper.items():
         earlier = result.get(key)
@@ -66,21 +64,16 @@ def merged(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Layer:
 
 
 def world_of(layer: Layer) -> World:
-    env = layer.get("env", {})
     variables = {name: _as_text(value) for name, value in layer.get("variables", {}).items()}
     connections = layer.get("connections", {}) | {
         name: URI.read(_text_node(uri)) for name, uri in _from_env(layer, "connections").items()
     }
-    config = {section: dict(options) for section, options in layer.get("config", {}).items()}
-    for name, value in env.items():
-        if match := CONFIG_NAME.fullmatch(name):
-            config.setdefault(match[1].lower(), {})[match[2].lower()] = value
     finished = {
         "variables": variables | _from_env(layer, "variables"),
         "connections": {
             name: fields | {"extra": _as_text(fields.get("extra"))} for name, fields in connections.items()
         },
-        "config": config,
+        "config": overlaid(layer.get("config", {}), settings_in(layer.get("env", {}))),
     }
     return msgspec.convert(layer | finished, World)
 
@@ -94,7 +87,7 @@ def _text_node(text: str) -> Node:
 
 
 def _from_env(layer: Layer, kind: str) -> dict[str, str]:
-    """Airflow looks a name up in capitals, so one entry answers to each spelling of it."""
+    """Airflow looks a name up in capitals, so one variable serves every spelling of the name."""
     prefix = ENV_PREFIXES[kind]
     values = {
         name.removeprefix(prefix): value
@@ -106,7 +99,7 @@ def _from_env(layer: Layer, kind: str) -> dict[str, str]:
 
 
 def _check_connections(env: Mapping[str, Any], node: Node) -> None:
-    """While their lines are still known."""
+    """Read the connections in the environment now, so that an error can still name its line."""
     for name, text in given(env).items():
         if name.startswith(ENV_PREFIXES["connections"]) and text:
             URI.read(replace(node.entries()[name], value=text, typed=text))

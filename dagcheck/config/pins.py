@@ -48,7 +48,7 @@ class Pin(NamedTuple):
     @property
     def is_exact(self) -> bool:
         """Whether it settles the minor release."""
-        return bool(re.fullmatch(r"===?\d+\.\d[^,]*|~=\d+\.\d+\.\d+", self.specifier))
+        return bool(re.fullmatch(r"==\d+\.\d[^,]*|~=\d+\.\d+\.\d+", self.specifier))
 
 
 def pins_in(manifests: Iterable[Manifest]) -> list[Pin]:
@@ -77,16 +77,17 @@ def _pins_in(file: Path, text: str) -> Iterator[Pin]:
             is_only_tested_with = "providers" in name and FOR_DEVELOPERS.search(file.name.lower())
             if not is_only_tested_with and (specifier := _specifier(written)):
                 if _is_floor(name, file):
-                    specifier = re.sub(r"^===?(?=[\d.]+$)", ">=", specifier)
+                    specifier = re.sub(r"^==(?=[\d.]+$)", ">=", specifier)
                 yield Pin(name.lower().replace("_", "-").replace(f"{AIRFLOW}-core", AIRFLOW), specifier, file)
     if not is_lock:
         yield from (Pin(AIRFLOW, _release(version), file) for version in _deployed_versions(_expanded(text)))
 
 
 def _is_floor(name: str, file: Path) -> bool:
-    """Images and managed services bring their own providers, whatever a lock file says.
+    """Whether a provider's pin is only the lowest release that the deployment may have.
 
-    The `common` ones hold the others' base classes, so they must fit whichever release stands for those.
+    Images and managed services bring their own providers, whatever a lock file says. The `common` providers
+    hold the others' base classes, so they must fit whichever release is chosen for the others.
     """
     return "providers" in name and bool(re.fullmatch(LOCK_FILE, file.name) or "common" in name)
 
@@ -122,7 +123,7 @@ def _specifier(written: str) -> str | None:
     """Rewrite a version as a PEP 440 specifier, which Poetry's `^2.7` and a bare `2.7.1` are not."""
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    text = re.sub(r"\s|\+[\w.]+", "", written)
+    text = re.sub(r"\s|\+[\w.]+", "", written).replace("===", "==")
     if match := re.fullmatch(r"([\^~])(\d+)(\.\d+)?(\.\d+)?", text):
         operator, major, minor, _ = match.groups()
         text = (

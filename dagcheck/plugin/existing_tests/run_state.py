@@ -17,6 +17,7 @@ from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.installed import airflow_object
 from dagcheck.standin.runtime.run_state import RunState
 from dagcheck.standin.runtime.variables import Variable
+from dagcheck.standin.runtime.xcoms import InstanceXComs
 from dagcheck.standin.timing.timezone import convert_to_utc, utcnow
 from dagcheck.templates import PreviousSuccess
 from dagcheck.templates.accessors import Variables
@@ -56,6 +57,12 @@ class StoredRunState(RunState):
             self.instances[instance] = airflow_object(TASK_INSTANCE).dagcheck_of(self, instance)
         return self.instances[instance]
 
+    def pushed_by(self, instance: Instance) -> InstanceXComs:
+        """The XComs of one task instance. They start empty if it has not run yet."""
+        index = -1 if instance.map_index is None else instance.map_index
+        earlier = next(iter(self.xcoms.of_task(instance.task_id, index)), None)
+        return earlier or self.xcoms.start_instance(instance)
+
     def task_instances(self) -> list[Any]:
         return super().task_instances() if self.view else list(self.instances.values())
 
@@ -76,7 +83,7 @@ class StoredRunState(RunState):
 
 
 def _slot_of(row: DagRun) -> Slot:
-    """In the context, only a run that was triggered from outside has its own date for its neighbours'."""
+    """Give a run's dates. In a manual run, the context's previous and next dates are the run's own."""
     moments = (row.dagcheck_date, row.data_interval_start, row.data_interval_end)
     date, start, end = (moment and plain_utc(convert_to_utc(moment)) for moment in moments)
     is_manual = row.external_trigger or not core_versions.DAG_RUN_READS_DATABASE[current().airflow]

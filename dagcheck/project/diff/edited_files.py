@@ -10,7 +10,8 @@ from dagcheck.model.fingerprint import Fingerprint
 from dagcheck.model.location import Location
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.project.diff.changes import Change, Kind
-from dagcheck.project.diff.edits import UNSTABLE, Edited, ShownByRuns
+from dagcheck.project.diff.coverage import UNSTABLE, RunCoverage
+from dagcheck.project.diff.edits import Edited
 from dagcheck.project.diff.playing import Playing
 from dagcheck.project.diff.revision import Export
 from dagcheck.project.diff.scripts import Scripts
@@ -27,7 +28,9 @@ class EditedFiles:
     """`sources` has the edited Python files, and `data` all the others."""
 
     def __init__(self, before: Side, after: Side, export: Export | None) -> None:
-        self._before, self._after = before, after
+        assert after.project  # Only the earlier side can lack the project.
+        self._before, self._after, self._setup = before, after, after.project.setup
+        self._scripts = Scripts(self._setup)
         paths = [path for path in export.changed if not is_scenario_file(path)] if export else []
         python = [path for path in paths if path.suffix == ".py"]
         self.sources = {str(path): SourceEdit(export.of(path), path) for path in python if export}
@@ -36,18 +39,14 @@ class EditedFiles:
     @property
     def affect_every_dag(self) -> bool:
         """Any task may read a file of data or of settings, and any may meet one of the team's fakes."""
-        fakes = self._after.project.setup.fakes if self._after.project else []
-        return bool(self.data) or not self.sources.keys().isdisjoint(fakes)
+        return bool(self.data) or not self.sources.keys().isdisjoint(self._setup.fakes)
 
     @property
     def with_uncalled_hooks(self) -> list[str]:
-        return [
-            file
-            for file, edit in self.sources.items()
-            if file.endswith("airflow_local_settings.py")
-            and edit.uses(*UNCALLED_HOOKS)
-            and not edit.is_cosmetic
-        ]
+        edits = {
+            file: edit for file, edit in self.sources.items() if file.endswith("airflow_local_settings.py")
+        }
+        return [file for file, edit in edits.items() if edit.uses(*UNCALLED_HOOKS) and not edit.is_cosmetic]
 
     def sources_read_by(self, file: str) -> dict[str, SourceEdit]:
         return {name: self.sources[name] for name in self._read_by(file) & self.sources.keys()}
@@ -64,7 +63,7 @@ class EditedFiles:
         if not (guess := self.guess_behind(dag.file)):
             return
         file = self._after.files[dag.file]
-        run_by_tasks = {at for prints in file.dags.values() for at in prints.task_functions}
+        run_by_tasks = {at for fingerprints in file.dags.values() for at in fingerprints.task_functions}
         asking = {each.location.file for each in file.loaded.unknowns if each.location} | {dag.file}
         edits = [self.sources[name] for name in sorted(asking & self.sources.keys())]
         if places := [place(at) for edit in edits for at in edit.edited_choices(run_by_tasks)]:
@@ -81,19 +80,18 @@ class EditedFiles:
             files |= {task_id: files.get(task_id, at_load) | sources for task_id in random_at_load}
         return [_edited_data(dag, task_id, read, UNSTABLE) for task_id, read in files.items() if read]
 
-    def not_read_by_runs(self, dag: Dag, shown: ShownByRuns) -> Iterator[Change]:
+    def not_read_by_runs(self, dag: Dag, coverage: RunCoverage) -> Iterator[Change]:
         """Report the edited files that a task may read in work which no run has done."""
-        prints, project = self._after.fingerprints(dag.dag_id), self._after.project
-        if not (prints and project):
+        if not (fingerprints := self._after.fingerprints(dag.dag_id)):
             return
         others = self._in_subfolders - self._read_by(dag.file)
-        for task_id, values in prints.tasks.items():
+        for task_id, values in fingerprints.tasks.items():
             task = dag.tasks[task_id]
             if task.runs_user_code:
                 files = with_open_names(self.data, values.values())
-                reason = shown.gap_in_run(task) if files else None
-            elif task_id in prints.recorded:
-                files = in_named_folders(others, values.values(), project.setup)
+                reason = coverage.gap_in_run(task) if files else None
+            elif task_id in fingerprints.recorded:
+                files = in_named_folders(others, values.values(), self._setup)
                 files += run_as_modules(self.sources, values.values())
                 files += self._behind_scripts(values.values())
                 reason = "the task names their folder, module or script, which another system may run or read"
@@ -106,18 +104,13 @@ class EditedFiles:
         edited = self.data | {file for file, edit in self.sources.items() if not edit.is_cosmetic}
         return edited & self._scripts.reached_from(values) if edited else set()
 
-    @cached_property
-    def _scripts(self) -> Scripts:
-        assert self._after.project
-        return Scripts(self._after.project.setup)
-
     def _read_by(self, file: str) -> set[str]:
         return self._after.files[file].loaded.inputs.files
 
     @cached_property
     def _in_subfolders(self) -> set[str]:
-        """Leave out what lies right in the DAG folder or in one above it. A command may only start there."""
-        dags = Path(self._after.project.setup.dag_folder) if self._after.project else Path()
+        """The edited files, except those directly in or above the DAG folder, where any command may start."""
+        dags = Path(self._setup.dag_folder)
         return {file for file in (*self.data, *self.sources) if not dags.is_relative_to(Path(file).parent)}
 
     def _with_edited_load(self, dag: Dag, suspects: set[str | None]) -> set[str]:
@@ -138,6 +131,6 @@ def _edited_data(dag: Dag, task_id: str | None, files: set[str], reason: str) ->
 
 def _compared_places(side: Side, dag_id: str, suspects: set[str | None]) -> set[Location]:
     """Give the starts of the tasks' functions, and the calls that make tasks other than the suspects."""
-    tasks, prints = side.dags[dag_id].tasks.values(), side.fingerprints(dag_id)
+    tasks, fingerprints = side.dags[dag_id].tasks.values(), side.fingerprints(dag_id)
     others = {task.location for task in tasks} - {task.location for task in tasks if task.task_id in suspects}
-    return others | (prints.task_functions if prints else set())
+    return others | (fingerprints.task_functions if fingerprints else set())

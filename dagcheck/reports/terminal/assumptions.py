@@ -14,9 +14,9 @@ def made_up(
     assumptions: Assumptions,
     width: int | None = None,
     limit: int | None = UNKNOWNS_SHOWN,
-    lister: str = "--format json",
+    list_flag: str = "--format json",
 ) -> Iterator[str]:
-    """List the most used unknowns. The flag `lister` lists those beyond the limit."""
+    """List the most used unknowns. The flag `list_flag` lists those beyond the limit."""
     if not (unknowns := assumptions.unknowns):
         return
     yield line(tinted("assumed", "Made up"), ", and what would settle each:")
@@ -29,7 +29,7 @@ def made_up(
             yield line(what, indent=2)
             yield line(remedy, indent=4)  # It is not wrapped, so that it can be copied.
     if rest := len(every) - len(rows):
-        yield line(f"and {rest:,} more, which `{lister}` lists", indent=2)
+        yield line(f"and {rest:,} more, which `{list_flag}` lists", indent=2)
 
 
 def _remedies(unknowns: list[Unknown], joins_packages: bool) -> Iterator[tuple[str, Ink]]:
@@ -52,11 +52,15 @@ def assumed_tasks(assumptions: Assumptions, qualified: bool = True) -> Iterator[
 
 def with_assumed(last_line: str, *assumptions: Assumptions) -> str:
     """Give a report's last line, followed by how much it rests on."""
+    words = ", ".join(assumed_counts(*assumptions))
+    return f"{last_line}; {line(tinted('assumed', words))}" if words else last_line
+
+
+def assumed_counts(*assumptions: Assumptions) -> list[str]:
     tasks = {task for each in assumptions for task in each.tasks}
     unknowns = {str(unknown) for each in assumptions for unknown in each.unknowns}
     counts = ((len(tasks), "task", "assumed"), (len(unknowns), "value", "made up"))
-    words = ", ".join(f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number)
-    return f"{last_line}; {line(tinted('assumed', words))}" if words else last_line
+    return [f"{counted(number, noun)} {verb}" for number, noun, verb in counts if number]
 
 
 def closing(what: str, assumptions: Assumptions) -> list[str]:

@@ -7,6 +7,11 @@ import { gravity, withSymbol } from "page/states.js";
 const LANE = 14;
 const PADDING = 5;
 const POOL_HEIGHT = 44;
+const DEADLINE_LOOKS = new Map([
+  [true, ["met", "hue0"]],
+  [false, ["missed", "failed"]],
+  [null, ["not decided", "unknown"]],
+]);
 
 export function axisRow(scale) {
   const labels = scale.ticks().map(({ at, label }) => svg("text", { x: x(scale, at), dx: 4, y: 16 }, label));
@@ -56,9 +61,13 @@ export function poolRow(scale, { name, slots, peak, load }) {
     { viewBox: `0 0 100 ${POOL_HEIGHT}`, preserveAspectRatio: "none" },
     svg("path", { class: "load", d: `M0 ${POOL_HEIGHT}${steps.join("")}H100V${POOL_HEIGHT}Z` }),
   );
-  const limit = slots === peak && svg("line", { class: "limit", x2: "100%", y1: level(peak), y2: level(peak) });
+  const limit =
+    slots === peak && svg("line", { class: "limit", x2: "100%", y1: level(peak), y2: level(peak) });
   const size = slots === null ? ", no limit given" : ` of ${counted(slots, "slot")}`;
-  const label = [html("span", { title: name }, name), html("span", { class: "quiet" }, `peak ${peak}${size}`)];
+  const label = [
+    html("span", { title: name }, name),
+    html("span", { class: "quiet" }, `peak ${peak}${size}`),
+  ];
   return row("pool", label, drawing(scale, POOL_HEIGHT, [area, limit]));
 }
 
@@ -86,14 +95,17 @@ function bar(scale, lane, { state, work, waits, title, target }, isSelected) {
     ...work.map(([start, end]) => stretch("working", start, end)),
   ].filter(Boolean);
   const attributes = { class: "bar", "data-tone": state, "aria-current": isSelected || null };
-  return parts.length > 0 && svg("g", { ...attributes, onclick: () => go(target) }, svg("title", {}, title), parts);
+  return (
+    parts.length > 0 && svg("g", { ...attributes, onclick: () => go(target) }, svg("title", {}, title), parts)
+  );
 }
 
 function deadlineMarks(scale, dag) {
   const own = scale.content.deadlines.filter((mark) => mark.dag === dag && scale.shows(mark.at, mark.at));
-  return own.map(({ name, at, is_late: isLate }) => {
-    const title = svg("title", {}, `The deadline of ${name} is ${isLate ? "missed" : "met"}`);
-    return vertical(scale, at, { class: "deadline", "data-tone": isLate ? "failed" : "hue0" }, title);
+  return own.map(({ name, at, is_met: isMet }) => {
+    const [word, tone] = DEADLINE_LOOKS.get(isMet);
+    const title = svg("title", {}, `The deadline of ${name} is ${word}`);
+    return vertical(scale, at, { class: "deadline", "data-tone": tone }, title);
   });
 }
 
