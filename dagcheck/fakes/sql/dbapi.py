@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, Self
 
@@ -12,7 +12,7 @@ from dagcheck.fakes.partial import PartialFake
 from dagcheck.fakes.sql import copying, errors
 from dagcheck.fakes.sql.batches import execute_many
 from dagcheck.fakes.sql.database import Database
-from dagcheck.fakes.sql.dialects import POSTGRES, SNOWFLAKE
+from dagcheck.fakes.sql.dialects import MYSQL, POSTGRES, SNOWFLAKE
 from dagcheck.fakes.sql.literals import quote, quote_name
 from dagcheck.fakes.sql.outcomes import Description, Result
 from dagcheck.fakes.sql.parameters import bind
@@ -21,6 +21,13 @@ from dagcheck.fakes.sql.session import Session
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.sandbox import current
 from dagcheck.unknowns.placeholder import Placeholder
+
+# Each driver has its own keywords for the two arguments of `execute` and `executemany`.
+STATEMENT_KEYWORDS = ("query", "operation", "command")
+PARAMETER_KEYWORDS = (
+    *("args", "parameters", "params", "vars"),
+    *("param_sets", "params_seq", "seq_of_parameters", "seq_params", "seqparams", "vars_list"),
+)
 
 
 class Cursor(PartialFake):
@@ -38,28 +45,32 @@ class Cursor(PartialFake):
         self.closed = False
         self._rows: deque[Any] = deque()
 
-    def execute(self, query: Any, vars: Any = None, *, params: Any = None, **options: Any) -> Any:
-        self.query = (text := text_of(query)).encode(errors="replace")
-        by_name = options.get("args", options.get("parameters", params))  # each driver has its own keyword
-        return self._show(self._session().execute(text, by_name if vars is None else vars))
+    def execute(self, *args: Any, **options: Any) -> Any:
+        sql, parameters = statement_and_parameters(args, options)
+        self.query = sql.encode(errors="replace")
+        return self._show(self._session().execute(sql, parameters))
 
-    def executemany(self, query: Any, vars_list: Iterable[Any], **options: Any) -> Any:
-        return self._show(execute_many(self._session(), text_of(query), vars_list))
+    def executemany(self, *args: Any, **options: Any) -> Any:
+        return self._show(execute_many(self._session(), *statement_and_parameters(args, options)))
 
     def callproc(self, name: str, parameters: Sequence[Any] = ()) -> Sequence[Any]:
         verb = "SELECT * FROM" if self.connection.dialect is POSTGRES else "CALL"
         self.execute(f"{verb} {name}({', '.join(['%s'] * len(parameters))})", parameters)
         return parameters
 
-    def mogrify(self, query: Any, vars: Any = None) -> bytes:
-        return bind(text_of(query), vars, self.connection.dialect).encode()
+    def mogrify(self, query: Any, vars: Any = None) -> Any:
+        sql = bind(text_of(query), vars, self.connection.dialect)
+        return sql if self.connection.dialect is MYSQL else sql.encode()
 
     def fetchone(self) -> Any:
         return next(iter(self.fetchmany(1)), None)
 
     def fetchmany(self, size: int | None = None) -> list[Any]:
-        if self.description is None and self.connection.dialect is POSTGRES:
-            raise errors.ProgrammingError("no results to fetch")
+        if self.connection.dialect is POSTGRES:
+            if self.closed or (self.connection.closed and self.connection.closes_its_cursors):
+                raise errors.InterfaceError("cursor already closed")
+            if self.description is None:
+                raise errors.ProgrammingError("no results to fetch")
         count = min(self.arraysize if size is None else size, len(self._rows))
         return [self._rows.popleft() for _ in range(count)]
 
@@ -112,9 +123,9 @@ class Cursor(PartialFake):
         return self
 
     def __next__(self) -> Any:
-        if not self._rows:
-            raise StopIteration
-        return self._rows.popleft()
+        if rows := self.fetchmany(1):
+            return rows[0]
+        raise StopIteration
 
     def __enter__(self) -> Self:
         return self
@@ -169,6 +180,7 @@ class PlainConnection(PartialFake):
     stands_for = "connection"
     absent = ("execute", "transaction")
     encoding = "UTF8"
+    closes_its_cursors = True
 
     def __init__(self, database: Database, /, **options: Any) -> None:
         database.note_session_options(options)
@@ -187,12 +199,15 @@ class PlainConnection(PartialFake):
 
     @autocommit.setter
     def autocommit(self, value: bool) -> None:
+        if self.dialect is POSTGRES and self.session.is_in_transaction:
+            raise errors.ProgrammingError("set_session cannot be used inside a transaction")
         self.session.autocommit = bool(value)
 
     def set_session(self, *, autocommit: bool | None = None, **settings: object) -> None:
         self.autocommit = self.autocommit if autocommit is None else autocommit
 
     def set_isolation_level(self, level: int | None) -> None:
+        self.rollback()  # psycopg2 does this too.
         self.autocommit = level == 0
 
     def cursor(self, name: Any = None, cursor_factory: Any = None, **options: Any) -> Cursor:
@@ -235,8 +250,10 @@ class PlainConnection(PartialFake):
 class Connection(PlainConnection):
     """A connection with psycopg 3's shortcuts, for every driver that is not known to lack them."""
 
+    closes_its_cursors = False
+
     def result_of_execute(self, cursor: Cursor) -> object:
-        return cursor
+        return cursor.rowcount if self.dialect is MYSQL else cursor
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Cursor:
         cursor = self.cursor()
@@ -245,7 +262,7 @@ class Connection(PlainConnection):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        autocommit, self.autocommit = bool(self.autocommit), False
+        autocommit, self.session.autocommit = self.session.autocommit, False
         try:
             yield
         except BaseException:
@@ -254,7 +271,7 @@ class Connection(PlainConnection):
         else:
             self.commit()
         finally:
-            self.autocommit = autocommit
+            self.session.autocommit = autocommit
 
 
 class EitherConnection(Connection):
@@ -292,6 +309,13 @@ class _ChainedCursor:
 def _doubt_driver() -> None:
     remedy = "`cursor.execute(...)` as a statement of its own, which works with psycopg2 too"
     current().mark(UnknownKind.SQL, "whether the driver is psycopg or psycopg2", remedy)
+
+
+def statement_and_parameters(args: Sequence[Any], options: Mapping[str, Any]) -> tuple[str, Any]:
+    given = [*args, *(options[name] for name in STATEMENT_KEYWORDS + PARAMETER_KEYWORDS if name in options)]
+    if not given:
+        raise TypeError("function missing required argument 'query' (pos 1)")
+    return text_of(given[0]), given[1] if len(given) > 1 else None
 
 
 def text_of(query: Any) -> str:

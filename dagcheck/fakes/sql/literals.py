@@ -78,7 +78,9 @@ def _string(value: str, dialect: Dialect) -> str:
 
 
 def _number(value: Any) -> str:
-    if not isinstance(value, Integral) and not math.isfinite(value):
+    if isinstance(value, Integral):
+        value = int(value)  # A member of an enum would be written as its name.
+    elif not math.isfinite(value):
         return f"'{Decimal(value)}'::float"
     return f" {value}" if value < 0 else str(value)  # `1-%s` must not become a comment
 

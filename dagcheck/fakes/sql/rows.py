@@ -36,9 +36,18 @@ class DictRow(list[Any]):
 
     def __init__(self, names: list[str], values: Sequence[Any]) -> None:
         super().__init__(values)
-        self._by_name = dict(zip(names, values, strict=False))
-        self.keys, self.values = self._by_name.keys, self._by_name.values
-        self.items, self.get = self._by_name.items, self._by_name.get
+        self._positions = {name: position for position, name in enumerate(names)}
+
+    def copy(self) -> Any:
+        return {name: self[name] for name in self._positions}
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("get", "items", "keys", "values"):
+            raise AttributeError(f"'DictRow' object has no attribute {name!r}")
+        return getattr(self.copy(), name)
 
     def __getitem__(self, key: Any) -> Any:
-        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
+        return super().__getitem__(self._positions[key] if isinstance(key, str) else key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(self._positions[key] if isinstance(key, str) else key, value)

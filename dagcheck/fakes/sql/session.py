@@ -59,6 +59,7 @@ class Session:
     def __init__(self, database: Database, *, recorded: bool = True) -> None:
         self.database = database
         self.autocommit = database.dialect.autocommits
+        self.is_in_transaction = False  # one that the driver has begun, because autocommit is off
         self._recorded = recorded
         self._shared = database.sandbox.service(RunState)
         self._shared.sessions.add(self)
@@ -199,7 +200,7 @@ class Session:
         if self._aborted and not BACK_TO_SAVEPOINT.match(code):
             message = "current transaction is aborted, commands ignored until end of transaction block"
             raise Rejected("25P02", message)
-        self._aborted = False
+        self._aborted, self.is_in_transaction = False, not self.autocommit
         if answer := self.database.answer(statement):
             return answer
         if not self.database.is_known:
@@ -271,7 +272,7 @@ class Session:
             self._end(keep=command == "commit" and not self._aborted)
 
     def _end(self, *, keep: bool) -> None:
-        self._begun = self._aborted = False
+        self._begun = self._aborted = self.is_in_transaction = False
         self._uncommitted = set()
         try:
             if self._link and keep:

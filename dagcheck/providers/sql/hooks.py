@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from dagcheck.fakes.sql import dbapi
+from dagcheck.fakes.sql import dbapi, errors
 from dagcheck.fakes.sql.connecting import connect
 from dagcheck.fakes.sql.database import SESSION_OPTIONS, Database
 from dagcheck.fakes.sql.dialects import MSSQL, MYSQL, OTHER, POSTGRES, SNOWFLAKE, Dialect
@@ -29,6 +29,7 @@ from dagcheck.providers.sql.handlers import (
     return_single_query_results,
 )
 from dagcheck.sandbox import current
+from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.runtime.connection_hooks import hook_of_type
 from dagcheck.standin.runtime.connections import BaseHook, need_connection
 from dagcheck.unknowns.placeholder import made_up, unknown_of
@@ -181,7 +182,7 @@ class DbApi(FakeHook):
         with closing(self.get_conn()) as conn, warnings.catch_warnings(action="ignore", category=UserWarning):
             if df_type == "pandas":
                 frames = library.read_sql(sql, con=conn, params=parameters, **kwargs)
-                return iter(list(frames)) if "chunksize" in kwargs else frames
+                return iter(list(frames)) if kwargs.get("chunksize") else frames
             self._run_command(cursor := conn.cursor(), sql, parameters)
             names = [column[0] for column in cursor.description]
             return library.DataFrame(cursor.fetchall(), schema=names, orient="row")
@@ -206,7 +207,10 @@ class DbApi(FakeHook):
                 conn.commit()
 
     def test_connection(self) -> tuple[bool, str]:
-        return bool(self.get_first("select 1")), "Connection successfully tested"
+        try:
+            return bool(self.get_first("select 1")), "Connection successfully tested"
+        except (errors.Error, AirflowException) as error:
+            return False, str(error)
 
     @staticmethod
     def strip_sql_string(sql: str) -> str:

@@ -179,3 +179,66 @@ def test_what_psycopg2_refuses_fails_the_task(run_task, call, error):
 def test_a_doubled_percent_is_one_even_if_the_parameters_are_empty(db):
     run = db(tables={"t": []})
     assert (run("SELECT '%%'", ()), run("SELECT '%%'")) == ([("%",)], [("%%",)])
+
+
+@pytest.mark.parametrize(
+    ("misuse", "error"),
+    [
+        ("cursor.close(); cursor.fetchall()", "InterfaceError"),
+        ("conn.close(); list(cursor)", "InterfaceError"),
+        ("conn.autocommit = True", "ProgrammingError"),
+    ],
+)
+def test_psycopg2_refuses_calls_in_the_wrong_order(run_task, misuse, error):
+    body = f"""
+        conn = PostgresHook("db").get_conn()
+        cursor = conn.cursor()
+        cursor.execute("SELECT 1")
+        conn.commit()
+        conn.autocommit = False
+        cursor.execute("SELECT 1")
+        {misuse}
+    """
+    task = run_task(body, "2.11")["work"]
+    assert (task.failure.type, len(task.effects)) == (error, 2)
+
+
+def test_psycopg2s_statements_and_rows_can_be_changed(run_task):
+    body = """
+        import enum
+        from psycopg2 import extras, sql
+
+        statement = sql.SQL("SELECT")
+        statement += sql.Literal(enum.Enum("Level", {"LOW": 1}, type=int).LOW)
+        statement += sql.Identifier("level")
+        cursor = PostgresHook("db").get_conn().cursor(cursor_factory=extras.DictCursor)
+        cursor.execute(statement.join(" "))
+        row = cursor.fetchone()
+        row["level"] += 1
+        return row[0], row.copy(), dict(row)
+    """
+    assert result(run_task(body, "2.11")) == [2, {"level": 2}, {"level": 2}]
+
+
+def test_pymysql_has_its_own_keywords_and_counts_rows(run_task):
+    body = """
+        import pymysql
+
+        cursor = pymysql.connect(host="my.test", db="shop").cursor()
+        cursor.execute(query="CREATE TABLE t (id int)")
+        inserted = cursor.executemany("INSERT INTO t VALUES (%s)", args=[(1,), (2,)])
+        return inserted, cursor.execute(cursor.mogrify("SELECT * FROM t") + " WHERE id = 1")
+    """
+    assert result(run_task(body)) == [2, 1]
+
+
+def test_a_hook_reads_one_frame_if_the_chunk_size_is_none(run_task):
+    pytest.importorskip("pandas")
+    body = " return PostgresHook('db').get_pandas_df('SELECT 1', chunksize=None).shape"
+    assert result(run_task(body)) == [1, 1]
+
+
+def test_a_hooks_test_of_its_connection_returns_the_error(run_task):
+    world = {**WORLD, "sql": {"db": {"answers": [{"match": "*", "error": "it is down"}]}}}
+    run = run_task(" return PostgresHook('db').test_connection()", world=world)
+    assert result(run) == [False, "it is down"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dagcheck.fakes.sql.dialects import POSTGRES
 from dagcheck.fakes.sql.literals import literal, quote_name
@@ -16,7 +16,7 @@ class Composable:
         return self.string
 
     def __add__(self, other: Composable) -> Composed:
-        return Composed([self, other])
+        return Composed([self]) + other
 
     def __mul__(self, times: int) -> Composed:
         return Composed([self] * times)
@@ -25,10 +25,16 @@ class Composable:
         return f"{type(self).__name__}({self.string!r})"
 
 
-class Composed(Composable, list[Composable]):  # type: ignore[misc]
+class Composed(Composable):
     def __init__(self, parts: Iterable[Composable]) -> None:
-        list.__init__(self, parts)
-        super().__init__("".join(map(_text, self)))
+        self.seq = list(parts)
+        super().__init__("".join(map(_text, self.seq)))
+
+    def __iter__(self) -> Iterator[Composable]:
+        return iter(self.seq)
+
+    def __add__(self, other: Composable) -> Composed:
+        return Composed([*self, *(other if isinstance(other, Composed) else [other])])
 
     def join(self, joiner: str | SQL) -> Composed:
         return (SQL(joiner) if isinstance(joiner, str) else joiner).join(self)

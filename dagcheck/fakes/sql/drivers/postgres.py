@@ -80,14 +80,14 @@ class Pool:
 class Cursor3(dbapi.Cursor):
     """psycopg leaves parameters to the server, which takes them only as values in a single statement."""
 
-    def execute(self, query: Any, vars: Any = None, *, params: Any = None, **options: Any) -> Any:
-        given = params if vars is None else vars
+    def execute(self, *args: Any, **options: Any) -> Any:
+        sql, given = dbapi.statement_and_parameters(args, options)
         if are_given(given) and self.connection.session.database.can_be_inspected():
             numbers = count(1)
-            as_sent = fill(dbapi.text_of(query), given, POSTGRES, lambda value: f"${next(numbers)}")
+            as_sent = fill(sql, given, POSTGRES, lambda value: f"${next(numbers)}")
             if not _takes_parameters(as_sent):
                 return super().execute(as_sent)
-        return super().execute(query, given, **options)
+        return super().execute(sql, given)
 
 
 def _takes_parameters(sql: str) -> bool:
