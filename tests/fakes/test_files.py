@@ -303,3 +303,35 @@ def test_pandas_reads_back_what_it_wrote(guarded, folder, name, kind):
     outcome = guarded.certain(task, f"{folder}/{name}", kind)
     assert outcome.value == [1, 2]
     assert {effect["path"] for effect in outcome.effects} == {f"{folder}/{name}"}
+
+
+def misname(root, call):
+    import os
+    import shutil
+    from pathlib import Path
+
+    file = f"{root}/a"
+    Path(file).touch()
+    os.symlink("nowhere", f"{root}/link")
+    calls = {
+        "makedirs": lambda: os.makedirs(os.path.dirname("a.csv"), exist_ok=True),
+        "open": lambda: open("", "w").close(),
+        "link": lambda: os.symlink(file, f"{root}/link"),
+        "copy": lambda: shutil.copy(file, f"{root}/archive/"),
+        "rename": lambda: os.rename(file, f"{root}/archive/"),
+    }
+    try:
+        calls[call]()
+    except OSError as error:
+        return type(error).__name__
+
+
+@pytest.mark.parametrize("call", ["makedirs", "open", "link", "copy", "rename"])
+def test_a_path_that_no_new_file_can_have_fails_as_on_a_real_disk(guarded, tmp_path, call):
+    assert guarded.certain(misname, "/tmp", call, **COMPLETE).value == misname(tmp_path, call)
+
+
+def test_a_copy_into_a_folder_that_the_world_lacks_is_unknown_and_makes_no_file_of_that_name(guarded):
+    outcome = guarded(misname, "/tmp", "copy")
+    assert [unknown["name"] for unknown in outcome.unknowns] == ["/tmp/archive/"]
+    assert "/tmp/archive" not in [effect["path"] for effect in outcome.effects]

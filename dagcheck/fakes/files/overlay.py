@@ -133,8 +133,9 @@ class Overlay:
     def for_writing(self, path: str, flags: int) -> Node:
         """The run's own copy of the file, made now if need be."""
         name = self.tree.canonical(path)
-        node = self.tree.find(name) if flags & os.O_CREAT else self.existing(path)
+        node = self.tree.find(name) if path and flags & os.O_CREAT else self.existing(path)
         if node is None:
+            self._refuse_as_folder(path, errno.EISDIR)
             self._prepare_for(path)
         elif flags & os.O_EXCL:
             raise failure(errno.EEXIST, path)
@@ -154,9 +155,7 @@ class Overlay:
 
     def mkdir(self, path: str) -> None:
         name = self.tree.canonical(path)
-        if self.tree.find(name):
-            raise failure(errno.EEXIST, path)
-        self._prepare_for(path)
+        self._claim(path)
         self.tree.put(name, self.tree.new_node(name, is_folder=True))
         for spelling in (path, os.path.join(path, "")):  # whether it was there before no longer matters
             self._sandbox.journal.unknowns.pop((UnknownKind.FILE, self._shown(spelling)), None)
@@ -188,6 +187,8 @@ class Overlay:
         if is_folder and new in self.tree.links:
             raise failure(errno.ENOTDIR, to)
         if (occupant := self.tree.find(new)) is None:
+            if not is_folder:
+                self._refuse_as_folder(to, errno.ENOTDIR)
             self._prepare_for(to)
         elif occupant.is_folder != is_folder:
             raise failure(errno.EISDIR if occupant.is_folder else errno.ENOTDIR, to)
@@ -225,7 +226,8 @@ class Overlay:
 
     def utime(self, path: str, modified: float | None) -> None:
         moment = self._sandbox.clock.now.timestamp() if modified is None else modified
-        self.tree.put(self.tree.canonical(path), replace(self.existing(path), modified=moment))
+        node = self.existing(path, only_testing=True)  # `Path.touch` tries this before it makes the file.
+        self.tree.put(self.tree.canonical(path), replace(node, modified=moment))
 
     def _move(self, old: str, new: str) -> None:
         self.tree.links.pop(new, None)
@@ -240,9 +242,19 @@ class Overlay:
             self.tree.remove(old)
 
     def _claim(self, path: str) -> None:
-        if self.tree.find(self.tree.canonical(path)):
+        """See that a new folder or link can have this path."""
+        if not path:
+            raise failure(errno.ENOENT, path)
+        name = self.tree.canonical(path, follow=False)
+        if name in self.tree.links or self.tree.find(name):
             raise failure(errno.EEXIST, path)
         self._prepare_for(path)
+
+    def _refuse_as_folder(self, path: str, code: int) -> None:
+        """No file has a path that ends in a slash. `shutil.copy` tries one if it finds no folder there."""
+        if path.endswith(os.sep):
+            self._mark_missing(path)
+            raise failure(code, path)
 
     def _prepare_for(self, path: str) -> None:
         """See that a new file's folder exists."""
