@@ -228,3 +228,23 @@ def test_a_task_goes_on_with_an_unknown_in_place_of_a_missing_object(dag_of, rea
         "s3://out/copy",
     )
     assert dag.simulate(DAY, connections=SFTP, complete=["files"])["t"].state == "failed"
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["frame.to_parquet('s3://lake/out', partition_cols=['day'])", "pandas.read_parquet('s3://lake/in/')"],
+)
+def test_a_folder_of_parquet_files_in_the_store_is_an_unknown(dag_of, call):
+    pytest.importorskip("pandas")
+    dag = dag_of(f"""
+        @task
+        def t():
+            import pandas
+
+            frame = pandas.DataFrame([dict(day=1, amount=2)])
+            frame.to_parquet("s3://lake/in/1.parquet")
+            {call}
+        t()
+    """)
+    task = dag.simulate(DAY, complete=["files"])["t"]
+    assert (task.state, task.how) == ("unknown", "assumed")

@@ -4,7 +4,9 @@ from types import ModuleType
 from typing import Any
 
 from dagcheck.fakes.files import overlay
+from dagcheck.fakes.objects.store import store
 from dagcheck.fakes.objects.streams import open_object
+from dagcheck.fakes.refusal import refuse
 from dagcheck.model.regex import regex
 
 STORE_URL = regex(r"(?!(?:https?|ftp|file)://)[a-z][a-z0-9]*://")
@@ -47,6 +49,8 @@ def patch_parquet(parquet: ModuleType) -> None:
         path: Any, fs: Any, storage_options: Any = None, mode: str = "rb", **rest: Any
     ) -> Any:
         url = parquet.stringify_path(path)
+        if _is_in_store(url) and (rest.get("is_dir") or store().is_folder(url)):
+            refuse(f"use the folder {url} as one Parquet table")
         if not _is_in_store(url) and (fs or rest.get("is_dir") or not _is_one_file(url)):
             return resolve(path, fs, storage_options, mode, **rest)
         handles = parquet.get_handle(url, mode, is_text=False)
