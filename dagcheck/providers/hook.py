@@ -21,7 +21,6 @@ class FakeHook(BaseHook):
 def listed_connection(conn_id: str | None) -> Connection | None:
     """Give the connection if the world has it. Like `need_connection`, this makes nothing up."""
     need_connection(conn_id)
-    found: Connection | None = (
-        Connection.get(str(conn_id)) if str(conn_id) in current().world.connections else None
-    )
+    is_listed = str(conn_id) in current().world.connections
+    found: Connection | None = Connection.get(str(conn_id)) if is_listed else None
     return found

@@ -2,58 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from math import ceil
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from dagcheck.engine import races
 from dagcheck.engine.board import Board, Entry
-from dagcheck.engine.contract import AssetUpdate, AttemptResult, Awaited, Ending, Executor, RunKey, Simulation
+from dagcheck.engine.contract import AttemptResult, Awaited, Ending, Executor, Simulation
 from dagcheck.engine.dag_run import DagRun, RunInputs, fate_of
-from dagcheck.engine.deployment.agenda import HORIZON, Agenda, Event
-from dagcheck.engine.deployment.slots import Queue, Request
+from dagcheck.engine.deployment.agenda import HORIZON, Event
+from dagcheck.engine.deployment.slots import Request
 from dagcheck.engine.recording import InstantReplay, Recording
 from dagcheck.engine.scheduler import Order, play
 from dagcheck.engine.trigger_rules import WAIT
 from dagcheck.engine.undecided import UndecidedChoices
-from dagcheck.model.dag import Role, Task
+from dagcheck.model.dag import Role
 from dagcheck.model.run import State
-from dagcheck.model.timeline import Obstacle, Ref, TimedTask, Wait
+from dagcheck.model.timeline import Obstacle, TimedTask, Wait
+
+if TYPE_CHECKING:
+    from dagcheck.engine.deployment.surroundings import RunSurroundings
 
 # A run on a shared clock cannot start again when its choices grow too many, so it approximates from here on.
 EXACT_NODES = 30_000
-
-
-class Surroundings(Protocol):
-    """What a run needs from the deployment that it is part of."""
-
-    agenda: Agenda
-    queue: Queue
-
-    def request_for(self, entry: Entry) -> Request: ...
-
-    def enqueue(self, request: Request, start: Callable[[], None]) -> None:
-        """Call `start` once the request has its slots."""
-
-    def resume(self, start: Callable[[], None]) -> None:
-        """Call `start` together with the attempts that get a slot at this moment."""
-
-    def watch(self, keys: Sequence[RunKey], on_change: Callable[[], bool]) -> None:
-        """Call `on_change` whenever one of these runs has changed, until it returns true."""
-
-    def refs(self, awaited: Awaited) -> list[Ref]:
-        """Return the awaited runs or tasks that exist by now, the one that ends last at the end."""
-
-    def unmet_past(self, task: Task) -> tuple[RunKey, Ref] | None:
-        """Return what `depends_on_past` still waits for in the previous run."""
-
-    def publish(self, updates: Sequence[AssetUpdate], by: Ref, certain: bool) -> None: ...
-
-    def changed(self) -> None:
-        """Ask for a pass of the scheduler."""
 
 
 @dataclass(slots=True, eq=False)
@@ -68,7 +41,7 @@ class Job:
 
 
 class LiveRun(DagRun):
-    def __init__(self, inputs: RunInputs, executor: Executor, around: Surroundings) -> None:
+    def __init__(self, inputs: RunInputs, executor: Executor, around: RunSurroundings) -> None:
         board = Board(inputs.plan, self._on_settle)
         super().__init__(inputs, Recording(executor), board, UndecidedChoices.approximate(EXACT_NODES))
         self._around, self._agenda = around, around.agenda

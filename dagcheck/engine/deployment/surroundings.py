@@ -63,17 +63,21 @@ class RunSurroundings:
         return self._dag.limits.request(ref, entry.node, self._run.record.slot.logical_date, self._limits)
 
     def enqueue(self, request: Request, start: Callable[[], None]) -> None:
+        """Call `start` once the request has its slots."""
         self._shared.on_grant[request] = start
         self.queue.add(request)
 
     def resume(self, start: Callable[[], None]) -> None:
+        """Call `start` together with the attempts that get a slot at this moment."""
         self._shared.resumed.append(start)
 
     def watch(self, keys: Sequence[RunKey], on_change: Callable[[], bool]) -> None:
+        """Call `on_change` whenever one of these runs has changed, until it returns true."""
         for key in keys:
             self._shared.watchers.setdefault(key, []).append(on_change)
 
     def refs(self, awaited: Awaited) -> list[Ref]:
+        """Return the awaited runs or tasks that exist by now, the one that ends last at the end."""
         ends: dict[Ref, datetime | None] = {}
         for run in filter(None, map(self._shared.runs.get, awaited.runs)):
             known = self._shared.dags[run.record.dag_id].dag.tasks
@@ -86,6 +90,7 @@ class RunSurroundings:
         return by_end[-HOLDERS_NAMED:]
 
     def unmet_past(self, task: Task) -> tuple[RunKey, Ref] | None:
+        """Return what `depends_on_past` still waits for in the previous run."""
         if (previous := self._dag.previous(self._run)) is None:
             return None
         for task_id in [task.task_id, *(task.downstream if task.wait_for_downstream else ())]:
@@ -99,4 +104,5 @@ class RunSurroundings:
             self._shared.publish(Update(update, self.agenda.now, self._run, by, certain))
 
     def changed(self) -> None:
+        """Ask for a pass of the scheduler."""
         self._shared.changed_runs[self._run] = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -27,6 +28,11 @@ def content_of(data: Any, encoding: str = "utf-8") -> bytes:
     if unknown_of(data) or isinstance(data, str):
         return str(data).encode(encoding)
     return bytes(memoryview(data))
+
+
+def content_of_file(path: Any) -> bytes:
+    """Give the bytes that uploading a local file would store. Its path may be an unknown."""
+    return content_of(path) if unknown_of(path) else Path(path).read_bytes()
 
 
 class StoreClient(PartialFake):

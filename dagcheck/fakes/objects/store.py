@@ -98,6 +98,10 @@ class ObjectStore:
         folder = f"{canonical(url).rstrip('/')}/"
         return any(known.startswith(folder) for known in (*self._described, *self._changed))
 
+    def has_bucket(self, url: str) -> bool:
+        """Whether the world or the run has used the bucket. Its absence is unknown, as an object's is."""
+        return self.is_folder(url) or bool(self.under(f"{url}/"))
+
     def names_in(self, folder: str) -> list[str]:
         """List the objects and folders right inside a folder, as a file system would. It never marks."""
         folder = canonical(folder)

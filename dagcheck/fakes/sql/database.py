@@ -128,11 +128,15 @@ class Database:
     def uncertainty_of(self, table: str) -> Uncertainty | None:
         return self._uncertain_tables.get(table, self._uncertainty_of_all)
 
+    def missed_change(self, table: str) -> Unknown | None:
+        """Say why a statement that would have changed the table was not carried out, if there was one."""
+        uncertainty = self.uncertainty_of(table)
+        return uncertainty.unknown if uncertainty and uncertainty.misses_a_change else None
+
     def missing_table(self, table: str) -> Unknown | None:
         """Mark the attempt, unless it is a fact that there is no such table."""
-        uncertainty = self.uncertainty_of(table)
-        if uncertainty and uncertainty.misses_a_change:
-            return self._mark(uncertainty.unknown)
+        if cause := self.missed_change(table):
+            return self._mark(cause)
         if self.complete and not self.sandbox.journal.opaque_upstream:
             return None
         return self._mark(self._undefined(table))
@@ -183,6 +187,9 @@ class Database:
             if uncertainty := self.uncertainty_of(table):
                 self._mark(uncertainty.unknown)
 
+    def table_remedy(self, table: str) -> str:
+        return f"sql: {{{self.conn_id}: {{tables: {{{table}: [...]}}}}}}"
+
     def is_recording(self) -> bool:
         """Whether an operator's job is running on a database that the world does not describe."""
         return bool(self.sandbox.service(_jobs)) and not self.described
@@ -198,8 +205,7 @@ class Database:
         return [*left_out, *self.sandbox.journal.unknowns.values()]
 
     def _undefined(self, table: str) -> Unknown:
-        remedy = f"sql: {{{self.conn_id}: {{tables: {{{table}: [...]}}}}}}"
-        return Unknown(UnknownKind.TABLE, f"{self.conn_id}.{table}", remedy)
+        return Unknown(UnknownKind.TABLE, f"{self.conn_id}.{table}", self.table_remedy(table))
 
     def _comparable(self, text: str) -> str:
         if "/*" in text or "--" in text:

@@ -70,18 +70,7 @@ class NotSupportedError(DatabaseError):
     pass
 
 
-STANDARD = (
-    Warning,
-    Error,
-    InterfaceError,
-    DatabaseError,
-    DataError,
-    OperationalError,
-    IntegrityError,
-    InternalError,
-    ProgrammingError,
-    NotSupportedError,
-)
+STANDARD = (Warning, Error, InterfaceError, DatabaseError, *DatabaseError.__subclasses__())
 # By the first two characters of the SQLSTATE.
 CLASSES: dict[str, type[DatabaseError]] = {
     "0A": NotSupportedError,

@@ -25,12 +25,7 @@ def rows_of(conn_id: str, sql: str) -> list[tuple[Any, ...]]:
         except (errors.Error, sqlite3.Error) as error:
             raise UsageError(f"the query on {conn_id!r} failed: {error}") from None
         source: Any = connection if isinstance(connection, sqlite3.Connection) else connection.session
-        uncertainties = [target.uncertainty_of(table) for table in sorted(source.footprint.reads)]
-        lost = [
-            uncertainty.unknown
-            for uncertainty in uncertainties
-            if uncertainty and uncertainty.misses_a_change
-        ]
-        if cause := getattr(source, "skipped", None) or next(iter(lost), None):
+        missed = filter(None, map(target.missed_change, sorted(source.footprint.reads)))
+        if cause := getattr(source, "skipped", None) or next(missed, None):
             raise UsageError(f"the query on {conn_id!r} hangs on the {cause}", hint=cause.remedy)
     return list(map(tuple, rows))

@@ -48,6 +48,10 @@ class Shape(NamedTuple):
     primary_key: list[str]
     guessed: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
 
 class Rejected(Exception):
     """The real database would refuse the statement too."""

@@ -113,7 +113,7 @@ class ServerLink:
         from dagcheck.fakes.sql.copying import Format
 
         shape, relation = self.shape(table), self._relation(table)
-        known = {column.name for column in shape.columns} if shape else set()
+        known = set(shape.names if shape else ())
         names = [quote_name(name if name in known else name.lower()) for name in data.columns]
         if shape is None:
             self._folded.update(name for name in (*table.split("."), *data.columns) if name != name.lower())

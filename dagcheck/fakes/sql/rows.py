@@ -1,16 +1,15 @@
 """The shapes in which a cursor can give its rows."""
 
+from __future__ import annotations
+
 from collections import namedtuple
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-from dagcheck.fakes.sql.outcomes import Description
+if TYPE_CHECKING:
+    from dagcheck.fakes.sql.dbapi import Cursor
 
 RowMaker = Callable[[Sequence[Any]], Any]
-
-
-class Cursor(Protocol):
-    description: list[Description] | None
 
 
 def column_names(cursor: Cursor) -> list[str]:

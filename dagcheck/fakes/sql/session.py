@@ -105,8 +105,7 @@ class Session:
         """Bulk-load rows, and make the table if it is missing. `statement` is what the effect shows."""
 
         def insert(footprint: Footprint) -> Result:
-            existing = self.link.shape(table)
-            footprint.writes.add(existing.name if existing else table.casefold())
+            existing = self._target(table)
             try:
                 self.link.load(table, data)
             except (Rejected, Unsupported, UsageError) as problem:
@@ -126,8 +125,7 @@ class Session:
         """Record a change that cannot be carried out, after which the table is uncertain."""
 
         def give_up(footprint: Footprint) -> Result:
-            existing = self.link.shape(table)
-            footprint.writes.add(existing.name if existing else table.casefold())
+            existing = self._target(table)
             raise MissingTable(table) if must_exist and not existing else Unsupported(obstacle)
 
         self._recording(statement, give_up, alone=False)
@@ -179,6 +177,12 @@ class Session:
             del links[database.conn_id]
             raise
 
+    def _target(self, table: str) -> Shape | None:
+        """Note that the statement writes to this table, and give its shape if it exists."""
+        existing = self.link.shape(table)
+        self.footprint.writes.add(existing.name if existing else table.casefold())
+        return existing
+
     def _recording(self, statement: str, work: Work, *, alone: bool) -> Result:
         result = Result()
         try:
@@ -206,9 +210,8 @@ class Session:
         if not self.database.is_known:
             return self._made_up(statement, self.footprint, self._unknown_connection())
         if self.database.dialect is POSTGRES and not alone and (found := OUTSIDE_TRANSACTIONS.match(code)):
-            raise Rejected(
-                "25001", f"{' '.join(found[1].upper().split())} cannot run inside a transaction block"
-            )
+            command = " ".join(found[1].upper().split())
+            raise Rejected("25001", f"{command} cannot run inside a transaction block")
         return self._run_on_engine(statement, work)
 
     def _translate(self, statement: str, stdin: Callable[[], str] | None, footprint: Footprint) -> Result:
@@ -268,8 +271,10 @@ class Session:
     def _control_transaction(self, command: str | None) -> None:
         if command == "begin":
             self._begun = True
+        elif command == "commit":
+            self.commit()
         else:
-            self._end(keep=command == "commit" and not self._aborted)
+            self.rollback()
 
     def _end(self, *, keep: bool) -> None:
         self._begun = self._aborted = self.is_in_transaction = False

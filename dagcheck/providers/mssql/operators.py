@@ -1,7 +1,5 @@
 """`MsSqlOperator`."""
 
-from __future__ import annotations
-
 from dagcheck.providers.sql.operators.queries import Query
 
 

@@ -135,14 +135,12 @@ class SFTPHook(SSHHook):
         self.get_conn().remove(path)
 
     def retrieve_file(self, remote_full_path: str, local_full_path: Any, prefetch: bool = True) -> None:
-        client = self.get_conn()
-        (client.getfo if hasattr(local_full_path, "write") else client.get)(remote_full_path, local_full_path)
+        fetch = self.get_conn().getfo if hasattr(local_full_path, "write") else self.get_conn().get
+        fetch(remote_full_path, local_full_path)
 
     def store_file(self, remote_full_path: str, local_full_path: Any, confirm: bool = True) -> None:
-        client = self.get_conn()
-        (client.putfo if isinstance(local_full_path, BytesIO) else client.put)(
-            local_full_path, remote_full_path
-        )
+        send = self.get_conn().putfo if isinstance(local_full_path, BytesIO) else self.get_conn().put
+        send(local_full_path, remote_full_path)
 
     def retrieve_directory(
         self, remote_full_path: str, local_full_path: str, *_: object, **__: object

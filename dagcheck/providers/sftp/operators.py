@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from contextlib import suppress
 from typing import Any
 
 from dagcheck.providers.releases import exception_class
@@ -64,5 +63,8 @@ def _delete(hook: SFTPHook, path: str) -> None:
     if hook.get_conn().is_folder(path):
         hook.delete_directory(path, include_files=True)
     else:
-        with suppress(*[FileNotFoundError] if versions.DELETING_A_MISSING_FILE_SUCCEEDS else []):
+        try:
             hook.delete_file(path)
+        except FileNotFoundError:
+            if not versions.DELETING_A_MISSING_FILE_SUCCEEDS:
+                raise

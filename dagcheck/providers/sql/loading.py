@@ -47,7 +47,7 @@ def load_by_position(
 ) -> None:
     """Load rows whose cells are in the order of the columns, into a table that has to exist."""
     shape = session.shape(table)
-    names = list(columns or [column.name for column in (shape.columns if shape else ())])
+    names = list(columns or (shape.names if shape else ()))
     if shape is None or any(len(row) != len(names) for row in rows):
         session.leave_out(statement, table, "the file does not fit the table's known columns")
     else:

@@ -1,7 +1,5 @@
 """`TrinoOperator`."""
 
-from __future__ import annotations
-
 from dagcheck.providers.sql.operators.queries import Query
 
 

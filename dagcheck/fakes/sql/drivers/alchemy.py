@@ -148,7 +148,7 @@ class Serverless:
             connection.connection.session.database.missing_table(table_name)
             raise exc.NoSuchTableError(table_name)
         untyped = {"type": types.NullType(), "nullable": True, "default": None}
-        return [{"name": column.name, **untyped} for column in shape.columns]
+        return [{"name": name, **untyped} for name in shape.names]
 
     def get_pk_constraint(
         self, connection: Any, table_name: str, schema: str | None = None, **options: Any

@@ -16,16 +16,7 @@ from dagcheck.fakes.sql.parameters import are_given, fill
 from dagcheck.sandbox import current
 
 ISOLATION_LEVELS = ("AUTOCOMMIT", "READ_COMMITTED", "REPEATABLE_READ", "SERIALIZABLE", "READ_UNCOMMITTED")
-STATEMENTS_WITH_PARAMETERS = (
-    "Select",
-    "Insert",
-    "Update",
-    "Delete",
-    "Merge",
-    "CreateTableAs",
-    "Call",
-    "Explain",
-)
+TAKE_PARAMETERS = ("Select", "Insert", "Update", "Delete", "Merge", "CreateTableAs", "Call", "Explain")
 
 connect2 = partial(connect, dbapi.PlainConnection, POSTGRES)
 
@@ -95,7 +86,7 @@ def _takes_parameters(sql: str) -> bool:
         kinds = [pg_parser.unwrap(statement.tree)[0] for statement in pg_parser.parse(sql)]
     except (Rejected, Unsupported):
         return False
-    return len(kinds) == 1 and kinds[0].removesuffix("Stmt") in STATEMENTS_WITH_PARAMETERS
+    return len(kinds) == 1 and kinds[0].removesuffix("Stmt") in TAKE_PARAMETERS
 
 
 class Connection3(dbapi.Connection):

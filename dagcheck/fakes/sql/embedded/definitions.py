@@ -48,11 +48,10 @@ def create_table_as(node: Node, context: Context) -> Result:
         raise Unsupported("this way to create a table")
     select = node["query"]["SelectStmt"]
     table = _with_columns_of(select, into.get("colNames", []), table, context)
-    table = (
-        replace(table, query=select, materialized=True)
-        if materialized
-        else replace(table, sources=frozenset())
-    )
+    if materialized:
+        table = replace(table, query=select, materialized=True)
+    else:
+        table = replace(table, sources=frozenset())
     table = storage.create(table, context)
     return Result() if "skipData" in into else _fill(table, select, context)
 

@@ -60,7 +60,7 @@ def doubt_incomplete_parents(context: Context) -> None:
         for child, reference in children_of(parent, context):
             if count_orphans(child, reference, context):
                 name = f"{conn_id}.{parent.name}, which lacks rows that {child.name} refers to"
-                remedy = f"sql: {{{conn_id}: {{tables: {{{parent.name}: [...]}}}}}}"
+                remedy = context.database.table_remedy(parent.name)
                 context.database.doubt_table(parent.name, Unknown(UnknownKind.TABLE, name, remedy))
 
 

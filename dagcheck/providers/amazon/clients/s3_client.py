@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from dagcheck.catalog.aws import has_operation
 from dagcheck.fakes.objects.listing import listing
-from dagcheck.fakes.objects.missing import StoreClient, content_of
+from dagcheck.fakes.objects.missing import StoreClient, content_of, content_of_file
 from dagcheck.fakes.objects.store import StoredObject, store
 from dagcheck.fakes.partial import unmodelled
 from dagcheck.model.regex import regex
@@ -20,7 +20,6 @@ from dagcheck.providers.amazon.clients.service import (
     invalid_parameter,
     service_error,
 )
-from dagcheck.providers.buckets import has_bucket
 from dagcheck.unknowns.placeholder import unknown_of
 
 BUCKET_NAME = regex(r"[a-zA-Z0-9.\-_]{1,255}|arn:aws.*")
@@ -89,10 +88,8 @@ def _entry(bucket: str, key: str) -> Answer:
 
 def _content(body: Any) -> bytes:
     if hasattr(body, "read") and not unknown_of(body):
-        data = body.read()
-        return content_of(
-            data if unknown_of(data) else memoryview(data)
-        )  # text is a `TypeError`, as in boto3
+        data = body.read()  # As in boto3, a file that gives text is a `TypeError`.
+        return content_of(data if unknown_of(data) else memoryview(data))
     if not (unknown_of(body) or isinstance(body, str | bytes | bytearray)):
         raise invalid_parameter(f"Invalid type for parameter Body: {type(body)}")
     return content_of(body)
@@ -115,13 +112,8 @@ def _page(bucket: str, prefix: str, delimiter: str, after: str, size: int) -> tu
         "CommonPrefixes": [{"Prefix": name} for name in names if name in prefixes],
         "Delimiter": delimiter,
     }
-    page = answer(
-        Name=bucket,
-        Prefix=prefix,
-        MaxKeys=size,
-        EncodingType="url",
-        IsTruncated=bool(names) and names != left,
-    )
+    is_truncated = bool(names) and names != left
+    page = answer(Name=bucket, Prefix=prefix, MaxKeys=size, EncodingType="url", IsTruncated=is_truncated)
     page.update({name: value for name, value in only_if_any.items() if value})
     return page, names
 
@@ -189,9 +181,9 @@ class Client(ServiceClient, StoreClient):
     ) -> Answer:
         after = request.get("ContinuationToken") or request.get("StartAfter", "")
         page, names = _page(Bucket, Prefix, Delimiter, after, MaxKeys)
-        page.update(
-            {"KeyCount": len(names)} | ({"NextContinuationToken": names[-1]} if page["IsTruncated"] else {})
-        )
+        page["KeyCount"] = len(names)
+        if page["IsTruncated"]:
+            page["NextContinuationToken"] = names[-1]
         return page
 
     @operation
@@ -199,9 +191,9 @@ class Client(ServiceClient, StoreClient):
         self, *, Bucket: str, Prefix: str = "", Delimiter: str = "", MaxKeys: int = PAGE_SIZE, **request: Any
     ) -> Answer:
         page, names = _page(Bucket, Prefix, Delimiter, request.get("Marker", ""), MaxKeys)
-        page.update(
-            {"Marker": request.get("Marker", "")} | ({"NextMarker": names[-1]} if page["IsTruncated"] else {})
-        )
+        page["Marker"] = request.get("Marker", "")
+        if page["IsTruncated"]:
+            page["NextMarker"] = names[-1]
         return page
 
     @operation
@@ -211,7 +203,7 @@ class Client(ServiceClient, StoreClient):
 
     @operation
     def head_bucket(self, *, Bucket: str, **_: object) -> Answer:
-        if not has_bucket(f"s3://{Bucket}"):
+        if not store().has_bucket(f"s3://{Bucket}"):
             raise service_error("head_bucket", 404, "404", "Not Found")
         return answer()
 
@@ -247,8 +239,7 @@ class Client(ServiceClient, StoreClient):
         Callback: Any = None,
         Config: Any = None,
     ) -> None:
-        data = Filename if unknown_of(Filename) else Path(Filename).read_bytes()
-        self.put_object(Bucket=Bucket, Key=Key, Body=data, **_extra(ExtraArgs))
+        self.put_object(Bucket=Bucket, Key=Key, Body=content_of_file(Filename), **_extra(ExtraArgs))
 
     def upload_fileobj(
         self,

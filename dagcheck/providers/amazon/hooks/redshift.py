@@ -1,7 +1,5 @@
 """`RedshiftSQLHook`."""
 
-from __future__ import annotations
-
 from dagcheck.fakes.sql import dialects
 from dagcheck.providers.sql.hooks import ServerDatabase
 

@@ -1,7 +1,5 @@
 """`RedshiftSQLOperator`."""
 
-from __future__ import annotations
-
 from dagcheck.providers.sql.operators.queries import Query
 
 

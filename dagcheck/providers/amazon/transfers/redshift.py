@@ -76,9 +76,7 @@ class S3ToRedshift(BaseOperator):
         for url in urls:
             if "json" in options:
                 data = loading.read_records(url, parquet=False)
-                session.load(
-                    statement, table, _known_columns(data, [column.name for column in shape.columns])
-                )
+                session.load(statement, table, _known_columns(data, shape.names))
             else:
                 loading.load_by_position(session, statement, table, _rows(url, options), self.column_list)
 

@@ -13,11 +13,10 @@ from typing import IO, Any, Self
 
 from dagcheck.fakes.objects import StoredObject, store
 from dagcheck.fakes.objects.listing import glob_pattern, listing
-from dagcheck.fakes.objects.missing import StoreClient, content_of
+from dagcheck.fakes.objects.missing import StoreClient, content_of, content_of_file
 from dagcheck.fakes.objects.streams import Upload, open_object
 from dagcheck.fakes.partial import PartialFake, leave_the_rest_unknown, unmodelled, unmodelled_once_used
 from dagcheck.model.regex import regex
-from dagcheck.providers.buckets import has_bucket
 from dagcheck.providers.google.clients.errors import google_error
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT, unknown_of
 
@@ -76,9 +75,8 @@ class Blob(StoreClient):
     def _write(self, data: bytes, content_type: object, if_generation_match: object) -> None:
         if if_generation_match == 0 and store().peek(self._url):
             raise google_error("PreconditionFailed", f"{self._url} exists already")
-        store().write(
-            f"{self.bucket.dagcheck_url()}/{self.name}", data, self._headers() | {"ContentType": content_type}
-        )
+        headers = self._headers() | {"ContentType": content_type}
+        store().write(f"{self.bucket.dagcheck_url()}/{self.name}", data, headers)
         self.reload()
 
     def exists(self, *_: object, **__: object) -> bool:
@@ -146,7 +144,7 @@ class Blob(StoreClient):
     def upload_from_filename(
         self, filename: str, content_type: str | None = None, *_: object, **options: Any
     ) -> None:
-        data = content_of(filename if unknown_of(filename) else Path(filename).read_bytes())
+        data = content_of_file(filename)
         usual = mimetypes.types_map.get(os.path.splitext(str(filename))[1], "application/octet-stream")
         self._write(data, content_type or self.content_type or usual, options.get("if_generation_match"))
 
@@ -167,10 +165,8 @@ class Blob(StoreClient):
         if "r" in mode:
             self._existing()
             return open_object(self._url, mode, encoding, newline)
-        stream = Upload(
-            self._url,
-            self._headers() | ({"ContentType": options["content_type"]} if "content_type" in options else {}),
-        )
+        stated = {"ContentType": options["content_type"]} if "content_type" in options else {}
+        stream = Upload(self._url, self._headers() | stated)
         return stream if "b" in mode else io.TextIOWrapper(stream, encoding or "utf-8", errors, newline)
 
     def rewrite(self, source: Blob, *_: object, **__: object) -> tuple[None, int, int]:
@@ -282,7 +278,7 @@ class Bucket(StoreClient):
                 blob.delete()
 
     def exists(self, *_: object, **__: object) -> bool:
-        return has_bucket(f"gs://{self.name}")
+        return store().has_bucket(f"gs://{self.name}")
 
     def create(self, *_: object, **__: object) -> None:
         store().make_folder(f"gs://{self.name}")

@@ -74,9 +74,8 @@ class BigQuery(DbApi):
         rows: Any = (),
         **kwargs: Any,
     ) -> None:
-        table = bigquery_jobs.table_name(
-            {"projectId": project_id, "datasetId": dataset_id, "tableId": table_id}
-        )
+        reference = {"projectId": project_id, "datasetId": dataset_id, "tableId": table_id}
+        table = bigquery_jobs.table_name(reference)
         statement = f"INSERT INTO `{table}` (streamed rows)"
         with closing(self.get_conn()) as conn:
             if conn.session.shape(table) and all(isinstance(row, dict) for row in rows):

@@ -30,6 +30,7 @@ Configuration = Mapping[str, Any]
 KINDS = ("load", "copy", "extract", "query")
 ERROR_BY_SQLSTATE = {"42P01": "NotFound", "3F000": "NotFound", "42P06": "Conflict", "42P07": "Conflict"}
 TYPE_NAMES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}
+FAKED_FORMATS = ("CSV", "NEWLINE_DELIMITED_JSON", "PARQUET")
 # Options that change which rows a load gives.
 UNFAKED_LOAD_OPTIONS = (
     "allowJaggedRows",
@@ -110,7 +111,7 @@ def _query(job: Configuration, session: Session) -> Result:
         return session.execute(f"CREATE OR REPLACE TABLE `{table}` AS {sql}", parameters)
     if (shape := session.shape(table)) is None:
         return session.execute(f"CREATE TABLE IF NOT EXISTS `{table}` AS {sql}", parameters)
-    names = ", ".join(f"`{column.name}`" for column in shape.columns)  # BigQuery matches columns by name
+    names = ", ".join(f"`{name}`" for name in shape.names)  # BigQuery matches columns by name
     return session.execute(
         f"INSERT INTO `{table}` ({names}) SELECT {names} FROM ({sql}\n) AS result", parameters
     )
@@ -141,11 +142,8 @@ def _prepare(table: str, job: Configuration, usual: str, statement: str, session
     if job.get("writeDisposition") == "WRITE_TRUNCATE_DATA":
         session.leave_out(statement, whole, "WRITE_TRUNCATE_DATA", must_exist=False)
         return False
-    if (
-        shape
-        and (job.get("writeDisposition") or usual) == "WRITE_EMPTY"
-        and not session.link.is_empty(shape.name)
-    ):
+    must_be_empty = (job.get("writeDisposition") or usual) == "WRITE_EMPTY"
+    if shape and must_be_empty and not session.link.is_empty(shape.name):
         raise google_error("Conflict", f"Already Exists: Table {table}")
     return True
 
@@ -154,16 +152,12 @@ def _load(job: Configuration, session: Session) -> None:
     table, fields = table_name(job["destinationTable"]), (job.get("schema") or {}).get("fields")
     statement = f"LOAD DATA INTO `{table}` FROM FILES (uris = {json.dumps(job['sourceUris'], default=str)})"
     kind = str(job.get("sourceFormat", "CSV")).upper()
-    is_plain = kind in ("CSV", "NEWLINE_DELIMITED_JSON", "PARQUET") and not any(
-        map(job.get, UNFAKED_LOAD_OPTIONS)
-    )
+    is_plain = kind in FAKED_FORMATS and not any(map(job.get, UNFAKED_LOAD_OPTIONS))
     if not is_plain or not session.database.is_known or _lacks_data(job, session):
         session.leave_out(statement, table.partition("$")[0], "these options of a load", must_exist=False)
     elif _prepare(table, job, "WRITE_APPEND", statement, session):
         shape = session.shape(table)
-        names = [field["name"] for field in fields or ()] or [
-            each.name for each in (shape.columns if shape else ())
-        ]
+        names = [field["name"] for field in fields or ()] or (shape.names if shape else [])
         files = [_read(url, kind, job, names) for pattern in job["sourceUris"] for url in _matching(pattern)]
         truncates = job.get("writeDisposition") == "WRITE_TRUNCATE"
         if fields and (truncates or not shape):

@@ -14,14 +14,13 @@ from typing import IO, Any
 
 from dagcheck.fakes.objects import store
 from dagcheck.fakes.objects.listing import glob_pattern, listing
-from dagcheck.fakes.objects.missing import content_of
+from dagcheck.fakes.objects.missing import content_of, content_of_file
 from dagcheck.providers.google.clients.storage import Blob, Bucket, Client
 from dagcheck.providers.google.hooks.base import keywords_only
 from dagcheck.providers.hook import FakeHook
 from dagcheck.sandbox import current
 from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.runtime.connections import need_connection
-from dagcheck.unknowns.placeholder import unknown_of
 
 Names = builtins.list[str]
 CONNECTION_NAMES = ("gcp_conn_id", "google_cloud_conn_id", "google_cloud_storage_conn_id")
@@ -112,7 +111,7 @@ class GCSHook(FakeHook):
         if (filename is None) == (data is None):
             raise ValueError("Specify either 'filename' or 'data' to upload, and not both")
         if filename is not None:
-            data = filename if unknown_of(filename) else Path(filename).read_bytes()
+            data = content_of_file(filename)
         blob = self._blob(bucket_name, object_name)
         blob.metadata, blob.cache_control = options.get("metadata"), options.get("cache_control")
         content_type = mime_type or ("text/plain" if filename is None else "application/octet-stream")

@@ -29,11 +29,8 @@ class LocalFilesystemToGCSOperator(BaseOperator):
         names = {path: self.dst + posixpath.basename(path) if into_folder else self.dst for path in paths}
         for path, name in names.items():
             gcs_hook(self).upload(self.bucket, name, path, gzip=self.gzip)
-        return (
-            [f"gs://{self.bucket}/{name}" for name in names.values()]
-            if versions.COPIES_RETURN_THEIR_URLS
-            else None
-        )
+        urls = [f"gs://{self.bucket}/{name}" for name in names.values()]
+        return urls if versions.COPIES_RETURN_THEIR_URLS else None
 
 
 class GCSToLocalFilesystemOperator(BaseOperator):
@@ -65,18 +62,11 @@ class S3ToGCSOperator(S3ListOperator):
                 'The destination Google Cloud Storage path must end with a slash "/" or be empty.'
             )
         dropped = self.prefix if vars(self).get("apply_gcs_prefix") else ""
-        names = {key: folder + key.removeprefix(dropped) for key in super().execute(context)}
-        names = {
-            key: name
-            for key, name in names.items()
-            if self.replace or not store().peek(f"gs://{bucket}/{name}")
-        }
-        for key, name in names.items():
-            gcs_hook(self).upload(
-                bucket, name, data=store().read(f"s3://{self.bucket}/{key}"), gzip=self.gzip
-            )
-        return (
-            [f"gs://{bucket}/{name}" for name in names.values()]
-            if vars(self).get("return_gcs_uris")
-            else [*names]
-        )
+        copied = {}
+        for key in super().execute(context):
+            name = folder + key.removeprefix(dropped)
+            if self.replace or not store().peek(f"gs://{bucket}/{name}"):
+                data = store().read(f"s3://{self.bucket}/{key}")
+                gcs_hook(self).upload(bucket, name, data=data, gzip=self.gzip)
+                copied[key] = f"gs://{bucket}/{name}"
+        return list(copied.values() if vars(self).get("return_gcs_uris") else copied)

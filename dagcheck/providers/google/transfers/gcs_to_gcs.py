@@ -26,9 +26,8 @@ class GCSToGCSOperator(BaseOperator):
         hook, bucket = gcs_hook(self), self.destination_bucket or self.source_bucket
         copied = []
         for source in self.source_objects or [str(self.source_object)]:
-            for name, copy in (
-                self._matching(hook, source) if "*" in source else self._under(hook, source)
-            ).items():
+            copies = self._matching(hook, source) if "*" in source else self._under(hook, source)
+            for name, copy in copies.items():
                 if self.replace or not store().peek(f"gs://{bucket}/{copy}"):
                     hook.rewrite(self.source_bucket, name, bucket, copy)
                     copied.append(f"gs://{bucket}/{copy}")

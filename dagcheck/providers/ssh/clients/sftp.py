@@ -13,7 +13,7 @@ from stat import S_IFDIR, S_IFREG
 from typing import IO, Any, Self
 
 from dagcheck.fakes.files.overlay import failure
-from dagcheck.fakes.objects.missing import StoreClient, content_of
+from dagcheck.fakes.objects.missing import StoreClient, content_of, content_of_file
 from dagcheck.fakes.objects.store import store
 from dagcheck.fakes.partial import PartialFake
 from dagcheck.providers.ssh.clients.sftp_file import SftpFile
@@ -109,7 +109,7 @@ class SftpClient(StoreClient):
         return fl.write(self._read(remotepath))
 
     def put(self, localpath: str, remotepath: str, *_: object, **__: object) -> Attributes:
-        return self._write(remotepath, localpath if unknown_of(localpath) else Path(localpath).read_bytes())
+        return self._write(remotepath, content_of_file(localpath))
 
     def putfo(self, fl: IO[Any], remotepath: str, *_: object, **__: object) -> Attributes:
         return self._write(remotepath, fl.read())

@@ -10,15 +10,8 @@ from dagcheck.sandbox import current
 class SshClient(PartialFake):
     stands_for = "paramiko.SSHClient"
     only_others = (
-        *(
-            "connect",
-            "get_host_keys",
-            "get_transport",
-            "invoke_shell",
-            "load_host_keys",
-            "load_system_host_keys",
-        ),
-        *("save_host_keys", "set_log_channel", "set_missing_host_key_policy"),
+        *("connect", "get_host_keys", "get_transport", "invoke_shell", "load_host_keys"),
+        *("load_system_host_keys", "save_host_keys", "set_log_channel", "set_missing_host_key_policy"),
     )
 
     def __init__(self, host: str) -> None:
