@@ -9,7 +9,7 @@ from dagcheck.fakes.imports import when_imported
 from dagcheck.fakes.partial import unmodelled
 
 # By module: the functions and classes that give a placeholder when called.
-ENTRANCES = {
+ENTRY_POINTS = {
     "cx_Oracle": ("connect", "SessionPool"),
     "confluent_kafka": ("Consumer", "Producer"),
     "docker.client": ("DockerClient",),
@@ -30,19 +30,19 @@ HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
 def install() -> None:
-    for library, names in ENTRANCES.items():
-        when_imported(library, partial(_close, names))
+    for library, names in ENTRY_POINTS.items():
+        when_imported(library, partial(_replace_entry_points, names))
     when_imported("google.auth", _hide_google_credentials)
     when_imported("duckdb", _keep_duckdb_offline)
 
 
-def _close(names: tuple[str, ...], module: ModuleType) -> None:
+def _replace_entry_points(names: tuple[str, ...], module: ModuleType) -> None:
     for name in filter(vars(module).__contains__, names):
-        entrance, label = getattr(module, name), f"{module.__name__}.{name}"
-        if not isinstance(entrance, type):
+        entry_point, label = getattr(module, name), f"{module.__name__}.{name}"
+        if not isinstance(entry_point, type):
             setattr(module, name, partial(_unknown, label))
-        elif entrance.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE:
-            entrance.__new__ = _unknown_instance  # type: ignore[method-assign]
+        elif entry_point.__flags__ & (HEAP_TYPE | IMMUTABLE_TYPE) == HEAP_TYPE:
+            entry_point.__new__ = _unknown_instance  # type: ignore[method-assign]
         else:  # written in C; other modules may still want to subclass it
             setattr(
                 module, name, type(name, (), {"__new__": _unknown_instance, "__module__": module.__name__})

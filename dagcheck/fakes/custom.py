@@ -23,7 +23,14 @@ __all__ = ["fake", "record", "unknown"]
 
 T = TypeVar("T")
 
-BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__module__", "__static_attributes__", "__weakref__"}
+CLASS_INTERNALS = {
+    "__dict__",
+    "__doc__",
+    "__firstlineno__",
+    "__module__",
+    "__static_attributes__",
+    "__weakref__",
+}
 
 
 class Fake(NamedTuple):
@@ -87,7 +94,7 @@ def _is_the_projects(module: str) -> bool:
 
 
 def _library(name: str) -> ModuleType:
-    """One that is not installed is made up for this run, with nothing known of it but the fakes."""
+    """Import a library. If it is not installed, make up a module that holds only the team's fakes."""
     parent, _, child = name.rpartition(".")
     package = _library(parent) if parent else None
     try:
@@ -133,14 +140,14 @@ def _apply(entry: Fake, module: ModuleType) -> None:
         raise UsageError(f"cannot fake {entry.name!r}: {entry.module} has no such name", entry.location)
     target = getattr(module, entry.name)
     if isinstance(target, type) and isinstance(entry.replacement, type):
-        for name in vars(entry.replacement).keys() - BOOKKEEPING:
+        for name in vars(entry.replacement).keys() - CLASS_INTERNALS:
             _replace(target, name, vars(entry.replacement)[name])
     else:
         _replace(module, entry.name, entry.replacement)
 
 
 def _replace(owner: object, name: str, value: object) -> None:
-    """Libraries outlive the run, so they are put back."""
+    """Set the attribute until the run ends, because libraries outlive the run."""
     if name in vars(owner):
         current().cleanup.callback(setattr, owner, name, vars(owner)[name])
     else:

@@ -30,7 +30,7 @@ def when_imported(name: str, patch: Patch) -> None:
 
 
 def supply(name: str, fill: Patch, *, even_if_installed: bool = False) -> None:
-    """Make `import name` work without the library: `fill` is given an empty module to furnish.
+    """Make `import name` work without the library: `fill` is given an empty module to fill.
 
     Each submodule is supplied by a call of its own. `when_imported` leaves supplied modules alone.
     """
@@ -39,7 +39,7 @@ def supply(name: str, fill: Patch, *, even_if_installed: bool = False) -> None:
 
 
 def deferred(target: str) -> Patch:
-    """The patch named `module:function`, whose own module is not imported until it is needed."""
+    """Give the patch named `module:function`. Its module is imported only when the patch is applied."""
     module, _, function = target.partition(":")
     return lambda library: getattr(import_module(module), function)(library)
 
@@ -67,7 +67,7 @@ class _Finder:
 
 
 def _installed(name: str, path: Sequence[str] | None, target: ModuleType | None) -> ModuleSpec | None:
-    """What the finders that are not dagcheck's make of the name. Its own would offer a placeholder."""
+    """Find the module without dagcheck's own finders, which would offer a placeholder."""
     others = (finder for finder in sys.meta_path if not finder.__module__.startswith("dagcheck."))
     return next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
 

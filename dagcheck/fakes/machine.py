@@ -51,7 +51,7 @@ def _marking(function: Callable[..., Any], module: str, name: str) -> Callable[.
 
 
 def _mark(name: str) -> None:
-    """Libraries ask these questions for their own ends, so only the user's count."""
+    """Libraries ask these questions for their own needs, so only the user's count."""
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename.startswith(DAGCHECK):
         frame = frame.f_back

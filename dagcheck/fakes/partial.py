@@ -1,4 +1,4 @@
-"""What fakes share that cover only part of what they stand for. The rest is unknown, not an error."""
+"""Helpers for fakes that cover only part of a real class or module. The rest is unknown, not an error."""
 
 import sys
 from collections.abc import Collection

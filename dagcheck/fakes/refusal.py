@@ -3,7 +3,7 @@
 import errno
 from typing import NoReturn
 
-from dagcheck.fakes import asker
+from dagcheck.fakes import caller
 from dagcheck.model.unknown import Attempted, UnknownKind
 from dagcheck.sandbox import active
 
@@ -16,7 +16,7 @@ class Refused(PermissionError):
 
 def refuse(action: str, remedy: str = STUB_THE_TASK, attempted: Attempted | None = None) -> NoReturn:
     sandbox = active()
-    if sandbox and asker.is_user(sandbox):
+    if sandbox and caller.is_user(sandbox):
         sandbox.mark(UnknownKind.REFUSED, action, remedy, attempted)
         sandbox.journal.has_tested_unknown = True  # The code may catch the refusal, and go on.
     raise Refused(errno.EPERM, f"a dry run does not {action}")

@@ -1,4 +1,9 @@
-"""One load's or one run's outside world, and the journal of what was done to it."""
+"""The state of one load or one run: its world, its clock, its fakes and its journal.
+
+Patched libraries cannot be handed this state, so they ask `current()` for the innermost active sandbox.
+The runner gives the sandbox a new `Journal` for each attempt. An attempt that reads what another one wrote
+inherits that one's unknowns, through `wrote` and `read`.
+"""
 
 from __future__ import annotations
 
@@ -74,14 +79,14 @@ class Sandbox:
         return (self.clock.now - self.started).total_seconds()
 
     def service(self, make: Callable[[Sandbox], T]) -> T:
-        """A fake's state, made on first use and shared for the rest of the run."""
+        """Give a fake's state. It is made on first use, and shared for the rest of the run."""
         if make not in self._services:
             self._services[make] = make(self)
         service: T = self._services[make]
         return service
 
     def job_service(self, make: Callable[[], T]) -> T:
-        """Like `service`, for what every load and run of the job would find out again about the project."""
+        """Like `service`, but all loads and runs of the job share the result."""
         if make not in self.of_job:
             self.of_job[make] = make()
         service: T = self.of_job[make]
@@ -95,7 +100,7 @@ class Sandbox:
 
     @property
     def is_closed(self) -> bool:
-        """`complete: true`. There are then no other runs either, and no `conf` but the given one."""
+        """Whether the world says `complete: true`. There are then no other runs, and no other `conf`."""
         return len(self.world.complete) == len(get_args(Kind))
 
     def record(self, kind: str, summary: str, /, **details: object) -> None:
@@ -147,7 +152,7 @@ class Sandbox:
 
     @contextmanager
     def only_searching(self) -> Iterator[None]:
-        """The folders that are listed meanwhile serve a hint. The DAG file does not depend on them."""
+        """Folders that this block lists only serve a hint. The DAG file does not depend on them."""
         listed = set(self.inputs.folders)
         try:
             yield
@@ -156,7 +161,7 @@ class Sandbox:
             self.inputs.folders &= listed
 
     def caller(self) -> Location | None:
-        """The innermost line of the user's that is being executed."""
+        """Find the innermost line of the user's code that is being executed."""
         frame: FrameType | None = sys._getframe(1)
         while frame:
             # Reading `f_code` calls the guard's audit hook, which dagcheck's own frames can be spared.

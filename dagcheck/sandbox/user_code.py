@@ -34,7 +34,7 @@ _shared = cache(UserCode)
 
 
 def candidates(folder: str, module: str) -> tuple[str, str, str]:
-    """What the module would be in that folder: a package, a file or a namespace."""
+    """Give the paths that the module could have in that folder: as a package, a file or a namespace."""
     stem = os.path.join(folder, module.rpartition(".")[2])
     return os.path.join(stem, "__init__.py"), f"{stem}.py", stem
 

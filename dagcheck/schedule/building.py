@@ -1,4 +1,4 @@
-"""From a schedule's data back to its timetable."""
+"""Builds a timetable from the data that describes a schedule."""
 
 from functools import lru_cache
 
@@ -37,7 +37,7 @@ def timetable_for(recurrence: Recurrence, airflow: AirflowVersion) -> Timetable:
         case ScheduleKind.EVENTS:
             return Events([in_utc(event) for event in recurrence.events], recurrence.restrict_to_events)
         case ScheduleKind.ONCE | ScheduleKind.CONTINUOUS:
-            return Once()  # when a continuous DAG's later runs start hangs on how long each takes
+            return Once()  # when a continuous DAG's later runs start depends on how long each takes
         case ScheduleKind.NONE:
             return Never()
     raise ValueError("a custom timetable cannot be rebuilt from its data")

@@ -48,7 +48,7 @@ ABSOLUTE_FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsec
 
 # A walk that skips ahead lands this many ticks early: enough to see the run before the one that is
 # wanted, and to get in step if it lands on a change of daylight saving time.
-RUN_UP = 3
+LEAD_TICKS = 3
 
 
 class NoSuchTick(ValueError):
@@ -119,7 +119,7 @@ class Cron:
         return in_utc(moment + (tick - wall))
 
     def _tick_beside(self, wall: datetime, forward: bool) -> datetime:
-        """The nearest in that direction, on the wall clock."""
+        """Find the next tick or the previous one, on the wall clock."""
         if times := self._times_of_every_day:
             position = bisect_right(times, wall.time()) if forward else bisect_left(times, wall.time()) - 1
             days, position = divmod(position, len(times))
@@ -133,8 +133,8 @@ class Cron:
             raise NoSuchTick(*error.args) from None
 
     def skip_ahead(self, start: datetime | None, moment: datetime) -> datetime:
-        """A start a few ticks before `moment` that leads to the same ticks as `start` does."""
-        for _ in range(RUN_UP):
+        """Give a start a few ticks before `moment`, which leads to the same ticks as `start` does."""
+        for _ in range(LEAD_TICKS):
             if start and moment <= start:
                 break
             moment = self.before(moment)
@@ -174,9 +174,9 @@ class Delta:
         return in_utc(plain_utc(moment) - self.duration)
 
     def skip_ahead(self, start: datetime | None, moment: datetime) -> datetime:
-        """As `Cron.skip_ahead`. Months drift from the 31st to the 28th, so they cannot be skipped."""
+        """See `Cron.skip_ahead`. Months drift from the 31st to the 28th, so they cannot be skipped."""
         start, step = start or EPOCH, self.fixed_length()
-        return start + max(0, (moment - start) // step - RUN_UP) * step if step else start
+        return start + max(0, (moment - start) // step - LEAD_TICKS) * step if step else start
 
     def estimate(self, start: datetime, end: datetime) -> float:
         return (end - start) / self._typical_length()

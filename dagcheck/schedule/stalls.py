@@ -11,23 +11,23 @@ from itertools import islice
 from dagcheck.model.schedule import Schedule, Slot
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.schedule.building import cron_cadence
-from dagcheck.schedule.cadences import DAY, EPOCH, RUN_UP
+from dagcheck.schedule.cadences import DAY, EPOCH, LEAD_TICKS
 from dagcheck.schedule.timeline import ScheduledRuns
 from dagcheck.schedule.versions import STALLS_WHEN_THROWN_BACK
 from dagcheck.schedule.zones import zone_named
 
-STRIDE = timedelta(days=14)  # No zone changes its clock and changes it back sooner.
+SEARCH_STEP = timedelta(days=14)  # No zone changes its clock and changes it back sooner.
 
 
 def stalls(schedule: Schedule, airflow: AirflowVersion, first: datetime, last: datetime) -> Iterator[Slot]:
     """Yield the runs of a cron with data intervals after which it stalls, between two logical dates."""
     if not STALLS_WHEN_THROWN_BACK[airflow]:
         return
-    timeline = ScheduledRuns(schedule, airflow)
+    series = ScheduledRuns(schedule, airflow)
     cadence = cron_cadence(schedule.recurrence.crons[0], zone_named(schedule.recurrence.timezone), airflow)
     end = cadence.after(cadence.after(last))
     for change in _changes(cadence.zone, max(first, EPOCH) - DAY, end + DAY):
-        for slot in islice(timeline.runs_near(change), 2 * RUN_UP):
+        for slot in islice(series.runs_near(change), 2 * LEAD_TICKS):
             assert slot.logical_date
             tick = cadence.before(slot.run_after)
             is_thrown_back = tick <= slot.logical_date and cadence.after(tick) != slot.run_after
@@ -38,7 +38,7 @@ def stalls(schedule: Schedule, airflow: AirflowVersion, first: datetime, last: d
 def _changes(zone: tzinfo, start: datetime, end: datetime) -> Iterator[datetime]:
     """Yield each change of the clock, to the minute."""
     while start < end:
-        before, after = start, (start := start + STRIDE)
+        before, after = start, (start := start + SEARCH_STEP)
         offset = before.astimezone(zone).utcoffset()
         if after.astimezone(zone).utcoffset() != offset:
             while after - before > timedelta(minutes=1):

@@ -21,7 +21,7 @@ REFERENCE_TIME = datetime(2026, 1, 5, tzinfo=UTC)
 # A user's timetable may count from its start date, so it is walked from there. Past this many runs
 # it is asked for the wanted date directly.
 MAX_CUSTOM_WALK = 10_000
-CUSTOM_RUN_UP = timedelta(days=7)
+CUSTOM_LEAD_TIME = timedelta(days=7)
 
 UNRESTRICTED = TimeRestriction(None, None, catchup=True)
 
@@ -48,7 +48,7 @@ class ScheduledRuns:
         self._cadences = cadences_of(schedule.recurrence, airflow)
 
     def runs_near(self, moment: datetime, by_fire_time: bool = False) -> Iterator[Slot]:
-        """The runs in order, starting no later than the last one before `moment`."""
+        """Yield the runs in order, starting no later than the last one before `moment`."""
         if not by_fire_time:
             moment += duration_of(self.schedule.recurrence.interval)
         moment = min(moment, self.schedule.end_date or moment)
@@ -105,7 +105,7 @@ class ScheduledRuns:
         return following.logical_date if following else None
 
     def is_unmodelled(self) -> bool:
-        """A class that is built from the catalog has Airflow's module, and none of its code."""
+        """Whether the timetable is built from the catalog alone, and so lacks Airflow's code."""
         return any(kind.__module__.startswith("airflow.") for kind in type(self.timetable).__mro__)
 
     def _first_event(self) -> datetime | None:
@@ -113,8 +113,8 @@ class ScheduledRuns:
 
     def _custom_runs(self, start: datetime | None, moment: datetime) -> Iterator[Slot]:
         for count, slot in enumerate(self._runs_from(start or moment - YEAR)):
-            if count > MAX_CUSTOM_WALK and slot.run_after < moment - CUSTOM_RUN_UP:
-                yield from self._runs_from(moment - CUSTOM_RUN_UP)
+            if count > MAX_CUSTOM_WALK and slot.run_after < moment - CUSTOM_LEAD_TIME:
+                yield from self._runs_from(moment - CUSTOM_LEAD_TIME)
                 return
             yield slot
 

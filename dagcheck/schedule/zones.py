@@ -31,14 +31,14 @@ def zone_name(zone: tzinfo) -> str:
 
 
 def plain_utc(moment: datetime) -> datetime:
-    """A datetime of the standard library's own class, which is what messages can carry."""
+    """Convert to a plain `datetime` in UTC, since a worker's messages cannot carry a subclass."""
     if type(moment) is datetime:
         return moment.astimezone(UTC)
     return datetime.combine(moment, datetime.timetz(moment)).astimezone(UTC)
 
 
 def in_utc(moment: datetime, kind: type[DateTime] = DateTime) -> DateTime:
-    """The same as a pendulum date, which is what timetables and templates are given."""
+    """Convert to a pendulum date in UTC, which is what timetables and templates are given."""
     utc = plain_utc(moment)
     return kind(utc.year, utc.month, utc.day, utc.hour, utc.minute, utc.second, utc.microsecond, pendulum.UTC)
 

@@ -16,7 +16,7 @@ INSTANT = timedelta(microseconds=1)
 
 # A chain of runs that comes back to the same DAG this often, after the range has ended or with no time
 # passing, is taken to be endless.
-MAX_LAPS = 25
+MAX_REPEATS = 25
 
 
 class RunFactory:
@@ -43,7 +43,7 @@ class RunFactory:
         record = TimedRun(dag.dag.dag_id, run_id, slot, due, conf=conf, triggered_by=[by])
         return self._add(dag, record, self.runs[by.run])
 
-    def give_up(self, dag: DagRuns) -> None:
+    def note_missed_runs(self, dag: DagRuns) -> None:
         """Note the runs that are never created, because the runs before them never end."""
         for blocker in [*dag.running, *dag.queued][:1]:
             self.missed += [MissedRun(dag.dag.dag_id, each.slot, Ref(blocker.number)) for each in dag.fired]
@@ -99,10 +99,10 @@ class RunFactory:
     def _is_endless(self, dag: DagRuns, by: Ref) -> bool:
         now = self._agenda.now
         since = min(now, self._last)
-        laps = sum(run.record.dag_id == dag.dag.dag_id for run in _chain(self.runs[by.run], since))
-        if laps >= MAX_LAPS:
+        repeats = sum(run.record.dag_id == dag.dag.dag_id for run in _chain(self.runs[by.run], since))
+        if repeats >= MAX_REPEATS:
             self.endless.append(by)
-        return laps >= MAX_LAPS
+        return repeats >= MAX_REPEATS
 
 
 def _chain(run: DeployedRun | None, since: datetime) -> Iterator[DeployedRun]:

@@ -23,7 +23,7 @@ from dagcheck.model.run import State
 from dagcheck.model.timeline import Obstacle, TimedTask, Wait
 
 if TYPE_CHECKING:
-    from dagcheck.engine.deployment.surroundings import RunSurroundings
+    from dagcheck.engine.deployment.shared import DeploymentView
 
 # A run on a shared clock cannot start again when its choices grow too many, so it approximates from here on.
 EXACT_NODES = 30_000
@@ -41,10 +41,10 @@ class Job:
 
 
 class LiveRun(DagRun):
-    def __init__(self, inputs: RunInputs, executor: Executor, around: RunSurroundings) -> None:
+    def __init__(self, inputs: RunInputs, executor: Executor, deployment: DeploymentView) -> None:
         board = Board(inputs.plan, self._on_settle)
         super().__init__(inputs, Recording(executor), board, UndecidedChoices.approximate(EXACT_NODES))
-        self._around, self._agenda = around, around.agenda
+        self._deployment, self._agenda = deployment, deployment.agenda
         self._jobs: dict[Entry, Job] = {}
         self._active: dict[Entry, Job] = {}
         self._settled_at: dict[Entry, datetime] = {}
@@ -100,18 +100,20 @@ class LiveRun(DagRun):
         return next((e for e in entries if not e.admitted and self._admission.is_undecided(e)), None)
 
     def _admit(self, entry: Entry) -> None:
-        job = self._jobs[entry] = self._active[entry] = Job(entry, self._around.request_for(entry), self.now)
-        if entry.node.task.depends_on_past and (unmet := self._around.unmet_past(entry.node.task)):
+        job = self._jobs[entry] = self._active[entry] = Job(
+            entry, self._deployment.request_for(entry), self.now
+        )
+        if entry.node.task.depends_on_past and (unmet := self._deployment.unmet_past(entry.node.task)):
             key, ref = unmet
             job.request.begin_wait(Wait(Obstacle.PREVIOUS_RUN, self.now, name=key[0], held_by=[ref]))
-            self._around.watch([key], partial(self._is_past_met, job))
+            self._deployment.watch([key], partial(self._is_past_met, job))
         else:
             self._queue(job)
 
     def _is_past_met(self, job: Job) -> bool:
         if job.entry not in self._active:
             return True
-        if unmet := self._around.unmet_past(job.entry.node.task):
+        if unmet := self._deployment.unmet_past(job.entry.node.task):
             job.request.waits[-1].held_by = [unmet[1]]
             return False
         job.request.end_wait(self._agenda.now, job.request.waits[-1].held_by[0])
@@ -122,11 +124,11 @@ class LiveRun(DagRun):
         if job.entry.node.task.role is Role.EMPTY:  # the scheduler ends it without a slot
             self._attempt(job)
         else:
-            self._around.enqueue(job.request, partial(self._attempt, job))
+            self._deployment.enqueue(job.request, partial(self._attempt, job))
 
     def _retry_at(self, moment: datetime, entry: Entry) -> None:
         job = self._active[entry]
-        self._around.queue.release(job.request)
+        self._deployment.queue.release(job.request)
         job.request.begin_wait(Wait(Obstacle.RETRY_DELAY, self.now))
         job.next_event = self._agenda.at(moment, partial(self._retry, job))
 
@@ -139,7 +141,7 @@ class LiveRun(DagRun):
             return
         self.now = self._agenda.now
         result, took = self._execute(job.entry)
-        self._around.changed()
+        self._deployment.changed()
         if result.released and result.released < result.ended:
             job.next_event = self._agenda.at(result.released, partial(self._release_early, job, result))
         elif took or result.ending is Ending.WAITING:
@@ -148,7 +150,7 @@ class LiveRun(DagRun):
             self._on_due(job, result)
 
     def _release_early(self, job: Job, result: AttemptResult) -> None:
-        self._around.queue.release(job.request, result.is_deferred)
+        self._deployment.queue.release(job.request, result.is_deferred)
         self._await_end(job, result)
 
     def _await_end(self, job: Job, result: AttemptResult) -> None:
@@ -161,7 +163,7 @@ class LiveRun(DagRun):
             job.awaited = awaited
             self._note_wait_for(job, awaited)
             if not (wake := partial(self._wake_if_over, job, result, now))():
-                self._around.watch(awaited.runs, wake)
+                self._deployment.watch(awaited.runs, wake)
 
     def _note_wait_for(self, job: Job, awaited: Awaited) -> None:
         now, waits = self._agenda.now, job.request.waits
@@ -188,7 +190,7 @@ class LiveRun(DagRun):
 
     def _end_wait_for_other_run(self, job: Job) -> None:
         if job.awaited:
-            refs = job.request.waits[-1].held_by = self._around.refs(job.awaited)
+            refs = job.request.waits[-1].held_by = self._deployment.refs(job.awaited)
             job.request.end_wait(self._agenda.now, refs[-1] if refs and job.awaited.is_over() else None)
             job.awaited = None
 
@@ -197,17 +199,17 @@ class LiveRun(DagRun):
         self._end_wait_for_other_run(job)
         if result.ending is not Ending.WAITING:
             if result.ending is Ending.SUCCESS and result.updates:
-                self._around.publish(result.updates, job.request.ref, certain=not job.entry.possible)
+                self._deployment.publish(result.updates, job.request.ref, certain=not job.entry.possible)
             self._end_try(job.entry, result)
         elif result.released:
-            self._around.queue.release(job.request)
+            self._deployment.queue.release(job.request)
             self._queue(job)
         else:
-            self._around.resume(partial(self._attempt, job))
+            self._deployment.resume(partial(self._attempt, job))
 
     def _on_settle(self, entry: Entry) -> None:
         self._settled_at[entry] = self._agenda.now
-        self._around.changed()
+        self._deployment.changed()
         if job := self._active.get(entry):
             entry.ended = entry.started and self._agenda.now
             self._retire(job)
@@ -219,16 +221,16 @@ class LiveRun(DagRun):
         self._end_wait_for_other_run(job)
         job.request.end_wait(self._agenda.now)
         job.request.is_withdrawn = True
-        self._around.queue.release(job.request)
+        self._deployment.queue.release(job.request)
 
     def _on_timeout(self) -> None:
         self._time_out(self._agenda.now, self._active)
-        self._around.changed()
+        self._deployment.changed()
 
     def _explain_stuck_jobs(self) -> None:
         for entry, job in self._active.items():
             if job.awaited:
-                job.request.waits[-1].held_by = self._around.refs(job.awaited)
+                job.request.waits[-1].held_by = self._deployment.refs(job.awaited)
             entry.state = State.RUNNING if entry.running else WAIT
             entry.reason = "it never ends" if entry.running else "it is ready, but never starts"
         self.reason = self.reason or "it never ends"

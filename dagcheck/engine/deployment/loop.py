@@ -16,8 +16,8 @@ from dagcheck.engine.deployment.creation import RunFactory
 from dagcheck.engine.deployment.limits import DagLimits, Pools
 from dagcheck.engine.deployment.live_run import LiveRun
 from dagcheck.engine.deployment.runs import DagRuns, DeployedRun
+from dagcheck.engine.deployment.shared import DeploymentView, Shared
 from dagcheck.engine.deployment.slots import HOLDERS_NAMED, Queue
-from dagcheck.engine.deployment.surroundings import RunSurroundings, Shared
 from dagcheck.engine.plan import Plan
 from dagcheck.model.run import State
 from dagcheck.model.schedule import ScheduleKind, Slot
@@ -51,7 +51,7 @@ class Deployment:
         while self._agenda.advance():
             self._play_one_moment()
         for dag in self._dags.values():
-            self._factory.give_up(dag)
+            self._factory.note_missed_runs(dag)
         for run in self.runs:
             self._close(run)
         factory = self._factory
@@ -143,7 +143,7 @@ class Deployment:
             wait.until, wait.released_by = now, Ref(dag.last_ended.number) if dag.last_ended else None
         run.executor = self._runner.executor_for(record, run.number)
         inputs = RunInputs(Plan.of(dag.dag), now, date, blockers(dag.dag, date, {}))
-        run.live = LiveRun(inputs, run.executor, RunSurroundings(self._shared, dag, run))
+        run.live = LiveRun(inputs, run.executor, DeploymentView(self._shared, dag, run))
         dag.running[run] = self._shared.changed_runs[run] = None
 
     def _end(self, run: DeployedRun) -> None:

@@ -75,7 +75,7 @@ class DagRuns:
 
     @property
     def has_room(self) -> bool:
-        """Whether the scheduler may create another run. A trigger does not ask."""
+        """Whether the scheduler may create another run. A triggered run is created regardless."""
         return len(self.running) + len(self.queued) < self.deployed.max_active_runs
 
     def add(self, run: DeployedRun) -> None:

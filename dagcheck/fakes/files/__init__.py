@@ -1,4 +1,9 @@
-"""A copy-on-write overlay: a run reads the project's and the world's files, and writes only to scratch."""
+"""A copy-on-write overlay: a run reads the project's and the world's files, and writes only to scratch.
+
+A call passes through four modules. `patches` replaces the functions of `os` and `open`. `calls` turns their
+arguments into one path. `overlay` acts as the kernel would, and records effects and unknowns. `tree` knows
+which real file holds the content of each path.
+"""
 
 from dagcheck.fakes.files import importing, native, patches, state
 from dagcheck.fakes.files.host import Host, Zone

@@ -39,7 +39,7 @@ CREDENTIALS = (
 
 @lru_cache(maxsize=8192)
 def lineage(path: str) -> tuple[str, ...]:
-    """The path, then each folder above it. Every look at a file asks for this several times."""
+    """Give the path, then each folder above it. It is cached, because every file operation needs it."""
     paths = [path]
     while (parent := os.path.dirname(paths[-1])) != paths[-1]:
         paths.append(parent)
@@ -106,5 +106,5 @@ def _project(setup: Setup) -> list[str]:
 
 
 def _credentials(setup: Setup) -> list[str]:
-    """Hidden by name, since a project's folder may be the user's home or hold a copy for its containers."""
+    """List the usual files of credentials. A project may be the user's home, or hold copies of them."""
     return [os.path.join(folder, name) for folder in {setup.root, *setup.pythonpath} for name in CREDENTIALS]

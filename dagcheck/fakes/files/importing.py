@@ -35,7 +35,7 @@ class MountFinder:
         files = overlay_in_force()
         folder = files.tree.canonical(self._entry) if files else None
         if files and folder and self._host.zone(folder) is Zone.HIDDEN:
-            folder = namesake.real if (namesake := files.tree.namesake(self._entry)) else None
+            folder = guess.real if (guess := files.tree.guess_in_project(self._entry)) else None
         if folder is None:
             return None
         finder = pkgutil.get_importer(folder)

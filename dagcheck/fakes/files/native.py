@@ -22,7 +22,7 @@ NATIVE_READERS = frozenset(
 
 
 def real_path(path: str | os.PathLike[str], *, write: bool = False) -> str:
-    """Where native code finds the file. With `write`, it is this run's own copy, made if it is missing."""
+    """Give a path that C code can open. With `write`, it is this run's own copy, made if it is missing."""
     files, name = overlay(), os.fspath(path)
     if name.startswith(os.path.join(files.tree.scratch(), "")):
         return name

@@ -15,7 +15,7 @@ from dagcheck.model.regex import regex
 from dagcheck.model.unknown import Attempted, UnknownKind
 from dagcheck.sandbox import current
 
-SYMPTOM = regex(
+IO_ERROR_TEXT = regex(
     "(?P<file>no such file|no files found|unable to open|not authorized|authorization denied"
     "|cannot open file|read-only file system)"
     "|permission denied|operation not permitted"
@@ -34,9 +34,9 @@ def excuse_native_error(error: BaseException) -> None:
     while cause and cause not in seen:
         if isinstance(cause, Refused) and not _has_refusal():  # A library asked while it was imported.
             _mark("what a library does as it is imported", error)
-        if _is_from_native_code(cause) and (symptom := SYMPTOM.search(str(cause))):
-            name = f"native I/O ({type(cause).__name__}: {symptom[0]})"
-            _mark(name, error, None if symptom["file"] else Attempted.NETWORK)
+        if _is_from_native_code(cause) and (found := IO_ERROR_TEXT.search(str(cause))):
+            name = f"native I/O ({type(cause).__name__}: {found[0]})"
+            _mark(name, error, None if found["file"] else Attempted.NETWORK)
             return
         seen.append(cause)
         cause = cause.__cause__ or cause.__context__

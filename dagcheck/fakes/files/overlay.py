@@ -12,7 +12,7 @@ from os import open as open_real  # bound before they are patched
 from os import stat as stat_real
 from stat import S_IFLNK, S_IFMT, S_IMODE
 
-from dagcheck.fakes import asker
+from dagcheck.fakes import caller
 from dagcheck.fakes.files.host import Host, Zone, lineage
 from dagcheck.fakes.files.tree import Node, Tree
 from dagcheck.model.observation import Observed
@@ -21,7 +21,7 @@ from dagcheck.model.unknown import UnknownKind
 from dagcheck.sandbox import Journal, Sandbox, listeners
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-NAMELESS = getattr(os, "O_TMPFILE", -1)
+UNNAMED_TEMPORARY = getattr(os, "O_TMPFILE", -1)
 
 
 def failure(code: int, path: str) -> OSError:
@@ -37,7 +37,7 @@ def remedy(path: str) -> str:
 def guess_absence(sandbox: Sandbox) -> bool:
     """Note that code is told of no such file, although a task that was not run may have made it.
 
-    Return whether this is the attempt's first guess. A search doubts every absence, so there it is none.
+    Return whether this is the attempt's first guess. In a search, every absence is unknown already.
     """
     journal = sandbox.journal
     is_first = bool(journal.opaque_upstream) and not listeners and not journal.has_tested_unknown
@@ -63,12 +63,12 @@ class Overlay:
                 raise failure(errno.ENOTDIR, path)
             if path and not self.tree.is_described(name) and self._host.zone(name) is not Zone.LIBRARY:
                 self._mark_missing(os.path.join(path, "") if as_folder else path, only_testing=only_testing)
-                if guess := self._guessed(path):
+                if guess := self._guess_if_marked(path):
                     return guess
             raise failure(errno.ENOENT, path)
         if not only_testing:
             self._sandbox.read(node.real, name)
-            if self._may_be_outdated(name, node) and asker.is_user(self._sandbox):
+            if self._may_be_outdated(name, node) and caller.is_user(self._sandbox):
                 self._sandbox.mark(UnknownKind.FILE, self._shown(path), remedy(self._shown(path)))
         return node
 
@@ -84,13 +84,13 @@ class Overlay:
         return node is not None and node.is_folder
 
     def is_file(self, path: str) -> bool:
-        """Likewise."""
+        """Say whether a path is a known file. Like `is_folder`, this never marks the attempt."""
         node = self.tree.find(self.tree.canonical(path))
         return node is not None and not node.is_folder
 
     def stat(self, path: str, *, follow: bool = True) -> os.stat_result:
         if not follow and self.tree.canonical(path, follow=False) in self.tree.links:
-            return _amended(stat_real(self.tree.scratch()), S_IFLNK | 0o777, None)
+            return _stat_with(stat_real(self.tree.scratch()), S_IFLNK | 0o777, None)
         node = self.existing(path, only_testing=True)
         status = stat_real(node.real, follow_symlinks=follow or node.real != self.tree.absolute(path))
         if node.modified is not None and not status.st_size:  # An unknown may have left it empty.
@@ -98,7 +98,7 @@ class Overlay:
         if node.mode is None and node.modified is None:
             return status
         mode = status.st_mode if node.mode is None else S_IFMT(status.st_mode) | S_IMODE(node.mode)
-        return _amended(status, mode, node.modified)
+        return _stat_with(status, mode, node.modified)
 
     def listdir(self, path: str) -> list[str]:
         node = self.folder(path)
@@ -109,7 +109,7 @@ class Overlay:
         # A folder that holds only `.gitkeep` is one that gets filled in production.
         entries = (os.path.join(name, entry) for entry in names if not entry.startswith("."))
         is_outside = self._host.zone(name) is Zone.HIDDEN  # The path to the project does not fill `/tmp`.
-        is_filled = any(not (is_outside and self.tree.is_landmark(entry)) for entry in entries)
+        is_filled = any(not (is_outside and self.tree.is_initial_folder(entry)) for entry in entries)
         if self._sandbox.journal.task_id and self.tree.is_beside_deployed_dags(path):
             is_filled = False  # The server's folder may hold files that were never committed.
         known = is_filled or self.tree.is_described(name) or self._host.zone(name) is Zone.LIBRARY
@@ -118,7 +118,7 @@ class Overlay:
         return names
 
     def open(self, path: str, flags: int) -> int:
-        if flags & NAMELESS == NAMELESS:
+        if flags & UNNAMED_TEMPORARY == UNNAMED_TEMPORARY:
             return open_real(self.tree.scratch(), flags, 0o600)
         is_device = self._host.zone(self.tree.absolute(path)) is Zone.DEVICE
         node = self.for_writing(path, flags) if flags & WRITING and not is_device else self.existing(path)
@@ -131,7 +131,7 @@ class Overlay:
         return descriptor
 
     def for_writing(self, path: str, flags: int) -> Node:
-        """The run's own copy of the file, made now if need be."""
+        """Give the run's own copy of the file, and make it first if there is none."""
         name = self.tree.canonical(path)
         node = self.tree.find(name) if path and flags & os.O_CREAT else self.existing(path)
         if node is None:
@@ -155,7 +155,7 @@ class Overlay:
 
     def mkdir(self, path: str) -> None:
         name = self.tree.canonical(path)
-        self._claim(path)
+        self._require_free(path)
         self.tree.put(name, self.tree.new_node(name, is_folder=True))
         for spelling in (path, os.path.join(path, "")):  # whether it was there before no longer matters
             self._sandbox.journal.unknowns.pop((UnknownKind.FILE, self._shown(spelling)), None)
@@ -201,14 +201,14 @@ class Overlay:
             self._record("write", to)
 
     def symlink(self, target: str, path: str) -> None:
-        self._claim(path)
+        self._require_free(path)
         folder = os.path.dirname(self.tree.absolute(path))
         self.tree.links[self.tree.canonical(path)] = self.tree.canonical(os.path.join(folder, target))
         self._record("link", path, to=target)
 
     def link(self, target: str, path: str) -> None:
         node = self.existing(target)
-        self._claim(path)
+        self._require_free(path)
         self.tree.put(self.tree.canonical(path), node)
         self._record("link", path, to=target)
 
@@ -219,7 +219,7 @@ class Overlay:
     def chown(self, path: str, user: int, group: int) -> None:
         self.existing(path)
         is_given_away = user not in (-1, os.getuid()) or group not in (-1, os.getgid())
-        if is_given_away and asker.is_user(self._sandbox):
+        if is_given_away and caller.is_user(self._sandbox):
             self._sandbox.mark(
                 UnknownKind.UNMODELLED, f"the right to change the owner of {self._shown(path)}"
             )
@@ -241,7 +241,7 @@ class Overlay:
                 self._move(os.path.join(old, name), os.path.join(new, name))
             self.tree.remove(old)
 
-    def _claim(self, path: str) -> None:
+    def _require_free(self, path: str) -> None:
         """See that a new folder or link can have this path."""
         if not path:
             raise failure(errno.ENOENT, path)
@@ -264,7 +264,7 @@ class Overlay:
         if not self.tree.find(self.tree.canonical(folder)):
             self._assume_folder(folder, path)
         self._require_writable_folder(path)
-        if not asker.is_user(self._sandbox):
+        if not caller.is_user(self._sandbox):
             self._private.add(self.tree.canonical(path))
 
     def _require_writable_folder(self, path: str) -> None:
@@ -272,16 +272,16 @@ class Overlay:
         _require(os.W_OK | os.X_OK, self.tree.find(folder), path)
 
     def _assume_folder(self, folder: str, path: str) -> None:
-        """One that the world may merely have left out is taken to exist."""
+        """Take a missing folder to exist, if the world may only have left it out."""
         name = self.tree.canonical(folder)
-        if asker.is_making_folders() or not self._may_exist(name):
+        if caller.is_making_folders() or not self._may_exist(name):
             raise failure(errno.ENOENT, path)
         self._mark_missing(os.path.join(folder, ""), is_answer=False)
         for above in lineage(name):
             self.tree.put(above, self.tree.find(above) or self.tree.new_node(above, is_folder=True))
 
     def _is_below_a_file(self, name: str) -> bool:
-        unsure = takewhile(lambda path: not self.tree.is_landmark(path), lineage(os.path.dirname(name)))
+        unsure = takewhile(lambda path: not self.tree.is_initial_folder(path), lineage(os.path.dirname(name)))
         nearest = next(filter(None, map(self.tree.find, unsure)), None)
         return nearest is not None and not nearest.is_folder
 
@@ -303,9 +303,9 @@ class Overlay:
         return os.path.basename(name) in words or _has_no_rows(node.real)
 
     def _mark_missing(self, path: str, *, only_testing: bool = False, is_answer: bool = True) -> None:
-        """Without `is_answer`, the code is not told that the path is missing."""
+        """Mark the attempt if the path may exist. `is_answer` says that the code is told that it does not."""
         may_exist = self._may_exist(self.tree.canonical(path))
-        if may_exist and asker.is_user(self._sandbox, only_testing=only_testing):
+        if may_exist and caller.is_user(self._sandbox, only_testing=only_testing):
             shown = self._shown(path)
             if (UnknownKind.FILE, shown.rstrip("/")) in self._sandbox.journal.unknowns:
                 shown = shown.rstrip("/")
@@ -314,26 +314,26 @@ class Overlay:
                 self._first_guess = self._sandbox.journal, self.tree.canonical(path)
 
     def _take_back_guess(self, name: str) -> None:
-        """Code often asks for a path only to clear the way for making it."""
+        """Forget the guess that a path was missing. The code asked only so that it could make the path."""
         journal, guessed = self._first_guess or (None, "")
         if journal is self._sandbox.journal and guessed == name:
             journal.has_tested_unknown, self._first_guess = False, None
 
-    def _guessed(self, path: str) -> Node | None:
+    def _guess_if_marked(self, path: str) -> Node | None:
         """Guess only a path that is marked as unknown, so that nothing takes the guess for a fact."""
         marks = self._sandbox.journal.unknowns
         is_marked = any(
             (UnknownKind.FILE, self._shown(each)) in marks for each in (path, os.path.join(path, ""))
         )
-        return self.tree.namesake(path) if is_marked else None
+        return self.tree.guess_in_project(path) if is_marked else None
 
     def _shown(self, path: str) -> str:
-        """The home folder's real name differs from worker to worker."""
+        """Write the home folder as `~`, because its real name differs from worker to worker."""
         return f"~{path.removeprefix(self._host.home)}" if self._host.home in lineage(path) else path
 
     def _record(self, action: str, path: str, **details: str) -> Effect | None:
         private = not self._private.isdisjoint(lineage(self.tree.canonical(path, follow=False)))
-        if private or not asker.is_user(self._sandbox):
+        if private or not caller.is_user(self._sandbox):
             return None
         path = self._shown(self.tree.absolute(path))
         summary = " ".join((action, path, *details.values()))
@@ -353,7 +353,7 @@ def _require(access: int, node: Node | None, path: str) -> None:
         raise failure(errno.EACCES, path)
 
 
-def _amended(status: os.stat_result, mode: int, modified: float | None) -> os.stat_result:
+def _stat_with(status: os.stat_result, mode: int, modified: float | None) -> os.stat_result:
     fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
     moment = status.st_mtime if modified is None else modified
     for name in ("st_atime", "st_mtime", "st_ctime"):

@@ -15,7 +15,7 @@ from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import IO, Any
 
 from dagcheck.fakes.content import LONGEST_SHOWN, described
-from dagcheck.fakes.files.calls import CALLS, spelt
+from dagcheck.fakes.files.calls import CALLS, path_text
 from dagcheck.fakes.files.host import Host, Zone
 from dagcheck.fakes.files.overlay import Overlay, failure
 from dagcheck.fakes.files.state import overlay_in_force, working_folder
@@ -28,7 +28,7 @@ TWO_PATHS = ("link", "rename", "replace", "symlink")
 CAPABILITIES = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids)
 
 
-class Diverted:
+class OverlayFunction:
     """A function of `os`. Like the built-in that it replaces, it does not become a method in a class."""
 
     def __init__(self, host: Host, name: str) -> None:
@@ -58,17 +58,17 @@ class Diverted:
 
 
 def _in_scratch(host: Host, files: Overlay, path: Any) -> bool:
-    return host.zone(files.tree.absolute(spelt(files, path))) is Zone.SCRATCH
+    return host.zone(files.tree.absolute(path_text(files, path))) is Zone.SCRATCH
 
 
 def install(host: Host) -> None:
     for name in filter(partial(hasattr, os), CALLS):
-        real, diverted = getattr(os, name), Diverted(host, name)
-        diverted.__module__ = "os"
-        setattr(os, name, diverted)
+        real, replacement = getattr(os, name), OverlayFunction(host, name)
+        replacement.__module__ = "os"
+        setattr(os, name, replacement)
         for capable in CAPABILITIES:
             if real in capable:
-                capable.add(diverted)
+                capable.add(replacement)
     os.getcwd = _getcwd
     builtins.open = io.open = wraps(open_real)(partial(_open, host))  # type: ignore[assignment]
     io.open_code = partial(io.open, mode="rb")  # type: ignore[assignment]

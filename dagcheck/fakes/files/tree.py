@@ -50,8 +50,8 @@ class Tree:
         self._listed = {self.canonical(path): file for path, file in listed.items() if path[-1] != "/"}
         self._described = {folder for path in listed for folder in lineage(self.canonical(path))}
         setup = sandbox.setup
-        landmarks = (*host.own_folders, setup.root, setup.dag_folder, *setup.pythonpath, *self._mounts)
-        self._folders = self._described.difference(self._listed).union(*map(lineage, landmarks))
+        initial = (*host.own_folders, setup.root, setup.dag_folder, *setup.pythonpath, *self._mounts)
+        self._folders = self._described.difference(self._listed).union(*map(lineage, initial))
         self._given: dict[str, Node] = {}
         self._changed: dict[str, Node] = {}
         self._removed: set[str] = set()
@@ -62,7 +62,7 @@ class Tree:
         return os.path.normpath(path)
 
     def canonical(self, path: str, *, follow: bool = True) -> str:
-        """The one name of a file that mounts and links give several."""
+        """Resolve mounts and links, so that each file has one name."""
         path = self.absolute(path)
         for above in lineage(path):
             if above in self.links and (follow or above != path):
@@ -86,8 +86,8 @@ class Tree:
             self._given[path] = self.new_node(path, is_folder=True)
         return self._given.get(path)
 
-    def namesake(self, path: str) -> Node | None:
-        """What a deployment's path ends in, as `/srv/etl/conf/a.json` may be the project's `conf/a.json`."""
+    def guess_in_project(self, path: str) -> Node | None:
+        """Find the project's file that a server's path ends in: `conf/a.json` for `/srv/etl/conf/a.json`."""
         setup = self._sandbox.setup
         parts = path.split(os.sep)
         made_up = [index for index, part in enumerate(parts[:-1]) if UNKNOWN_TEXT.search(part)]
@@ -100,7 +100,7 @@ class Tree:
         return next(filter(None, (self._real(os.path.normpath(place)) for place in places)), None)
 
     def names(self, folder: str) -> list[str]:
-        """Sorted, so that a result does not hang on the host's file system."""
+        """List a folder in order, so that no result depends on the host's file system."""
         known = (*self._folders, *self._listed, *self._changed)
         names = {os.path.basename(path) for path in known if os.path.dirname(path) == folder != path}
         names = {name for name in names if self.find(os.path.join(folder, name))}
@@ -127,8 +127,8 @@ class Tree:
         paths = {path for path in (*written, *self._removed) if self._host.zone(path) is Zone.PROJECT}
         return sorted(path for path in paths if self._real(path))
 
-    def is_landmark(self, path: str) -> bool:
-        """Whether it is a folder that every run starts with, which takes no look at the disk to tell."""
+    def is_initial_folder(self, path: str) -> bool:
+        """Whether every run starts with this folder. The answer needs no look at the disk."""
         return path in self._folders and path not in self._changed
 
     def is_beside_deployed_dags(self, path: str) -> bool:

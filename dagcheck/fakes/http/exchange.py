@@ -1,4 +1,4 @@
-"""One request's fate: the rule that answers it, the wait, and the effect that records it."""
+"""Answers one request: finds the world's rule for it, waits, and records the effect."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ from dagcheck.model.unknown import UnknownKind
 from dagcheck.model.world import HttpRule
 from dagcheck.sandbox import Sandbox, active
 
-PATIENCE = 24 * 3600  # how long a client without a time-out waits for a server that never answers
+LONGEST_WAIT = 24 * 3600  # how long a client without a time-out waits for a server that never answers
 ROUTINE_HEADERS = {"accept", "accept-encoding", "connection", "content-length", "host", "user-agent"}
 TEXT_FORMATS = (".csv", ".tsv", ".txt", ".xml", ".html", ".yaml", ".yml")
 
 
 class Exchange:
-    """Making one sends the request, and raises `ConnectionRefusedError` if nothing takes it."""
+    """Creating an exchange sends the request, and raises `ConnectionRefusedError` if nothing takes it."""
 
     def __init__(self, request: Request) -> None:
         self._sandbox = sandbox = active() or refuse(f"request {request.address}")
@@ -49,10 +49,10 @@ class Exchange:
 
     def response(self, timeout: float | None) -> Response:
         """Wait on the run's clock, and raise `TimeoutError` if the client gives up first."""
-        patience = PATIENCE if timeout is None else timeout
-        if self._rule.error == "timeout" or self._rule.delay > patience:
+        limit = LONGEST_WAIT if timeout is None else timeout
+        if self._rule.error == "timeout" or self._rule.delay > limit:
             self._details.update(status=None, error="timeout")
-            self._sandbox.clock.sleep(patience)
+            self._sandbox.clock.sleep(limit)
             raise TimeoutError("timed out")
         self._sandbox.clock.sleep(self._rule.delay)
         content_type, body = _content(self._rule)

@@ -13,7 +13,7 @@ class RequestReader:
         self._received = bytearray()
 
     def feed(self, data: bytes) -> Request | None:
-        """The request, once all of it has come."""
+        """Take more bytes, and return the request once all of it has come."""
         self._received += data
         end = self._received.find(b"\r\n\r\n")
         if end < 0:

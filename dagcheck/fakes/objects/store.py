@@ -90,7 +90,7 @@ class ObjectStore:
         return is_empty and not self.is_certain(settled=self._is_listed(prefix))
 
     def is_certain(self, *, settled: bool = False) -> bool:
-        """Whether what the store lacks does not exist. `settled` says that the world speaks of the place."""
+        """Whether what the store lacks does not exist. `settled` says that the world lists the place."""
         return not self._sandbox.journal.opaque_upstream and (settled or self._sandbox.is_complete("files"))
 
     def is_folder(self, url: str) -> bool:

@@ -1,6 +1,10 @@
 """Databases for SQL connections, and the drivers that reach them.
 
-Importing this package is cheap: the engines, the parsers and the drivers load on first use.
+A statement goes from a driver's cursor (`dbapi`) to a `session`, which keeps the transaction. The session
+runs it on a `Link`, which is a connection to the `embedded` engine or, through `relay`, to a real server.
+`database` remembers which tables may differ from the real ones. SQLite has its own cursor, and no session.
+
+The engines, the parsers and the drivers load on first use.
 """
 
 from typing import Any

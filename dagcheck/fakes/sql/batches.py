@@ -30,7 +30,7 @@ def execute_many(session: Session, sql: str, batch: Iterable[Any]) -> Result:
 
 
 def _insert(session: Session, insert: re.Match[str], values: list[str]) -> int:
-    """One upsert cannot change a row twice, so a batch that would is halved."""
+    """Insert the rows. One upsert cannot change a row twice, so such a batch is split in halves."""
     # On a real server the error would end the transaction, so there the rows go one by one.
     if insert["tail"] and session.database.spec.real and len(values) > 1:
         return sum(_insert(session, insert, [row]) for row in values)

@@ -38,7 +38,7 @@ def read_csv(text: str, file: str) -> TableData:
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:
-    """How many of the first rows agree on a width of several columns, and that width."""
+    """Count the first rows that have the same number of columns, and give that number too."""
     try:
         sample = list(
             islice(csv.reader(io.StringIO(text[:65536], newline=""), delimiter=separator), SAMPLE_ROWS)
@@ -50,7 +50,7 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
 
 
 def _records(text: str, separator: str, file: str, **options: Any) -> list[tuple[int, list[str]]]:
-    """Each row that is not blank, with its line."""
+    """Give each row that is not blank, with its line."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, strict=True, **options)
     try:
         return [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]

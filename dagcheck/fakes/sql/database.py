@@ -96,13 +96,13 @@ class Database:
     def has_search_path(self) -> bool:
         return any("search_path" in option for option in self._session_options)
 
-    def doubt_result(self, obstacle: str, remedy: str | None = None) -> None:
+    def mark_result(self, obstacle: str, remedy: str | None = None) -> None:
         """Mark the attempt for a statement that ran, but that the real database may answer otherwise."""
         key = "real: ..." if self.dialect is POSTGRES else "answers: [...]"
         remedy = remedy or f"sql: {{{self.conn_id}: {{{key}}}}}"
         self.sandbox.mark(UnknownKind.SQL, f"{self.conn_id}: {obstacle}", remedy)
 
-    def doubt_table(self, table: str, cause: Unknown) -> None:
+    def make_uncertain(self, table: str, cause: Unknown) -> None:
         self._uncertain_tables[table] = self.uncertainty_of(table) or Uncertainty(cause)
 
     def record(self, statement: str, count: int = -1, **details: object) -> None:
@@ -167,7 +167,7 @@ class Database:
             }
         marks = self._marks()
         for table in footprint.writes if marks else ():
-            self.doubt_table(table, marks[-1])
+            self.make_uncertain(table, marks[-1])
 
     def refused(self, footprint: Footprint) -> None:
         """Note a failed statement. In a marked attempt, the real one may have changed its tables."""

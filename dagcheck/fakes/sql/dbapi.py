@@ -48,10 +48,10 @@ class Cursor(PartialFake):
     def execute(self, *args: Any, **options: Any) -> Any:
         sql, parameters = statement_and_parameters(args, options)
         self.query = sql.encode(errors="replace")
-        return self._show(self._session().execute(sql, parameters))
+        return self._set_result(self._session().execute(sql, parameters))
 
     def executemany(self, *args: Any, **options: Any) -> Any:
-        return self._show(execute_many(self._session(), *statement_and_parameters(args, options)))
+        return self._set_result(execute_many(self._session(), *statement_and_parameters(args, options)))
 
     def callproc(self, name: str, parameters: Sequence[Any] = ()) -> Sequence[Any]:
         verb = "SELECT * FROM" if self.connection.dialect is POSTGRES else "CALL"
@@ -83,7 +83,7 @@ class Cursor(PartialFake):
             mode = str(getattr(file, "mode", ""))
             is_binary = isinstance(file, io.BufferedIOBase | io.RawIOBase) or "b" in mode
             file.write(result.copied.encode() if is_binary else result.copied)
-        self._show(result)
+        self._set_result(result)
 
     def copy_from(
         self,
@@ -138,7 +138,7 @@ class Cursor(PartialFake):
             raise errors.InterfaceError(f"{'cursor' if self.closed else 'connection'} already closed")
         return self.connection.session
 
-    def _show(self, result: Result) -> object:
+    def _set_result(self, result: Result) -> object:
         self.description, self.rowcount = result.columns, result.count
         self._rows = deque(result.rows)
         if self.row_factory and self._rows and not isinstance(self._rows[0], Placeholder):
@@ -161,7 +161,7 @@ class NamedTupleCursor(Cursor):
         super().__init__(connection, namedtuple_row)
 
 
-class Switch:
+class AutocommitSwitch:
     """`autocommit` is an attribute in some drivers and a method in others."""
 
     def __init__(self, session: Session) -> None:
@@ -195,7 +195,7 @@ class PlainConnection(PartialFake):
 
     @property
     def autocommit(self) -> Any:
-        return self.session.autocommit if self.dialect is POSTGRES else Switch(self.session)
+        return self.session.autocommit if self.dialect is POSTGRES else AutocommitSwitch(self.session)
 
     @autocommit.setter
     def autocommit(self, value: bool) -> None:
@@ -281,11 +281,11 @@ class EitherConnection(Connection):
         return _ChainedCursor(cursor)
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Cursor:
-        _doubt_driver()
+        _mark_unknown_driver()
         return super().execute(query, params)
 
     def transaction(self) -> Any:
-        _doubt_driver()
+        _mark_unknown_driver()
         return super().transaction()
 
 
@@ -298,15 +298,15 @@ class _ChainedCursor:
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("_", "dagcheck_")):
             raise AttributeError(name)
-        _doubt_driver()
+        _mark_unknown_driver()
         return getattr(self._cursor, name)
 
     def __iter__(self) -> Iterator[Any]:
-        _doubt_driver()
+        _mark_unknown_driver()
         return self._cursor
 
 
-def _doubt_driver() -> None:
+def _mark_unknown_driver() -> None:
     remedy = "`cursor.execute(...)` as a statement of its own, which works with psycopg2 too"
     current().mark(UnknownKind.SQL, "whether the driver is psycopg or psycopg2", remedy)
 

@@ -51,7 +51,7 @@ def abridged(text: str) -> str:
 
 
 def _watch_for_regex(journal: Journal, calls: Iterator[int], frame: Any, event: str, callee: Any) -> None:
-    """A regular expression reads the text in C, unseen. So any that the attempt goes on to use marks it."""
+    """Mark the attempt if it uses a regular expression, which could read the text unseen, from C."""
     sandbox = active()
     if sandbox is None or sandbox.journal is not journal or next(calls) > MOST_WATCHED_CALLS:
         sys.setprofile(None)

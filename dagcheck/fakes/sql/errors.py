@@ -70,7 +70,7 @@ class NotSupportedError(DatabaseError):
     pass
 
 
-STANDARD = (Warning, Error, InterfaceError, DatabaseError, *DatabaseError.__subclasses__())
+STANDARD: list[type[Exception]] = [Warning, Error, *Error.__subclasses__(), *DatabaseError.__subclasses__()]
 # By the first two characters of the SQLSTATE.
 CLASSES: dict[str, type[DatabaseError]] = {
     "0A": NotSupportedError,
@@ -130,7 +130,7 @@ def lookup(sqlstate: str) -> type[DatabaseError]:
 
 @cache
 def named(name: str) -> type[Exception]:
-    """Give the class of that name. One that is never raised here can still be caught."""
+    """Give the class of that name. An unknown name gets a new class, so that code can catch it."""
     by_name: dict[str, type[Exception]] = {error.__name__: error for error in STANDARD}
     by_name |= {condition: lookup(sqlstate) for sqlstate, condition in CONDITIONS.items()}
     return by_name.get(name) or type(name, (OperationalError,), {})

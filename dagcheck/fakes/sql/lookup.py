@@ -14,7 +14,7 @@ def _databases(sandbox: Sandbox) -> dict[str, Database]:
 def database(conn_id: str, dialect: Dialect | None = None) -> Database:
     """Give a connection's database. Its dialect is that of the first client, or else of the connection."""
     sandbox = current()
-    known, conn_id = sandbox.service(_databases), _principal(str(conn_id), sandbox.world)
+    known, conn_id = sandbox.service(_databases), _canonical_id(str(conn_id), sandbox.world)
     if conn_id not in known:
         connection = sandbox.world.connections.get(conn_id, world.Connection())
         usual = POSTGRES.name if conn_id in sandbox.world.sql else None
@@ -26,11 +26,11 @@ def database(conn_id: str, dialect: Dialect | None = None) -> Database:
 
 
 def database_at(dialect: Dialect, host: object, port: object, name: object) -> Database:
-    """The database that a driver reaches by address: that of the world's connection which has it."""
+    """Give the database of the world's connection that has this address."""
     address = f"{dialect.name}://{host or 'localhost'}/{name or ''}"
     given = {"host": host, "port": port, "schema": name}
     matches = {
-        _principal(conn_id, current().world)
+        _canonical_id(conn_id, current().world)
         for conn_id, connection in current().world.connections.items()
         if _same_family(dialect_of(connection.conn_type), dialect) and _has_address(connection, given)
     }
@@ -43,7 +43,7 @@ def database_at(dialect: Dialect, host: object, port: object, name: object) -> D
 
 
 def database_beside(usual: Database, name: str) -> Database:
-    """The database of this name on the same server, if the world has a connection to it, or else `usual`."""
+    """Give the named database on the same server if the world has a connection to it, or else `usual`."""
     own = usual.connection
     if own and own.host and own.schema != name:
         for conn_id, other in usual.sandbox.world.connections.items():
@@ -63,15 +63,15 @@ def _has_address(connection: world.Connection, given: dict[str, object]) -> bool
     return agrees and bool(stated["host"]) == bool(given["host"])
 
 
-def _principal(conn_id: str, known: world.World) -> str:
+def _canonical_id(conn_id: str, known: world.World) -> str:
     """Choose one id for all connections with one address, such as a reader and a writer."""
     if conn_id.lower() in known.connections and conn_id not in known.connections:
         conn_id = conn_id.lower()  # as AIRFLOW_CONN_* gives it
     own = known.connections.get(conn_id)
     if own is None or not own.host or own.host == ":memory:" or conn_id in known.sql:
         return conn_id
-    twins = [name for name, other in known.connections.items() if _address(other) == _address(own)]
-    return min(twins, key=lambda name: (name not in known.sql, name))
+    alike = [name for name, other in known.connections.items() if _address(other) == _address(own)]
+    return min(alike, key=lambda name: (name not in known.sql, name))
 
 
 def _address(connection: world.Connection) -> tuple[object, ...]:

@@ -66,7 +66,7 @@ class Unsupported(Exception):
 
 
 class Guessed(Unsupported):
-    """The outcome hangs on columns, types or keys that were guessed from a table's rows."""
+    """The outcome depends on columns, types or keys that were guessed from a table's rows."""
 
 
 class Unparsed(Unsupported):

@@ -17,7 +17,7 @@ from dagcheck.model.regex import regex
 Node = dict[str, Any]
 
 # Redshift, Greenplum and CockroachDB are often reached through a `postgres` connection.
-KINDRED_SYNTAX = regex(
+SYNTAX_OF_RELATED_SERVERS = regex(
     r"""\b(unload|iam_role|credentials|access_key_id|distkey|sortkey|diststyle|qualify|distributed|external
     |upsert|minus|listagg|(un)?pivot|approximate|dateadd|datediff|exclude|schema\s+binding|auto\s+refresh
     |(ignore|respect)\s+nulls|append\s+from|system\s+time|top\s+\d+|encode\s+\w+|backup\s+(yes|no)
@@ -63,7 +63,7 @@ def parse(sql: str) -> list[Statement]:
     try:
         if answer.error:
             error = answer.error.contents
-            if KINDRED_SYNTAX.search(sql):
+            if SYNTAX_OF_RELATED_SERVERS.search(sql):
                 raise Unsupported("syntax that is not Postgres's own")
             raise BadSyntax(error.message.decode(errors="replace"), max(error.cursorpos - 1, 0))
         statements = msgspec.json.decode(answer.parse_tree).get("stmts", [])
@@ -94,7 +94,7 @@ def only(node: Node, known: str) -> None:
 
 
 def walk(tree: object) -> Iterator[tuple[str, Node]]:
-    """Every node in the tree, by its kind or else by the field that holds it."""
+    """Yield every node in the tree, with its kind or else the name of the field that holds it."""
     if isinstance(tree, dict):
         for key, value in tree.items():
             if isinstance(value, dict):

@@ -11,7 +11,7 @@ import msgspec
 from dagcheck.fakes.sql.relay import Reply, Request
 from dagcheck.model.world import World
 
-PATIENCE_SECONDS = 20  # for the server's answer, so that a lock cannot hold the host for ever
+TIMEOUT_SECONDS = 20  # for the server's answer, so that a lock cannot hold the host for ever
 
 
 class ScratchServers:
@@ -55,7 +55,7 @@ class ScratchServers:
                 server.run(f"CREATE DATABASE {name}")
         if request.link not in self._links:
             link = self._links[request.link] = connect(*self._databases[request.database])
-            link.run(f"SET statement_timeout = '{PATIENCE_SECONDS - 1}s'")
+            link.run(f"SET statement_timeout = '{TIMEOUT_SECONDS - 1}s'")
             link.run("SELECT set_config('TimeZone', :zone, false)", zone=request.time_zone)
             link.pg_types.clear()  # values travel as text
         return self._links[request.link]
@@ -86,7 +86,7 @@ def connect(uri: str, database: str | None = None) -> Any:
         user=unquote(parts.username or query.get("user", "postgres")),
         password=unquote(parts.password or "") or None,
         database=database or unquote(parts.path[1:]) or "postgres",
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
         **address,
     )
 

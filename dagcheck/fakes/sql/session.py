@@ -1,4 +1,4 @@
-"""One client's conversation with a database: transactions, and what becomes of each statement."""
+"""One client's session with a database. It keeps the transaction, and runs and records each statement."""
 
 from __future__ import annotations
 
@@ -124,11 +124,11 @@ class Session:
     def leave_out(self, statement: str, table: str, obstacle: str, *, must_exist: bool = True) -> None:
         """Record a change that cannot be carried out, after which the table is uncertain."""
 
-        def give_up(footprint: Footprint) -> Result:
+        def fail_to_run(footprint: Footprint) -> Result:
             existing = self._target(table)
             raise MissingTable(table) if must_exist and not existing else Unsupported(obstacle)
 
-        self._recording(statement, give_up, alone=False)
+        self._recording(statement, fail_to_run, alone=False)
 
     def forget_refusal(self) -> None:
         """Undo the traces of a statement that was refused before it changed anything."""
@@ -172,7 +172,7 @@ class Session:
             seeding.seed(Session(database, recorded=False))
             if isinstance(engine, Engine) and database.spec.tables:
                 with closing(engine.link()) as link:
-                    link.doubt_incomplete_parents()
+                    link.note_incomplete_parents()
         except BaseException:
             del links[database.conn_id]
             raise

@@ -52,7 +52,7 @@ class Cursor(sqlite3.Cursor):
         footprint = self.connection.footprint = Footprint()
         try:
             if answer := database.answer(sql):
-                return self._show(answer)
+                return self._set_result(answer)
             run()
         except Rejected as refusal:
             raise sqlite3.OperationalError(str(refusal)) from None
@@ -74,7 +74,7 @@ class Cursor(sqlite3.Cursor):
         first = sqlite3.Cursor(self.connection).execute(sql, parameters).fetchone()
         return first is None or not all(first)
 
-    def _show(self, answer: Result) -> Self:
+    def _set_result(self, answer: Result) -> Self:
         """Make the world's answer this cursor's result. SQLite's cursor takes rows only from a query."""
         if answer.columns is None:
             return super().execute("")

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagcheck.fakes.partial import unmodelled_once_used
 from dagcheck.providers.sql.jobs import warehouse_job
-from dagcheck.providers.sql.operators.queries import Query, known
+from dagcheck.providers.sql.operators.queries import Query, require_known
 from dagcheck.standin.definition.operator import Context
 
 
@@ -16,7 +16,10 @@ class SnowflakeQuery(Query):
 
     def _process_output(self, results: list[Any], descriptions: list[Any]) -> Any:
         return [
-            [dict(zip((column[0] for column in columns), row, strict=True)) for row in known(rows) or ()]
+            [
+                dict(zip((column[0] for column in columns), row, strict=True))
+                for row in require_known(rows) or ()
+            ]
             for rows, columns in zip(results, descriptions, strict=True)
         ]
 

@@ -17,7 +17,7 @@ MODELS = {
     "BranchSQLOperator": "operators.queries.Branch",
     "SqlSensor": "sensors.Sensor",
     "SQLInsertRowsOperator": "transfers.InsertRows",
-    "GenericTransfer": "transfers.Generic",
+    "GenericTransfer": "transfers.GenericTransfer",
     "SQLCheckOperator": "operators.checks.Check",
     "SQLValueCheckOperator": "operators.checks.ValueCheck",
     "SQLIntervalCheckOperator": "operators.checks.IntervalCheck",

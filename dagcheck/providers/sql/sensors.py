@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dagcheck.providers.sql.hooks import sql_hook
-from dagcheck.providers.sql.operators.queries import known
+from dagcheck.providers.sql.operators.queries import require_known
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.operators.sensor import BaseSensorOperator
@@ -27,7 +27,7 @@ class Sensor(BaseSensorOperator):
         return sql_hook(self.conn_id, self.hook_params)
 
     def poke(self, context: Context) -> Any:
-        rows = known(self._get_hook().get_records(self.sql, self.parameters))
+        rows = require_known(self._get_hook().get_records(self.sql, self.parameters))
         if not rows:
             if self.fail_on_empty:
                 raise AirflowException("No rows returned, raising as per fail_on_empty flag")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dagcheck.providers.sql.hooks import sql_hook
-from dagcheck.providers.sql.operators.queries import SqlTask, known
+from dagcheck.providers.sql.operators.queries import SqlTask, require_known
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.exceptions import AirflowSkipException
 
 
-class Generic(BaseOperator):
+class GenericTransfer(BaseOperator):
     sql: str | list[str]
     destination_table: str
     source_conn_id: str
@@ -58,5 +58,5 @@ class InsertRows(SqlTask):
             hook.run(self.postoperator)
 
     def _columns_of(self, hook: Any, table: str) -> list[str]:
-        known(hook.get_records(f"SELECT * FROM {table} WHERE 1 = 0"))
+        require_known(hook.get_records(f"SELECT * FROM {table} WHERE 1 = 0"))
         return [column[0] for column in hook.last_description]

@@ -88,10 +88,10 @@ def _dialect_class(dialect: Dialect) -> type:
     # The defaults ask about one table at a time, where the real dialects query the server's catalog.
     plain = {name: member for name, member in vars(DefaultDialect).items() if name.startswith("get_multi_")}
     plain |= {"do_executemany": DefaultDialect.do_executemany, "supports_statement_cache": True}
-    return type(name, (Serverless, getattr(import_module(module), name)), plain)
+    return type(name, (OfflineDialect, getattr(import_module(module), name)), plain)
 
 
-class Serverless:
+class OfflineDialect:
     """The parts of a dialect that would talk to the driver or question the server."""
 
     driver = "dagcheck"

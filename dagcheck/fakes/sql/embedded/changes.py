@@ -176,11 +176,11 @@ def _shaped_by(node: Node, select: Node, table: Table, scope: Scope) -> Table:
     found = values(cells, scope) if cells else queries.query(first, scope).columns
     for name, cell in zip(names, found, strict=False):
         if not table.find(name, any_case=True):
-            table = storage.add_column(table, Column(name, _roomy_type(cell), ""), scope.context)
+            table = storage.add_column(table, Column(name, _unlimited_type(cell), ""), scope.context)
     return table
 
 
-def _roomy_type(cell: Expr) -> Type:
+def _unlimited_type(cell: Expr) -> Type:
     if cell.type != UNKNOWN:
         return Type(cell.type.name, array=cell.type.array)
     return Type(TableData.of_values([""], [[cell.text]], None).guess_types()[0]) if cell.text else TEXT

@@ -1,7 +1,7 @@
 """Finds out whether a statement's outcome depends on how the server compares text.
 
 Text is ordered by code point here, but most servers order it as a dictionary does. So a statement that
-orders text is rehearsed both ways, on a copy of any table that it changes, and the outcomes are compared.
+orders text is tried both ways, on a copy of any table that it changes, and the outcomes are compared.
 The same is done where a server may ignore accents or trailing spaces.
 """
 
@@ -22,8 +22,8 @@ SPACES = "text that ends in a space, which the server ignores in comparisons"
 WITHOUT_SPACES = "th.nocase"
 QUOTED = regex(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*["]""")  # in SQL, or in the JSON of loaded rows
 CUTS_TEXT = regex(r"\b(substr\w*|left|replace)\(", re.I)
-# Both rehearsals must draw the same values, and may use up no id. Ids below zero are not taken yet.
-NEXT_ID = "nextval('rehearsal_ids')"
+# Both trials must draw the same values, and may use up no id. Ids below zero are not taken yet.
+NEXT_ID = "nextval('trial_ids')"
 REPEATABLE = {
     regex(r"nextval\('[^']*'\)"): NEXT_ID,
     regex(r"gen_random_uuid\(\)"): f"CAST(md5(CAST({NEXT_ID} AS VARCHAR)) AS UUID)",
@@ -36,13 +36,13 @@ def read(sql: str, context: Context) -> Rows:
     if not others:
         return context.read(sql)
     repeatable = _repeatable(sql)
-    rows = _compare_rehearsals(repeatable, None, others, context)
+    rows = _compare_trials(repeatable, None, others, context)
     return rows if repeatable == sql else context.read(sql)
 
 
 def write(sql: str, table: Table, context: Context) -> Rows:
     if others := _other_collations(sql, context):
-        _compare_rehearsals(_repeatable(sql), table, others, context)
+        _compare_trials(_repeatable(sql), table, others, context)
     return context.write(sql)
 
 
@@ -54,7 +54,7 @@ def note_stored(database: Database, *texts: str) -> None:
 
 
 def _other_collations(sql: str, context: Context) -> dict[str, str]:
-    """Give each collation that may change the statement's outcome, with the doubt that it then raises."""
+    """Give each collation that may change the statement's outcome, with the name of that unknown."""
     database, dialect, others = context.database, context.database.dialect, {}
     has_accents = dialect.ignores_case and (database.has_accents or not sql.isascii())
     if dialect.other_collation and (context.sorts_text or context.compares_text or has_accents):
@@ -74,29 +74,29 @@ def _repeatable(sql: str) -> str:
     return sql
 
 
-def _compare_rehearsals(sql: str, changed: Table | None, others: dict[str, str], context: Context) -> Rows:
+def _compare_trials(sql: str, changed: Table | None, others: dict[str, str], context: Context) -> Rows:
     """Mark the attempt if the outcomes differ, and give the rows of the one in dagcheck's own collation."""
-    here = _rehearse(sql, changed, context)
+    here = _try_out(sql, changed, context)
     arranged = list if changed is None and context.sorts_text else sorted
     for other, obstacle in others.items():
         context.read(f"SET SESSION default_collation = '{other}'")
         try:
-            there = _rehearse(sql, changed, context)
+            there = _try_out(sql, changed, context)
         finally:
             context.read(f"SET SESSION default_collation = '{context.database.dialect.collation}'")
         if isinstance(here, Rejected) or isinstance(there, Rejected):
             if getattr(here, "sqlstate", None) != getattr(there, "sqlstate", None):
                 raise Unsupported(obstacle)
         elif arranged(map(repr, here)) != arranged(map(repr, there)):  # A float NaN does not equal itself.
-            context.doubt(obstacle)
+            context.mark(obstacle)
     if isinstance(here, Rejected):  # It has ended DuckDB's transaction, so the statement cannot be run.
         raise here
     return here
 
 
-def _rehearse(sql: str, changed: Table | None, context: Context) -> Rows | Rejected:
+def _try_out(sql: str, changed: Table | None, context: Context) -> Rows | Rejected:
     if NEXT_ID in sql:
-        context.read("CREATE OR REPLACE TEMP SEQUENCE rehearsal_ids INCREMENT -1")
+        context.read("CREATE OR REPLACE TEMP SEQUENCE trial_ids INCREMENT -1")
     try:
         return context.read(sql) if changed is None else _change_a_copy(sql, changed, context)
     except Rejected as refusal:
@@ -105,8 +105,8 @@ def _rehearse(sql: str, changed: Table | None, context: Context) -> Rows | Rejec
 
 def _change_a_copy(sql: str, table: Table, context: Context) -> Rows:
     """Give what the statement returns, and the rows that it leaves."""
-    context.read(f"CREATE OR REPLACE TEMP TABLE rehearsal AS FROM {table.stored}")
+    context.read(f"CREATE OR REPLACE TEMP TABLE trial AS FROM {table.stored}")
     for key in {frozenset(key.columns) for key in table.keys if context.database.dialect.enforces_keys}:
-        context.read(f"ALTER TABLE rehearsal ADD UNIQUE ({', '.join(key)})")
-    returned = context.read(sql.replace(table.stored, "rehearsal"))
-    return returned + context.read("SELECT CAST(rehearsal AS VARCHAR) FROM rehearsal")
+        context.read(f"ALTER TABLE trial ADD UNIQUE ({', '.join(key)})")
+    returned = context.read(sql.replace(table.stored, "trial"))
+    return returned + context.read("SELECT CAST(trial AS VARCHAR) FROM trial")

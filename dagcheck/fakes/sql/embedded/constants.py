@@ -6,10 +6,10 @@ from dagcheck.fakes.sql.embedded.scope import Context
 from dagcheck.fakes.sql.outcomes import Rejected
 
 
-def doubt_unreached_errors(context: Context) -> None:
+def mark_unreached_errors(context: Context) -> None:
     """Mark the attempt if a constant of a statement that has just succeeded is an error by itself."""
     if context.constants and (error := _error_in(tuple(sorted(context.constants)))):
-        context.doubt(f"an error in a constant, which Postgres may raise though no row reaches it: {error}")
+        context.mark(f"an error in a constant, which Postgres may raise though no row reaches it: {error}")
 
 
 @lru_cache(maxsize=256)

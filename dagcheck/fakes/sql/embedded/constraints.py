@@ -77,7 +77,7 @@ def add_key(key: Key, table: Table, context: Context) -> Table:
     if is_new and context.database.dialect.enforces_keys:
         context.write(f"ALTER TABLE {table.stored} ADD UNIQUE ({', '.join(key.columns)})")
     table = storage.save(replace(table, keys=(*table.keys, key)), context)
-    integrity.doubt_equal_keys(table, context)
+    integrity.mark_equal_keys(table, context)
     return table
 
 

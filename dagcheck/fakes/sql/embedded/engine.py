@@ -106,8 +106,8 @@ class EmbeddedLink:
     def load(self, table: str, data: TableData) -> None:
         self._changed.add(bulk.load(table, data, self._context(Footprint(), None)))
 
-    def doubt_incomplete_parents(self) -> None:
-        integrity.doubt_incomplete_parents(self._context(Footprint(), None))
+    def note_incomplete_parents(self) -> None:
+        integrity.note_incomplete_parents(self._context(Footprint(), None))
 
     def shape(self, table: str) -> Shape | None:
         found = self._catalog.get(self._context(Footprint(), None).qualified([table]))

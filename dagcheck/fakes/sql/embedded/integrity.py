@@ -20,7 +20,7 @@ def enforced(table: Table, context: Context, *, deleting: bool = False) -> Itera
     before = [count_orphans(child, reference, context) for child, reference in links]
     yield
     check_rows(table, context)
-    doubt_equal_keys(table, context)
+    mark_equal_keys(table, context)
     for (child, reference), orphans in zip(links, before, strict=True):
         if count_orphans(child, reference, context) > orphans:
             _handle_orphans(table, child, reference, context, deleting=deleting, only_new=not orphans)
@@ -34,7 +34,7 @@ def check_rows(table: Table, context: Context) -> None:
             raise Rejected("23514", message)
 
 
-def doubt_equal_keys(table: Table, context: Context) -> None:
+def mark_equal_keys(table: Table, context: Context) -> None:
     """DuckDB's unique keys compare bytes, so they let in `1.0` beside `1.00`, and `a` beside MySQL's `A`."""
     dialect = context.database.dialect
     for key in table.keys if dialect.enforces_keys else ():
@@ -42,9 +42,9 @@ def doubt_equal_keys(table: Table, context: Context) -> None:
         if any(cell.type.varies or (dialect.ignores_case and cell.type.kind == "text") for cell in cells):
             listed = ", ".join(by_value(cell).sql for cell in cells)
             filled = " AND ".join(f"{cell.sql} IS NOT NULL" for cell in cells)
-            twins = f"SELECT 1 FROM {table.stored} WHERE {filled} GROUP BY {listed} HAVING count(*) > 1"
-            if collation.read(twins, context):
-                context.doubt(f"values of the key {key.name} that are equal, but written differently")
+            duplicates = f"SELECT 1 FROM {table.stored} WHERE {filled} GROUP BY {listed} HAVING count(*) > 1"
+            if collation.read(duplicates, context):
+                context.mark(f"values of the key {key.name} that are equal, but written differently")
 
 
 def children_of(table: Table, context: Context) -> list[tuple[Table, Reference]]:
@@ -53,7 +53,7 @@ def children_of(table: Table, context: Context) -> list[tuple[Table, Reference]]
     ]
 
 
-def doubt_incomplete_parents(context: Context) -> None:
+def note_incomplete_parents(context: Context) -> None:
     """Where the world's rows refer to a row that it leaves out, the real table has more than is given."""
     conn_id = context.database.conn_id
     for parent in context.catalog:
@@ -61,7 +61,7 @@ def doubt_incomplete_parents(context: Context) -> None:
             if count_orphans(child, reference, context):
                 name = f"{conn_id}.{parent.name}, which lacks rows that {child.name} refers to"
                 remedy = context.database.table_remedy(parent.name)
-                context.database.doubt_table(parent.name, Unknown(UnknownKind.TABLE, name, remedy))
+                context.database.make_uncertain(parent.name, Unknown(UnknownKind.TABLE, name, remedy))
 
 
 def count_orphans(child: Table, reference: Reference, context: Context) -> int:

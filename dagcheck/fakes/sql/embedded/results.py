@@ -33,7 +33,7 @@ def result_of(rows: list[tuple[Any, ...]], columns: list[Expr], context: Context
     for column in columns:
         context.note_type(column.type)
         if column.type.varies and rows and not (context.is_postgres or context.guessed):
-            context.doubt("the decimals of a quotient, which each database chooses in its own way")
+            context.mark("the decimals of a quotient, which each database chooses in its own way")
     if any(readers):
         rows = [tuple(map(_read, readers, row)) for row in rows]
     return Result([describe(column.name, column.type) for column in columns], rows, len(rows))

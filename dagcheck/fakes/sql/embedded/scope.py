@@ -66,8 +66,8 @@ class Context:
     def alias(self) -> str:
         return f"t{next(self._aliases)}"
 
-    def doubt(self, obstacle: str) -> None:
-        self.database.doubt_result(obstacle)
+    def mark(self, obstacle: str) -> None:
+        self.database.mark_result(obstacle)
 
     def note_order(self, value: Expr) -> None:
         """Note that the statement asks which of several values like this one comes first."""
@@ -120,11 +120,11 @@ class Context:
             raise Unsupported(f'"{spelling}" is another table than "{table.spelling}"')
         known = {table.spelling} if table.spelling else table.given_names
         if self.database.dialect.table_names_keep_case and spelling not in known:
-            self.doubt_spelling(spelling)
+            self.mark_spelling(spelling)
 
-    def doubt_spelling(self, name: str) -> None:
+    def mark_spelling(self, name: str) -> None:
         remedy = "the table under this spelling, in the world's `tables` or `setup`"
-        self.database.doubt_result(f'"{name}", which the world spells in another letter case', remedy)
+        self.database.mark_result(f'"{name}", which the world spells in another letter case', remedy)
 
     def target(self, relation: Node) -> Table:
         self.footprint.writes.add(self.name_of(relation))
@@ -137,7 +137,7 @@ class Context:
         """Find a table's column. Only in Postgres does the letter case of its name count."""
         found = table.column(name, any_case=not self.is_postgres)
         if self.is_postgres and name not in (found.name, *table.given_names):
-            self.doubt_spelling(name)
+            self.mark_spelling(name)
         return found
 
     def has_column(self, table: Table, name: str) -> bool:
@@ -201,7 +201,7 @@ class Scope:
             return exact
         alike = [value for value in candidates if value.name.casefold() == name.casefold()]
         if alike and self.context.is_postgres and name not in self.context.given_names:
-            self.context.doubt_spelling(name)
+            self.context.mark_spelling(name)
         return alike
 
     def column(self, path: list[str]) -> Expr:

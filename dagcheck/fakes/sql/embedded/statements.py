@@ -54,9 +54,9 @@ def run(statement: Node, context: Context) -> Result:
         result = RUNNERS[kind](node, context)
     finally:
         if kind in EVALUATING and context.uses_time_zone and (zone := context.database.other_time_zone()):
-            context.doubt(f"times in the session's zone {zone}, which are shown in UTC")
+            context.mark(f"times in the session's zone {zone}, which are shown in UTC")
     if context.is_postgres and kind in EVALUATING:
-        constants.doubt_unreached_errors(context)
+        constants.mark_unreached_errors(context)
     return result
 
 

@@ -29,7 +29,7 @@ def on_conflict(conflict: Node, incoming: Incoming, table: Table, scope: Scope) 
         raise Unsupported("an upsert with DEFAULT for a serial")
     _check_proposed_rows(incoming, table, scope.context)
     for columns in [key] if key else [each.columns for each in table.keys]:
-        _check_twins(columns, incoming, scope.context, updates=updates)
+        _check_duplicates(columns, incoming, scope.context, updates=updates)
     return f" ON CONFLICT{target} DO {action}" if table.keys else ""
 
 
@@ -62,13 +62,15 @@ def _check_proposed_rows(incoming: Incoming, table: Table, context: Context) -> 
         integrity.check_rows(replace(table, stored=proposed), context)
 
 
-def _check_twins(key: tuple[str, ...], incoming: Incoming, context: Context, *, updates: bool) -> None:
+def _check_duplicates(key: tuple[str, ...], incoming: Incoming, context: Context, *, updates: bool) -> None:
     """Refuse incoming rows that share a key, as Postgres does. DuckDB would quietly keep one of them."""
     cells = ", ".join(incoming.cells[column].sql for column in key if column in incoming.cells)
     if not cells:
         return
-    twins = context.read(f"SELECT {cells} FROM {incoming.source} GROUP BY ALL HAVING count(*) > 1")
-    if any(None in twin for twin in twins) or (twins and not incoming.cells.keys() >= set(key)):
+    duplicates = context.read(f"SELECT {cells} FROM {incoming.source} GROUP BY ALL HAVING count(*) > 1")
+    if any(None in duplicate for duplicate in duplicates) or (
+        duplicates and not incoming.cells.keys() >= set(key)
+    ):
         raise Unsupported("incoming rows whose keys are partly missing")
-    if twins and updates:
+    if duplicates and updates:
         raise Rejected("21000", "ON CONFLICT DO UPDATE command cannot affect row a second time")

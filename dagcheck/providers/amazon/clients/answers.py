@@ -14,7 +14,7 @@ from dagcheck.unknowns.placeholder import unknown_of
 
 PAGE_SIZE = 1000
 CHUNK_SIZE = 1024
-# The real answer may have these fields. They hang on the bucket's settings or on the request's fate.
+# The real answer may have these fields. They depend on the bucket's settings or on the request.
 UNKNOWN_FIELDS = (
     *("ArchiveStatus", "BucketKeyEnabled", "BucketRegion", "Checksum", "CopySourceVersionId", "DeleteMarker"),
     *("Expiration", "Expires", "HostId", "HTTPHeaders", "ObjectLock", "Owner", "PartsCount", "Replication"),

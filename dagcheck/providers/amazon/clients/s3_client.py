@@ -71,19 +71,19 @@ def _headers_in(request: Mapping[str, Any]) -> dict[str, Any]:
     return {name: request[name] for name in HEADERS if name in request}
 
 
-def _stamps(found: StoredObject) -> dict[str, Any]:
+def _date_and_etag(found: StoredObject) -> dict[str, Any]:
     return {"LastModified": found.modified, "ETag": f'"{found.etag}"'}
 
 
 def _description(found: StoredObject, **fields: Any) -> Answer:
     usual = {"AcceptRanges": "bytes", "ContentLength": len(found.data), "ContentType": "binary/octet-stream"}
-    return answer(**{**usual, "Metadata": {}, **_stamps(found), **found.headers, **fields})
+    return answer(**{**usual, "Metadata": {}, **_date_and_etag(found), **found.headers, **fields})
 
 
 def _entry(bucket: str, key: str) -> Answer:
     found = _existing(bucket, key, "list_objects")
     storage_class = found.headers.get("StorageClass", "STANDARD")
-    return Answer(Key=key, Size=len(found.data), StorageClass=storage_class, **_stamps(found))
+    return Answer(Key=key, Size=len(found.data), StorageClass=storage_class, **_date_and_etag(found))
 
 
 def _content(body: Any) -> bytes:
@@ -128,7 +128,7 @@ class Client(ServiceClient, StoreClient):
         if request.get("IfNoneMatch") == "*" and store().peek(url):
             raise service_error("put_object", 412, "PreconditionFailed", "The object exists already")
         store().write(url, _content(Body), _headers_in(request))
-        return answer(ETag=_stamps(_existing(Bucket, Key, "put_object"))["ETag"])
+        return answer(ETag=_date_and_etag(_existing(Bucket, Key, "put_object"))["ETag"])
 
     @operation
     def head_object(self, *, Bucket: str, Key: str, **_: object) -> Answer:
@@ -173,7 +173,7 @@ class Client(ServiceClient, StoreClient):
             raise service_error("copy_object", 400, "InvalidRequest", message, has_class=True)
         kept = {**found.headers, **{name: changes[name] for name in changes.keys() & {"StorageClass"}}}
         store().write(f"s3://{Bucket}/{Key}", found.data, changes if replaces else kept)
-        return answer(CopyObjectResult=Answer(_stamps(found)))
+        return answer(CopyObjectResult=Answer(_date_and_etag(found)))
 
     @operation
     def list_objects_v2(

@@ -11,7 +11,7 @@ from typing import Any
 from dagcheck.providers.amazon import versions
 from dagcheck.providers.amazon.hooks.s3 import S3Hook
 from dagcheck.providers.sql.hooks import sql_hook
-from dagcheck.providers.sql.operators.queries import known
+from dagcheck.providers.sql.operators.queries import require_known
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.exceptions import NotModelled
 from dagcheck.unknowns.placeholder import unknown_of
@@ -49,7 +49,7 @@ class SqlToS3(BaseOperator):
         if given.get("groupby_kwargs") or given.get("max_rows_per_file") or given.get("df_type") == "polars":
             raise NotModelled(f"{self.task_type} is faked for one pandas file only")
         hook = sql_hook(self.sql_conn_id, self.sql_hook_params)
-        frame = known(hook.get_df(self.query, self.parameters, **(given.get("read_kwargs") or {})))
+        frame = require_known(hook.get_df(self.query, self.parameters, **(given.get("read_kwargs") or {})))
         for name, column in frame.items():  # NULLs have made floats of integers
             if column.dtype.kind == "f" and column.hasnans and (column.dropna() % 1 == 0).all():
                 frame[name] = column.astype("Int64")

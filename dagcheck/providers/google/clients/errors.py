@@ -42,7 +42,7 @@ class GoogleAPIError(Exception):
 
 @cache
 def _exception_class(name: str) -> type[Exception]:
-    """One that is never raised here can still be caught."""
+    """Give the class of that name. An unknown name gets a new class, so that code can catch it."""
     if not name[0].isupper():
         raise AttributeError(name)
     if name == "GoogleAPIError":

@@ -21,7 +21,7 @@ from dagcheck.fakes.sql.session import Session
 from dagcheck.fakes.sql.table_data import TableData
 from dagcheck.providers.google.clients.errors import google_error
 from dagcheck.providers.sql import loading
-from dagcheck.providers.sql.operators.queries import known
+from dagcheck.providers.sql.operators.queries import require_known
 from dagcheck.standin.exceptions import AirflowException, NotModelled
 from dagcheck.unknowns.placeholder import unknown_of
 
@@ -218,7 +218,7 @@ def _extract(job: Configuration, session: Session) -> None:
     result = session.execute(f"SELECT * FROM `{table_name(job['sourceTable'])}`")
     if session.skipped and session.database.is_recording():
         return
-    rows, names = known(list(result.rows)), [column.name for column in result.columns or ()]
+    rows, names = require_known(list(result.rows)), [column.name for column in result.columns or ()]
     if job.get("destinationFormat", "CSV").upper() != "CSV" or job.get("compression", "NONE") != "NONE":
         raise NotModelled("dagcheck fakes an extract only as plain CSV")
     form = Format(True, job.get("fieldDelimiter") or ",", "", header=job.get("printHeader", True))

@@ -76,7 +76,7 @@ class GCSHook(FakeHook):
         match_glob: str | None = None,
         user_project: str | None = None,
     ) -> Names:
-        """With a delimiter, the names that hold it are cut after it, and crowd out the others."""
+        """With a delimiter, the names that hold it are cut after it, and only those are returned."""
         if match_glob and delimiter and delimiter != "/":
             raise AirflowException("'match_glob' param cannot be used with 'delimiter' that differs than '/'")
         names, url = [], self.get_bucket(bucket_name).dagcheck_url()

@@ -14,7 +14,7 @@ from dagcheck.providers.google.hooks import bigquery_jobs
 from dagcheck.providers.google.hooks.bigquery import JOB_ID_ENDING, bigquery_hook
 from dagcheck.providers.sql.jobs import warehouse_job
 from dagcheck.providers.sql.operators import checks, table_checks
-from dagcheck.providers.sql.operators.queries import known
+from dagcheck.providers.sql.operators.queries import require_known
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.definition.task_settings import as_list
 from dagcheck.standin.exceptions import AirflowException, AirflowSkipException, NotModelled
@@ -112,7 +112,7 @@ class GetData(OnBigQuery):
             cursor.execute(
                 f"SELECT * FROM `{self._table_name('table_project_id')}` LIMIT {int(self.max_results)}"
             )
-            rows = known(cursor.fetchall())
+            rows = require_known(cursor.fetchall())
         wanted = [name.strip().casefold() for name in (self.selected_fields or "").split(",") if name]
         rows = [
             {name: cell for name, cell in row.items() if name.casefold() in wanted or not wanted}

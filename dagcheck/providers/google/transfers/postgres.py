@@ -13,7 +13,7 @@ from typing import Any
 
 from dagcheck.fakes.objects import store
 from dagcheck.providers.sql.hooks import sql_hook
-from dagcheck.providers.sql.operators.queries import known
+from dagcheck.providers.sql.operators.queries import require_known
 from dagcheck.standin.definition.operator import BaseOperator, Context
 from dagcheck.standin.exceptions import NotModelled
 
@@ -33,7 +33,7 @@ class PostgresToGcs(BaseOperator):
         with closing(sql_hook(self.postgres_conn_id, None, "postgres").get_conn()) as conn:
             cursor = conn.cursor()
             cursor.execute(self.sql, self.parameters)
-            names, rows = [column.name for column in cursor.description], known(cursor.fetchall())
+            names, rows = [column.name for column in cursor.description], require_known(cursor.fetchall())
         extras = ("schema_filename", "partition_columns", "exclude_columns", "null_marker", "stringify_dict")
         if self.export_format.lower() == "parquet" or any(map(given.get, extras)):
             raise NotModelled(f"{self.task_type} is faked for plain CSV and JSON only")

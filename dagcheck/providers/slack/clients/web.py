@@ -7,7 +7,7 @@ from dagcheck.providers.slack.messages import post, upload
 
 
 class Reply(PartialFake):
-    """A refused message raises, so a reply always says "ok". The rest of it is unknown."""
+    """A reply always says "ok", since Slack's library raises otherwise. The rest of it is unknown."""
 
     stands_for = "Slack's reply"
     status_code = 200

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from dagcheck.providers.sql.operators.queries import SqlTask, known
+from dagcheck.providers.sql.operators.queries import SqlTask, require_known
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.exceptions import AirflowException, AirflowFailException
 
@@ -26,7 +26,7 @@ class FirstRow(SqlTask):
     sql: Any
 
     def _first_row(self, sql: str, parameters: Any = None) -> Any:
-        row = known(self.get_db_hook().get_first(sql, parameters))
+        row = require_known(self.get_db_hook().get_first(sql, parameters))
         if not row:
             self._raise_exception(f"The following query returned zero rows: {sql}")
         return row

@@ -22,8 +22,8 @@ WORDS = {
 }
 
 
-def known(result: Any) -> Any:
-    """Give back a query's row or rows. If they are made up, the operator cannot go on."""
+def require_known(result: Any) -> Any:
+    """Return a query's row or rows, or stop the operator if they are made up."""
     if unknown_of(result[0] if isinstance(result, list) and result else result):
         raise NotModelled("the query's result is unknown")
     return result
@@ -118,7 +118,7 @@ class Branch(SqlTask, SkipMixin):
         return [self.follow_task_ids_if_true, self.follow_task_ids_if_false]
 
     def execute(self, context: Context) -> None:
-        row = known(self.get_db_hook().get_first(self.sql, self.parameters))
+        row = require_known(self.get_db_hook().get_first(self.sql, self.parameters))
         if row is None:
             raise AirflowException(
                 "No rows returned from sql query. Operator expected True or False return value."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from dagcheck.providers.sql.operators.queries import WORDS, SqlTask, known
+from dagcheck.providers.sql.operators.queries import WORDS, SqlTask, require_known
 from dagcheck.standin.definition.operator import Context
 from dagcheck.standin.exceptions import AirflowException
 
@@ -67,7 +67,7 @@ class ColumnCheck(OnTable):
         )
 
     def execute(self, context: Context) -> None:
-        rows = known(self.get_db_hook().get_records(self.sql))
+        rows = require_known(self.get_db_hook().get_records(self.sql))
         if not rows:
             self._raise_exception(f"The following query returned zero rows: {self.sql}")
         failed = [
@@ -95,7 +95,7 @@ class TableCheck(OnTable):
         self.sql = f"SELECT check_name, check_result FROM ({'UNION ALL'.join(parts)}) AS check_table"
 
     def execute(self, context: Context) -> None:
-        rows = known(self.get_db_hook().get_records(self.sql))
+        rows = require_known(self.get_db_hook().get_records(self.sql))
         if not rows and not self.accept_none:
             self._raise_exception(f"The following query returned zero rows: {self.sql}")
         for _, result in rows:

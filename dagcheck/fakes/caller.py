@@ -1,4 +1,4 @@
-"""Whether the user's code wanted a file or a process, or a library did for ends of its own."""
+"""Tells whether the user's code asked for a file or a process, or a library did so for its own needs."""
 
 import sys
 from opcode import opname
@@ -18,15 +18,15 @@ ACTING_FOR_THE_USER = (
     "dagcheck.standin.storage.",
     "dagcheck.unknowns.",
 )
-# Packages that look for files of their own and are content without them.
-SELF_SERVING = frozenset(
+# These packages look for files of their own, and work without them.
+USE_THEIR_OWN_FILES = frozenset(
     {"dagcheck", "importlib", "_frozen_importlib", "_frozen_importlib_external"}
     | {"coverage", "pdb", "tempfile"}
     | {"gettext", "inspect", "linecache", "mimetypes", "netrc", "platform", "sysconfig", "uuid"}
     | {"dateutil", "pendulum", "pytz", "zoneinfo"}
 )
-# Library functions and packages that test a path on their way, and do right whether it exists or not.
-INDIFFERENT = frozenset(
+# These functions and packages test a path, and work whether it exists or not.
+ACCEPT_EITHER_ANSWER = frozenset(
     {"makedirs", "mkdir", "touch", "realpath", "resolve", "get_netrc_auth"}
     | {"copy", "copy2", "copyfile", "move", "make_archive", "extractall", "extract"}
     | {"botocore", "google", "matplotlib", "load_dotenv", "find_dotenv"}
@@ -35,7 +35,7 @@ TESTING_A_RESULT = ("POP_JUMP", "TO_BOOL", "UNARY_NOT")
 
 
 def is_user(sandbox: Sandbox, *, only_testing: bool = False) -> bool:
-    """`only_testing` is for calls such as `exists`, whose "no" is not an error."""
+    """Whether the user's code is the caller. `only_testing` is for calls such as `exists`."""
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename not in sandbox.user_code:
         module = frame.f_globals.get("__name__") or ""
@@ -43,9 +43,9 @@ def is_user(sandbox: Sandbox, *, only_testing: bool = False) -> bool:
             if module.startswith(ACTING_FOR_THE_USER):
                 return True
             package = module.partition(".")[0]
-            if package in SELF_SERVING:
+            if package in USE_THEIR_OWN_FILES:
                 return False
-            if only_testing and INDIFFERENT & {package, frame.f_code.co_name}:
+            if only_testing and ACCEPT_EITHER_ANSWER & {package, frame.f_code.co_name}:
                 return package == "dotenv" and _needs_its_dotenv(sandbox, frame)
         frame = frame.f_back
     return True

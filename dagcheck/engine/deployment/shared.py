@@ -50,7 +50,7 @@ class Shared:
                 self.watchers.setdefault(key, []).extend(waiting)
 
 
-class RunSurroundings:
+class DeploymentView:
     """The deployment, as one of its runs uses it."""
 
     def __init__(self, shared: Shared, dag: DagRuns, run: DeployedRun) -> None:
