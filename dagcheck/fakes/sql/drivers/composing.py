@@ -30,6 +30,9 @@ class Composed(Composable):
         self.seq = list(parts)
         super().__init__("".join(map(_text, self.seq)))
 
+    def __repr__(self) -> str:
+        return f"Composed({self.seq!r})"
+
     def __iter__(self) -> Iterator[Composable]:
         return iter(self.seq)
 
