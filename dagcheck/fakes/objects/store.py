@@ -90,13 +90,17 @@ class ObjectStore:
         return is_empty and not self.is_certain(settled=self._is_listed(prefix))
 
     def is_certain(self, *, settled: bool = False) -> bool:
-        """Whether what the store lacks does not exist. `settled` says that the world speaks of the place."""
+        """Whether what the store lacks does not exist. `settled` says that the world lists the place."""
         return not self._sandbox.journal.opaque_upstream and (settled or self._sandbox.is_complete("files"))
 
     def is_folder(self, url: str) -> bool:
         """Whether anything lies, lay or will lie below it."""
         folder = f"{canonical(url).rstrip('/')}/"
         return any(known.startswith(folder) for known in (*self._described, *self._changed))
+
+    def has_bucket(self, url: str) -> bool:
+        """Whether the world or the run has used the bucket. Its absence is unknown, as an object's is."""
+        return self.is_folder(url) or bool(self.under(f"{url}/"))
 
     def names_in(self, folder: str) -> list[str]:
         """List the objects and folders right inside a folder, as a file system would. It never marks."""

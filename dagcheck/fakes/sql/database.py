@@ -96,13 +96,13 @@ class Database:
     def has_search_path(self) -> bool:
         return any("search_path" in option for option in self._session_options)
 
-    def doubt_result(self, obstacle: str, remedy: str | None = None) -> None:
+    def mark_result(self, obstacle: str, remedy: str | None = None) -> None:
         """Mark the attempt for a statement that ran, but that the real database may answer otherwise."""
         key = "real: ..." if self.dialect is POSTGRES else "answers: [...]"
         remedy = remedy or f"sql: {{{self.conn_id}: {{{key}}}}}"
         self.sandbox.mark(UnknownKind.SQL, f"{self.conn_id}: {obstacle}", remedy)
 
-    def doubt_table(self, table: str, cause: Unknown) -> None:
+    def make_uncertain(self, table: str, cause: Unknown) -> None:
         self._uncertain_tables[table] = self.uncertainty_of(table) or Uncertainty(cause)
 
     def record(self, statement: str, count: int = -1, **details: object) -> None:
@@ -128,11 +128,15 @@ class Database:
     def uncertainty_of(self, table: str) -> Uncertainty | None:
         return self._uncertain_tables.get(table, self._uncertainty_of_all)
 
+    def missed_change(self, table: str) -> Unknown | None:
+        """Say why a statement that would have changed the table was not carried out, if there was one."""
+        uncertainty = self.uncertainty_of(table)
+        return uncertainty.unknown if uncertainty and uncertainty.misses_a_change else None
+
     def missing_table(self, table: str) -> Unknown | None:
         """Mark the attempt, unless it is a fact that there is no such table."""
-        uncertainty = self.uncertainty_of(table)
-        if uncertainty and uncertainty.misses_a_change:
-            return self._mark(uncertainty.unknown)
+        if cause := self.missed_change(table):
+            return self._mark(cause)
         if self.complete and not self.sandbox.journal.opaque_upstream:
             return None
         return self._mark(self._undefined(table))
@@ -163,7 +167,7 @@ class Database:
             }
         marks = self._marks()
         for table in footprint.writes if marks else ():
-            self.doubt_table(table, marks[-1])
+            self.make_uncertain(table, marks[-1])
 
     def refused(self, footprint: Footprint) -> None:
         """Note a failed statement. In a marked attempt, the real one may have changed its tables."""
@@ -183,6 +187,9 @@ class Database:
             if uncertainty := self.uncertainty_of(table):
                 self._mark(uncertainty.unknown)
 
+    def table_remedy(self, table: str) -> str:
+        return f"sql: {{{self.conn_id}: {{tables: {{{table}: [...]}}}}}}"
+
     def is_recording(self) -> bool:
         """Whether an operator's job is running on a database that the world does not describe."""
         return bool(self.sandbox.service(_jobs)) and not self.described
@@ -198,8 +205,7 @@ class Database:
         return [*left_out, *self.sandbox.journal.unknowns.values()]
 
     def _undefined(self, table: str) -> Unknown:
-        remedy = f"sql: {{{self.conn_id}: {{tables: {{{table}: [...]}}}}}}"
-        return Unknown(UnknownKind.TABLE, f"{self.conn_id}.{table}", remedy)
+        return Unknown(UnknownKind.TABLE, f"{self.conn_id}.{table}", self.table_remedy(table))
 
     def _comparable(self, text: str) -> str:
         if "/*" in text or "--" in text:

@@ -48,6 +48,10 @@ class Shape(NamedTuple):
     primary_key: list[str]
     guessed: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
 
 class Rejected(Exception):
     """The real database would refuse the statement too."""
@@ -62,7 +66,7 @@ class Unsupported(Exception):
 
 
 class Guessed(Unsupported):
-    """The outcome hangs on columns, types or keys that were guessed from a table's rows."""
+    """The outcome depends on columns, types or keys that were guessed from a table's rows."""
 
 
 class Unparsed(Unsupported):

@@ -1,16 +1,15 @@
 """The shapes in which a cursor can give its rows."""
 
+from __future__ import annotations
+
 from collections import namedtuple
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
-from dagcheck.fakes.sql.outcomes import Description
+if TYPE_CHECKING:
+    from dagcheck.fakes.sql.dbapi import Cursor
 
 RowMaker = Callable[[Sequence[Any]], Any]
-
-
-class Cursor(Protocol):
-    description: list[Description] | None
 
 
 def column_names(cursor: Cursor) -> list[str]:
@@ -36,9 +35,18 @@ class DictRow(list[Any]):
 
     def __init__(self, names: list[str], values: Sequence[Any]) -> None:
         super().__init__(values)
-        self._by_name = dict(zip(names, values, strict=False))
-        self.keys, self.values = self._by_name.keys, self._by_name.values
-        self.items, self.get = self._by_name.items, self._by_name.get
+        self._positions = {name: position for position, name in enumerate(names)}
+
+    def copy(self) -> Any:
+        return {name: self[name] for name in self._positions}
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("get", "items", "keys", "values"):
+            raise AttributeError(f"'DictRow' object has no attribute {name!r}")
+        return getattr(self.copy(), name)
 
     def __getitem__(self, key: Any) -> Any:
-        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
+        return super().__getitem__(self._positions[key] if isinstance(key, str) else key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(self._positions[key] if isinstance(key, str) else key, value)

@@ -1,4 +1,4 @@
-"""One client's conversation with a database: transactions, and what becomes of each statement."""
+"""One client's session with a database. It keeps the transaction, and runs and records each statement."""
 
 from __future__ import annotations
 
@@ -59,6 +59,7 @@ class Session:
     def __init__(self, database: Database, *, recorded: bool = True) -> None:
         self.database = database
         self.autocommit = database.dialect.autocommits
+        self.is_in_transaction = False  # one that the driver has begun, because autocommit is off
         self._recorded = recorded
         self._shared = database.sandbox.service(RunState)
         self._shared.sessions.add(self)
@@ -104,8 +105,7 @@ class Session:
         """Bulk-load rows, and make the table if it is missing. `statement` is what the effect shows."""
 
         def insert(footprint: Footprint) -> Result:
-            existing = self.link.shape(table)
-            footprint.writes.add(existing.name if existing else table.casefold())
+            existing = self._target(table)
             try:
                 self.link.load(table, data)
             except (Rejected, Unsupported, UsageError) as problem:
@@ -124,12 +124,11 @@ class Session:
     def leave_out(self, statement: str, table: str, obstacle: str, *, must_exist: bool = True) -> None:
         """Record a change that cannot be carried out, after which the table is uncertain."""
 
-        def give_up(footprint: Footprint) -> Result:
-            existing = self.link.shape(table)
-            footprint.writes.add(existing.name if existing else table.casefold())
+        def fail_to_run(footprint: Footprint) -> Result:
+            existing = self._target(table)
             raise MissingTable(table) if must_exist and not existing else Unsupported(obstacle)
 
-        self._recording(statement, give_up, alone=False)
+        self._recording(statement, fail_to_run, alone=False)
 
     def forget_refusal(self) -> None:
         """Undo the traces of a statement that was refused before it changed anything."""
@@ -173,10 +172,16 @@ class Session:
             seeding.seed(Session(database, recorded=False))
             if isinstance(engine, Engine) and database.spec.tables:
                 with closing(engine.link()) as link:
-                    link.doubt_incomplete_parents()
+                    link.note_incomplete_parents()
         except BaseException:
             del links[database.conn_id]
             raise
+
+    def _target(self, table: str) -> Shape | None:
+        """Note that the statement writes to this table, and give its shape if it exists."""
+        existing = self.link.shape(table)
+        self.footprint.writes.add(existing.name if existing else table.casefold())
+        return existing
 
     def _recording(self, statement: str, work: Work, *, alone: bool) -> Result:
         result = Result()
@@ -199,15 +204,14 @@ class Session:
         if self._aborted and not BACK_TO_SAVEPOINT.match(code):
             message = "current transaction is aborted, commands ignored until end of transaction block"
             raise Rejected("25P02", message)
-        self._aborted = False
+        self._aborted, self.is_in_transaction = False, not self.autocommit
         if answer := self.database.answer(statement):
             return answer
         if not self.database.is_known:
             return self._made_up(statement, self.footprint, self._unknown_connection())
         if self.database.dialect is POSTGRES and not alone and (found := OUTSIDE_TRANSACTIONS.match(code)):
-            raise Rejected(
-                "25001", f"{' '.join(found[1].upper().split())} cannot run inside a transaction block"
-            )
+            command = " ".join(found[1].upper().split())
+            raise Rejected("25001", f"{command} cannot run inside a transaction block")
         return self._run_on_engine(statement, work)
 
     def _translate(self, statement: str, stdin: Callable[[], str] | None, footprint: Footprint) -> Result:
@@ -267,11 +271,13 @@ class Session:
     def _control_transaction(self, command: str | None) -> None:
         if command == "begin":
             self._begun = True
+        elif command == "commit":
+            self.commit()
         else:
-            self._end(keep=command == "commit" and not self._aborted)
+            self.rollback()
 
     def _end(self, *, keep: bool) -> None:
-        self._begun = self._aborted = False
+        self._begun = self._aborted = self.is_in_transaction = False
         self._uncommitted = set()
         try:
             if self._link and keep:
