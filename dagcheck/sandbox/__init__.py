@@ -8,7 +8,7 @@ inherits that one's unknowns, through `wrote` and `read`.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import count
@@ -42,6 +42,7 @@ class Journal(Struct):
     # The user's code compared a placeholder, looped over one, or met a refusal that was made up.
     has_tested_unknown: bool = False
     tested: set[str] = set()  # the names of those placeholders' unknowns
+    shaping: set[str] = set()  # the names of the unknowns that `placeholder.shapes` has observed
     has_placeholder: bool = False  # It holds a value that stands for an unknown, and not just a default.
     caveats: list[str] = []  # sentences on where Airflow may have done otherwise
     task_id: str | None = None
@@ -85,12 +86,12 @@ class Sandbox:
         service: T = self._services[make]
         return service
 
-    def job_service(self, make: Callable[[], T]) -> T:
+    def once_in_job(self, find: Callable[..., T], *arguments: Hashable) -> T:
         """Like `service`, but all loads and runs of the job share the result."""
-        if make not in self.of_job:
-            self.of_job[make] = make()
-        service: T = self.of_job[make]
-        return service
+        if (key := (find, arguments)) not in self.of_job:
+            self.of_job[key] = find(*arguments)
+        found: T = self.of_job[key]
+        return found
 
     def has_made(self, make: Callable[[Sandbox], object]) -> bool:
         return make in self._services

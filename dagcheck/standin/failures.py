@@ -2,8 +2,6 @@
 
 import linecache
 import os
-from collections.abc import Callable
-from functools import cache
 
 from dagcheck.fakes.files import overlay
 from dagcheck.model.location import Location
@@ -44,16 +42,10 @@ def _own_file(error: BaseException) -> Location | None:
 
 
 def _traceback(frames: list[Location]) -> str:
-    return "\n".join(map(current().job_service(_quoter), frames[-MAX_FRAMES:]))
+    return "\n".join(current().once_in_job(_quoted, frame) for frame in frames[-MAX_FRAMES:])
 
 
-def _quoter() -> Callable[[Location], str]:
-    """The tasks of one file mostly fail through the same lines."""
-
-    @cache
-    def quoted(frame: Location) -> str:
-        linecache.checkcache(frame.file)
-        source = linecache.getline(frame.file, frame.line).strip()
-        return f"{os.path.relpath(frame.file, current().setup.root)}:{frame.line}: {source}"
-
-    return quoted
+def _quoted(frame: Location) -> str:
+    linecache.checkcache(frame.file)
+    source = linecache.getline(frame.file, frame.line).strip()
+    return f"{os.path.relpath(frame.file, current().setup.root)}:{frame.line}: {source}"

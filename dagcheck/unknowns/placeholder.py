@@ -8,6 +8,7 @@ import traceback
 from abc import ABCMeta
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from opcode import opname
@@ -27,6 +28,7 @@ UNKNOWN_PREFIX = "__unknown_"
 UNKNOWN_TEXT = regex(rf"{UNKNOWN_PREFIX}(\w+?)__")
 EXTENDED_BY = "__dagcheck_extended_by__"  # It gives the unknown behind a class's base or decorator.
 LONGEST_LOOP = 100  # how often one condition finds a placeholder true, so that `while page:` ends
+DEEPEST_STACK = 300  # A walk through a placeholder's parts has no end, and each level costs more.
 
 
 def unknown_text(unknown: Unknown) -> str:
@@ -63,10 +65,9 @@ def used(unknown: Unknown) -> None:
 def shapes(unknown: Unknown) -> None:
     """Note that which tasks exist may depend on the unknown."""
     used(unknown)
-    if sandbox := active():
-        seen = ((each.kind, each.subject) for each in sandbox.journal.observations)
-        if (Observed.SHAPED_BY_UNKNOWN, unknown.name) not in seen:
-            sandbox.observe(Observed.SHAPED_BY_UNKNOWN, unknown.name)
+    if (sandbox := active()) and unknown.name not in sandbox.journal.shaping:
+        sandbox.journal.shaping.add(unknown.name)
+        sandbox.observe(Observed.SHAPED_BY_UNKNOWN, unknown.name)
 
 
 def _steers(unknown: Unknown) -> FrameType:
@@ -250,7 +251,11 @@ class Placeholder:
     __rrshift__ = __rlshift__ = _be_depended_on
 
     def __iter__(self) -> Iterator[Placeholder]:
-        return iter([self] * _items_expected(_steers(self._dagcheck_unknown)))
+        count = _items_expected(_steers(self._dagcheck_unknown))
+        with suppress(ValueError):
+            sys._getframe(DEEPEST_STACK)
+            raise RecursionError("maximum recursion depth exceeded")
+        return iter([self] * count)
 
     def __bool__(self) -> bool:
         frame = _steers(self._dagcheck_unknown)

@@ -22,6 +22,9 @@ from dagcheck.standin.runtime.executor import RunExecutor
 from dagcheck.standin.runtime.other_dags import FinishedRun, NoRun, OtherDags, OtherRun, other_dags
 from dagcheck.standin.runtime.run_state import RunState
 from dagcheck.unknowns.tracer import is_tracing
+from dagcheck.worker.patching import patches
+
+MOST_RUNS_SHARED = 500  # A calendar asks for another date in each run.
 
 
 class OtherSession(Protocol):
@@ -45,6 +48,7 @@ class AwaitedRuns(OtherDags):
         self._open: Sequence[RunState] = [run]  # this run, after the runs whose sensors wait for it
         self._dags: dict[str, Dag | None] = {run.dag.dag_id: run.loaded.model}
         self._runs: dict[tuple[str, datetime], OtherRun | None] = {}
+        self._met_open_runs: set[str] = set()  # With any of these, an answer depends on who is waiting.
         self._has_date = bool(when.now or when.logical_date or when.day or when.on)
         is_scheduled = run.slot.run_type is RunType.SCHEDULED
         self.time_is_made_up = not (is_scheduled or when.now or when.logical_date)
@@ -65,10 +69,26 @@ class AwaitedRuns(OtherDags):
             return triggered
         for run in self._open:
             if (run.dag.dag_id, run.slot.logical_date) == (dag_id, logical_date):
+                self._met_open_runs.add(dag_id)
                 return _OpenRun(run, is_own=run is self._run)
         if (dag_id, logical_date) not in self._runs:
-            self._runs[dag_id, logical_date] = self._simulate(dag_id, logical_date)
+            self._runs[dag_id, logical_date] = self._simulate_once(dag_id, logical_date)
         return self._runs[dag_id, logical_date]
+
+    def _simulate_once(self, dag_id: str, date: datetime) -> OtherRun | None:
+        """The DAGs of one factory often all wait for the same run, which need not be simulated for each."""
+        if current().world.tasks or patches.are_in_force():  # These may differ for each waiting DAG.
+            return self._simulate(dag_id, date)
+        shared, key = current().once_in_job(_shared_runs), (dag_id, date, self._has_date)
+        if key in shared:
+            run, self._dags[dag_id] = shared[key]
+            return run
+        run = self._simulate(dag_id, date)
+        if not self._met_open_runs and (dag := self._dags.get(dag_id)):
+            shared[key] = run, dag
+            if len(shared) > MOST_RUNS_SHARED:
+                del shared[next(iter(shared))]
+        return run
 
     def _file_of(self, dag_id: str) -> str | None:
         return (self._dag_files or {}).get(dag_id)
@@ -88,12 +108,14 @@ class AwaitedRuns(OtherDags):
             if slot is None:
                 return NoRun() if self._never_has_run(loaded.model, date) else None
             if any(run.dag.dag_id == dag_id for run in self._open):
+                self._met_open_runs.add(dag_id)
                 return None  # following a DAG's earlier runs would lead back to its start date
             start = clock_start(slot, When())
             with session.run(dag_id, slot, start, When()) as state:
                 if isinstance(inner := other_dags(), AwaitedRuns):
                     inner._open, inner._has_date = [*self._open, state], self._has_date
                     inner._runs = self._runs  # A run that several of these DAGs wait for is simulated once.
+                    inner._met_open_runs = self._met_open_runs
                 return FinishedRun(RunExecutor(state).simulate(), start)
 
     def _never_has_run(self, dag: Dag, date: datetime) -> bool:
@@ -113,6 +135,10 @@ class AwaitedRuns(OtherDags):
         world, own = current().world, self._run.dag.task_dict
         meant = {key: stub for key, stub in world.tasks.items() if not any(fnmatchcase(t, key) for t in own)}
         return replace(world, tasks=meant)
+
+
+def _shared_runs() -> dict[tuple[str, datetime, bool], tuple[OtherRun | None, Dag]]:
+    return {}
 
 
 class _OpenRun:

@@ -16,7 +16,7 @@ from dagcheck.model.jobs import Job
 from dagcheck.model.setup import Setup
 from dagcheck.source.module import Source
 from dagcheck.standin import importing
-from dagcheck.worker import debugger, guard, measuring, own_coverage, progress
+from dagcheck.worker import debugger, guard, measuring, own_coverage, progress, yaml_cache
 from dagcheck.worker.channel import to_host
 from dagcheck.worker.isolation import capture, lifecycle, process_settings, shared_objects, timekeeping
 from dagcheck.worker.messages import Broke, CoveredItself, Done, Ready, Start, UsageFailure
@@ -41,6 +41,7 @@ def _set_up(start: Start, scratch: str) -> str:
     capture.install()
     debugger.install(start)
     relay.ask = partial(progress.ask_host, "sql")
+    yaml_cache.install()
     importing.install(start.setup)
     import_module("dagcheck.worker.jobs")  # the stand-in's classes are built from this version's catalog
     layers = guard.install(start.setup, scratch)

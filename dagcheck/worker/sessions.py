@@ -15,7 +15,7 @@ from dagcheck.model.run import Run
 from dagcheck.model.schedule import Slot, When
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
-from dagcheck.sandbox import Sandbox
+from dagcheck.sandbox import Sandbox, current
 from dagcheck.schedule import select_run
 from dagcheck.standin.definition.params import Param
 from dagcheck.standin.loading.bag import Bag, LoadedDag, load
@@ -58,7 +58,8 @@ class FileSession(ExitStack):
         self._of_job: dict[object, object] = {}
         self._loaded_at: datetime | None = None
         self._guesses = Guesses()
-        self._guessed_beside: dict[str, Guesses] = {}  # By file. A DAG may wait for hundreds in one file.
+        self._guessed_beside: dict[str, Guesses] = {}  # by file
+        self._harmless_files: set[str] = set()  # Loading one has no effect, and gives the same at any time.
         self._open_runs: dict[str, Slot] = {}  # the run, and those that it is triggering
 
     def load(self, now: datetime) -> Bag:
@@ -84,7 +85,7 @@ class FileSession(ExitStack):
         """Load any DAG file in the current sandbox, with its own copies of the project's modules."""
         return load_past_unknowns(
             lambda guesses: processes.parse_aside(partial(load, file, SUPERVISOR, guesses)),
-            self._guesses if file == self.file else Guesses(),
+            self._guesses if file == self.file else self._guessed_beside.get(file, Guesses()),
         )
 
     def dag(self, dag_id: str, now: datetime) -> LoadedDag:
@@ -115,9 +116,20 @@ class FileSession(ExitStack):
         other._searched, other._of_job = self._searched, self._of_job
         other._guessed_beside = self._guessed_beside
         other._guesses = self._guessed_beside.get(file, Guesses())
+        other._bag = self._load_to_lend(file)
         with other:
             yield other
+            if other._bag and not other._bag.journal.effects and _serves_any_time(other._bag):
+                self._harmless_files.add(file)
         self._guessed_beside[file] = other._guesses
+
+    def _load_to_lend(self, file: str) -> Bag | None:
+        """A run may wait for hundreds of DAGs in one file, which must not be loaded again for each."""
+        loads = current().service(_loads_aside)
+        if file in self._harmless_files and file != self.file and file not in loads:
+            loads[file] = self.load_aside(file)
+        bag = self._bag if file == self.file else loads.get(file)
+        return bag if bag and processes.is_as_new(bag) else None
 
     def _trigger(self, dag_id: str, when: When) -> Run | None:
         """The triggered run shares the world with the one that started it."""
@@ -159,6 +171,10 @@ class FileSession(ExitStack):
     def _search_new_inputs(self) -> None:
         self.secrets.update(project_secrets.in_files(self.inputs.files - self._searched))
         self._searched |= self.inputs.files
+
+
+def _loads_aside(sandbox: Sandbox) -> dict[str, Bag]:
+    return {}
 
 
 def _serves_any_time(bag: Bag) -> bool:

@@ -50,13 +50,23 @@ class Param:
         plainly_fits = rules == {"type"} and type(value) is SIMPLE_TYPES.get(str(self.schema["type"]))
         if not rules or plainly_fits or UNKNOWN_TEXT.search(repr([value, self.schema])):
             return None
-        import jsonschema  # Its import takes 70 ms, and most DAGs do not need it.
+        from jsonschema import (
+            FormatChecker,
+            exceptions,
+            validators,
+        )  # This takes 70 ms, and is seldom needed.
 
-        try:
-            jsonschema.validate(value, self.schema, format_checker=jsonschema.FormatChecker())
-        except jsonschema.ValidationError as error:
-            return error.message
-        return None
+        kind = validators.validator_for(self.schema)
+        if (text := repr(self.schema)) not in (sound := current().once_in_job(_sound_schemas)):
+            kind.check_schema(self.schema)
+            sound.add(text)
+        error = exceptions.best_match(kind(self.schema, format_checker=FormatChecker()).iter_errors(value))
+        return error.message if error else None
+
+
+def _sound_schemas() -> set[str]:
+    """Each task validates its params again, and checking a schema takes far longer than checking a value."""
+    return set()
 
 
 def _require_json(default: Any) -> None:

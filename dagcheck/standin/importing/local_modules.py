@@ -36,7 +36,7 @@ def why_not_third_party(sandbox: Sandbox, name: str, importer: str) -> str | Non
     """Give advice if the project's author cannot have meant a third-party package by this top-level name."""
     if name in WELL_KNOWN or name.lower() in sandbox.setup.required_packages or _searches_deployment(sandbox):
         return None
-    given, key = sandbox.job_service(_advice_given), (name, importer, *map(str, sys.path))
+    given, key = sandbox.once_in_job(_advice_given), (name, importer, *map(str, sys.path))
     if key not in given:
         given[key] = _advice(sandbox, name, importer)
     return given[key]

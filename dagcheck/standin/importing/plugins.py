@@ -97,20 +97,26 @@ def _run(file: str) -> dict[str, Any]:
     return vars(module)
 
 
-def _plugin_files(sandbox: Sandbox) -> Iterator[str]:
-    """Airflow runs every file in the folder, but only those that name the base class can add anything."""
-    # Of several deployments' folders, only the file's own is on the path.
+def _plugin_files(sandbox: Sandbox) -> list[str]:
+    """Of several deployments' folders, only the file's own is on the path."""
     on_path = (folder for folder in sys.path if folder in sandbox.setup.pythonpath)
     own = (
         folder for folder in on_path if sandbox.setup.deployments and os.path.basename(folder) == "plugins"
     )
     top = next(own, sandbox.setup.plugins_folder)
-    for folder, subfolders, names in os.walk(top) if top else ():
+    return sandbox.once_in_job(_files_with_plugins, top) if top else []
+
+
+def _files_with_plugins(top: str) -> list[str]:
+    """Airflow runs every file in the folder, but only those that name the base class can add anything."""
+    found = []
+    for folder, subfolders, names in os.walk(top):
         subfolders.sort()
         for file in (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py")):
             with open(file, "rb") as source:
                 if b"AirflowPlugin" in source.read():
-                    yield file
+                    found.append(file)
+    return found
 
 
 def _published(sandbox: Sandbox, plugin: Any) -> Iterator[tuple[str, object]]:

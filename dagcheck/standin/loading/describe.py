@@ -110,7 +110,7 @@ def _task(task: BaseOperator, dag_params: list[str]) -> Task:
 
 def _lineage(cls: type) -> tuple[list[str], str | None]:
     """The names of the class and its bases, and the path of the provider's class among them."""
-    names = dict.fromkeys(base.__name__ for base in cls.__mro__ if issubclass(base, BaseOperator))
+    names = dict.fromkeys(base.__name__ for base in cls.__mro__ if BaseOperator in base.__mro__)
     base = next(base for base in cls.__mro__ if vars(base).get("dagcheck_is_airflows"))
     return list(names), f"{base.__module__}.{base.__name__}" if has_contracts(base.__module__) else None
 

@@ -70,7 +70,7 @@ class LoadRecord:
         opened = {*self._spreads.values(), *self.journal.tested}
         return [each for each in self.unknowns if each.kind not in SELF_MARKING or each.name in opened]
 
-    @property
+    @cached_property
     def _spreads(self) -> dict[Location | None, str]:
         seen = self.journal.observations
         return {each.location: each.subject for each in seen if each.kind == Observed.SPREAD_UNKNOWN}
@@ -90,11 +90,13 @@ class LoadRecord:
 
     def spread_into(self, location: Location, ignored_keywords: Collection[str]) -> Unknown | None:
         """Find the unknown whose entries `**` may have put into that statement. They leave no other trace."""
-        spreads = self._spreads
-        origins = list(filter(None, spreads))
-        if origins and Influence(self.sources, origins).reaches(location, ignored_keywords):
-            return next((unknown for unknown in self.unknowns if unknown.name in spreads.values()), None)
+        if any(self._spreads) and self._influence_of_spreads.reaches(location, ignored_keywords):
+            return next((each for each in self.unknowns if each.name in self._spreads.values()), None)
         return None
+
+    @cached_property
+    def _influence_of_spreads(self) -> Influence:
+        return Influence(self.sources, list(filter(None, self._spreads)))
 
 
 def _calls_the_clock(source: Source) -> bool:

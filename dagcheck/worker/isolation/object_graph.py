@@ -39,7 +39,7 @@ WRAPPERS = frozenset(
 CONSTANTS = (str, int, date, time, timedelta, tzinfo, PurePath, DAG, DependencyMixin, Placeholder, Origin)
 CONSTANT_PACKAGES = frozenset(
     {"__future__", "_frozen_importlib", "_frozen_importlib_external", "dateutil", "decimal", "enum"}
-    | {"logging", "operator", "re", "types", "typing", "typing_extensions", "uuid"}
+    | {"logging", "operator", "re", "string", "types", "typing", "typing_extensions", "uuid"}
 )
 STAND_IN = ("airflow.", "dagcheck.standin.", "dagcheck.providers.", "dagcheck.unknowns.")
 COMPUTED_ACCESS = frozenset({"eval", "exec", "getattr", "globals", "import_module", "vars", "__dict__"})
@@ -52,6 +52,7 @@ class ObjectGraph:
     def __init__(self, modules: Mapping[str, ModuleType]) -> None:
         """`modules` are the project's own."""
         self.modules = modules
+        self.lasting = current().once_in_job(_lasting_objects)
         self._user_code = current().user_code
         self._readers: dict[type, Callable[[Any], Iterable[object]] | None] = {}
 
@@ -61,7 +62,9 @@ class ObjectGraph:
         if kind not in self._readers:
             self._readers[kind] = self._reader_for(kind)
         reader = self._readers[kind]
-        return reader(value) if reader else None
+        if reader:
+            return reader(value)
+        return () if id(value) in self.lasting else None
 
     def is_own(self, value: object) -> bool:
         """Whether it is a function, a class or a module of the project's."""
@@ -145,6 +148,11 @@ class ObjectGraph:
             return ()
         held = [each for part in gc.get_referents(cached) for each in _values_or_itself(part)]
         return [each for each in held if type(each).__name__ != "_lru_list_elem"]
+
+
+def _lasting_objects() -> dict[int, object]:
+    """These opaque objects belong to a library, as `requests.codes` does. No new parse would renew them."""
+    return {}
 
 
 def _nothing(value: object) -> Iterable[object]:

@@ -97,8 +97,8 @@ class _Parse(Struct, dict=True):
         if (dag_id, task_id) not in self.tasks:
             roots = _handed_to(self.bag.dags[dag_id].dag, task_id)
             own = Snapshot(self.graph, roots, besides=self.snapshot)
-            has_opaque_one = own.has_opaque_objects or (
-                self.snapshot.has_opaque_objects and any(map(self._leads_to_opaque_global, roots))
+            has_opaque_one = bool(own.opaque_objects) or (
+                bool(self.snapshot.opaque_objects) and any(map(self._leads_to_opaque_global, roots))
             )
             self.tasks[dag_id, task_id] = _TaskObjects(roots, own, has_opaque_one)
         return self.tasks[dag_id, task_id]
@@ -115,6 +115,12 @@ class _Parse(Struct, dict=True):
             passed.add(id(value))
         self.harmless.update(filter(self.snapshot.objects.__contains__, passed))
         return False
+
+    def note_what_lasts(self, earlier: _Parse) -> None:
+        """An object that two parses share is no reason for a third."""
+        shared = (each for each in self.snapshot.opaque_objects if id(each) in earlier.snapshot.objects)
+        self.graph.lasting.update({id(each): each for each in shared})
+        earlier.harmful.clear()
 
     def _drop_snapshot(self) -> None:
         for name in ("graph", "snapshot"):
@@ -151,6 +157,7 @@ class _File:
         loaded = parse.bag.dags.get(dag.dag_id)
         if loaded is None or loaded.dag.task_dict.keys() != dag.task_dict.keys():
             return False
+        parse.note_what_lasts(self.parse)
         self.parse = parse
         current().cleanup.callback(setattr, self, "parse", self._first)
         return True

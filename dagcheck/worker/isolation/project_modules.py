@@ -47,13 +47,13 @@ class _Finder(FileFinder):
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
         sandbox = active()
-        if sandbox and (self.path, fullname) in sandbox.job_service(_absent_modules):
+        if sandbox and (self.path, fullname) in sandbox.once_in_job(_absent_modules):
             return None
         spec = super().find_spec(fullname, target)
         if sandbox and (spec or not _library_is_loading(sandbox.user_code)):
             sandbox.inputs.files.update(candidates(self.path, fullname))
             if spec is None:
-                sandbox.job_service(_absent_modules).add((self.path, fullname))
+                sandbox.once_in_job(_absent_modules).add((self.path, fullname))
             elif spec.origin and fullname.isidentifier():  # the import may yet fail
                 shadowing.report(sandbox, fullname, spec.origin)
         return spec

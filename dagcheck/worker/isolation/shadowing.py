@@ -6,7 +6,7 @@ import sys
 from dagcheck.fakes.files import overlay
 from dagcheck.model.observation import Observed
 from dagcheck.model.setup import Setup
-from dagcheck.sandbox import Sandbox
+from dagcheck.sandbox import Sandbox, current
 from dagcheck.sandbox.user_code import candidates
 
 
@@ -21,14 +21,21 @@ def report(sandbox: Sandbox, module: str, chosen: str) -> None:
     if home == os.path.dirname(chosen) or is_inside or (home, module) in judged:
         return  # the nearest one is the one that was meant
     judged.add((home, module))
-    for folder in dict.fromkeys(os.path.normpath(str(each)) for each in [home, *sys.path]):
+    for rival in sandbox.once_in_job(_rivals_of, chosen, module, home, *map(str, sys.path)):
+        if rival != importer:  # A DAG file may be named after its package.
+            used, unused = (os.path.relpath(file, sandbox.setup.root) for file in (chosen, rival))
+            sandbox.observe(Observed.SHADOWED_MODULE, module, f"it is {used}, not {unused}")
+
+
+def _rivals_of(chosen: str, module: str, *folders: str) -> list[str]:
+    """Find the project's other modules of that name in these folders."""
+    sandbox, found = current(), list[str]()
+    for folder in dict.fromkeys(map(os.path.normpath, folders)):
         if os.path.join(folder, "") in sandbox.user_code and not _is_distribution(folder, sandbox.setup):
             rivals = candidates(folder, module)[:2]
             sandbox.inputs.files.update(rivals)
-            for rival in () if chosen in rivals else rivals:  # a DAG file may be named after its package
-                if rival != importer and overlay().is_file(rival):
-                    used, unused = (os.path.relpath(file, sandbox.setup.root) for file in (chosen, rival))
-                    sandbox.observe(Observed.SHADOWED_MODULE, module, f"it is {used}, not {unused}")
+            found += [] if chosen in rivals else filter(overlay().is_file, rivals)
+    return found
 
 
 def _judged(sandbox: Sandbox) -> set[tuple[str, str]]:

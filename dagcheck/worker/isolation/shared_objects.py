@@ -84,7 +84,7 @@ class _Watch:
         # What was searched before can lead further only by a new name, or by a package's new submodule.
         if self._unfollowed:
             # The job's earlier loads show which names are to come. One search for all of them is quicker.
-            expected = current().job_service(_names_followed)
+            expected = current().once_in_job(_names_followed)
             expected |= self._unfollowed
             names, self._unfollowed = expected - self._followed, set()
             self._followed |= names

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copyreg
 import gc
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy
 from functools import _lru_cache_wrapper
 from types import CellType, FunctionType, MappingProxyType, ModuleType
@@ -20,7 +22,7 @@ class Snapshot:
 
     def __init__(self, graph: ObjectGraph, roots: Iterable[object], besides: Snapshot | None = None) -> None:
         """What `besides` has saved already is left out."""
-        self.has_opaque_objects = False
+        self.opaque_objects: list[object] = []
         self.objects: dict[int, object] = {}  # They are kept alive, so that their ids stay theirs.
         self._graph = graph
         self._containers: list[Any] = []
@@ -57,7 +59,8 @@ class Snapshot:
 
     def _add(self, value: Any) -> None:
         kind, parts = type(value), self._graph.parts(value)
-        self.has_opaque_objects |= parts is None
+        if parts is None:
+            self.opaque_objects.append(value)
         self._pending += parts or ()
         if kind in CONTAINERS:
             self._containers.append(value)
@@ -69,6 +72,14 @@ class Snapshot:
         elif parts and kind is _lru_cache_wrapper:
             self._caches.append(SavedCache(value))
         elif parts and issubclass(kind, type):
+            _store_slot_names(value)
             self._class_members.append(vars(value))
         elif kind is CellType or (parts and kind not in WRAPPERS):
             self._holders.append(value)
+
+
+def _store_slot_names(cls: type) -> None:
+    """Python stores a class's slot names in it when a task first copies an instance. That is no change."""
+    if "__slotnames__" not in vars(cls):
+        with suppress(Exception):  # The class may have a metaclass of the user's.
+            copyreg._slotnames(cls)  # type: ignore[attr-defined]

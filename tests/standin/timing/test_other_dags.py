@@ -190,3 +190,36 @@ def test_on_airflow_3_a_trigger_inside_a_task_is_an_exception(project, airflow, 
     run = dags.dag("fan_out").simulate("2026-03-01")
     assert run["start"].state == "success"
     assert [effect.details["run_id"] for effect in run["start"].effects] == triggered
+
+
+FACTORY = f"""{HEAD}
+    for number in range(4):
+        with DAG(f"part_{{number}}", start_date=START, schedule="0 4 * * *", catchup=False):
+            @task
+            def extract(minutes):
+                import os
+                assert minutes != 30 and "LEFT" not in os.environ
+                os.environ["LEFT"] = "behind"
+                time.sleep(60 * minutes)
+            extract(10 * number)
+"""
+WAITS_FOR_ALL = """
+    with DAG("report", start_date=START, schedule="0 4 * * *", catchup=False):
+        for number in range(4):
+            ExternalTaskSensor(
+                task_id=f"wait_{number}", external_dag_id=f"part_{number}", failed_states=["failed"]
+            )
+"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"dags/a.py": FACTORY + WAITS_FOR_ALL}, {"dags/a.py": FACTORY, "dags/b.py": HEAD + WAITS_FOR_ALL}],
+    ids=["same file", "other file"],
+)
+def test_awaited_dags_that_share_a_load_each_have_their_own_run(project, files):
+    run = project(files).dag("report").simulate(on="2026-03-02")
+
+    sensors = [run[f"wait_{number}"] for number in range(4)]
+    assert [each.state for each in sensors] == ["success", "success", "success", "failed"]
+    assert [each.ended.minute // 10 for each in sensors[:3]] == [0, 1, 2]

@@ -347,3 +347,31 @@ def test_nor_does_what_it_stores_in_the_dag_or_in_another_operators_arguments(si
         PythonOperator(task_id="change", python_callable=change) >> later
     """
     assert simulate(body)["later"].xcom == {"return_value": [False, None]}
+
+
+@pytest.mark.parametrize(
+    ("top", "use", "parses"),
+    [
+        ("import copy\nclass Row: pass", "copy.deepcopy(Row())", 1),
+        ("import string\ntext = string.Template('$a')", "text.substitute(a=1)", 1),
+        ("from requests import codes", "codes.ok", 2),
+    ],
+)
+def test_what_no_parse_would_renew_does_not_cost_one_for_each_task(bench, top, use, parses):
+    operator = f"PythonOperator(task_id=name, python_callable=lambda: {use} and id(dag), dag=dag)"
+    run = bench.simulate(f"{top}\nfor name in 'abcde':\n    {operator}")
+
+    assert len({task.xcom["return_value"] for task in run.tasks}) == parses
+
+
+def test_tasks_that_share_a_function_each_get_a_new_generator_behind_it(bench):
+    run = bench.simulate("""
+        from requests import codes
+        numbers = iter(range(9))
+        def take():
+            return codes.ok + next(numbers)
+        for name in "abcd":
+            PythonOperator(task_id=name, python_callable=take, dag=dag)
+    """)
+
+    assert [task.xcom["return_value"] for task in run.tasks] == [200] * 4

@@ -1,0 +1,47 @@
+"""A YAML text is parsed once for a job, and user code cannot tell."""
+
+import pytest
+
+
+@pytest.mark.parametrize("call", ["yaml.safe_load(TEXT)", "yaml.load(open(FILE), Loader=yaml.FullLoader)"])
+def test_each_call_gets_its_own_document_with_its_aliases(bench, call):
+    text = "a: &rows [1]\nb: *rows\nday: 2027-01-05"
+    above = f"import yaml\nTEXT, FILE = {text!r}, {bench.write('rows.yml', text)!r}\n"
+    body = f"""
+        first, second, third = [{call} for _ in range(3)]
+        first["a"].append(2)
+        second["a"].append(3)
+        return [first["b"], second["b"], third["b"], third["day"].year]
+    """
+
+    assert bench.value(body, above=above) == [[1, 2], [1, 3], [1], 2027]
+
+
+def test_the_same_text_is_scanned_once(bench):
+    body = """
+        import sys, yaml
+        calls = []
+        sys.setprofile(lambda frame, event, _: calls.append((event, frame.f_code.co_name)))
+        documents = [yaml.safe_load(text) for text in ("a: 1", "a: 1", "a: 2")]
+        sys.setprofile(None)
+        return [documents, calls.count(("call", "get_single_node"))]
+    """
+
+    assert bench.value(body) == [[{"a": 1}, {"a": 1}, {"a": 2}], 2]
+
+
+def test_a_constructor_of_the_users_runs_each_time(bench):
+    body = """
+        import itertools, yaml
+        before, numbers = yaml.safe_load("a: 1"), itertools.count(7)
+        yaml.SafeLoader.add_constructor("tag:yaml.org,2002:int", lambda *_: next(numbers))
+        return [before, yaml.safe_load("a: 1"), yaml.safe_load("a: 1")]
+    """
+
+    assert bench.value(body) == [{"a": 1}, {"a": 7}, {"a": 8}]
+
+
+def test_an_error_names_the_file(bench):
+    file = bench.write("broken.yml", "a: [1")
+
+    assert "broken.yml" in bench.task(f"import yaml\nyaml.safe_load(open({file!r}))").failure.message
