@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Unpack
@@ -59,7 +61,6 @@ class Configuration:
     def __init__(self, targets: tuple[Path, ...], layout: Layout, options: Options) -> None:
         settings = layout.settings
         self.targets = targets
-        self._target_prefixes = tuple(os.path.join(target, "") for target in targets)
         self.options = options
         self.layout = layout
         self.root = layout.root
@@ -122,6 +123,19 @@ class Configuration:
     def selects(self, file: StrPath) -> bool:
         """Whether the paths that the user named cover this file."""
         return os.path.join(file, "").startswith(self._target_prefixes)
+
+    def for_all_dags(self) -> "Configuration":
+        """The same project, as if the user had named its whole DAG folder."""
+        if self.selects(self.layout.dags.path):
+            return self
+        whole = copy(self)
+        whole.targets = (self.layout.dags.path,)
+        del whole._target_prefixes
+        return whole
+
+    @cached_property
+    def _target_prefixes(self) -> tuple[str, ...]:
+        return tuple(os.path.join(target, "") for target in self.targets)
 
     def scenario_files(self) -> list[Path]:
         """All scenario files if the whole DAG folder is a target, and otherwise those among the targets."""

@@ -18,7 +18,7 @@ from dagcheck.engine.versions import SkipScope
 from dagcheck.model.run import State
 
 BUDGET = 300_000
-Target = tuple[Node, int | SkipScope | None]  # one instance by its index, or `Reach.ALL`
+Target = tuple[Node, int | SkipScope | None]  # one instance by its index, or `SkipScope.ALL`
 
 
 def possible_states(entry: Entry) -> PossibleStates:

@@ -41,7 +41,7 @@ HARMLESS_FIELD = b'"partition_key":null'  # Nearly every run has it, and "key" i
 
 # Fields that name things. A password such as "airflow" must not rename a DAG or a path.
 IDENTIFIERS = frozenset(
-    {"dag_id", "task_id", "run_id", "file", "rule", "kind", "cause", "timezone", "followed", "between"}
+    {"dag_id", "task_id", "file", "rule", "kind", "cause", "timezone", "followed", "between"}
     | {"upstream", "downstream", "group", "group_id", "parent", "roots", "sources", "trigger_rule"}
     | {"operator", "ancestry", "template_fields", "schedule", "functions", "slots", "outlets", "witness"}
     | {"location", "provider_class", "role", "retry", "start_date", "end_date"}
@@ -142,6 +142,9 @@ class Masker:
 
 def masked(run: Run) -> Run:
     """The run as a report may show it."""
-    triggered = [masked(other) for other in run.triggered]
+    # A run hands its secrets on in the `conf` of those that it triggers.
+    triggered = [
+        masked(structs.replace(each, secrets=[*run.secrets, *each.secrets])) for each in run.triggered
+    ]
     safe = Masker(run.secrets).value(structs.replace(run, secrets=[], triggered=[]))
     return structs.replace(safe, triggered=triggered)

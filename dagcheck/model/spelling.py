@@ -6,7 +6,9 @@ from difflib import get_close_matches
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> list[str]:
     """Up to three choices that resemble `name`, best first, whatever their letter case."""
-    by_folded = {choice.casefold(): choice for choice in sorted(choices)}
+    # Of two that differ only in case, the one that starts like `name` comes last, and so is kept.
+    ordered = sorted(choices, key=lambda choice: (choice[:1] == name[:1], choice))
+    by_folded = {choice.casefold(): choice for choice in ordered}
     return [by_folded[match] for match in get_close_matches(name.casefold(), by_folded, 3, cutoff)]
 
 

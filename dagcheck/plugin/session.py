@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,13 @@ PROJECT = pytest.StashKey[Project]()
 
 
 def project_for_fixture(config: pytest.Config) -> Project:
+    """A test asks about the whole project. The paths given to pytest only choose which tests run."""
     try:
-        return project_of(config)
+        project = copy(project_of(config))
     except UsageError as error:
         raise pytest.fail.Exception(colourless(error_text(error)), pytrace=False) from None
+    project.configuration = project.configuration.for_all_dags()
+    return project
 
 
 def project_of(config: pytest.Config) -> Project:

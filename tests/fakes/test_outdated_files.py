@@ -51,3 +51,11 @@ def test_a_failure_on_the_old_content_is_excused(project, writer, world, how):
 def test_so_is_one_on_an_empty_file_that_waits_to_be_filled(project, content):
     run = project({"dags/d.py": DAG.format("fetch()"), "data/orders.csv": content}).dag("d").simulate()
     assert run["total"].how == "assumed"
+
+
+def test_a_result_that_comes_of_the_old_content_is_not_stated(project):
+    source = DAG.format(DOWNLOAD.format("orders.csv")).replace('assert "7" in open', "return open")
+    run = project({"dags/d.py": source, "data/orders.csv": "n\n1\n"}).dag("d").simulate()
+
+    with pytest.raises(AssertionError, match="data/orders"):
+        assert run["total"].xcom == {"return_value": "n\n1\n"}

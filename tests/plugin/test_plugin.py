@@ -276,3 +276,14 @@ def test_control_characters_in_a_scenarios_name_are_escaped(session):
     Path("odd.dagcheck.yml").write_text('dag: orders\nscenarios:\n  "a\\e[2Jb": {expect: {state: success}}\n')
     listed = pytest_("--dagcheck", "--collect-only", "-q", "odd.dagcheck.yml")
     assert r"odd.dagcheck.yml::a\x1b[2Jb" in listed.outlines
+
+
+@pytest.mark.parametrize("argument", ["tests", "tests/test_all.py::test_all"])
+def test_the_paths_given_to_pytest_do_not_narrow_what_a_test_checks(session, pytester, argument):
+    run = session("first")
+    pytester.makepyfile(**{"tests/test_all": "def test_all(dagcheck):\n    assert dagcheck.check()"})
+
+    result = run(argument)
+
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*dags/*.py:*: error: *"])

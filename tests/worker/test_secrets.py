@@ -254,3 +254,30 @@ def test_a_fix_that_holds_a_secret_is_withheld_and_never_altered():
 )
 def test_the_key_of_a_signed_url_or_a_storage_account_is_masked(text):
     assert Masker([]).value([text.format("Zq8vLm2PxT4w/Rt5Ub4Yc6==")]) == [text.format("***")]
+
+
+def test_a_secret_that_a_run_hands_to_the_one_it_triggers_is_masked_there(write, cli):
+    source = """
+        from datetime import datetime
+        from airflow import DAG
+        from airflow.operators.bash import BashOperator
+        from airflow.operators.trigger_dagrun import TriggerDagRunOperator
+        with DAG("first", start_date=datetime(2027, 1, 1), schedule="@daily"):
+            given = "{{ var.value.api_key }}"
+            TriggerDagRunOperator(task_id="t", trigger_dag_id="next", conf={"a": given}, trigger_run_id=given)
+        with DAG("next", start_date=datetime(2027, 1, 1), schedule=None):
+            BashOperator(task_id="use", bash_command="send {{ dag_run.conf.a }}")
+    """
+    write({"dags/d.py": source, "dagcheck.yml": "variables: {api_key: k3y-123}"})
+
+    run = cli("simulate --dag first --date 2027-01-05 --airflow 2.11 --format json").stdout
+    timeline = cli("timeline --from 2027-01-05 --to 2027-01-05 --airflow 2.11 --format json").stdout
+
+    assert "send ***" in run
+    assert [each["dag_id"] for each in json.loads(timeline)["runs"]] == ["first", "next"]
+    assert "k3y-123" not in run + timeline
+
+
+@pytest.mark.parametrize("secret", ['Zq8"vL-m2P', "Zq8\\", 'Zq\\"8vL'])
+def test_a_secret_with_a_quote_or_a_backslash_is_found_among_repeated_texts(secret):
+    assert Masker([secret]).value([["plain"], ["plain", f"a {secret}"]]) == [["plain"], ["plain", "a ***"]]

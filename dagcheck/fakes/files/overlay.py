@@ -70,6 +70,7 @@ class Overlay:
             self._sandbox.read(node.real, name)
             if self._may_be_outdated(name, node) and caller.is_user(self._sandbox):
                 self._sandbox.mark(UnknownKind.FILE, self._shown(path), remedy(self._shown(path)))
+                self._sandbox.journal.has_tested_unknown = True  # The old content is only a guess.
         return node
 
     def folder(self, path: str) -> Node:

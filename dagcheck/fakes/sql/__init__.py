@@ -10,9 +10,8 @@ The engines, the parsers and the drivers load on first use.
 from typing import Any
 
 from dagcheck.fakes.sql.drivers import install
-from dagcheck.fakes.sql.syntax import Fault, placeholder_error, syntax_error
 
-__all__ = ["Fault", "install", "placeholder_error", "query", "syntax_error"]
+__all__ = ["install", "query"]
 
 
 def query(conn_id: str, sql: str) -> list[tuple[Any, ...]]:

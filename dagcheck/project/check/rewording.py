@@ -20,8 +20,9 @@ NAME = regex(r"(\w+)\(\)|'(\w+)'")
 # The exceptions that each rule's mistakes raise. A group holds the part that names what is wrong.
 SYMPTOMS = {
     "call-mismatch": r"TypeError: (.*argument.*)",
-    "format-mismatch": r"KeyError: (.*)|IndexError: Replacement|Error: .*(?:format|concatenate|operand)",
+    "format-mismatch": r"KeyError: (.*)|IndexError: Replacement|Error: .*format",
     "lost-result": r"NoneType|AssertionError",
+    "type-mismatch": r"TypeError",
     "unassigned-name": r"(?:Name|UnboundLocal)Error: (.*)",
     "undefined-name": r"NameError: (.*)",
     "unknown-method": r"(?:AttributeError: .* attribute|ImportError: cannot import name) ('\w+')",

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from dagcheck.fakes.sql import Fault, placeholder_error
 from dagcheck.fakes.sql.dialects import dialect_of
 from dagcheck.fakes.sql.lexer import code_of, line_at
+from dagcheck.fakes.sql.syntax import Fault, placeholder_error
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, Severity, clues, finding, rule
 from dagcheck.rules.analysis.statements import Statement, statements

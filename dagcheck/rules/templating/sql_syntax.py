@@ -1,9 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from dagcheck.fakes.sql import Fault, syntax_error
 from dagcheck.fakes.sql.dialects import dialect_of
 from dagcheck.fakes.sql.lexer import code_of, line_at
+from dagcheck.fakes.sql.syntax import Fault, syntax_error
 from dagcheck.model.regex import regex
 from dagcheck.rules import Evidence, Finding, clues, finding, rule
 from dagcheck.rules.analysis.defects import Defect, report

@@ -1,7 +1,7 @@
 import pytest
 
 from ci.postgres import corpus
-from dagcheck.fakes.sql import placeholder_error, syntax_error
+from dagcheck.fakes.sql.syntax import placeholder_error, syntax_error
 
 
 @pytest.mark.parametrize(
