@@ -65,7 +65,10 @@ class Source:
     def read(file: str) -> Source:
         if source := _held.get(file) or _read_meanwhile.get(file):
             return source
-        source = _shared(file, source_of(file))
+        content, latest = source_of(file), _latest_of(file)
+        if not latest or latest[0].content != content:
+            latest[:] = [Source(file, content)]
+        source = latest[0]
         if _held:
             _read_meanwhile[file] = source
         return source
@@ -324,7 +327,12 @@ class Source:
         return {(self.scope_of(node), name): node for node in statements for name in node.names}
 
 
-_shared = lru_cache(maxsize=256)(Source)
+@lru_cache(maxsize=256)
+def _latest_of(file: str) -> list[Source]:
+    """Only a file's latest text is kept, so that a process does not grow while the file is edited."""
+    return []
+
+
 _held: dict[str, Source] = {}
 _read_meanwhile: dict[str, Source] = {}  # A rule may ask for a helper module once for each task.
 

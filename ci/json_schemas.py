@@ -1,6 +1,6 @@
 """JSON Schemas of world and scenario files, for editors.
 
-`python -m dagcheck.config.json_schemas docs/schemas` writes them.
+`python -m ci.json_schemas docs/schemas` writes them.
 """
 
 import json

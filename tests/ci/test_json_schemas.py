@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from ci.json_schemas import json_schemas
 from dagcheck.config.documents import read_document
-from dagcheck.config.json_schemas import json_schemas
 
 ROOT = Path(__file__).parents[2]
 
@@ -17,7 +17,7 @@ def validator(name):
 @pytest.mark.parametrize("name", json_schemas())
 def test_the_published_schema_is_current_and_valid(name):
     published = (ROOT / "docs/schemas" / name).read_text(encoding="utf-8")
-    assert published == json_schemas()[name], "run: python -m dagcheck.config.json_schemas docs/schemas"
+    assert published == json_schemas()[name], "run: python -m ci.json_schemas docs/schemas"
     Draft202012Validator.check_schema(json.loads(published))
 
 
