@@ -22,6 +22,7 @@ from dagcheck.worker.isolation import capture, lifecycle, process_settings, shar
 from dagcheck.worker.messages import Broke, CoveredItself, Done, Ready, Start, UsageFailure
 
 YOUNG_OBJECTS = 250_000  # between two garbage collections
+MIDDLE_GENERATION = 1
 
 
 def serve(scratch: str) -> None:
@@ -78,7 +79,9 @@ def _outcome(setup: Setup, job: Job, source: Source | None) -> Done | UsageFailu
         try:
             with progress.working(job.losses):
                 answer = encode(jobs.handle(job, sandbox_for, source))
-                gc.collect(0)  # The next job then reuses memory that the processor has cached.
+                gc.collect(
+                    MIDDLE_GENERATION
+                )  # The next job then reuses memory that the processor has cached.
         finally:
             replaced = shared_objects.replaced_names()
     except BaseException as error:
