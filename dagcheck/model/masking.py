@@ -30,7 +30,7 @@ from dagcheck.model.secret_values import (
     secrets_in,
 )
 
-__all__ = ["MASK", "Masker", "is_sensitive", "masked", "secrets_in"]
+__all__ = ["MASK", "Masker", "is_sensitive", "masked", "secrets_in", "triggered_by"]
 
 T = TypeVar("T")
 
@@ -142,9 +142,10 @@ class Masker:
 
 def masked(run: Run) -> Run:
     """The run as a report may show it."""
-    # A run hands its secrets on in the `conf` of those that it triggers.
-    triggered = [
-        masked(structs.replace(each, secrets=[*run.secrets, *each.secrets])) for each in run.triggered
-    ]
     safe = Masker(run.secrets).value(structs.replace(run, secrets=[], triggered=[]))
-    return structs.replace(safe, triggered=triggered)
+    return structs.replace(safe, triggered=list(map(masked, triggered_by(run))))
+
+
+def triggered_by(run: Run) -> list[Run]:
+    """Give the runs that this one started. They get its secrets, since it may hand them on in `conf`."""
+    return [structs.replace(each, secrets=[*run.secrets, *each.secrets]) for each in run.triggered]

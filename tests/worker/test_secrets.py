@@ -256,7 +256,7 @@ def test_the_key_of_a_signed_url_or_a_storage_account_is_masked(text):
     assert Masker([]).value([text.format("Zq8vLm2PxT4w/Rt5Ub4Yc6==")]) == [text.format("***")]
 
 
-def test_a_secret_that_a_run_hands_to_the_one_it_triggers_is_masked_there(write, cli):
+def test_a_secret_that_a_run_hands_to_the_one_it_triggers_is_masked_there(write, cli, project):
     source = """
         from datetime import datetime
         from airflow import DAG
@@ -276,6 +276,8 @@ def test_a_secret_that_a_run_hands_to_the_one_it_triggers_is_masked_there(write,
     assert "send ***" in run
     assert [each["dag_id"] for each in json.loads(timeline)["runs"]] == ["first", "next"]
     assert "k3y-123" not in run + timeline
+    (triggered,) = project({}).dag("first").simulate("2027-01-05").triggered
+    assert triggered.shown.tasks[0].rendered["bash_command"] == "send ***"
 
 
 @pytest.mark.parametrize("secret", ['Zq8"vL-m2P', "Zq8\\", 'Zq\\"8vL'])

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
 from dagcheck.model.jobs import Simulate
-from dagcheck.model.masking import masked
+from dagcheck.model.masking import masked, triggered_by
 from dagcheck.model.run import Effect, How, Run, State, TaskResult
+from dagcheck.model.world import World
 from dagcheck.project.frozen import thawed
 from dagcheck.project.loaded_dag import DagDefinition
 from dagcheck.project.names import ds_of, no_such
@@ -166,16 +166,12 @@ class RunResult:
     @property
     def triggered(self) -> list[RunResult]:
         """The runs of the project's other DAGs that this one started."""
-        project = self.dag.project
-        return [
-            RunResult(DagDefinition(project, self._find_dag(run.dag_id)), run) for run in self.model.triggered
-        ]
+        return [RunResult(self._find_dag(run.dag_id), run) for run in triggered_by(self.model)]
 
     @property
     def caveats(self) -> list[str]:
         """Why Airflow's dates, or its result, for this run may differ."""
-        world = self._origin[0].world if self._origin else None
-        return caveats_of(self.dag.model, [self.model], world or self.dag.project.world)
+        return caveats_of(self.dag.model, [self.model], self._world)
 
     @property
     def strict_failures(self) -> list[TaskResult]:
@@ -256,9 +252,12 @@ class RunResult:
         return "\n".join([f"<run of {self.dag.dag_id!r} for {day}: {run.state}", *rows]) + ">"
 
     @thawed()
-    def _find_dag(self, dag_id: str) -> Dag:
-        project = self.dag.project
-        return project.finder.find(dag_id, self._origin[0].world if self._origin else project.world)
+    def _find_dag(self, dag_id: str) -> DagDefinition:
+        return DagDefinition(self.dag.project, self.dag.project.finder.find(dag_id, self._world))
+
+    @property
+    def _world(self) -> World:
+        return self._origin[0].world if self._origin else self.dag.project.world
 
     def _without_guesses(self, task: TaskResult) -> TaskResult:
         """The task as a test gets it. Looking at a value that rests on a guess raises `Undecided`."""
