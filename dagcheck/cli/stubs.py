@@ -56,6 +56,8 @@ def _read(flag: str, assignment: str) -> tuple[str, dict[str, Any]]:
     except json.JSONDecodeError as error:
         hint = f"""text needs JSON's quotes, as in --returns '{task_id}="done"'"""
         raise UsageError(f"--{flag} {task_id} is not valid JSON: {error.msg}", hint=hint) from None
+    except (RecursionError, ValueError):
+        raise UsageError(f"--{flag} {task_id} nests too deeply, or has too long a number") from None
     if not isinstance(entry, dict):
         raise UsageError(f"--{flag} {task_id} must be a JSON object", hint='for example {"takes": "20m"}')
     return task_id, entry

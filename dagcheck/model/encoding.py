@@ -45,7 +45,8 @@ def encode(value: object) -> bytes:
         return _encoder.encode(value)
     except UnicodeEncodeError:  # Python allows lone surrogates in text, and UTF-8 does not.
         builtins = msgspec.to_builtins(value, str_keys=True, enc_hook=_encodable)
-        return json.dumps(builtins, ensure_ascii=False).encode(errors="replace")
+        text = json.dumps(builtins, ensure_ascii=False).encode(errors="replace")
+        return _encoder.encode(json.loads(text))  # `json` writes NaN, which msgspec cannot read.
 
 
 @cache

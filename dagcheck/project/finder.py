@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from dagcheck.config import Configuration
+from dagcheck.config.walk import read_source
 from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
 from dagcheck.model.loaded import LoadedFile
@@ -80,7 +80,5 @@ class Finder:
 
 def _mentions(file: str, word: str) -> bool:
     """Whether a file has the word as a string, or as the name of a `@dag` function."""
-    with suppress(OSError):  # a member of a zip archive has no path of its own
-        source = Path(file).read_bytes()
-        return any(form.encode() in source for form in (f'"{word}"', f"'{word}'", f"def {word}("))
-    return False
+    source, forms = read_source(file), (f'"{word}"', f"'{word}'", f"def {word}(")
+    return any(form.encode(errors="replace") in source for form in forms)

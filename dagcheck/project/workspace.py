@@ -12,6 +12,7 @@ from dagcheck.model.loaded import LoadedFile
 from dagcheck.model.setup import Setup
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.model.world import World
+from dagcheck.project import file_names
 from dagcheck.project.cache import CachedPool
 from dagcheck.project.finder import Finder
 from dagcheck.project.frozen import thawed
@@ -58,6 +59,7 @@ class Workspace:
         borrowed: Workers | None = None,
     ) -> None:
         """`borrowed` takes the place of a pool of its own, and outlives it."""
+        file_names.require_utf8(configuration.setup.root)
         self.configuration = configuration
         self.setup = configuration.setup
         self.world = configuration.world
@@ -92,7 +94,8 @@ class Workspace:
 
     def load_files(self, files: list[str], world: World) -> Iterator[LoadedFile]:
         with self.progress("Loading", len(files)) as advance:
-            for loaded in self.pool.map(Load(file, world) for file in files):
+            for file, loaded in zip(files, self.pool.map(Load(file, world) for file in files), strict=True):
+                file_names.explain_load(file, loaded)
                 advance()
                 yield loaded
 

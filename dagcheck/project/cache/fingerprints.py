@@ -9,8 +9,7 @@ from hashlib import sha256
 from math import inf
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 
-import msgspec
-
+from dagcheck.model.encoding import encode
 from dagcheck.model.setup import Setup
 from dagcheck.sandbox.user_code import DAGCHECK
 from dagcheck.worker.host.launcher import borrowed_folders, user_cache
@@ -85,7 +84,7 @@ def of_installation(setup: Setup) -> bytes:
     prefix = escape(os.path.dirname(os.path.dirname(python)))
     libraries = glob(f"{prefix}/lib/python*/*-packages")
     libraries += glob(f"{escape(user_cache())}/cp*") if setup.python else []
-    return msgspec.json.encode(
+    return encode(
         [
             setup,
             [of_file(file) for file in (*setup.fakes, *setup.rules.custom)],

@@ -12,7 +12,7 @@ from dagcheck.model.finding import Finding, Severity
 from dagcheck.model.jobs import Check
 from dagcheck.model.loaded import CheckedFile
 from dagcheck.model.schedule import When
-from dagcheck.project import stubs
+from dagcheck.project import file_names, stubs
 from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.check.accepting import apply_baseline
 from dagcheck.project.check.affected import Scope
@@ -107,7 +107,8 @@ def _check_files(project: Workspace, static: bool, when: When, keep_runs: bool) 
 
 def _answers(project: Workspace, jobs: list[Check]) -> Iterator[CheckedFile]:
     with project.progress("Checking", len(jobs)) as advance:
-        for checked in project.pool.map(jobs):
+        for job, checked in zip(jobs, project.pool.map(jobs), strict=True):
+            file_names.explain_check(job.file, checked)
             project.finder.remember(checked.loaded)
             advance()
             yield checked
