@@ -11,7 +11,6 @@ import click
 from dagcheck.cli.output import complain, report_check, show, terminal_width
 from dagcheck.config import configure
 from dagcheck.model.errors import UsageError
-from dagcheck.model.finding import Finding
 from dagcheck.project.live import LiveProject
 from dagcheck.reports.terminal.watch import save_line, update_text, waiting_line, without
 
@@ -32,30 +31,17 @@ def keep_checking(
     while True:
         project.wait_for_change()
         try:
-            findings, refusal = _check_again(project, static, date, findings, bool(refusal), list_all), None
+            report = project.check_after_save(static=static, date=date)
         except UsageError as error:  # A half-typed world file must not end the session.
             if project.edited or str(error) != refusal:
                 show("\n" + save_line(project.edited), sys.stdout)
                 complain(error)
             refusal = str(error)
-
-
-def _check_again(
-    project: LiveProject,
-    static: bool,
-    date: str | None,
-    earlier: list[Finding],
-    was_refused: bool,
-    list_all: bool,
-) -> list[Finding]:
-    """A new file that bears on nothing, such as an editor's backup, is passed over in silence."""
-    report = project.check(static=static, date=date)
-    if not (project.edited or was_refused) and project.has_changed():
-        return earlier  # An editor is halfway through a save, and the next check can name the file.
-    differs = without(report.findings, earlier) or without(earlier, report.findings)
-    if project.edited or differs or was_refused:
-        show(
-            f"\n{save_line(project.edited)}\n{update_text(earlier, report, terminal_width(), list_all)}",
-            sys.stdout,
-        )
-    return report.findings
+            continue
+        # A new file that bears on nothing, such as an editor's backup, is passed over in silence.
+        differs = without(report.findings, findings) or without(findings, report.findings)
+        if project.edited or refusal or differs:
+            update = update_text(findings, report, terminal_width(), list_all)
+            show(f"\n{save_line(project.edited)}\n{update}", sys.stdout)
+        findings, refusal = report.findings, None
+        del report  # It is large, and the wait may be long.

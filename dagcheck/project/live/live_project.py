@@ -11,7 +11,7 @@ from dagcheck.project.check import CheckReport, check
 from dagcheck.project.dag import Day
 from dagcheck.project.live import host_reads
 from dagcheck.project.live.warm_pool import WarmPool
-from dagcheck.project.live.watched_paths import WatchedPaths
+from dagcheck.project.live.watched_paths import Changes, WatchedPaths
 from dagcheck.project.project import Project
 from dagcheck.project.workspace import with_cache
 from dagcheck.sandbox.user_code import UserCode
@@ -44,9 +44,8 @@ class LiveProject:
     def check(self, *, static: bool, date: Day | None = None) -> CheckReport:
         """Check the project as it is on disk now. After a `UsageError` its cause is watched too."""
         started_ns = time.time_ns()
-        changed, unsure = self._watched.take_changes()
-        self.edited = sorted(path for path in changed if not os.path.isdir(path))
-        self._forget(changed, unsure)
+        changes = self._watched.take_changes()
+        self._forget(changes)
         read: set[str] = set()
         configuration = None
         try:
@@ -61,7 +60,17 @@ class LiveProject:
                 read = {path for path in read if not (path + os.sep).startswith(cache)}
             read |= self._pool.inputs if self._pool else set()
             self._watched.add(read, started_ns)
+            self.edited = _edited_files(changes, read)
         self._watched.keep_only(read)
+        return report
+
+    def check_after_save(self, *, static: bool, date: Day | None = None) -> CheckReport:
+        """An editor saves in several steps. A check that began between two of them is repeated."""
+        report = self.check(static=static, date=date)
+        if self.has_changed():
+            edited = self.edited
+            report = self.check(static=static, date=date)
+            self.edited = sorted({*edited, *self.edited})
         return report
 
     def close(self) -> None:
@@ -74,13 +83,13 @@ class LiveProject:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _forget(self, changed: set[str], unsure: set[str]) -> None:
+    def _forget(self, changes: Changes) -> None:
         if self._pool is None:
             return
         user_code = UserCode.of(self._pool.setup)
-        if any(path.endswith(".py") and path not in user_code for path in changed):
+        if any(path.endswith(".py") and path not in user_code for path in changes.certain):
             self._pool.close()  # Workers keep a library loaded, so its edit needs new ones.
-        self._pool.forget(changed | unsure)
+        self._pool.forget(changes.certain | changes.possible)
 
     def _pool_for(self, configuration: Configuration) -> WarmPool:
         """Workers read the settings, custom rules and custom fakes only once."""
@@ -91,3 +100,10 @@ class LiveProject:
             workers = WorkerPool(configuration.setup, configuration.workers, launcher=launcher)
             self._pool, self._pool_is_for = WarmPool(with_cache(workers, configuration)), purpose
         return self._pool
+
+
+def _edited_files(changes: Changes, read: set[str]) -> list[str]:
+    """A new file counts only if the check has read it, which an editor's backup is not."""
+    inside = tuple(os.path.join(path, "") for path in changes.added)
+    new = filter(os.path.exists, (path for path in read if (path + os.sep).startswith(inside)))
+    return sorted(path for path in changes.certain.union(new) if not os.path.isdir(path))

@@ -3,10 +3,17 @@
 import os
 from collections.abc import Hashable, Set
 from stat import S_ISDIR
+from typing import NamedTuple
 
 from dagcheck.project.cache.fingerprints import changed_since
 
 CLOCK_TICK_NS = 20_000_000  # A file's times can lag this far behind the clock.
+
+
+class Changes(NamedTuple):
+    certain: set[str]
+    possible: set[str]  # These paths changed about when they were first read.
+    added: set[str]  # These files and folders are new in a watched folder.
 
 
 class WatchedPaths:
@@ -17,12 +24,20 @@ class WatchedPaths:
     def have_changed(self) -> bool:
         return bool(self._unsure) or any(_stamp(path) != known for path, known in self._stamps.items())
 
-    def take_changes(self) -> tuple[set[str], set[str]]:
-        """Return the paths that have changed since the last call, and those that only may have."""
+    def take_changes(self) -> Changes:
+        """Return what has changed since the last call."""
         stamps = {path: _stamp(path) for path in self._stamps}
         changed = {path for path, stamp in stamps.items() if stamp != self._stamps[path]}
-        unsure, self._unsure, self._stamps = self._unsure, set(), stamps
-        return changed, unsure
+        added = {
+            os.path.join(path, name)
+            for path in changed
+            if isinstance(names := stamps[path], frozenset)
+            and isinstance(old := self._stamps[path], frozenset)
+            for name in names - old
+        }
+        changes = Changes(changed, self._unsure, added)
+        self._unsure, self._stamps = set(), stamps
+        return changes
 
     def add(self, paths: Set[str], read_after_ns: int) -> None:
         """Watch these paths too. One that changed after that moment may have been read in either state."""

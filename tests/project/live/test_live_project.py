@@ -125,3 +125,28 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_noticed(root, live):
     save(root, "dags/b.sh", "echo {{ sd }}")
     os.utime(root / "dags/b.sh", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert "template-undefined" in {finding.rule for finding in live.check(static=True).findings}
+
+
+@pytest.mark.parametrize("name", ["dags/c.py", "dags/team/c.py"])
+def test_a_new_file_is_named_but_an_editors_backup_is_not(root, live, name):
+    save(root, name, dag("c"))
+    save(root, f"{name}~", dag("c"))
+    live.check(static=True)
+    assert live.edited == [str(root / name)]
+
+
+def test_a_save_that_ends_during_the_check_gives_one_report(root, live, monkeypatch):
+    steps, submit = ["echo {{ sd }}"], WorkerPool.submit
+
+    def submit_and_save(pool, job, *rest):
+        pool.wait(submission := submit(pool, job))
+        if steps:
+            save(root, "dags/b.sh", steps.pop())
+        return submission
+
+    monkeypatch.setattr(WorkerPool, "submit", submit_and_save)
+    save(root, "dags/b.sh", "")
+    report = live.check_after_save(static=True)
+    assert "template-undefined" in {finding.rule for finding in report.findings}
+    assert live.edited == [str(root / "dags/b.sh")]
+    assert not live.has_changed()
