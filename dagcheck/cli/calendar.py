@@ -44,11 +44,11 @@ def calendar(
     Simulates every run in the range, as if catchup were on.
     """
     from dagcheck.config import parse_period
-    from dagcheck.project.runs.calendar_parts import get_ready_for
+    from dagcheck.project.runs.calendar_parts import start_workers_for
 
     stubs = take_stubs(options)
     project = open_project(**options)
-    get_ready_for(parse_period(first, last, by), project.pool)
+    start_workers_for(parse_period(first, last, by), project.pool)
     dag = project.dag(dag_id)
     result = dag.calendar(first, last, by=by, holidays=holidays, detailed=format_name == "html", tasks=stubs)
     report(result, format_name)

@@ -100,8 +100,7 @@ def render(dag_id: str, task_id: str | None, format_name: str, **options: Any) -
 def _run_alone(dag_id: str, task_id: str, assignments: tuple[str, ...], options: dict[str, Any]) -> RunResult:
     when, stubs = take_when(options), take_stubs(options)
     xcoms = dict(read_xcom(assignment) for assignment in assignments)
-    result = open_project(**options).dag(dag_id).run_task(task_id, **when, xcoms=xcoms, tasks=stubs)
-    return result.whole
+    return open_project(**options).dag(dag_id).run_task(task_id, **when, xcoms=xcoms, tasks=stubs).whole
 
 
 def _save(run: RunResult, options: dict[str, Any], file: str) -> None:
@@ -120,6 +119,5 @@ def take_when(options: dict[str, Any]) -> dict[str, Any]:
 
 def simulated(dag_id: str, options: dict[str, Any], render_all: bool = False) -> RunResult:
     """The run that `run_options` and `project_options` describe."""
-    when = take_when(options)
-    stubs = take_stubs(options)
+    when, stubs = take_when(options), take_stubs(options)
     return open_project(**options).dag(dag_id).simulate(**when, render_all=render_all, tasks=stubs)

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dagcheck.model.fix import Fix
 from dagcheck.model.location import Location
@@ -32,3 +33,9 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     related_dags: tuple[str, ...] = ()  # the other DAGs whose change can bring or clear it
     fix: Fix | None = None
     fails_at: Location | None = None  # where the mistake raises, if that is a later line
+
+
+def downgraded(finding: Finding, hint: str | None) -> Finding:
+    """Turn an error into a warning, if the hint gives a reason to doubt it. Its fix is then in doubt too."""
+    is_doubted = hint and finding.severity is Severity.ERROR
+    return replace(finding, severity=Severity.WARNING, hint=hint, fix=None) if is_doubted else finding

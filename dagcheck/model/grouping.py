@@ -1,4 +1,4 @@
-"""Sorts items by a key, and compares two lists by one."""
+"""Groups items by a key, and compares two lists by a key."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable

@@ -1,4 +1,4 @@
-"""How long work tells a front end where it stands."""
+"""The callback through which slow work reports its progress."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager

@@ -1,4 +1,4 @@
-"""Holds a world's `tasks` entries to real tasks: one that matches none would silently stub nothing."""
+"""Checks that a world's `tasks` entries name real tasks. Otherwise a typo would silently stub nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -45,7 +45,7 @@ def require_targets(stubs: Mapping[str, TaskStub], dags: list[Dag]) -> None:
 
 
 def require_exit_code(key: str, stub: TaskStub, dags: Iterable[Dag]) -> None:
-    """An `exit_code` needs a task of that very name that has one. A glob is not held to this."""
+    """Refuse an `exit_code` for a task that cannot have one. A glob is not checked."""
     if stub.exit_code is None:
         return
     operator = None

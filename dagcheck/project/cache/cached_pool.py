@@ -87,7 +87,7 @@ class _Batch:
         self._missing: deque[_Item] = deque()
         self._running: deque[_Item] = deque()
         self._guard_is_stored = False
-        self._maker = Entries()
+        self._new_entries = Entries()
         self._waited = 0.0  # seconds since another process last finished an entry
 
     def answers(self, jobs: Iterable[Job]) -> Iterator[Any]:
@@ -169,7 +169,7 @@ class _Batch:
             if (
                 claim
                 and item.submission.is_repeatable
-                and (entry := self._maker.entry(answer, encoded, claim.made_ns))
+                and (entry := self._new_entries.entry(answer, encoded, claim.made_ns))
             ):
                 self._store.fulfil(claim, entry)
                 claim = None

@@ -1,4 +1,4 @@
-"""The cache's folder: one sealed file an entry, and claims that keep two processes from the same work.
+"""The cache's folder: an encrypted file for each entry, and claims that keep processes from the same work.
 
 Answers and worlds hold secrets, and cache folders get uploaded. So entries are encrypted, and named by a
 keyed hash, under a key that stays in the user's home. A damaged or planted entry fails to decrypt.

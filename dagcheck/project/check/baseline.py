@@ -86,15 +86,16 @@ class Baseline:
         for entry in document.findings:
             unused[_without_message(entry)].append(entry)
         unexcused = [(finding, entry_of(finding, self._root)) for finding in findings]
+        may_be_reworded = document.written_by != _release()
         # Equal messages are paired first, so that a new finding cannot take the entry of an old one.
-        tests = [eq, _is_masked_differently, *([_is_reworded] if document.written_by != _release() else [])]
+        tests = [eq, _is_masked_differently, *([_is_reworded] if may_be_reworded else [])]
         for matches in tests:
             unexcused = [
                 (finding, entry)
                 for finding, entry in unexcused
                 if not _take(unused[_without_message(entry)], entry, matches)
             ]
-        if document.written_by != _release():
+        if may_be_reworded:
             unexcused = [(finding, entry) for finding, entry in unexcused if not _take_failure(unused, entry)]
         return [finding for finding, _ in unexcused], [entry for rest in unused.values() for entry in rest]
 

@@ -17,10 +17,10 @@ from dagcheck.project.assumptions import Assumptions
 from dagcheck.project.check.accepting import apply_baseline
 from dagcheck.project.check.affected import Scope
 from dagcheck.project.check.commit import lost_imports
-from dagcheck.project.check.guessed_version import doubt_the_version
+from dagcheck.project.check.guessed_version import downgrade_version_errors
 from dagcheck.project.check.report import CheckReport, distinct
 from dagcheck.project.check.sensors import with_sensors_decided
-from dagcheck.project.check.subprojects import with_doubts
+from dagcheck.project.check.subprojects import downgrade_subproject_errors
 from dagcheck.project.strict import strict_findings
 from dagcheck.project.workspace import Workspace
 from dagcheck.rules import check_project, validate
@@ -62,7 +62,7 @@ def check(
             checked.findings += strict_findings(checked) if configuration.strict else ()
         if not keep_runs:
             checked.dry_runs = []
-    doubt_the_version(project, files, static, when)
+    downgrade_version_errors(project, files, static, when)
     across = check_project(everything, project.setup, configuration.passed_over_files(), project.world)
     by_file = _findings_by_file(project, everything, files, across.findings, scope)
     in_view = everything if any_paths or static or entries or scope.has_only_helpers else files
@@ -94,15 +94,14 @@ def _read_scenarios(project: Workspace) -> list[Scenario]:
 
 def _check_files(project: Workspace, static: bool, when: When, keep_runs: bool) -> Iterator[CheckedFile]:
     """Give the answers in the order of the files."""
+    files = project.dag_files
     if static:
-        return _answers(
-            project, [Check(file, project.world, static=True, when=when) for file in project.dag_files]
-        )
+        return _answers(project, [Check(file, project.world, static=True, when=when) for file in files])
     # The dry runs of one long file can take seconds. If it came last, the other workers would stand idle.
-    longest_first = sorted(project.dag_files, key=_expected_work, reverse=True)
+    longest_first = sorted(files, key=_expected_work, reverse=True)
     jobs = [Check(file, project.world, when=when, detailed=keep_runs) for file in longest_first]
     answers = dict(zip(longest_first, _answers(project, jobs), strict=True))
-    return map(answers.__getitem__, project.dag_files)
+    return map(answers.__getitem__, files)
 
 
 def _answers(project: Workspace, jobs: list[Check]) -> Iterator[CheckedFile]:
@@ -141,7 +140,9 @@ def _findings_by_file(
     failures = {checked.loaded.file: checked.loaded.failure for checked in files}
     for file, findings in by_file.items():
         if any(finding.severity is Severity.ERROR for finding in findings):
-            by_file[file] = with_doubts(findings, file, failures.get(file), project.configuration)
+            by_file[file] = downgrade_subproject_errors(
+                findings, file, failures.get(file), project.configuration
+            )
     return {file: distinct(findings) for file, findings in by_file.items()}
 
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from dagcheck.config import configure
 from dagcheck.model.cause import Cause
-from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.finding import Severity, downgraded
 from dagcheck.model.jobs import Check
 from dagcheck.model.loaded import CheckedFile
 from dagcheck.model.schedule import When
@@ -18,7 +16,9 @@ WHATEVER_THE_VERSION = frozenset({"undefined-name", Cause.CYCLE, Cause.WORKER_LO
 FILES_AGAINST_A_PIN = 3  # Nobody writes so many DAGs for an Airflow that cannot load them.
 
 
-def doubt_the_version(project: Workspace, files: Sequence[CheckedFile], static: bool, when: When) -> None:
+def downgrade_version_errors(
+    project: Workspace, files: Sequence[CheckedFile], static: bool, when: When
+) -> None:
     """Turn the errors of each file into warnings, if it passes on the other version that it may be for."""
     configuration, guess = project.configuration, project.setup.airflow
     failing, fewest = list(filter(_may_pass_elsewhere, files)), 1
@@ -31,7 +31,10 @@ def doubt_the_version(project: Workspace, files: Sequence[CheckedFile], static: 
     for rival in rivals if len(failing) >= fewest else ():
         if len(passing := _passing_on(rival, project, failing, static, when)) >= fewest:
             for checked in passing:
-                checked.findings = [_doubted(finding, doubt) for finding in checked.findings]
+                checked.findings = [
+                    downgraded(each, f"{each.hint}; {doubt}" if each.hint else doubt)
+                    for each in checked.findings
+                ]
             return
 
 
@@ -52,10 +55,3 @@ def _rules_with_errors(checked: CheckedFile) -> set[str]:
 def _may_pass_elsewhere(checked: CheckedFile) -> bool:
     rules = _rules_with_errors(checked)
     return bool(rules) and rules.isdisjoint(WHATEVER_THE_VERSION)
-
-
-def _doubted(finding: Finding, doubt: str) -> Finding:
-    if finding.severity is not Severity.ERROR:
-        return finding
-    hint = "; ".join(filter(None, (finding.hint, doubt)))
-    return replace(finding, severity=Severity.WARNING, hint=hint, fix=None)

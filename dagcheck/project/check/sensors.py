@@ -1,4 +1,4 @@
-"""The second look that `check` takes at the sensors which wait for the project's other DAGs."""
+"""The second pass of `check`, which decides the sensors that wait for the project's other DAGs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 

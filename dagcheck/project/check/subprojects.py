@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from dagcheck.config.configuration import Configuration
 from dagcheck.config.subprojects import Subproject, subprojects_around
 from dagcheck.config.walk import imported_names, syntax_of
-from dagcheck.model.finding import Finding, Severity
+from dagcheck.model.finding import Finding, downgraded
 from dagcheck.model.run import Failure
 from dagcheck.project.names import relative
 
@@ -19,22 +17,17 @@ DEPEND_ON_VERSION = frozenset(
 IMPORT_ERRORS = (ImportError.__name__, ModuleNotFoundError.__name__)
 
 
-def with_doubts(
+def downgrade_subproject_errors(
     findings: list[Finding], file: str, failure: Failure | None, configuration: Configuration
 ) -> list[Finding]:
     """Give one DAG file's findings. `failure` is what kept it from loading."""
     lacks_import = failure is not None and failure.type in IMPORT_ERRORS
     subprojects = list(subprojects_around(Path(file), configuration))
-
     is_stray = lacks_import and _may_be_another_program(Path(file), configuration)
-
-    def doubted(finding: Finding) -> Finding:
-        reasons = _reasons(finding.rule, lacks_import, is_stray, subprojects)
-        if finding.severity is not Severity.ERROR or not (reason := next(reasons, None)):
-            return finding
-        return replace(finding, severity=Severity.WARNING, hint=reason, fix=None)
-
-    return list(map(doubted, findings))
+    return [
+        downgraded(each, next(_reasons(each.rule, lacks_import, is_stray, subprojects), None))
+        for each in findings
+    ]
 
 
 def _may_be_another_program(file: Path, configuration: Configuration) -> bool:

@@ -26,7 +26,7 @@ def shifted(day: date, days: int) -> date:
     return date.fromordinal(min(max(day.toordinal() + days, 1), date.max.toordinal()))
 
 
-def _marks(run: Run) -> tuple[object, ...]:
+def _assumed_parts(run: Run) -> tuple[object, ...]:
     """The parts of a run that say what was made up or assumed."""
     marked = (task for task in run.tasks if task.unknowns or task.how is How.ASSUMED)
     return *run.unknowns, *((task.task_id, task.how, task.reason, *task.unknowns) for task in marked)
@@ -93,8 +93,8 @@ class CalendarResult:
     def assumptions(self) -> Assumptions:
         """What the runs rest on, as a report may show it. Masking is slow, so alike runs are masked once."""
         alike: dict[object, RunResult] = {}
-        marks = ((_marks(run.model), run) for run in self.runs)
-        return Assumptions(alike.setdefault(key, run).shown for key, run in marks if key)
+        keyed = ((_assumed_parts(run.model), run) for run in self.runs)
+        return Assumptions(alike.setdefault(key, run).shown for key, run in keyed if key)
 
     @property
     def passes_as_assumed(self) -> bool:

@@ -27,7 +27,7 @@ HEAD_START = 450  # task instances, which the first worker plays while the other
 LONG_RANGE = timedelta(days=150)  # A daily DAG of ordinary size is then divided.
 
 
-def get_ready_for(period: Period, pool: Workers) -> None:
+def start_workers_for(period: Period, pool: Workers) -> None:
     """Start a second worker before the DAG has loaded, if the range is long enough to need one."""
     if period.last - period.first >= LONG_RANGE:
         pool.start(2)

@@ -1,4 +1,4 @@
-"""What a reader must be told about runs, where their dates are open or Airflow does more than is modelled.
+"""What a reader must be told about runs whose dates are uncertain, or where Airflow does more than dagcheck.
 
 The modules that only a few results need are imported late.
 """
@@ -22,7 +22,7 @@ def caveats_of(dag: Dag, runs: Sequence[Run], world: World) -> list[str]:
         found += [caveat for task in run.tasks for caveat in task.caveats]
         found += (
             f"More tasks ran at once than {limit} allows. `dagcheck timeline` makes them wait"
-            for limit in _passed_limits(dag, run, world)
+            for limit in _exceeded_limits(dag, run, world)
         )
     return list(dict.fromkeys(found))
 
@@ -32,13 +32,13 @@ def schedule_caveats(dag: Dag, runs: Runs, world: World) -> Iterator[str]:
     if not runs:
         return
     schedule, scheduled = dag.schedule, [run for run in runs if run.slot.run_type is RunType.SCHEDULED]
-    if _phase_is_open(schedule):
+    if _times_are_uncertain(schedule):
         yield "Times count from start_date. Without catchup, Airflow's depend on when the DAG is switched on"
     elif not schedule.catchup and _are_the_first(schedule, scheduled):
         yield "Runs count from start_date. Without catchup, Airflow's begin when the DAG is switched on"
     if world.config.get("core", {}).get("default_timezone") == "system":
         yield "default_timezone is `system`, which is taken to be UTC. Name the server's zone in `config`"
-    if _lies_beyond_the_walk(schedule, runs[-1].slot):
+    if _skips_earlier_runs(schedule, runs[-1].slot):
         yield "The timetable was asked from a week before these runs, not for every run since start_date"
     for slot in _stalls(dag, scheduled):
         day = f"{slot.logical_date:%Y-%m-%d %H:%M} UTC"
@@ -49,12 +49,12 @@ def schedule_caveats(dag: Dag, runs: Runs, world: World) -> Iterator[str]:
         yield f"Airflow pauses the DAG at max_consecutive_failed_dag_runs ({count}), but it goes on here"
 
 
-def _passed_limits(dag: Dag, run: Run, world: World) -> list[str]:
+def _exceeded_limits(dag: Dag, run: Run, world: World) -> list[str]:
     if len([task for task in run.tasks if task.stints]) < 2:
         return []
-    from dagcheck.project.runs.crowding import passed_limits
+    from dagcheck.project.runs.concurrency import exceeded_limits
 
-    return passed_limits(dag, run, world)
+    return exceeded_limits(dag, run, world)
 
 
 def _tasks_past_their_sla(dag: Dag, scheduled: Runs) -> list[str]:
@@ -110,7 +110,7 @@ def _are_the_first(schedule: Schedule, scheduled: Runs) -> bool:
     return bool(start and any(later - earlier > dates[0] - start for earlier, later in pairwise(dates)))
 
 
-def _phase_is_open(schedule: Schedule) -> bool:
+def _times_are_uncertain(schedule: Schedule) -> bool:
     """Whether a `timedelta` schedule's times may not count from its start date.
 
     Without catchup, Airflow rounds an interval to a multiple of its length, and fires a trigger at once.
@@ -122,8 +122,8 @@ def _phase_is_open(schedule: Schedule) -> bool:
     return recurrence.kind is ScheduleKind.DELTA_TRIGGER or not is_round
 
 
-def _lies_beyond_the_walk(schedule: Schedule, slot: Slot) -> bool:
-    """The number of earlier runs is estimated from the length of this run's interval."""
+def _skips_earlier_runs(schedule: Schedule, slot: Slot) -> bool:
+    """Whether a custom timetable has too many earlier runs to ask it for each, if all are like this one."""
     start, end = slot.data_interval_start, slot.data_interval_end
     if schedule.recurrence.kind is not ScheduleKind.CUSTOM or not (schedule.start_date and start and end):
         return False

@@ -106,9 +106,9 @@ def _guess(task: TaskResult) -> Doubt:
     return Doubt(task.task_id, f"{name} went on from a test of a made-up value{cause}")
 
 
-def _writer(task: TaskResult, deed: str) -> Doubt:
+def _writer(task: TaskResult, action: str) -> Doubt:
     how = f": {task.reason}" if task.unknowns else ", in work that is only recorded"
-    return Doubt(task.task_id, f"{str(task.instance)!r} {deed}{how}", WRITER_HINT)
+    return Doubt(task.task_id, f"{str(task.instance)!r} {action}{how}", WRITER_HINT)
 
 
 def _has_guessed(task: TaskResult) -> bool:

@@ -23,8 +23,8 @@ from dagcheck.project.loaded_dag import DagDefinition
 from dagcheck.project.names import ds_of, no_such
 from dagcheck.project.runs.caveats import caveats_of
 from dagcheck.project.runs.guesses import Doubt, Doubts
-from dagcheck.project.runs.open_values import OpenDict, OpenList
 from dagcheck.project.runs.states import Undecided, has_started, tasks_in, tasks_where
+from dagcheck.project.runs.undecided_values import UndecidedDict, UndecidedList
 from dagcheck.project.strict import refused_tasks
 from dagcheck.project.workspace import Workers
 from dagcheck.worker.host.pool import WorkerPool
@@ -75,7 +75,7 @@ def effects_of(
     return [TaskEffect(name, e.kind, e.summary, e.details) for name, e in owned]
 
 
-def _traces(run: Run) -> object:
+def _xcoms_and_effects(run: Run) -> object:
     return [(task.xcom, [effect.details for effect in task.effects]) for task in run.tasks]
 
 
@@ -160,7 +160,7 @@ class RunResult:
         for task in self.tasks:
             for doubt in self.doubts.of_effects(task):
                 certain = replace(self.model, effects=[e for e in self.model.effects if not e.guessed])
-                return OpenList(effects_of(certain, self.doubts.certain_effects), doubt.why)
+                return UndecidedList(effects_of(certain, self.doubts.certain_effects), doubt.why)
         return effects_of(self.model)
 
     @property
@@ -263,11 +263,11 @@ class RunResult:
         """The task as a test gets it. Looking at a value that rests on a guess raises `Undecided`."""
         values: dict[str, Any] = {}
         for doubt in self.doubts.of_rendered(task):
-            values["rendered"] = OpenDict(doubt.why)
+            values["rendered"] = UndecidedDict(doubt.why)
         for doubt in self.doubts.of_xcom(task):
-            values["xcom"] = OpenDict(doubt.why)
+            values["xcom"] = UndecidedDict(doubt.why)
         for doubt in self.doubts.of_effects(task):
-            values["effects"] = OpenList(self.doubts.certain_effects(task), doubt.why)
+            values["effects"] = UndecidedList(self.doubts.certain_effects(task), doubt.why)
         return replace(task, **values) if values else task
 
     @cached_property
@@ -285,7 +285,7 @@ class RunResult:
             raise UsageError("only a run that `simulate` returned can be queried or debugged")
         job, recording = self._origin
         run: Run = pool.run(replace(job, **changes), recording.rewound())
-        if changes and _traces(run) != _traces(self.model):
+        if changes and _xcoms_and_effects(run) != _xcoms_and_effects(self.model):
             message = "the run was repeated to answer this, and its XComs or effects came out differently"
             warnings.warn(f"{message}; patch what makes them vary, such as uuid.uuid4", stacklevel=4)
         return run

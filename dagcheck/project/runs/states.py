@@ -44,7 +44,7 @@ def tasks_in(tasks: list[TaskResult], find: Find, state: State) -> Set[str]:
 
 def tasks_where(tasks: list[TaskResult], find: Find, label: str, test: Test) -> Set[str]:
     is_decided = all(task.state is not State.UNKNOWN for task in tasks)
-    return (TaskSet if is_decided else OpenTaskSet)(tasks, find, label, test)
+    return (TaskSet if is_decided else UndecidedTaskSet)(tasks, find, label, test)
 
 
 class _Members:
@@ -70,7 +70,7 @@ class TaskSet(_Members, set[str]):
         self.update(self._known)
 
 
-class OpenTaskSet(_Members, Set[str]):
+class UndecidedTaskSet(_Members, Set[str]):
     """A task in an unknown state may or may not belong to it, so it answers only about named tasks.
 
     It is no `set`, since Python would read the members of one without asking.

@@ -1,4 +1,4 @@
-"""The layer that holds native code too, as far as the kernel offers it."""
+"""The layer that confines native code too, where the kernel supports that."""
 
 import sys
 from contextlib import suppress

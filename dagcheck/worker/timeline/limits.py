@@ -29,15 +29,13 @@ def capacity(dags: Sequence[DeployedDag]) -> Capacity:
 
 def deployed(loaded: LoadedDag, firings: Sequence[Firing]) -> DeployedDag:
     given = vars(loaded.dag)  # The class has Airflow's defaults, which the settings replace.
+    active_tasks = given.get("concurrency"), given.get("max_active_tasks"), _configured(*ACTIVE_TASKS)
     return DeployedDag(
         loaded.model,
         {task_id: _task_limits(task) for task_id, task in loaded.dag.task_dict.items()},
         firings,
         max_active_runs=_first_number(given.get("max_active_runs"), _configured(*ACTIVE_RUNS)) or 0,
-        max_active_tasks=_first_number(
-            given.get("concurrency"), given.get("max_active_tasks"), _configured(*ACTIVE_TASKS)
-        )
-        or 0,
+        max_active_tasks=_first_number(*active_tasks) or 0,
         is_paused=current().world.pauses(loaded.model.dag_id),
     )
 

@@ -77,12 +77,8 @@ class LiveDags(OtherDags):
         return True
 
     def trigger(self, trigger: Trigger) -> OtherRun | None:
-        dag_id, date, deployment, now = (
-            trigger.dag_id,
-            trigger.logical_date,
-            self.deployment,
-            current().clock.now,
-        )
+        dag_id, date = trigger.dag_id, trigger.logical_date
+        deployment, now = self.deployment, current().clock.now
         if dag_id not in self._dags:
             return super().trigger(trigger)
         current().secrets.update(secrets_in(trigger.conf))

@@ -8,12 +8,12 @@ from dagcheck.project.runs.states import Undecided
 T = TypeVar("T")
 
 
-class _Open:
-    def __init__(self, doubt: str) -> None:
-        self._doubt = doubt
+class _UndecidedCollection:
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
 
     def _refuse(self, *arguments: object) -> NoReturn:
-        raise Undecided(f"this is not known, as {self._doubt}")
+        raise Undecided(f"this is not known, as {self._reason}")
 
     def __len__(self) -> int:
         self._refuse()
@@ -25,7 +25,7 @@ class _Open:
         return "<undecided>"
 
 
-class OpenDict(_Open, Mapping[str, Any]):
+class UndecidedDict(_UndecidedCollection, Mapping[str, Any]):
     """A mapping of which nothing is known."""
 
     def __getitem__(self, key: str) -> Any:
@@ -35,11 +35,11 @@ class OpenDict(_Open, Mapping[str, Any]):
         self._refuse()
 
 
-class OpenList(_Open, Sequence[T]):
+class UndecidedList(_UndecidedCollection, Sequence[T]):
     """A list whose first items are known. `in`, `any` and an index work if those give the answer."""
 
-    def __init__(self, known: list[T], doubt: str) -> None:
-        super().__init__(doubt)
+    def __init__(self, known: list[T], reason: str) -> None:
+        super().__init__(reason)
         self._known = known
 
     def __getitem__(self, index: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Finds where one DAG's run, which has endless slots, has passed a limit that Airflow would enforce."""
+"""Finds where one DAG's run, which never waits for a slot, exceeds a limit that Airflow would enforce."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from dagcheck.rules.analysis.capacity import configured, max_active_tasks, numbe
 PER_TASK = ("task_concurrency", "max_active_tis_per_dag", "max_active_tis_per_dagrun")
 
 
-def passed_limits(dag: Dag, run: Run, world: World) -> list[str]:
-    """Name the limits that were passed by tasks which took time. The others delay nothing."""
+def exceeded_limits(dag: Dag, run: Run, world: World) -> list[str]:
+    """Name the limits that were exceeded by tasks which took time. The others delay nothing."""
     changes: dict[tuple[str, int], list[tuple[datetime, int]]] = defaultdict(list)
     for result in run.tasks:
         for stint in result.stints:
