@@ -13,18 +13,18 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from dagcheck.model.dag import Dag
 from dagcheck.model.errors import UsageError
 from dagcheck.model.jobs import Simulate
-from dagcheck.model.masking import masked
+from dagcheck.model.masking import masked, triggered_by
 from dagcheck.model.run import Effect, How, Run, State, TaskResult
+from dagcheck.model.world import World
 from dagcheck.project.frozen import thawed
 from dagcheck.project.loaded_dag import DagDefinition
 from dagcheck.project.names import ds_of, no_such
 from dagcheck.project.runs.caveats import caveats_of
 from dagcheck.project.runs.guesses import Doubt, Doubts
-from dagcheck.project.runs.open_values import OpenDict, OpenList
 from dagcheck.project.runs.states import Undecided, has_started, tasks_in, tasks_where
+from dagcheck.project.runs.undecided_values import UndecidedDict, UndecidedList
 from dagcheck.project.strict import refused_tasks
 from dagcheck.project.workspace import Workers
 from dagcheck.worker.host.pool import WorkerPool
@@ -75,7 +75,7 @@ def effects_of(
     return [TaskEffect(name, e.kind, e.summary, e.details) for name, e in owned]
 
 
-def _traces(run: Run) -> object:
+def _xcoms_and_effects(run: Run) -> object:
     return [(task.xcom, [effect.details for effect in task.effects]) for task in run.tasks]
 
 
@@ -160,22 +160,18 @@ class RunResult:
         for task in self.tasks:
             for doubt in self.doubts.of_effects(task):
                 certain = replace(self.model, effects=[e for e in self.model.effects if not e.guessed])
-                return OpenList(effects_of(certain, self.doubts.certain_effects), doubt.why)
+                return UndecidedList(effects_of(certain, self.doubts.certain_effects), doubt.why)
         return effects_of(self.model)
 
     @property
     def triggered(self) -> list[RunResult]:
         """The runs of the project's other DAGs that this one started."""
-        project = self.dag.project
-        return [
-            RunResult(DagDefinition(project, self._find_dag(run.dag_id)), run) for run in self.model.triggered
-        ]
+        return [RunResult(self._find_dag(run.dag_id), run) for run in triggered_by(self.model)]
 
     @property
     def caveats(self) -> list[str]:
         """Why Airflow's dates, or its result, for this run may differ."""
-        world = self._origin[0].world if self._origin else None
-        return caveats_of(self.dag.model, [self.model], world or self.dag.project.world)
+        return caveats_of(self.dag.model, [self.model], self._world)
 
     @property
     def strict_failures(self) -> list[TaskResult]:
@@ -256,19 +252,22 @@ class RunResult:
         return "\n".join([f"<run of {self.dag.dag_id!r} for {day}: {run.state}", *rows]) + ">"
 
     @thawed()
-    def _find_dag(self, dag_id: str) -> Dag:
-        project = self.dag.project
-        return project.finder.find(dag_id, self._origin[0].world if self._origin else project.world)
+    def _find_dag(self, dag_id: str) -> DagDefinition:
+        return DagDefinition(self.dag.project, self.dag.project.finder.find(dag_id, self._world))
+
+    @property
+    def _world(self) -> World:
+        return self._origin[0].world if self._origin else self.dag.project.world
 
     def _without_guesses(self, task: TaskResult) -> TaskResult:
         """The task as a test gets it. Looking at a value that rests on a guess raises `Undecided`."""
         values: dict[str, Any] = {}
         for doubt in self.doubts.of_rendered(task):
-            values["rendered"] = OpenDict(doubt.why)
+            values["rendered"] = UndecidedDict(doubt.why)
         for doubt in self.doubts.of_xcom(task):
-            values["xcom"] = OpenDict(doubt.why)
+            values["xcom"] = UndecidedDict(doubt.why)
         for doubt in self.doubts.of_effects(task):
-            values["effects"] = OpenList(self.doubts.certain_effects(task), doubt.why)
+            values["effects"] = UndecidedList(self.doubts.certain_effects(task), doubt.why)
         return replace(task, **values) if values else task
 
     @cached_property
@@ -286,7 +285,7 @@ class RunResult:
             raise UsageError("only a run that `simulate` returned can be queried or debugged")
         job, recording = self._origin
         run: Run = pool.run(replace(job, **changes), recording.rewound())
-        if changes and _traces(run) != _traces(self.model):
+        if changes and _xcoms_and_effects(run) != _xcoms_and_effects(self.model):
             message = "the run was repeated to answer this, and its XComs or effects came out differently"
             warnings.warn(f"{message}; patch what makes them vary, such as uuid.uuid4", stacklevel=4)
         return run
