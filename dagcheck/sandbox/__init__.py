@@ -63,6 +63,7 @@ class Sandbox:
         self.clock = clock
         self.started = clock.now
         self.journal = Journal()
+        self.has_effects = False  # in any of its journals
         self.inputs = Inputs()
         self.secrets: set[str] = set()
         self.of_job: dict[object, Any] = {}  # Like `inputs`, all the sandboxes of a job share it.
@@ -108,6 +109,7 @@ class Sandbox:
         is_guessed = self.journal.has_tested_unknown
         effect = Effect(kind, summary, plain(details), next(self._sequence), self.caller(), is_guessed)
         self.journal.effects.append(effect)
+        self.has_effects = True
 
     def observe(self, kind: Observed, subject: str, detail: str | None = None) -> None:
         self.journal.observations.append(Observation(kind, subject, self.caller(), detail))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import datetime
 from functools import partial
 
@@ -27,6 +27,7 @@ from dagcheck.unknowns.guesses import Guesses
 from dagcheck.worker import debugger, project_secrets
 from dagcheck.worker.isolation import capture, environment, processes
 from dagcheck.worker.isolation.plugin_state import FreshMacros
+from dagcheck.worker.patching import patches
 
 SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
 
@@ -79,7 +80,9 @@ class FileSession(ExitStack):
         self.close()
         self.enter_context(self._sandbox(now))
         self._guesses = guesses
-        return processes.parse(partial(load, self.file, SUPERVISOR, guesses))
+        bag = processes.parse(partial(load, self.file, SUPERVISOR, guesses))
+        patches.apply_again()  # Those of a run that waits for this file's DAG are in force.
+        return bag
 
     def load_aside(self, file: str) -> Bag:
         """Load any DAG file in the current sandbox, with its own copies of the project's modules."""
@@ -116,20 +119,24 @@ class FileSession(ExitStack):
         other._searched, other._of_job = self._searched, self._of_job
         other._guessed_beside = self._guessed_beside
         other._guesses = self._guessed_beside.get(file, Guesses())
-        other._bag = self._load_to_lend(file)
-        with other:
+        if file == self.file and self._bag and processes.is_as_new(self._bag):
+            other._bag = self._bag
+        with nullcontext() if other._bag else processes.without_earlier_loads(), other:
+            other._bag = other._bag or self._load_to_lend(file)
             yield other
             if other._bag and not other._bag.journal.effects and _serves_any_time(other._bag):
                 self._harmless_files.add(file)
         self._guessed_beside[file] = other._guesses
 
     def _load_to_lend(self, file: str) -> Bag | None:
-        """A run may wait for hundreds of DAGs in one file, which must not be loaded again for each."""
+        """A run may wait for hundreds of DAGs in one file, which must not be loaded again for each.
+
+        The load takes place in the waiting run's world, so that world must still be as it began.
+        """
         loads = current().service(_loads_aside)
-        if file in self._harmless_files and file != self.file and file not in loads:
+        if file in self._harmless_files and file not in loads and not current().has_effects:
             loads[file] = self.load_aside(file)
-        bag = self._bag if file == self.file else loads.get(file)
-        return bag if bag and processes.is_as_new(bag) else None
+        return loads[file] if file in loads and processes.is_as_new(loads[file]) else None
 
     def _trigger(self, dag_id: str, when: When) -> Run | None:
         """The triggered run shares the world with the one that started it."""

@@ -27,7 +27,7 @@ def _patch(yaml: ModuleType) -> None:
         """A loader that the user has extended may run code or read the world, so it parses each time."""
         loader: Any = args[0] if args else kwargs.get("Loader")
         is_shipped = type(loader) is type and loader in loaders and _configuration_of(loader) in as_shipped
-        if not (is_shipped and (sandbox := active())):
+        if not (is_shipped and len(args) + len(kwargs) == 1 and (sandbox := active())):
             return load(stream, *args, **kwargs)
         text, stream = _read(stream)
         if text is None or "python/" in str(text):  # Such a tag imports or builds an object.
@@ -51,7 +51,7 @@ def _configuration_of(loader: Any) -> list[object]:
     methods = (filter(callable, vars(base).values()) for base in loader.__mro__)
     resolvers = loader.yaml_implicit_resolvers.values()
     tables = (loader.yaml_constructors, loader.yaml_multi_constructors, loader.yaml_path_resolvers)
-    return [*map(list, methods), *map(list, resolvers), *map(dict, tables)]
+    return [*map(list, methods), *map(list, resolvers), *map(dict, tables), dict(loader.bool_values)]
 
 
 def _read(stream: Any) -> tuple[str | bytes | None, Any]:

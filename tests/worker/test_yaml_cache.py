@@ -45,3 +45,20 @@ def test_an_error_names_the_file(bench):
     file = bench.write("broken.yml", "a: [1")
 
     assert "broken.yml" in bench.task(f"import yaml\nyaml.safe_load(open({file!r}))").failure.message
+
+
+def test_a_changed_word_for_true_counts(bench):
+    body = """
+        import yaml
+        before = yaml.safe_load("on")
+        yaml.constructor.SafeConstructor.bool_values["on"] = "on"
+        return [before, yaml.safe_load("on")]
+    """
+
+    assert bench.value(body) == [True, "on"]
+
+
+def test_a_wrong_keyword_is_refused(bench):
+    task = bench.task("import yaml\nyaml.load('a: 1', Loader=yaml.SafeLoader, encoding='utf-8')")
+
+    assert task.failure.type == "TypeError"

@@ -22,6 +22,7 @@ Variables = dict[bytes, bytes]
 GO_BETWEENS = (__name__, "os", "posixpath", "string")
 
 _only_in_python: set[bytes] = set()
+_at_start: Variables = {}
 
 
 class _Environ(os._Environ):  # type: ignore[type-arg]
@@ -78,6 +79,16 @@ def saved() -> Variables:
 
 def add_variables_of(world: World) -> None:
     become(_present() | {os.fsencode(name): os.fsencode(value) for name, value in world.env.items()})
+
+
+def note_the_start() -> None:
+    _at_start.update(_present())
+
+
+def start_over(world: World) -> None:
+    """Take away the variables that user code has set."""
+    become(_at_start)
+    add_variables_of(world)
 
 
 def add_for_python(variables: dict[str, str]) -> None:

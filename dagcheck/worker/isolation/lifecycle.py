@@ -42,6 +42,7 @@ def install(setup: Setup) -> None:
     stalls.install()
     process_settings.install()
     when_imported("numpy.random", lambda module: _seed_numpy())
+    environment.note_the_start()
 
 
 @contextmanager

@@ -39,7 +39,7 @@ WRAPPERS = frozenset(
 CONSTANTS = (str, int, date, time, timedelta, tzinfo, PurePath, DAG, DependencyMixin, Placeholder, Origin)
 CONSTANT_PACKAGES = frozenset(
     {"__future__", "_frozen_importlib", "_frozen_importlib_external", "dateutil", "decimal", "enum"}
-    | {"logging", "operator", "re", "string", "types", "typing", "typing_extensions", "uuid"}
+    | {"logging", "operator", "re", "types", "typing", "typing_extensions", "uuid"}
 )
 STAND_IN = ("airflow.", "dagcheck.standin.", "dagcheck.providers.", "dagcheck.unknowns.")
 COMPUTED_ACCESS = frozenset({"eval", "exec", "getattr", "globals", "import_module", "vars", "__dict__"})

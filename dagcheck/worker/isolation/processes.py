@@ -180,6 +180,15 @@ def parse_aside(load: Callable[[], Bag]) -> Bag:
     return _File(load, _parsed_aside(load)).parse.bag
 
 
+@contextmanager
+def without_earlier_loads() -> Iterator[None]:
+    """Hide the modules, patches and variables of the job's loads, as another DAG's process lacks them."""
+    with UndoStack() as undo:
+        _isolate(_Interpreter({}, patch_libraries=shared_objects.rewind_to_start), undo)
+        environment.start_over(current().world)
+        yield
+
+
 def is_as_new(bag: Bag) -> bool:
     """Whether the tasks that have run so far have left no trace in this load."""
     return id(bag) in _files and _files[id(bag)].is_as_new

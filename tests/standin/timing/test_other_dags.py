@@ -223,3 +223,54 @@ def test_awaited_dags_that_share_a_load_each_have_their_own_run(project, files):
     sensors = [run[f"wait_{number}"] for number in range(4)]
     assert [each.state for each in sensors] == ["success", "success", "success", "failed"]
     assert [each.ended.minute // 10 for each in sensors[:3]] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("at_load", "in_task", "seen"),
+    [
+        ("helper.rows.append('waiting')", "pass", "helper.rows"),
+        ("os.environ['STAGE'] = 'waiting'", "pass", "dict(os.environ).get('STAGE')"),
+        ("json.stage = 'waiting'", "pass", "getattr(json, 'stage', None)"),
+        ("", "Variable.set('stage', 'waiting')", "Variable.get('stage')"),
+    ],
+)
+def test_an_awaited_dag_sees_nothing_that_the_waiting_one_has_changed(project, at_load, in_task, seen):
+    head = f"{HEAD}\n    import helper, json, os\n    from airflow.models import Variable"
+    awaited = f"""{head}
+    AT_LOAD = str({seen})
+    for number in range(3):
+        with DAG(f"part_{{number}}", start_date=START, schedule="0 4 * * *", catchup=False):
+            @task
+            def look():
+                assert "waiting" not in AT_LOAD + str({seen})
+            look()
+    """
+    waiting = f"""{head}
+    {at_load}
+    with DAG("report", start_date=START, schedule="0 4 * * *", catchup=False):
+        @task
+        def change():
+            {in_task}
+        @task
+        def look():
+            assert "waiting" in str({seen})
+        change() >> [
+            ExternalTaskSensor(task_id=f"wait_{{n}}", external_dag_id=f"part_{{n}}", failed_states=["failed"])
+            for n in range(3)
+        ] >> look()
+    """
+    files = {"dags/a.py": awaited, "dags/b.py": waiting, "dags/helper.py": "rows = []"}
+
+    run = project(files).dag("report").simulate(on="2026-03-02", variables={"stage": "new"})
+
+    assert run.succeeded
+
+
+def test_a_tests_patch_holds_in_an_awaited_dag(project):
+    awaited = LOAD.replace("time.sleep(1800)", "import helper; assert helper.is_ready()")
+    waiting = report("external_dag_id='load', failed_states=['failed']") + "\n    import helper"
+    files = {"dags/a.py": awaited, "dags/b.py": waiting, "dags/helper.py": "def is_ready(): return False"}
+    dag = project(files).dag("report")
+
+    assert dag.simulate(on="2026-03-02")["wait"].state == "failed"
+    assert dag.simulate(on="2026-03-02", patch={"helper.is_ready": lambda: True})["wait"].state == "success"

@@ -353,7 +353,6 @@ def test_nor_does_what_it_stores_in_the_dag_or_in_another_operators_arguments(si
     ("top", "use", "parses"),
     [
         ("import copy\nclass Row: pass", "copy.deepcopy(Row())", 1),
-        ("import string\ntext = string.Template('$a')", "text.substitute(a=1)", 1),
         ("from requests import codes", "codes.ok", 2),
     ],
 )
