@@ -93,7 +93,23 @@ READ_ONLY_ON_DAGS: ByVersion[tuple[str, ...]] = ByVersion(
         "3.0": (),
     }
 )
-POOL_CAN_BE_MAPPED = ByVersion({"1.10": False, "3.0": True})
+# `partial` fills these in itself, so no index can have its own. The whole list is known only of 2.11.
+_UNMAPPABLE = frozenset(
+    {"task_id", "owner", "trigger_rule", "retries", "retry_delay", "execution_timeout", "queue", "pool"}
+    | {"pool_slots", "priority_weight", "executor_config", "inlets", "outlets"}
+)
+UNMAPPABLE_SETTINGS = ByVersion(
+    {
+        "1.10": _UNMAPPABLE,
+        "2.11": _UNMAPPABLE
+        | {"start_date", "end_date", "depends_on_past", "wait_for_downstream", "sla", "email", "weight_rule"}
+        | {"executor", "resources", "run_as_user", "max_retry_delay", "retry_exponential_backoff"}
+        | {"task_display_name", "map_index_template", "max_active_tis_per_dag", "max_active_tis_per_dagrun"}
+        | {f"on_{event}_callback" for event in ("execute", "success", "failure", "retry", "skipped")}
+        | {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst"},
+        "3.0": _UNMAPPABLE - {"pool"},
+    }
+)
 NORMALISES_ASSET_URIS = ByVersion({"1.10": False, "2.9": True})
 REFUSES_MALFORMED_ASSET_URIS = ByVersion({"1.10": False, "3.0": True})
 ASSET_URIS_MUST_BE_ASCII = ByVersion({"1.10": True, "3.0": False})

@@ -229,6 +229,9 @@ class _Walk:
         return self._object(value)
 
     def _object(self, value: Any) -> Any:
+        if hasattr(type(value), "dagcheck_from_text"):  # It is a path, and never names a template's file.
+            text = self.renderer.render_text(str(value), self.context, False, self.jinja_env)
+            return value.dagcheck_from_text(text)
         resolves = CALLS_ANY_RESOLVE_METHOD[self.renderer.airflow] and not isinstance(value, PathLike)
         if resolves and (resolve := getattr(value, "resolve", None)):
             return resolve(self.context)

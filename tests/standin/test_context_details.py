@@ -143,3 +143,59 @@ def test_a_stopped_attempt_is_labelled(with_dag, arguments):
     """
     run = with_dag(body, arguments=f'schedule="@daily", {arguments}').dag("d").simulate("2024-03-05")
     assert [name for name in run.states if run[name].unknowns] == ["slow"]
+
+
+@pytest.mark.parametrize(("airflow", "module"), [("2.11", "airflow.io.path"), ("3.3", "airflow.sdk")])
+def test_an_object_storage_path_is_rendered(simulate, airflow, module):
+    body = f"""
+    from {module} import ObjectStoragePath
+    path = ObjectStoragePath("s3://lake/{{{{ task.task_id }}}}/day.sql", conn_id="aws")
+    task(task_id="a", templates_exts=[".sql"])(lambda given: [given.key, str(given)])(path)
+    """
+    run = simulate(body, airflow=airflow)
+    assert run["a"].xcom["return_value"] == ["a/day.sql", "s3://aws@lake/a/day.sql"]
+    assert not run["a"].unknowns
+
+
+def test_a_time_trigger_can_end_its_task(simulate):
+    run = simulate("""
+    from airflow.triggers.temporal import TimeDeltaTrigger
+
+    class Waits(BaseOperator):
+        def execute(self, context):
+            trigger = TimeDeltaTrigger(timedelta(hours=1), end_from_trigger=self.task_id == "ended")
+            self.defer(trigger=trigger, method_name="missing")
+
+    Waits(task_id="ended"), Waits(task_id="resumed")
+    """)
+    assert run.failed == {"resumed"}
+
+
+def test_an_output_passes_its_teardown_settings_to_its_task(simulate):
+    run = simulate("""
+    output = task(task_id="clean_up")(lambda: 1 / 0)().as_teardown()
+    output.on_failure_fail_dagrun = True
+    EmptyOperator(task_id="work") >> output
+    """)
+    assert run.state == "failed"
+
+
+def test_what_a_task_reads_of_a_dag(simulate):
+    run = simulate("""
+    from airflow import Dataset
+
+    @task
+    def a():
+        first = DAG("a", start_date=datetime(2024, 1, 1), schedule=[Dataset("orders")])
+        second = DAG("b", schedule=None, params={"size": Param(1, description="in rows")})
+        second.params["size"] = 2
+        return [
+            first.schedule_interval,
+            [each.dag_id for each in sorted([second, first])],
+            second.params.get_param("size").description,
+            list(first.topological_sort(include_subdag_tasks=True)),
+        ]
+
+    a()
+    """)
+    assert run["a"].xcom["return_value"] == ["Dataset", ["a", "b"], "in rows", []]

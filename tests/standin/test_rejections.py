@@ -28,6 +28,7 @@ LINE = HEAD.count("\n") + 1
 
 REJECTED = {
     "b >> c >> a": ("cycle", "'a' -> 'b' -> 'c' -> 'a'"),
+    'Sub.partial(task_id="x").expand(email=["a@b.c"])': ("invalid-mapping", "cannot be mapped"),
     "c >> c": ("cycle", "'c' -> 'c'"),
     'Sub(task_id="a")': ("duplicate-task-id", "'a' is already used"),
     'Sub(task_id="x", retrys=1)': ("unknown-argument", "did you mean 'retries'"),

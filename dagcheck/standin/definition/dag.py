@@ -130,6 +130,9 @@ class DAG(Scheduled, RunQueries, LoggingMixin, PartlyModelled):
         state = scope()
         state.exited.append(state.dags.pop())
 
+    def __lt__(self, other: DAG) -> bool:
+        return self.dag_id < other.dag_id
+
     def __repr__(self) -> str:
         return f"<DAG: {self.dag_id}>"
 
@@ -193,7 +196,7 @@ class DAG(Scheduled, RunQueries, LoggingMixin, PartlyModelled):
         if any(map(UNKNOWN_TEXT.search, self.task_dict)):
             current().mark(UnknownKind.UNMODELLED, "the real ids of the tasks whose ids are made up")
 
-    def topological_sort(self) -> tuple[BaseOperator, ...]:
+    def topological_sort(self, include_subdag_tasks: bool = False) -> tuple[BaseOperator, ...]:
         parents = {task.task_id: sorted(task.upstream_task_ids) for task in self.tasks}
         return tuple(self.task_dict[task_id] for task_id in TopologicalSorter(parents).static_order())
 

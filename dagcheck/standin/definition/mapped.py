@@ -17,11 +17,6 @@ from dagcheck.standin.definition.xcom_arg import outputs_in
 from dagcheck.standin.exceptions import AirflowException, mistake
 from dagcheck.templates import LiteralValue
 
-# `partial` fills these in itself, so no index can have its own.
-ALWAYS_PARTIAL = (
-    *("task_id", "owner", "trigger_rule", "retries", "retry_delay", "execution_timeout"),
-    *("queue", "pool", "pool_slots", "priority_weight", "executor_config", "inlets", "outlets"),
-)
 DOCS = ("doc", "doc_md", "doc_json", "doc_yaml", "doc_rst")
 
 
@@ -54,10 +49,9 @@ def refuse_repeats(constant: Iterable[str], mapped: Iterable[str]) -> None:
 
 
 def _refuse_settings(mapped: Iterable[str]) -> None:
-    for name in filter(ALWAYS_PARTIAL.__contains__, mapped):
-        if name != "pool" or not versions.POOL_CAN_BE_MAPPED[current().airflow]:
-            message = f"{name!r} cannot be mapped, since it is the same for every index"
-            raise mistake(TypeError(message), Cause.INVALID_MAPPING, "give it to partial()", subject=name)
+    for name in filter(versions.UNMAPPABLE_SETTINGS[current().airflow].__contains__, mapped):
+        message = f"{name!r} cannot be mapped, since it is the same for every index"
+        raise mistake(TypeError(message), Cause.INVALID_MAPPING, "give it to partial()", subject=name)
 
 
 class MappedOperator(BaseOperator):

@@ -96,7 +96,7 @@ class ParamsDict(MutableMapping[str, Any]):
     def __setitem__(self, key: str, value: Any) -> None:
         if not isinstance(value, Param):
             known = self._params.get(key)
-            value = Param(value, schema=known.schema if known else {})
+            value = Param(value, known.description, schema=known.schema) if known else Param(value)
             self._resolve(key, value)
         self._params[key] = value
 

@@ -72,7 +72,18 @@ class XComArg(DependencyMixin):
         return Combination([self, *others], sum, lambda values, index: [x for v in values for x in v][index])
 
 
+def _of_the_operator(name: str) -> Any:
+    return property(
+        lambda output: getattr(output.operator, name),
+        lambda output, value: setattr(output.operator, name, value),
+    )
+
+
 class PlainXComArg(XComArg):
+    is_setup = _of_the_operator("is_setup")
+    is_teardown = _of_the_operator("is_teardown")
+    on_failure_fail_dagrun = _of_the_operator("on_failure_fail_dagrun")
+
     def __init__(self, operator: BaseOperator, key: str = RETURN_KEY) -> None:
         self.operator = operator
         self.key = key
@@ -107,14 +118,6 @@ class PlainXComArg(XComArg):
 
     def __exit__(self, *exception: object) -> None:
         self.operator.__exit__(*exception)
-
-    @property
-    def is_setup(self) -> bool:
-        return self.operator.is_setup
-
-    @property
-    def is_teardown(self) -> bool:
-        return self.operator.is_teardown
 
     def as_setup(self) -> Self:
         self.operator.as_setup()

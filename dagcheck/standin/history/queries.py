@@ -86,7 +86,8 @@ class RunQueries:
         if not (execution_date or run_id):
             raise TypeError("You must provide either the execution_date or the run_id")
         return latest_run(
-            self.dag_id, lambda run: run.execution_date == execution_date or run.run_id == run_id
+            self.dag_id,
+            lambda run: execution_date in (None, run.execution_date) and run_id in (None, run.run_id),
         )
 
     @where_real("DAG")

@@ -37,8 +37,11 @@ class ObjectStoragePath:
     def _at(self, path: object) -> ObjectStoragePath:
         return ObjectStoragePath(path, protocol=self.protocol, conn_id=self.conn_id)
 
+    def dagcheck_from_text(self, rendered: object) -> ObjectStoragePath:
+        return ObjectStoragePath(rendered)
+
     def __getattr__(self, name: str) -> Any:
-        if name.startswith(("_", "dagcheck_")):
+        if name.startswith(("_", "dagcheck_")) or name == "template_fields":
             raise AttributeError(name)
         if name in READ_FROM_THE_PATH:
             return getattr(self._pure, name)

@@ -8,10 +8,12 @@ from typing import Any
 from pendulum import DateTime
 
 from dagcheck.model.schedule import AssetCondition
+from dagcheck.sandbox import current
 from dagcheck.schedule.protocol import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from dagcheck.schedule.timetables import Never
 from dagcheck.standin.runtime.assets import is_asset
 from dagcheck.standin.timing.timetables import AirflowTimetableInvalid
+from dagcheck.standin.timing.versions import ASSET_SCHEDULE_SUMMARY
 from dagcheck.unknowns.placeholder import unknown_of
 
 
@@ -26,7 +28,6 @@ def _condition_of(asset: Any) -> str | AssetCondition:
 
 class AssetTriggeredTimetable(Never):
     can_be_scheduled = True
-    summary = "Asset"
 
     def __init__(self, assets: Any = (), datasets: Any = ()) -> None:
         condition = self.asset_condition = self.dataset_condition = datasets or assets
@@ -34,6 +35,10 @@ class AssetTriggeredTimetable(Never):
         self._members = [member for member in members if not unknown_of(member)]
         if not all(map(is_asset, self._members)):
             raise ValueError("All elements in 'schedule' should be assets (datasets), references or aliases")
+
+    @property
+    def summary(self) -> str:
+        return ASSET_SCHEDULE_SUMMARY[current().airflow]
 
     def dagcheck_assets(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for each in self._members for name in each.dagcheck_asset_names()))
@@ -57,10 +62,13 @@ class AssetOrTimeSchedule(AssetTriggeredTimetable):
     def __init__(self, *, timetable: Timetable, assets: Any = (), datasets: Any = ()) -> None:
         super().__init__(assets, datasets)
         self.timetable = timetable
-        self.summary = f"Asset or {timetable.summary}"
         self.periodic = timetable.periodic
         self.can_be_scheduled = timetable.can_be_scheduled
         self.active_runs_limit = timetable.active_runs_limit
+
+    @property
+    def summary(self) -> str:
+        return f"{super().summary} or {self.timetable.summary}"
 
     def validate(self) -> None:
         if isinstance(self.timetable, AssetTriggeredTimetable):

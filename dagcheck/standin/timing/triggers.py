@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from dagcheck.standin.runtime.triggers import BaseTrigger, TriggerEvent
+from dagcheck.standin.runtime.triggers import BaseTrigger, TaskSuccessEvent, TriggerEvent
 from dagcheck.standin.timing.timezone import convert_to_utc, parse, utcnow
 
 
@@ -28,7 +28,7 @@ class DateTimeTrigger(BaseTrigger):
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
         await asyncio.sleep(max(0, self.moment.timestamp() - utcnow().timestamp()))
-        yield TriggerEvent(self.moment)
+        yield TaskSuccessEvent() if self.end_from_trigger else TriggerEvent(self.moment)
 
 
 class TimeDeltaTrigger(DateTimeTrigger):

@@ -24,6 +24,7 @@ NEEDS_START_DATE = ByVersion(
 NAIVE_START_DATE_DECIDES_ZONE = ByVersion({"1.10": False, "3.0": True})
 SCHEDULE_CAN_BE_ASSIGNED = ByVersion({"1.10": True, "2.3": False})
 ASSET_LISTS_HOLD_CONDITIONS = ByVersion({"1.10": False, "3.0": True})
+ASSET_SCHEDULE_SUMMARY = ByVersion({"1.10": "Dataset", "3.0": "Asset"})
 HAS_CONTINUOUS = ByVersion({"1.10": False, "2.6": True})
 HAS_SCHEDULE_INTERVAL = ByVersion({"1.10": True, "3.0": False})  # with `following_schedule` and its kin
 

@@ -75,3 +75,14 @@ def test_runs_that_overlap_in_a_timeline_see_each_other(with_dag):
     project = with_dag(body, world={"complete": True, "tasks": {"slow": {"takes": "30h"}}})
     first, *_ = project.timeline("2024-03-01", "2024-03-05").runs
     assert first.state == "failed"
+
+
+def test_a_run_must_have_both_the_date_and_the_id_that_are_asked_for(simulate):
+    body = """
+    @task
+    def a(dag, logical_date, run_id):
+        return [bool(dag.get_dagrun(logical_date, each)) for each in (run_id, "other", None)]
+
+    a()
+    """
+    assert simulate(body, complete=True)["a"].xcom["return_value"] == [True, False, True]
