@@ -2,7 +2,7 @@
 
 Each area of the stand-in, and each folder of `dagcheck.providers`, lists its names in its `__init__.py`.
 Two tables map a name to `module.attribute` within the folder, so that a module is imported only when a DAG
-needs it. A target that starts with `..` lies in a neighbouring folder.
+needs it. A target that starts with dots is relative, as in an import.
 
 - `OBJECTS`: the object replaces the catalog's member outright.
 - `MODELS`: the class holds behaviour only. The catalog's class, with its signature, bases and

@@ -14,7 +14,7 @@ from dagcheck.fakes.refusal import STUB_THE_TASK
 from dagcheck.model.unknown import Attempted, UnknownKind
 from dagcheck.model.versions import REACHES_THE_DATABASE
 from dagcheck.sandbox import current
-from dagcheck.standin.definition.partly_modelled import where_real
+from dagcheck.standin.definition.partly_modelled import property_where_real, where_real
 from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.runtime.current import get_current_context
 from dagcheck.unknowns.placeholder import Placeholder, unknown_of
@@ -121,16 +121,35 @@ class PreviousRunQueries:
 
     @where_real("TaskInstance")
     def get_previous_ti(self, state: object = None, session: object = None, **others: object) -> Any:
-        run = previous_run(self.dagcheck_run.dag_run, state)
-        return run if run is None else run.get_task_instance(self.task_id)
+        return self._previous_ti(state)
 
     @where_real("TaskInstance")
     def get_previous_execution_date(self, state: object = None, session: object = None) -> Any:
-        return getattr(self.get_previous_ti(state), "execution_date", None)
+        return getattr(self._previous_ti(state), "execution_date", None)
 
     @where_real("TaskInstance")
     def get_previous_start_date(self, state: object = None, session: object = None) -> Any:
-        return getattr(self.get_previous_ti(state), "start_date", None)
+        return getattr(self._previous_ti(state), "start_date", None)
+
+    @property_where_real("TaskInstance")
+    def previous_ti(self) -> Any:
+        return self._previous_ti(None)
+
+    @property_where_real("TaskInstance")
+    def previous_ti_success(self) -> Any:
+        return self._previous_ti("success")
+
+    @property_where_real("TaskInstance")
+    def previous_execution_date_success(self) -> Any:
+        return getattr(self._previous_ti("success"), "execution_date", None)
+
+    @property_where_real("TaskInstance")
+    def previous_start_date_success(self) -> Any:
+        return getattr(self._previous_ti("success"), "start_date", None)
+
+    def _previous_ti(self, state: object) -> Any:
+        run = previous_run(self.dagcheck_run.dag_run, state)
+        return run if run is None else run.get_task_instance(self.task_id)
 
 
 class RunFinder:

@@ -32,7 +32,7 @@ class PastRun(PartlyModelled):
 
     def __init__(self, dag_run: object, ended: Simulation) -> None:
         given = vars(dag_run).items()
-        vars(self).update({name: value for name, value in given if not name.startswith(("_", "dag", "get_"))})
+        vars(self).update({name: value for name, value in given if not name.startswith(("_", "dag"))})
         self.dag_id = vars(dag_run)["dag_id"]
         self.state, self.end_date = _state("DagRunState", ended.state), ended.ended
         self._fates: Mapping[Instance, Fate] = ended.fates

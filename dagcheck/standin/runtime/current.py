@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from datetime import datetime
 from typing import Any
 
 from dagcheck.model.cause import Cause
-from dagcheck.model.run import State
 from dagcheck.standin.exceptions import AirflowException, mistake
 from dagcheck.standin.wording import RefusalKind, worded
 
@@ -49,9 +47,3 @@ def instance_running(task: object) -> Any:
 def instance_for_bookkeeping(context: Any) -> Any:
     """Give the running instance to a fake whose real operator takes any context, even an empty one."""
     return (_contexts[-1] if _contexts else context)["ti"]
-
-
-def trigger_dag(dag_id: str, conf: dict[str, Any] | None, logical_date: datetime | None) -> State | None:
-    """Simulate a triggered run of another DAG. Give None if the project does not have it."""
-    state: State | None = get_current_context()["ti"].dagcheck_run.trigger(dag_id, conf, logical_date)
-    return state

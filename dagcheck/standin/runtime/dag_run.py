@@ -9,7 +9,7 @@ from dagcheck.model.schedule import RunType
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.sandbox import current
 from dagcheck.standin import versions
-from dagcheck.standin.definition.partly_modelled import PartlyModelled
+from dagcheck.standin.definition.partly_modelled import PartlyModelled, where_real
 from dagcheck.standin.history.queries import previous_run
 from dagcheck.standin.runtime.assets import unknown_once_used
 from dagcheck.standin.runtime.states import airflow_state, run_type_of
@@ -51,21 +51,31 @@ class DagRun(PartlyModelled):
             "consumed_asset_events": unknown_once_used("asset events") if by_asset else [],
         }
         vars(self).update({name: values[name] for name in versions.DAG_RUN_ATTRIBUTES[airflow]})
-        if versions.DAG_RUN_READS_DATABASE[airflow]:
-            self.get_task_instances, self.get_task_instance = self._task_instances, self._task_instance
-            self.get_previous_dagrun = lambda state=None, session=None: previous_run(self, state)
-            self.get_dag, self.get_state = lambda: run.dag, lambda: self.state
 
     def __repr__(self) -> str:
         return f"<DagRun {self.dag_id} @ {self._run.slot.logical_date}: {self.run_id}>"
 
-    def _task_instances(self, state: Any = None, session: Any = None) -> Any:
+    @where_real("DagRun")
+    def get_dag(self) -> Any:
+        return self._run.dag
+
+    @where_real("DagRun")
+    def get_state(self) -> Any:
+        return self.state
+
+    @where_real("DagRun")
+    def get_previous_dagrun(self, state: Any = None, session: Any = None) -> Any:
+        return previous_run(self, state)
+
+    @where_real("DagRun")
+    def get_task_instances(self, state: Any = None, session: Any = None) -> Any:
         if self._run.view is None:
             return _instances_of_no_run()
         wanted = [state] if isinstance(state, str) else state
         return [ti for ti in self._run.task_instances() if not wanted or ti.state in wanted]
 
-    def _task_instance(self, task_id: str, session: Any = None, *, map_index: int = -1) -> Any:
+    @where_real("DagRun")
+    def get_task_instance(self, task_id: str, session: Any = None, *, map_index: int = -1) -> Any:
         if self._run.view is None and task_id in self._run.dag.task_dict:
             return _instances_of_no_run()
         if task_id not in self._run.dag.task_dict:

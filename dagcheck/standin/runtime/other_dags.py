@@ -16,7 +16,7 @@ from dagcheck.engine.contract import FOR_EVER
 from dagcheck.model.dag import Dag
 from dagcheck.model.run import How, Run, State, TaskResult
 from dagcheck.sandbox import Sandbox, current
-from dagcheck.standin.runtime.current import get_current_context, trigger_dag
+from dagcheck.standin.runtime.current import get_current_context
 
 
 class OtherRun(Protocol):
@@ -133,10 +133,10 @@ class OtherDags:
     def trigger(self, trigger: Trigger) -> OtherRun | None:
         """Start a run, or start it again if it exists. Return None if it is not simulated."""
         self._claimed.update((trigger.dag_id, name) for name in trigger.chosen)
-        if trigger_dag(trigger.dag_id, trigger.conf, trigger.logical_date) is None:
+        own = get_current_context()["ti"].dagcheck_run
+        if (ended := own.trigger(trigger.dag_id, trigger.conf, trigger.logical_date)) is None:
             return None
-        run = FinishedRun(get_current_context()["ti"].dagcheck_run.triggered[-1], current().clock.now)
-        self._triggered[trigger.dag_id, trigger.logical_date] = run
+        run = self._triggered[trigger.dag_id, trigger.logical_date] = FinishedRun(ended, current().clock.now)
         return run
 
     def note_event(self, names: frozenset[str], event: Any) -> None:

@@ -24,7 +24,7 @@ from dagcheck.standin.exceptions import AirflowNotFoundException, ParamValidatio
 from dagcheck.standin.history.records import PastRun
 from dagcheck.standin.loading.bag import LoadedDag
 from dagcheck.standin.runtime import configuration, variables
-from dagcheck.standin.runtime.assets import asset_keys
+from dagcheck.standin.runtime.assets import asset_keys, unknown_once_used
 from dagcheck.standin.runtime.connections import Connection
 from dagcheck.standin.runtime.dag_run import DagRun
 from dagcheck.standin.runtime.states import airflow_state
@@ -32,13 +32,14 @@ from dagcheck.standin.runtime.task_instance import TaskInstance
 from dagcheck.standin.runtime.trigger_input import AbsentConf, OpenParams, UnknownParams, conf_remedy
 from dagcheck.standin.runtime.xcoms import XComs
 from dagcheck.standin.supervisor import Supervisor
-from dagcheck.standin.timing.macros import provider_macros
 from dagcheck.templates import PreviousSuccess, RunContext, build_context, run_context
 from dagcheck.unknowns.placeholder import Placeholder, unknown_of
 
 Trigger = Callable[[str, When], Run | None]
 
 NO_STUB = TaskStub()
+# The macros of these providers ask a metastore or describe the deployment, so they are unknown.
+PROVIDER_PLUGINS = ("hive", "OpenLineageProviderPlugin")
 
 
 class History(Struct):
@@ -113,18 +114,16 @@ class RunState:
                 self.opaque_upstream[task_id] = task.task_id
                 pending += self.dag.task_dict[task_id].downstream_task_ids
 
-    def trigger(
-        self, dag_id: str, conf: dict[str, Any] | None, logical_date: datetime | None
-    ) -> State | None:
+    def trigger(self, dag_id: str, conf: dict[str, Any] | None, logical_date: datetime | None) -> Run | None:
+        """Simulate a triggered run of another DAG. Give None if the project does not have it."""
         sandbox = current()
         now, journal = sandbox.clock.now, sandbox.journal
         run = self._trigger(dag_id, When(logical_date=logical_date, manual=True, now=now, conf=conf or {}))
         sandbox.journal = journal
         sandbox.clock.move_to(now)
-        if run is None:
-            return None
-        self.triggered.append(run)
-        return run.state
+        if run is not None:
+            self.triggered.append(run)
+        return run
 
     def context_for(self, ti: TaskInstance) -> Context:
         count = self.view.instance_count(ti.task_id) if self.view and ti.map_index >= 0 else None
@@ -199,19 +198,20 @@ class RunState:
         )
         if self.slot.run_type is RunType.ASSET and getattr(self.dag.timetable, "partitioned", False):
             for key in context.keys & {"partition_key", "partition_date"}:  # A partition mapper gives them.
-                context.values[key] = Placeholder(Unknown(UnknownKind.UNMODELLED, key.replace("_", " ")))
+                context.values[key] = unknown_once_used(key.replace("_", " "))
         return context
 
     @cached_property
     def _macros(self) -> Mapping[str, object]:
+        of_providers = {name: unknown_once_used(f"macros.{name}") for name in PROVIDER_PLUGINS}
         if self.history.has_idle_plugins:
-            return provider_macros()
+            return of_providers
         macros, journal = importing.plugin_macros(), current().journal
         self.history.has_idle_plugins = not (macros or journal.unknowns or journal.effects)
         if not macros:
-            return provider_macros()
+            return of_providers
         return self.supervisor.isolate_macros(
-            provider_macros() | macros, partial(importing.plugin_macros, anew=True)
+            of_providers | macros, partial(importing.plugin_macros, anew=True)
         )
 
     def _previous_success(self) -> PreviousSuccess | None:

@@ -82,13 +82,7 @@ class TaskInstance(StateQueries, PreviousRunQueries, PartlyModelled):
             return getattr(self.task, FROM_TASK[name])
         if name in FROM_RUN and versions.DAG_RUN_READS_DATABASE[current().airflow]:
             return getattr(self.dagcheck_run.dag_run, name)
-        if name.startswith(("previous_", "get_previous_")) and self._has_no_past(name):
-            return (lambda *args, **criteria: None) if name.startswith("get_") else None
         return self.dagcheck_unmodelled(name)
-
-    def _has_no_past(self, name: str) -> bool:
-        is_only_run = current().is_closed and self.dagcheck_run.history.states is None
-        return is_only_run and has_member("TaskInstance", name)
 
     @property
     def try_number(self) -> int:

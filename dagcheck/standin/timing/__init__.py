@@ -21,7 +21,7 @@ _TIMETABLES = (
 
 OBJECTS = {
     **{f"{module}.{name}": f"timezone.{name}" for module in _TIMEZONE_MODULES for name in _TIMEZONE_NAMES},
-    **{f"{module}.{name}": f"macros.{name}" for module in _MACRO_MODULES for name in _MACRO_NAMES},
+    **{f"{path}.{name}": f"...templates.macros.{name}" for path in _MACRO_MODULES for name in _MACRO_NAMES},
     **{name: f"timetables.{name}" for name in _TIMETABLES},
     "airflow.sdk.definitions.timetables.interval.CronDataIntervalTimetable": "timetables.SdkCronDataInterval",
     "airflow.sdk.definitions.timetables.trigger.CronTriggerTimetable": "timetables.SdkCronTrigger",

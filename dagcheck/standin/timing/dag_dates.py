@@ -16,15 +16,10 @@ from dagcheck.schedule.timeline import UNRESTRICTED
 from dagcheck.schedule.timetables import Intervals
 from dagcheck.schedule.versions import HAS_TIMETABLES
 from dagcheck.schedule.zones import plain_utc
+from dagcheck.standin.definition.partly_modelled import where_real
 from dagcheck.standin.timing import dates
 from dagcheck.standin.timing.dates import cron_presets
 from dagcheck.standin.timing.timezone import convert_to_utc, utcnow
-from dagcheck.standin.timing.versions import HAS_SCHEDULE_INTERVAL
-
-
-def _require_airflow_2(method: str) -> None:
-    if not HAS_SCHEDULE_INTERVAL[current().airflow]:
-        raise AttributeError(f"'DAG' object has no attribute {method!r}")
 
 
 def _as_returned(tick: DateTime, timetable: Intervals) -> datetime:
@@ -45,14 +40,14 @@ class DagDates:
     def normalized_schedule_interval(self) -> Any:
         return {**cron_presets, "@once": None}.get(self.schedule_interval, self.schedule_interval)
 
+    @where_real("DAG")
     def following_schedule(self, dttm: datetime) -> datetime | None:
-        _require_airflow_2("following_schedule")
         if not isinstance(self.timetable, Intervals):
             return None
         return _as_returned(self.timetable._get_next(convert_to_utc(dttm)), self.timetable)
 
+    @where_real("DAG")
     def previous_schedule(self, dttm: datetime) -> datetime | None:
-        _require_airflow_2("previous_schedule")
         if not isinstance(self.timetable, Intervals):
             return None
         return _as_returned(self.timetable._get_prev(convert_to_utc(dttm)), self.timetable)
@@ -61,14 +56,14 @@ class DagDates:
         following = self.following_schedule(dttm)
         return following if following and self.previous_schedule(following) != dttm else dttm
 
+    @where_real("DAG")
     def date_range(
         self, start_date: datetime, num: int | None = None, end_date: datetime | None = None
     ) -> list[datetime]:
-        _require_airflow_2("date_range")
         return dates.date_range(start_date, None if num else end_date, num, self.normalized_schedule_interval)
 
+    @where_real("DAG")
     def get_run_dates(self, start_date: datetime | None, end_date: datetime | None = None) -> list[DateTime]:
-        _require_airflow_2("get_run_dates")
         runs = self.iter_dagrun_infos_between(start_date, end_date or utcnow())
         return [convert_to_utc(run.logical_date or run.run_after) for run in runs]
 

@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
 from dagcheck.engine import Awaited
-from dagcheck.model.dag import Role
 from dagcheck.sandbox import current
 from dagcheck.schedule.zones import plain_utc
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -178,14 +177,10 @@ def _dates_from(function: Callable[..., Any], date: datetime, context: Context) 
 
 
 class ExternalTaskMarker(BaseOperator):
-    """A task that does nothing in a run, and matters only when someone clears tasks."""
+    """It derives from the empty operator, and matters only when someone clears tasks."""
 
-    dagcheck_role = Role.EMPTY
     recursion_depth: int
 
     def configure(self) -> None:
         if self.recursion_depth <= 0:
             raise ValueError("recursion_depth should be a positive integer")
-
-    def execute(self, context: Context) -> None:
-        return None

@@ -13,7 +13,7 @@ from typing import Any
 
 from dagcheck.engine import Awaited
 from dagcheck.engine.contract import FOR_EVER
-from dagcheck.model.run import State
+from dagcheck.model.run import Run, State
 from dagcheck.sandbox import current
 from dagcheck.schedule.zones import plain_utc
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -32,7 +32,6 @@ from dagcheck.standin.runtime.current import (
     instance_for_bookkeeping,
     instance_running,
     is_in_task,
-    trigger_dag,
 )
 from dagcheck.standin.runtime.other_dags import OtherRun, Trigger, other_dags
 from dagcheck.standin.timing import versions
@@ -207,17 +206,18 @@ class SubDagOperator(BaseOperator):
         self.subdag.parent_dag, self.subdag.is_subdag = self.dag, True
 
     def execute(self, context: Context) -> None:
-        state = trigger_dag(self.subdag.dag_id, self.conf, plain_utc(run_date(context)))
-        if state is State.FAILED:
+        own = instance_for_bookkeeping(context).dagcheck_run
+        run = own.trigger(self.subdag.dag_id, self.conf, plain_utc(run_date(context)))
+        if run and run.state is State.FAILED:
             raise AirflowException(f"the run of sub-DAG {self.subdag.dag_id!r} failed")
-        if state is not State.SUCCESS:
+        if not run or run.state is not State.SUCCESS:
             raise _taken_to_succeed(self.subdag.dag_id)
         if self.propagate_skipped_state:
-            self._propagate_skips(context["ti"])
+            self._propagate_skips(run)
 
-    def _propagate_skips(self, ti: Any) -> None:
+    def _propagate_skips(self, run: Run) -> None:
         leaves = {leaf.task_id for leaf in self.subdag.leaves}
-        states = [task.state for task in ti.dagcheck_run.triggered[-1].tasks if task.task_id in leaves]
+        states = [task.state for task in run.tasks if task.task_id in leaves]
         option = getattr(self.propagate_skipped_state, "name", None)
         if option not in LEAVES_THAT_SKIP:
             raise AirflowException("propagate_skipped_state must be one of SkippedStatePropagationOptions")

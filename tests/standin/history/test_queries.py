@@ -86,3 +86,10 @@ def test_a_run_must_have_both_the_date_and_the_id_that_are_asked_for(simulate):
     a()
     """
     assert simulate(body, complete=True)["a"].xcom["return_value"] == [True, False, True]
+
+
+def test_the_previous_instance_is_also_an_attribute(with_dag):
+    body = 'task(task_id="a")(lambda ti: [ti.previous_ti and str(ti.previous_ti.execution_date.date())])()'
+    dag = with_dag(body, world={"complete": True}).dag("d")
+    runs = dag.calendar("2024-03-01", "2024-03-02", detailed=True).runs
+    assert [run["a"].xcom["return_value"] for run in runs] == [[None], ["2024-03-01"]]
