@@ -1,4 +1,4 @@
-"""Errors that come of where dagcheck runs, and not of the DAG."""
+"""Recognises errors that the dry run's environment causes, and not the DAG."""
 
 import ast
 from traceback import walk_tb
@@ -16,8 +16,8 @@ from dagcheck.unknowns.nodes import children_of
 from dagcheck.unknowns.placeholder import EXTENDED_BY, handed_to_library, named_by, unknown_of, used
 from dagcheck.unknowns.tracer import is_tracing
 
-ABOUT_A_VALUE = (AssertionError, AttributeError, LookupError, TypeError, ValueError)
-WHERE_IT_LIES = frozenset({"__file__", "getcwd", "cwd"})
+VALUE_ERRORS = (AssertionError, AttributeError, LookupError, TypeError, ValueError)
+NAMES_OF_LOCATIONS = frozenset({"__file__", "getcwd", "cwd"})
 
 
 def excuse(error: BaseException) -> None:
@@ -31,8 +31,8 @@ def excuse(error: BaseException) -> None:
         if extended_by := getattr(holder, EXTENDED_BY, None):
             used(extended_by())
     names = _names_in_failing_statement(error)
-    # What a library or the statement held is only a suspect, and it is the tracer that judges suspects.
-    held = filter(None, map(unknown_of, names.values())) if isinstance(error, ABOUT_A_VALUE) else ()
+    # An unknown that a library or the statement held may be the cause. In a search, the tracer decides.
+    held = filter(None, map(unknown_of, names.values())) if isinstance(error, VALUE_ERRORS) else ()
     for unknown in named_by(error) + ([] if is_tracing() else [*handed_to_library(error), *held]):
         used(unknown)
     _excuse_surroundings(error, names)
@@ -46,7 +46,7 @@ def _excuse_surroundings(error: BaseException, names: dict[str, object]) -> None
         has_copy = any(type(value) is dict and "AIRFLOW_HOME" in value for value in names.values())
         if ("environ" in names or has_copy) and (key := str(error.args[0])).isupper():
             sandbox.mark(UnknownKind.ENV, key, f"env: {{{key}: ...}}")
-    elif type(error) in (AssertionError, IndexError, ValueError) and not WHERE_IT_LIES.isdisjoint(names):
+    elif type(error) in (AssertionError, IndexError, ValueError) and not NAMES_OF_LOCATIONS.isdisjoint(names):
         sandbox.mark(UnknownKind.UNMODELLED, "the project's folder in the deployment")
     elif type(error) is ZeroDivisionError and "float" in str(error) and sandbox.clock.looks:
         sandbox.mark(UnknownKind.UNMODELLED, "the time that the code takes")  # such as in rows per second

@@ -1,4 +1,4 @@
-"""Errors that may come of the installed release of a library, where the project has another."""
+"""Recognises errors that may arise only because a library's release here is not the project's."""
 
 import sys
 from collections.abc import Iterator
@@ -17,9 +17,9 @@ from dagcheck.unknowns.placeholder import used
 UNEXPECTED_KEYWORD = regex(r"(\w+)[\w.]*\(\) got an unexpected keyword argument")
 ALIKE = 0.8
 # Their major releases have dropped much that DAGs use.
-CHANGEABLE = ("numpy", "pandas", "pydantic", "sqlalchemy")
-# What their present major release refuses, and the one before took.
-TIGHTENED = {
+OFTEN_BREAKING = ("numpy", "pandas", "pydantic", "sqlalchemy")
+# These match errors that the present major release raises, and that the one before did not.
+NEWLY_REFUSED = {
     "sqlalchemy": regex(r"should be explicitly declared as text\(|Not an executable object"),
     "yaml": regex(r"required positional argument: 'Loader'"),
 }
@@ -59,7 +59,7 @@ def release_in_doubt(error: BaseException) -> str | None:
 def _releases() -> Iterator[tuple[str, str, str | None]]:
     """Give each library in use that is not pinned to the installed major release, with both releases."""
     pins = current().setup.library_pins
-    for library in dict.fromkeys((*pins, *CHANGEABLE)):
+    for library in dict.fromkeys((*pins, *OFTEN_BREAKING)):
         installed = _release_of(module) if isinstance(module := sys.modules.get(library), ModuleType) else ""
         if installed and installed.partition(".")[0] != pins.get(library):
             yield library, installed, pins.get(library)
@@ -73,7 +73,7 @@ def _release_of(module: ModuleType) -> str:
 
 def _may_lack(library: str, error: BaseException) -> bool:
     """Whether the error may say that the library lacks a name or an argument, or has become stricter."""
-    if library in TIGHTENED and TIGHTENED[library].search(message_of(error)):
+    if library in NEWLY_REFUSED and NEWLY_REFUSED[library].search(message_of(error)):
         return True
     if isinstance(error, AttributeError) and error.name is None:  # The library has raised it by hand.
         owner = next(reversed(modules_passed(error.__traceback__)), "")
@@ -94,5 +94,5 @@ def _defines(library: str, name: str) -> bool:
 
 
 def _is_misspelt(name: str, known: list[str]) -> bool:
-    """A name that was removed is rarely a slip away from one that remains, except as `int` is from `int8`."""
+    """A removed name is rarely one typo away from one that remains, except as `int` is from `int8`."""
     return any(name not in other and other not in name for other in nearest(name, known, ALIKE))

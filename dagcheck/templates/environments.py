@@ -34,7 +34,7 @@ class UndefinedMessage(str):
 
 
 @lru_cache(maxsize=16)
-def _telling(policy: Any) -> type:
+def _with_details(policy: Any) -> type:
     def message(undefined: jinja2.Undefined) -> str:
         text = UndefinedMessage(policy._undefined_message.fget(undefined))
         text.undefined = undefined
@@ -47,7 +47,7 @@ def new_environment(airflow: AirflowVersion, options: TemplateOptions) -> jinja2
     default_undefined = jinja2.StrictUndefined if UNDEFINED_IS_AN_ERROR[airflow] else jinja2.Undefined
     settings: dict[str, Any] = {
         "loader": jinja2.FileSystemLoader(options.folders),
-        "undefined": _telling(options.undefined or default_undefined),
+        "undefined": _with_details(options.undefined or default_undefined),
         "extensions": ["jinja2.ext.do"],
         "cache_size": 0,
         **(options.environment_kwargs or {}),

@@ -11,7 +11,7 @@ CALLS_ANY_RESOLVE_METHOD = ByVersion({"1.10": False, "3.0": True})
 # The major version of pendulum that Airflow's constraints install.
 PENDULUM = ByVersion({"1.10": 1, "2.0": 2, "2.8": 3})
 
-# Where `prev_start_date_success` and its kin are proxies, they are never `none`.
+# Where `prev_start_date_success` and similar dates are proxies, they are never `none`.
 PREVIOUS_DATES_ARE_PROXIES = ByVersion({"1.10": True, "2.2": False, "3.0": True})
 
 # `var.value.get("key")` with no default, where there is no such variable.

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from dagcheck.standin.operators.shell import foresee
+from dagcheck.standin.operators.shell import predict
 
 TRIVIAL = [
     "",
@@ -33,7 +33,7 @@ def test_a_trivial_command_gives_what_bash_gives(command):
     real = subprocess.run(
         arguments, env=ENV, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
     )
-    result = foresee(command, ENV.get)
+    result = predict(command, ENV.get)
     assert (result.exit_code, result.output) == (real.returncode, real.stdout)
 
 
@@ -46,4 +46,4 @@ def test_a_trivial_command_gives_what_bash_gives(command):
     ],
 )
 def test_anything_else_is_not_guessed(command):
-    assert foresee(command, ENV.get) is None
+    assert predict(command, ENV.get) is None

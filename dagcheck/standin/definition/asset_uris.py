@@ -60,11 +60,11 @@ def checked_uri(uri: str) -> str:
         fragment="",
     )
     scheme = SCHEMES.get(parts.scheme)
-    return (_as_the_provider_has_it(parts, scheme) if scheme and is_known_text(uri) else parts).geturl()
+    return (_normalised_by_provider(parts, scheme) if scheme and is_known_text(uri) else parts).geturl()
 
 
-def _as_the_provider_has_it(parts: SplitResult, scheme: Scheme) -> SplitResult:
-    """A provider has a say only where it is installed, and only the requirements make that certain."""
+def _normalised_by_provider(parts: SplitResult, scheme: Scheme) -> SplitResult:
+    """A provider checks a URI only where it is installed, and only the requirements make that certain."""
     sandbox = current()
     is_certain = scheme.provider in sandbox.setup.named_providers and not scheme.module
     if parts.netloc and parts.path.count("/") == scheme.path.count("/"):

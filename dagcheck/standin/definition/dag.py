@@ -187,11 +187,11 @@ class DAG(Scheduled, RunQueries, LoggingMixin, PartlyModelled):
 
     def get_task(self, task_id: str, include_subdags: bool = False) -> BaseOperator:
         if task_id not in self.task_dict:
-            self.dagcheck_doubt_absence()
+            self.dagcheck_mark_made_up_ids()
             raise TaskNotFound(f"Task {task_id} not found")
         return self.task_dict[task_id]
 
-    def dagcheck_doubt_absence(self) -> None:
+    def dagcheck_mark_made_up_ids(self) -> None:
         """Call it when a task is not found. One whose id is made up may be that task."""
         if any(map(UNKNOWN_TEXT.search, self.task_dict)):
             current().mark(UnknownKind.UNMODELLED, "the real ids of the tasks whose ids are made up")

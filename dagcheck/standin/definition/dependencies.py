@@ -77,16 +77,16 @@ class EdgeModifier(DependencyMixin):
     def set_upstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
         nodes = _nodes(task_or_task_list)
         self._above += nodes
-        for below in self._widened(self._below):
+        for below in self._lifted_to_groups(self._below):
             below.set_upstream(nodes)
 
     def set_downstream(self, task_or_task_list: Any, edge_modifier: object = None) -> None:
         nodes = _nodes(task_or_task_list)
         self._below += nodes
-        for above in self._widened(self._above):
+        for above in self._lifted_to_groups(self._above):
             above.set_downstream(nodes)
 
-    def _widened(self, side: list[DependencyMixin]) -> list[DependencyMixin]:
+    def _lifted_to_groups(self, side: list[DependencyMixin]) -> list[DependencyMixin]:
         """Across a group's border, Airflow attaches the label, and so the edge, to the whole group."""
         ends = [getattr(node, "operator", node) for node in (*self._above, *self._below)]
         if len({id(getattr(end, "task_group", None)) for end in ends}) == 1:

@@ -1,4 +1,4 @@
-"""The ids that a DAG's tasks and groups have taken, and the numbers that tell namesakes apart."""
+"""The ids that a DAG's tasks and groups have taken, and the numbers that make repeated ids unique."""
 
 from typing import Literal
 

@@ -49,16 +49,15 @@ class Block(list[Any]):
 
 def _nearest(start: BaseOperator, flag: str) -> list[BaseOperator]:
     """Find the closest setups or teardowns, which are the other end of the block."""
-    rings = _rings(start, start.upstream_list if flag == "is_setup" else start.downstream_list)
-    return next(filter(None, ([task for task in ring if getattr(task, flag)] for ring in rings)), [])
+    levels = _by_distance(start, start.upstream_list if flag == "is_setup" else start.downstream_list)
+    return next(filter(None, ([task for task in level if getattr(task, flag)] for level in levels)), [])
 
 
-def _rings(start: BaseOperator, ring: list[BaseOperator]) -> Iterator[list[BaseOperator]]:
+def _by_distance(start: BaseOperator, level: list[BaseOperator]) -> Iterator[list[BaseOperator]]:
     """Yield the tasks that are one edge away from `start`, then those that are two, and so on."""
     seen = {start}
-    while ring:
-        yield ring
-        seen.update(ring)
-        ring = [
-            other for task in ring for other in task.upstream_list + task.downstream_list if other not in seen
-        ]
+    while level:
+        yield level
+        seen.update(level)
+        neighbours = (other for task in level for other in task.upstream_list + task.downstream_list)
+        level = [other for other in neighbours if other not in seen]

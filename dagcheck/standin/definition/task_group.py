@@ -159,7 +159,7 @@ class TaskGroup(DependencyMixin, PartlyModelled):
         """What follows a group waits for its last work, not for its teardowns."""
         members = {task.task_id: task for task in self}
         last = [task for task in members.values() if members.keys().isdisjoint(task.downstream_task_ids)]
-        return [leaf for task in last for leaf in _work_behind(task, members)]
+        return [leaf for task in last for leaf in _last_work_tasks(task, members)]
 
     def update_relative(self, other: DependencyMixin, upstream: bool = True) -> None:
         if isinstance(other, TaskGroup):
@@ -194,7 +194,7 @@ def _refuse_move(task: BaseOperator, group: TaskGroup) -> None:
         raise mistake(AirflowException(message), Cause.INVALID_DEPENDENCY, hint)
 
 
-def _work_behind(task: BaseOperator, members: dict[str, BaseOperator]) -> Iterator[BaseOperator]:
+def _last_work_tasks(task: BaseOperator, members: dict[str, BaseOperator]) -> Iterator[BaseOperator]:
     """Yield the task itself or, for a teardown, the last ordinary tasks of the group above it."""
     if not task.is_teardown:
         yield task
@@ -202,4 +202,4 @@ def _work_behind(task: BaseOperator, members: dict[str, BaseOperator]) -> Iterat
     for parent in (members[name] for name in sorted(task.upstream_task_ids) if name in members):
         children = (members[name] for name in parent.downstream_task_ids if name in members)
         if parent.is_teardown or (not parent.is_setup and all(child.is_teardown for child in children)):
-            yield from _work_behind(parent, members)
+            yield from _last_work_tasks(parent, members)

@@ -1,4 +1,4 @@
-"""`DAG.get_last_dagrun` and its kin, before Airflow 3 took the database away from tasks.
+"""`DAG.get_last_dagrun` and similar methods, before Airflow 3 took the database away from tasks.
 
 A run that is found among the simulated ones is the answer. That there is none is a fact only under
 `complete: true`, and an unknown otherwise. So is any answer outside a task, or about another DAG.

@@ -89,7 +89,7 @@ class Namespace:
         if not isinstance(route.facts, ModuleFacts | ForeignFacts | AttributeFacts):
             written = lookup("OBJECTS", path)
             if written is not None:
-                self._adopt(written, route.facts)
+                self._register_written(written, route.facts)
                 return written
             if path.rpartition(".")[2] in BUILT_IN:
                 return BUILT_IN[path.rpartition(".")[2]]
@@ -97,11 +97,11 @@ class Namespace:
             return self.get(further[0])
         return self._build(route.facts)
 
-    def _adopt(self, written: object, facts: Facts) -> None:
+    def _register_written(self, written: object, facts: Facts) -> None:
         if isinstance(written, type):
             self._framework.update(written.__mro__)
             if isinstance(facts, ClassFacts) and written.__name__ in INSPECTED:
-                declare_signature(written, facts, Evaluator(_never))
+                declare_signature(written, facts, Evaluator(_resolve_nothing))
             if isinstance(facts, ClassFacts) and written.__name__ in COMPLETED:
                 _complete(written, facts)
 
@@ -137,7 +137,7 @@ def _complete(written: type, facts: ClassFacts) -> None:
             setattr(written, name, Column(f"{written.__name__}.{name}"))
 
 
-def _never(path: str) -> object:
+def _resolve_nothing(path: str) -> object:
     """Resolve no name, since a signature's defaults are not worth building other classes for."""
     raise OutOfReach
 

@@ -1,4 +1,4 @@
-"""Recognises an installed library that fails for want of one of its optional dependencies.
+"""Recognises an installed library that fails because an optional dependency is missing.
 
 Libraries never get placeholders, so `pandas.read_excel` raises here unless openpyxl is installed. That
 says nothing about the DAG: the deployment may well have the package.

@@ -15,7 +15,6 @@ from dagcheck.model.unknown import missing_package
 from dagcheck.sandbox import Sandbox, active, current
 from dagcheck.standin.exceptions import mistake
 from dagcheck.standin.importing import frames
-from dagcheck.standin.importing.guarded import Guard, guard_around
 from dagcheck.standin.importing.local_modules import (
     WELL_KNOWN,
     checkout_folders,
@@ -26,9 +25,11 @@ from dagcheck.standin.importing.local_modules import (
 )
 from dagcheck.standin.importing.members import Member
 from dagcheck.standin.importing.namesakes import is_bare, is_kept_elsewhere, is_namespace, is_projects
+from dagcheck.standin.importing.optional_imports import OnImportError, on_import_error
 from dagcheck.unknowns.placeholder import shapes, used
 
-GO_BETWEENS = ("importlib", "pkgutil", "runpy")
+# User code asks these modules to import for it.
+IMPORT_HELPERS = ("importlib", "pkgutil", "runpy")
 
 
 class PlaceholderFinder:
@@ -51,17 +52,17 @@ class PlaceholderFinder:
         if frames.is_asked_by_compiled_code(importer):  # It can do nothing with a placeholder.
             used(missing_package(name))
             return None
-        guard = guard_around(importer)
-        if guard is Guard.FALLS_BACK:
+        reaction = on_import_error(importer)
+        if reaction is OnImportError.FALLS_BACK:
             return None
-        if guard is Guard.DOES_WITHOUT:
+        if reaction is OnImportError.DOES_WITHOUT:
             shapes(missing_package(name))
         elif "." not in name and name not in WELL_KNOWN:
             sandbox.observe(Observed.MISSING_PACKAGE, name)
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> Any:
-        _standing.append(spec.name)
+        _placeholder_modules.append(spec.name)
         current().cleanup.callback(hide_placeholders)
         parent, _, child = spec.name.rpartition(".")
         if isinstance(sys.modules.get(parent), ModuleType):  # Python is about to bind it there.
@@ -72,19 +73,19 @@ class PlaceholderFinder:
         """There is nothing to run."""
 
 
-_standing: list[str] = []
+_placeholder_modules: list[str] = []
 
 
 def hide_placeholders() -> None:
     """Call it after each of the user's imports: a library must never find a placeholder in `sys.modules`."""
-    while _standing:
-        sys.modules.pop(_standing.pop(), None)
+    while _placeholder_modules:
+        sys.modules.pop(_placeholder_modules.pop(), None)
 
 
 def _imports_for_the_user(sandbox: Sandbox, importer: FrameType) -> bool:
     """Whether the user's code named the module to `find_spec`, `importlib.resources` or the like."""
     frame = importer
-    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in GO_BETWEENS:
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in IMPORT_HELPERS:
         frame = frame.f_back
     return frame is not importer and frame.f_code.co_filename in sandbox.user_code
 

@@ -44,7 +44,7 @@ class _Plugins:
         plugins = _plugins(self._sandbox, file)
         published = [member for plugin in plugins for member in _published(self._sandbox, plugin)]
         members.update(published)
-        # A plugin that failed may have done so for want of the very thing that was made up.
+        # A plugin that failed may have failed because of the value that was made up.
         gives_nothing = bool(plugins) and not published
         for key in marks.keys() - before:
             if gives_nothing or (published and marks[key].kind is UnknownKind.PACKAGE):

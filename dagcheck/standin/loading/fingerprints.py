@@ -78,7 +78,7 @@ def _of_dag(dag: DAG, shared: Mapping[str, Any], reachable: Reachable) -> dict[s
     }
     if reachable.is_users(type(dag.timetable)):
         inputs["custom timetable"] = dag.timetable
-    return _taken(values | inputs | dict(shared), DAG, INPUTS.union(inputs, shared), reachable)
+    return _fingerprints_of(values | inputs | dict(shared), DAG, INPUTS.union(inputs, shared), reachable)
 
 
 def _of_task(task: BaseOperator, reachable: Reachable) -> dict[str, Fingerprint]:
@@ -93,10 +93,10 @@ def _of_task(task: BaseOperator, reachable: Reachable) -> dict[str, Fingerprint]
     if reachable.is_users(cls):
         own = {name: attributes[name] for name in sorted(attributes.keys() - known - LEFT_OUT)}
         values["operator class"] = [cls, own]
-    return _taken(values, TaskSettings, INPUTS.union(fields), reachable)
+    return _fingerprints_of(values, TaskSettings, INPUTS.union(fields), reachable)
 
 
-def _taken(
+def _fingerprints_of(
     values: Mapping[str, Any], defaults: type, inputs: frozenset[str], reachable: Reachable
 ) -> dict[str, Fingerprint]:
     """A value that is empty or the default is left out, so that spelling it out is no change."""

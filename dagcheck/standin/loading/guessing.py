@@ -56,7 +56,7 @@ def load_past_unknowns(load: Load, known: Guesses) -> Bag:
 def _is_worth_tracing(bag: Bag, survey: LoadSurvey | None) -> bool:
     if bag.failures:
         judged = survey.failures if survey else ()
-        return any(_may_be_overcome(each) and each not in judged for each in bag.failures)
+        return any(_may_be_recovered(each) and each not in judged for each in bag.failures)
     if survey:
         return False
     return bag.journal.has_tested_unknown or (
@@ -64,7 +64,7 @@ def _is_worth_tracing(bag: Bag, survey: LoadSurvey | None) -> bool:
     )
 
 
-def _may_be_overcome(failure: Failure) -> bool:
+def _may_be_recovered(failure: Failure) -> bool:
     is_of_syntax = [each.kind for each in failure.excused_by] == [UnknownKind.PYTHON]
     return bool(failure.excused_by) and failure.cause != Cause.WORKER_LOST and not is_of_syntax
 

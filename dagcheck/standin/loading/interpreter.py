@@ -37,15 +37,15 @@ NEWER_NAMES = regex(
 
 
 def install() -> None:
-    """Lend the project's code the names that 3.12 and 3.13 added and that DAGs import most."""
+    """Give the project's code the names that 3.12 and 3.13 added and that DAGs import most."""
 
     def from_typing(name: str) -> Any:
-        if name in NEWER_TYPING and _is_lent():
+        if name in NEWER_TYPING and _may_use_newer_name():
             return getattr(import_module("typing_extensions"), name)
         return own(name)
 
     def from_itertools(name: str) -> Any:
-        return _batched if name == "batched" and _is_lent() else _absent("itertools", name)
+        return _batched if name == "batched" and _may_use_newer_name() else _absent("itertools", name)
 
     own = vars(typing).get("__getattr__", lambda name: _absent("typing", name))
     vars(typing)["__getattr__"], vars(itertools)["__getattr__"] = from_typing, from_itertools
@@ -94,7 +94,7 @@ def may_be_newer() -> bool:
     return versions.RUNS_ON_PYTHON_312[current().airflow]
 
 
-def _is_lent() -> bool:
+def _may_use_newer_name() -> bool:
     sandbox = active()
     if sandbox is None or sys._getframe(2).f_code.co_filename not in sandbox.user_code or not may_be_newer():
         return False

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def _record(task: Any, context: Context) -> Result | None:
     """Record the command. Give its result if the world states it or the command is trivial."""
-    from dagcheck.standin.operators.shell import Result, foresee  # A static check starts sooner without it.
+    from dagcheck.standin.operators.shell import Result, predict  # A static check starts sooner without it.
 
     command = str(task.bash_command)
     first_line = next(
@@ -41,7 +41,7 @@ def _record(task: Any, context: Context) -> Result | None:
     ti = instance_for_bookkeeping(context)
     if (stub := ti.stub) and stub.exit_code is not None:
         return Result(stub.exit_code)
-    result = foresee(command, partial(_variable, task, ti))
+    result = predict(command, partial(_variable, task, ti))
     if result:
         task.dagcheck_opaque = False
         sandbox.clock.sleep(result.seconds)

@@ -95,7 +95,7 @@ def _names(task: BaseOperator, choice: Any) -> list[str]:
 
 
 def _no_such_task(task: BaseOperator, name: str) -> Exception:
-    task.dag.dagcheck_doubt_absence()
+    task.dag.dagcheck_mark_made_up_ids()
     children = sorted(task.downstream_task_ids)
     prefixed = [child for child in children if child.endswith(f".{name}")]
     hint = (

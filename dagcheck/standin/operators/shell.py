@@ -45,7 +45,7 @@ class _NeedsAShell(Exception):
     pass
 
 
-def foresee(command: str, variable: Callable[[str], str | None]) -> Result | None:
+def predict(command: str, variable: Callable[[str], str | None]) -> Result | None:
     """Give a command's result if it is certain. `variable` gives None for a name whose value is not known."""
     tokens = TOKEN.findall(command)
     if any(other for _, other in tokens):

@@ -16,7 +16,7 @@ from dagcheck.standin.exceptions import NotModelled
 from dagcheck.standin.excuses import excuse
 from dagcheck.standin.failures import failure_of
 from dagcheck.standin.loading.bag import Bag
-from dagcheck.standin.runtime.provenance import doubted
+from dagcheck.standin.runtime.provenance import with_condition_of_load
 from dagcheck.unknowns.blame import blame
 
 
@@ -40,7 +40,7 @@ def run_callbacks(owner: Any, name: str, context: Context, location: Location, b
             if isinstance(error, NotModelled):
                 outer.observations.append(_cut_short(name, location, str(error)))
                 continue
-            verdict = doubted(blame(error, excuses), error, bag)
+            verdict = with_condition_of_load(blame(error, excuses), error, bag)
             failures.append(failure := failure_of(error, location, verdict))
             if failure.excused_by:
                 reason = f"the {failure.excused_by[-1]} is unknown"

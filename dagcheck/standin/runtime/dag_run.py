@@ -79,7 +79,7 @@ class DagRun(PartlyModelled):
         if self._run.view is None and task_id in self._run.dag.task_dict:
             return _instances_of_no_run()
         if task_id not in self._run.dag.task_dict:
-            self._run.dag.dagcheck_doubt_absence()
+            self._run.dag.dagcheck_mark_made_up_ids()
         wanted = Instance(task_id, None if map_index < 0 else map_index)
         return next((ti for ti in self._run.task_instances() if ti.dagcheck_instance == wanted), None)
 

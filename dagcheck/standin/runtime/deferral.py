@@ -16,7 +16,7 @@ from dagcheck.standin.exceptions import (
 )
 from dagcheck.standin.runtime import triggers
 from dagcheck.standin.runtime.execution import Work
-from dagcheck.standin.runtime.serde import carried
+from dagcheck.standin.runtime.serde import via_triggerer
 
 
 def await_trigger(deferred: TaskDeferred, ti: Any, deadline: datetime | None) -> Work:
@@ -39,7 +39,7 @@ def await_trigger(deferred: TaskDeferred, ti: Any, deadline: datetime | None) ->
         return _resuming("__fail__", {"error": error})
     if isinstance(event, triggers.TaskEndEvent):
         return lambda context: _end(event, context)
-    return _resuming(deferred.method_name, carried({**(deferred.kwargs or {}), "event": event.payload}))
+    return _resuming(deferred.method_name, via_triggerer({**(deferred.kwargs or {}), "event": event.payload}))
 
 
 def _rebuilt(trigger: Any) -> Any:
@@ -49,7 +49,7 @@ def _rebuilt(trigger: Any) -> Any:
         return trigger
     path, arguments = trigger.serialize()
     named = (kind for kind in type(trigger).__mro__ if path.endswith(f".{kind.__name__}"))
-    return next(named, type(trigger))(**carried(arguments))
+    return next(named, type(trigger))(**via_triggerer(arguments))
 
 
 class _Expired(BaseException):

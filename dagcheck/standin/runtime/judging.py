@@ -1,4 +1,4 @@
-"""How an attempt ended, and how far that can be trusted."""
+"""Decides how an attempt ended, and whether that result is certain."""
 
 from __future__ import annotations
 

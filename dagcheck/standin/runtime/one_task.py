@@ -27,7 +27,7 @@ class OneTaskExecutor(RunExecutor):
         """`xcoms` has values by task id and key."""
         super().__init__(run)
         self._task_id = task_id
-        _stand_for_the_others(run, task_id, xcoms)
+        _supply_xcoms(run, task_id, xcoms)
 
     def simulate(self) -> Run:
         run = self._run
@@ -80,7 +80,7 @@ def _alone(dag: Dag, task_id: str) -> Dag:
     return replace(dag, groups=groups, dagrun_timeout=None).with_tasks({task_id: alone, **children})
 
 
-def _stand_for_the_others(run: RunState, task_id: str, xcoms: Mapping[str, Mapping[str, Any]]) -> None:
+def _supply_xcoms(run: RunState, task_id: str, xcoms: Mapping[str, Mapping[str, Any]]) -> None:
     """What an upstream task pushes is unknown, unless it is given here or by the world's `returns`."""
     upstream = run.dag.task_dict[task_id].get_flat_relative_ids(upstream=True)
     map_sources = Plan.of(run.loaded.model).map_sources

@@ -29,7 +29,7 @@ class OtherRun(Protocol):
         """Return the state of each of a task's instances."""
 
     def next_change(self) -> datetime | None:
-        """Return a moment before which looking again is needless, or None if there is no telling."""
+        """Return a moment before which looking again is needless, or None if that is unknown."""
 
 
 class Trigger(NamedTuple):
@@ -116,7 +116,7 @@ class OtherDags:
         return False
 
     def run_on(self, dag_id: str, logical_date: datetime) -> OtherRun | None:
-        """Return the run with this logical date, or None if there is no telling what it does."""
+        """Return the run with this logical date, or None if its result is unknown."""
         return self._triggered.get((dag_id, logical_date))
 
     def wait_for(self, awaited: Awaited) -> None:
@@ -149,14 +149,14 @@ class OtherDags:
         return None
 
 
-def _holder(sandbox: Sandbox) -> list[OtherDags]:
+def _current_other_dags(sandbox: Sandbox) -> list[OtherDags]:
     return [OtherDags()]
 
 
 def other_dags() -> OtherDags:
-    return current().service(_holder)[0]
+    return current().service(_current_other_dags)[0]
 
 
 def use_other_dags(others: OtherDags) -> None:
     """Let this answer for the rest of the current sandbox."""
-    current().service(_holder)[0] = others
+    current().service(_current_other_dags)[0] = others

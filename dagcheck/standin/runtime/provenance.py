@@ -1,4 +1,4 @@
-"""Whether a task, or one of its templates, can have seen what the load made up."""
+"""Decides whether a task or its templates can depend on a value that was made up during the load."""
 
 import ast
 import os
@@ -90,7 +90,7 @@ def inherit_on_failure(error: BaseException, task: Task, loaded: LoadedDag) -> N
             current().inherit([defaults])
 
 
-def doubted(verdict: Blame, error: BaseException, bag: Bag) -> Blame:
+def with_condition_of_load(verdict: Blame, error: BaseException, bag: Bag) -> Blame:
     """No search follows what the load made up into a callback, so a line that it reaches gets a warning."""
     is_open = verdict == Blame() and bag.journal.has_placeholder and bag.made_up_values
     if is_open and not is_certain_by_kind(error) and any(map(bag.influence.reaches, user_frames(error)[-1:])):

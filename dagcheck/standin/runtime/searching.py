@@ -83,12 +83,12 @@ def search(
 
 
 def is_passed_over(task: Task) -> bool:
-    """Whether a search is going on that is for other tasks, or has learnt all about this one's code."""
+    """Say whether a search leaves the task out: it is for other tasks, or has already seen this code."""
     if not (is_tracing() and task.runs_user_code):
         return False
     trace = tracer()
-    is_beside_the_point = trace.only_tasks is not None and task.task_id not in trace.only_tasks
-    return is_beside_the_point or trace.repeats[code_of(task)] >= MAX_REPEATS
+    is_not_searched = trace.only_tasks is not None and task.task_id not in trace.only_tasks
+    return is_not_searched or trace.repeats[code_of(task)] >= MAX_REPEATS
 
 
 def searched_length(length: int | None) -> int | None:

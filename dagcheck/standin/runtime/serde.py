@@ -78,7 +78,7 @@ def _pickled(value: Any) -> Any:
         raise TypeError(str(error)) from None
 
 
-def carried(arguments: dict[str, Any]) -> dict[str, Any]:
+def via_triggerer(arguments: dict[str, Any]) -> dict[str, Any]:
     """Give what reaches a trigger or comes back from one. Airflow 2 has a more lenient format for these."""
     return dict(stored(arguments) if _is_typed() else copy.deepcopy(arguments))
 

@@ -42,7 +42,7 @@ def take_time(stub: TaskStub) -> None:
         current().clock.sleep(stub.takes)
 
 
-def act_out(context: Context) -> Any:
+def execute_stub(context: Context) -> Any:
     """Do what the world states, in place of `execute`."""
     ti = context["ti"]
     stub, task = ti.stub, ti.task

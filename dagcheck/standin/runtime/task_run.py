@@ -11,7 +11,7 @@ from dagcheck.engine import Attempt, AttemptResult, Ending
 from dagcheck.model.dag import Role
 from dagcheck.model.errors import UsageError
 from dagcheck.model.plain import plain
-from dagcheck.model.run import Effect, Failure, How, State, Stint, TaskResult
+from dagcheck.model.run import Failure, How, State, TaskResult
 from dagcheck.sandbox import Journal, current
 from dagcheck.standin import versions
 from dagcheck.standin.definition.operator import Context
@@ -30,6 +30,7 @@ from dagcheck.standin.runtime.deferral import await_trigger
 from dagcheck.standin.runtime.judging import Judgement, judge
 from dagcheck.standin.runtime.presets import is_preset
 from dagcheck.standin.runtime.provenance import inherit_marks, inherit_on_failure
+from dagcheck.standin.runtime.results import add_attempt, add_stints
 from dagcheck.standin.runtime.searching import follow_arguments, search
 from dagcheck.standin.runtime.states import airflow_state
 from dagcheck.standin.runtime.task_instance import TaskInstance
@@ -37,7 +38,6 @@ from dagcheck.standin.waits import no_blind_waits
 from dagcheck.unknowns.errors import user_frames
 from dagcheck.unknowns.reach import watching
 from dagcheck.unknowns.tracer import is_tracing
-from dagcheck.unknowns.vanishing import has_vanished_placeholder
 
 STATES_LEFT = {Ending.SUCCESS: "success", Ending.SKIPPED: "skipped"}
 # An operator hands its result to these functions of the user's, and an assumed one may have none.
@@ -80,10 +80,10 @@ class TaskRun:
         lost = supervisor.begin(f"task {task_id!r} of DAG {self.ti.dag_id!r}", self.model.location)
         with supervisor.captured() as output:
             outcome = self._conclude(lost or self._try_or_search(is_new_try), journal)
-        self._add_to_result(journal, output.text)
+        add_attempt(self.result, self.ti, journal, output.text)
         if outcome.ended > attempt.now:
             journal.ended = None if outcome.ending is Ending.WAITING else outcome.ended
-            self._note_stints(attempt.now, outcome)
+            add_stints(self.result, self.ti, attempt.now, outcome)
         return outcome
 
     def _start(self, attempt: Attempt, is_new_try: bool) -> None:
@@ -142,7 +142,7 @@ class TaskRun:
                 self.run.supervisor.set_variables(execution.context_variables(ti))
             ti.task.pre_execute(context=context)
             self._call_back("on_execute_callback")
-        body = stubs.act_out if is_stubbed else self._resume
+        body = stubs.execute_stub if is_stubbed else self._resume
 
         def work(given: Context) -> object:
             if is_new_try and ti.stub:
@@ -246,51 +246,6 @@ class TaskRun:
                 self.ti.task, name, self.ti.dagcheck_context, self.model.location, self.run.loaded.bag
             )
             self.result.callback_failures += [f for f in failures if f not in self.result.callback_failures]
-
-    def _note_stints(self, start: datetime, outcome: AttemptResult) -> None:
-        """A task that can wait without a slot is taken to spend the time that the world gives it that way."""
-        given, released = vars(self.ti.task), outcome.released or outcome.ended
-        is_deferrable = bool(given.get("deferrable"))
-        if outcome.ending is not Ending.WAITING and (is_deferrable or given.get("mode") == "reschedule"):
-            released = start
-        stints = self.result.stints
-        if stints and stints[-1].end == start and not stints[-1].is_deferred:
-            start = stints.pop().start
-        if start < released:
-            stints.append(Stint(start, released))
-        if released < outcome.ended and (outcome.is_deferred or is_deferrable):
-            stints.append(Stint(released, outcome.ended, is_deferred=True))
-
-    def _add_to_result(self, journal: Journal, log: str) -> None:
-        """A sensor does the same on every poke, which is worth keeping once."""
-        result = self.result
-        is_repeat = self.ti.dagcheck_pokes > 1 and _ends_with(result.effects, journal.effects)
-        if not is_repeat:
-            result.effects += journal.effects
-        if journal.has_tested_unknown and result.how is not How.STUBBED and "effects" not in result.guessed:
-            result.guessed = [*result.guessed, "effects"]
-        if not result.log.endswith(log) and len(result.log) < current().setup.limits.output_kb * 1024:
-            result.log += log
-        if journal.caveats:
-            result.caveats = list(dict.fromkeys([*result.caveats, *journal.caveats]))
-        if journal.unknowns:
-            result.unknowns = list(dict.fromkeys([*result.unknowns, *journal.unknowns.values()]))
-        if journal.observations:
-            result.observations = list(dict.fromkeys([*result.observations, *journal.observations]))
-        if journal.unknowns and result.how is How.RAN and "xcom" not in result.guessed:
-            self._note_unseen_guess(journal)
-
-    def _note_unseen_guess(self, journal: Journal) -> None:
-        """It is not known which effects came before such a guess, so none of them is certain."""
-        result, pushed = self.result, self.ti.dagcheck_xcoms
-        if not is_tracing() and has_vanished_placeholder(result, pushed.values):
-            journal.has_tested_unknown, pushed.author = True, journal
-            result.guessed = [*result.guessed, "xcom", "effects"]
-            result.effects = [replace(effect, guessed=True) for effect in result.effects]
-
-
-def _ends_with(effects: list[Effect], ending: list[Effect]) -> bool:
-    return [(e.kind, e.details) for e in effects[-len(ending) :]] == [(e.kind, e.details) for e in ending]
 
 
 def _address_remedies(journal: Journal, task_id: str) -> None:

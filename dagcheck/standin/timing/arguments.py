@@ -25,7 +25,7 @@ from dagcheck.unknowns.placeholder import UNKNOWN_TEXT, unknown_of
 SCHEDULE_ARGUMENTS = ("schedule", "schedule_interval", "timetable")
 CRON_FIELDS = "a cron expression has five fields: minute, hour, day of month, month, day of week"
 
-# These stand in for dates that hang on something unknown, and rule out no run that a user would ask for.
+# These stand in for dates that depend on an unknown, and rule out no run that a user would ask for.
 MADE_UP_DATES = {"start_date": datetime(2015, 1, 1), "end_date": None}
 
 
@@ -93,7 +93,7 @@ def _has_data_intervals(kind: str) -> bool:
 
 
 def advice_on(schedule: Any) -> str | None:
-    """Say how to mend a schedule that does not validate."""
+    """Say how to fix a schedule that does not validate."""
     if not isinstance(schedule, str):
         return None
     if schedule.strip("@ ").lower() in ("none", "never", ""):

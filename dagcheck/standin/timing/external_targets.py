@@ -1,7 +1,7 @@
 """What an `ExternalTaskSensor` waits for, and whether that has happened.
 
-The world's `tasks` have the first word, then the other DAG's simulated run. With neither, its work is taken
-as done.
+The world's `tasks` decide first, then the other DAG's simulated run. With neither, its work is assumed to
+be done.
 """
 
 from __future__ import annotations
@@ -69,7 +69,7 @@ class ExternalTarget:
         return Progress.WAITING if not is_met else Progress.ASSUMED if is_assumed else Progress.MET
 
     def next_change(self) -> datetime | None:
-        """Return a moment before which a poke cannot succeed, or None if there is no telling."""
+        """Return a moment before which a poke cannot succeed, or None if that is unknown."""
         changes = [run.next_change() for run in self._runs.values() if run]
         return None if None in changes else min(filter(None, changes), default=current().clock.now + FOR_EVER)
 

@@ -95,7 +95,7 @@ class ExternalTaskSensor(BaseSensorOperator):
             case Progress.SKIPPED:
                 raise AirflowSkipException(f"{target} reached a state in skipped_states")
             case Progress.ASSUMED:
-                raise _taken_as_done(target, context["ti"])
+                raise _assumed_done(target, context["ti"])
             case Progress.MET:
                 return True
         if not other_dags().is_absent(target.dag_id) and target.dag_id != self.dag_id:
@@ -157,7 +157,7 @@ class ExternalTaskSensor(BaseSensorOperator):
         return found if isinstance(found, list) else [found]
 
 
-def _taken_as_done(target: ExternalTarget, ti: Any) -> NotModelled:
+def _assumed_done(target: ExternalTarget, ti: Any) -> NotModelled:
     if cause := target.unfinished_task():
         ti.dagcheck_awaits_unfinished_code = True
         return NotModelled(f"it waits for {target.dag_id}.{cause.task_id}, where {cause.reason}")

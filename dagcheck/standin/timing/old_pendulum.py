@@ -23,14 +23,14 @@ def install(airflow: AirflowVersion) -> None:
     """Patch pendulum. A worker calls this once."""
     if PENDULUM[airflow] in DROPPED:
         kind = DATE_CLASSES[PENDULUM[airflow]]
-        vars(pendulum).update({maker.__name__: _giving(kind, maker) for maker in _MAKERS})
+        vars(pendulum).update({maker.__name__: _returning(kind, maker) for maker in _MAKERS})
         sys.modules["pendulum.tz.timezone"].__class__ = _CallableZoneModule
     for last_to_have_them, names in DROPPED.items():
         if PENDULUM[airflow] <= last_to_have_them:
             vars(pendulum).update(names)
 
 
-def _giving(kind: type[DateTime], maker: Callable[..., Any]) -> Callable[..., Any]:
+def _returning(kind: type[DateTime], maker: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(maker)
     def make(*args: Any, **kwargs: Any) -> Any:
         made = maker(*args, **kwargs)

@@ -56,7 +56,7 @@ class _Described(Timetable):
         return hash(type(self))
 
 
-class _Ticking(_Described, built_in.Periodic):
+class _PeriodicTimetable(_Described, built_in.Periodic):
     _interval: Duration = NO_INTERVAL
 
     def validate(self) -> None:
@@ -66,7 +66,7 @@ class _Ticking(_Described, built_in.Periodic):
             raise AirflowTimetableInvalid(str(error)) from None
 
 
-class CronMixin(_Ticking):
+class CronMixin(_PeriodicTimetable):
     def __init__(self, cron: str, timezone: str | tzinfo) -> None:
         zone = zone_named(timezone if isinstance(timezone, str) else zone_name(timezone))
         self.cadence = cadence = cron_cadence(with_presets(cron), zone, current().airflow)
@@ -91,7 +91,7 @@ class CronMixin(_Ticking):
         return Recurrence(self.dagcheck_kind, crons, zone, interval=span_of(self._interval))
 
 
-class _DeltaMixin(_Ticking):
+class _DeltaMixin(_PeriodicTimetable):
     def __init__(self, delta: Duration) -> None:
         self.cadence = Delta(delta)
         self._delta = self.delta = delta

@@ -26,7 +26,7 @@ SCHEDULE_CAN_BE_ASSIGNED = ByVersion({"1.10": True, "2.3": False})
 ASSET_LISTS_HOLD_CONDITIONS = ByVersion({"1.10": False, "3.0": True})
 ASSET_SCHEDULE_SUMMARY = ByVersion({"1.10": "Dataset", "3.0": "Asset"})
 HAS_CONTINUOUS = ByVersion({"1.10": False, "2.6": True})
-HAS_SCHEDULE_INTERVAL = ByVersion({"1.10": True, "3.0": False})  # with `following_schedule` and its kin
+HAS_SCHEDULE_INTERVAL = ByVersion({"1.10": True, "3.0": False})
 
 # `[scheduler] create_cron_data_intervals`. From 3.0 it also decides for a timedelta, and
 # `create_delta_data_intervals`, although documented, is never read.

@@ -16,25 +16,29 @@ CATCH_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError", "Exceptio
 PIP_INSTALL = regex(r"(?:call|run|system|output|Popen|main)\(.*\binstall\b")
 
 
-class Guard(Enum):
-    NONE = auto()
+class OnImportError(Enum):
+    FAILS = auto()
     FALLS_BACK = auto()  # The file has another import or its own code, which is truer than a placeholder.
     DOES_WITHOUT = auto()  # The graph may then depend on whether the package is there.
 
 
-def guard_around(importer: FrameType) -> Guard:
+def on_import_error(importer: FrameType) -> OnImportError:
     code = importer.f_code
-    return _guard_at(code.co_filename, importer.f_lineno, code) if code.co_exceptiontable else Guard.NONE
+    return (
+        _reaction_at(code.co_filename, importer.f_lineno, code)
+        if code.co_exceptiontable
+        else OnImportError.FAILS
+    )
 
 
 @lru_cache(maxsize=1024)
-def _guard_at(file: str, line: int, code: CodeType) -> Guard:
+def _reaction_at(file: str, line: int, code: CodeType) -> OnImportError:
     """Each load of a shared module asks again. The code is part of the key, since the file may be edited."""
     for node in reversed(statements_at(Source.of(file).tree, line)):  # innermost first
         if isinstance(node, ast.Try) and any(_is_import_at(statement, line) for statement in node.body):
             for handler in filter(_catches_import_errors, node.handlers):
-                return _guard(handler, node)
-    return Guard.NONE
+                return _reaction(handler, node)
+    return OnImportError.FAILS
 
 
 def _is_import_at(statement: ast.stmt, line: int) -> bool:
@@ -49,12 +53,12 @@ def _catches_import_errors(handler: ast.ExceptHandler) -> bool:
     return caught is None or not caught.isdisjoint(CATCH_IMPORT_ERRORS)
 
 
-def _guard(handler: ast.ExceptHandler, attempt: ast.Try) -> Guard:
+def _reaction(handler: ast.ExceptHandler, attempt: ast.Try) -> OnImportError:
     if isinstance(handler.body[-1], ast.Raise) or PIP_INSTALL.search(ast.unparse(handler)):
-        return Guard.NONE
+        return OnImportError.FAILS
     wanted = {name for statement in attempt.body for name in _bound_by(statement)}
     supplied = {name for node in ast.walk(handler) for name in _bound_by(node)}
-    return Guard.FALLS_BACK if wanted & supplied else Guard.DOES_WITHOUT
+    return OnImportError.FALLS_BACK if wanted & supplied else OnImportError.DOES_WITHOUT
 
 
 def _bound_by(node: ast.AST) -> list[str]:
