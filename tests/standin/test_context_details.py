@@ -199,3 +199,32 @@ def test_what_a_task_reads_of_a_dag(simulate):
     a()
     """)
     assert run["a"].xcom["return_value"] == ["Dataset", ["a", "b"], "in rows", []]
+
+
+def test_airflow_2_stores_no_pendulum_date_or_duration_in_an_xcom(simulate):
+    run = simulate("""
+    for name, function in {
+        "date": lambda logical_date: logical_date.date(),
+        "interval": lambda data_interval_start, data_interval_end: [data_interval_end - data_interval_start],
+        "moment": lambda logical_date: logical_date,
+        "standard": lambda: [datetime(2024, 1, 1).date(), timedelta(days=1)],
+    }.items():
+        PythonOperator(task_id=name, python_callable=function)
+    """)
+    assert run.failed == {"date", "interval"}
+
+
+def test_a_setting_may_be_empty_or_have_a_comment(simulate):
+    body = """
+    from airflow.configuration import conf
+    task(task_id="a")(lambda: [conf.getboolean("team", "on"), conf.get("team", "tag", fallback="none")])()
+    """
+    run = simulate(body, config={"team": {"on": "True # for now"}}, env={"AIRFLOW__TEAM__TAG": ""})
+    assert run["a"].xcom["return_value"] == [True, ""]
+
+
+def test_none_is_no_default_for_a_variable(simulate):
+    body = 'task(task_id="a")(lambda: Variable.setdefault("size", None))()'
+    assert simulate(body, complete=True).failed == {"a"}
+    assert not simulate(body, variables={"size": "1"}).failed
+    assert simulate(body).assumed == {"a"}

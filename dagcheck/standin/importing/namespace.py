@@ -89,7 +89,7 @@ class Namespace:
         if not isinstance(route.facts, ModuleFacts | ForeignFacts | AttributeFacts):
             written = lookup("OBJECTS", path)
             if written is not None:
-                self._register_written(written, route.facts)
+                self._adopt(written, route.facts)
                 return written
             if path.rpartition(".")[2] in BUILT_IN:
                 return BUILT_IN[path.rpartition(".")[2]]
@@ -97,7 +97,7 @@ class Namespace:
             return self.get(further[0])
         return self._build(route.facts)
 
-    def _register_written(self, written: object, facts: Facts) -> None:
+    def _adopt(self, written: object, facts: Facts) -> None:
         if isinstance(written, type):
             self._framework.update(written.__mro__)
             if isinstance(facts, ClassFacts) and written.__name__ in INSPECTED:

@@ -25,7 +25,7 @@ def setting(section: str, key: str) -> str | None:
 
 
 def is_true(text: str | None) -> bool:
-    return (text or "").strip().lower() in ("t", "true", "1")
+    return (text or "").partition("#")[0].strip().lower() in ("t", "true", "1")
 
 
 class Configuration:
@@ -62,7 +62,7 @@ class Configuration:
         return made_up(UnknownKind.UNMODELLED, f"conf.{name}")
 
     def _typed(self, section: str, key: str, fallback: Any, parse: Callable[[str], Any]) -> Any:
-        text = os.environ.get(f"AIRFLOW__{section}__{key}".upper()) or setting(section, key)
+        text = os.environ.get(f"AIRFLOW__{section}__{key}".upper(), setting(section, key))
         if text is not None:
             return parse(text)
         text = made_up_text(UnknownKind.CONFIG, f"{section}.{key}", f"config: {{{section}: {{{key}: ...}}}}")

@@ -25,6 +25,8 @@ from dagcheck.unknowns.placeholder import unknown_of
 
 # Airflow has serialisers for the types of these packages, and for its own.
 SERIALISED_PACKAGES = frozenset({"airflow", "dagcheck", "deltalake", "kubernetes", "pendulum", "pyiceberg"})
+# Airflow finds a serialiser by the exact class, so those of `date` and `timedelta` do not cover these.
+REFUSED_BY_AIRFLOW_2 = ("Date", "Time", "Duration", "Interval")
 SCALARS = frozenset({str, int, bool, type(None)})  # These come back as they went in.
 
 
@@ -167,6 +169,8 @@ def _typed_object(value: Any) -> Any:
         return Decimal(str(float(value) if int(value.as_tuple().exponent) < 0 else int(value)))
     if package == "pandas" and cls.__name__ != "DataFrame":
         raise TypeError(f"Airflow cannot serialise a pandas {cls.__name__}")
+    if package == "pendulum" and cls.__name__ in REFUSED_BY_AIRFLOW_2 and not _is_typed():
+        raise TypeError(f"Airflow cannot serialise a pendulum {cls.__name__}")
     is_numpy_scalar = package == "numpy" and getattr(value, "ndim", None) == 0
     is_known = isinstance(value, date | timedelta | tzinfo | Decimal) or package in SERIALISED_PACKAGES
     is_uuid = isinstance(value, UUID) and _is_typed()

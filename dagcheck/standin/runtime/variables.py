@@ -86,6 +86,8 @@ class Variable(_Store):
         cls, key: str, default: Any, description: Any = None, deserialize_json: bool = False
     ) -> Any:
         value = lookup(key, None, deserialize_json)
+        if value is None and default is None:
+            raise ValueError(f"variable {key!r} does not exist, and its default cannot be None")
         if value is None:
             cls.set(key, default, serialize_json=deserialize_json)
         return default if value is None else value
