@@ -1,4 +1,4 @@
-"""`DAG.get_last_dagrun` and its kin, before Airflow 3 took the database away from tasks.
+"""`DAG.get_last_dagrun` and similar methods, before Airflow 3 took the database away from tasks.
 
 A run that is found among the simulated ones is the answer. That there is none is a fact only under
 `complete: true`, and an unknown otherwise. So is any answer outside a task, or about another DAG.
@@ -14,7 +14,7 @@ from dagcheck.fakes.refusal import STUB_THE_TASK
 from dagcheck.model.unknown import Attempted, UnknownKind
 from dagcheck.model.versions import REACHES_THE_DATABASE
 from dagcheck.sandbox import current
-from dagcheck.standin.definition.partly_modelled import where_real
+from dagcheck.standin.definition.partly_modelled import property_where_real, where_real
 from dagcheck.standin.exceptions import AirflowException
 from dagcheck.standin.runtime.current import get_current_context
 from dagcheck.unknowns.placeholder import Placeholder, unknown_of
@@ -86,7 +86,8 @@ class RunQueries:
         if not (execution_date or run_id):
             raise TypeError("You must provide either the execution_date or the run_id")
         return latest_run(
-            self.dag_id, lambda run: run.execution_date == execution_date or run.run_id == run_id
+            self.dag_id,
+            lambda run: execution_date in (None, run.execution_date) and run_id in (None, run.run_id),
         )
 
     @where_real("DAG")
@@ -120,16 +121,35 @@ class PreviousRunQueries:
 
     @where_real("TaskInstance")
     def get_previous_ti(self, state: object = None, session: object = None, **others: object) -> Any:
-        run = previous_run(self.dagcheck_run.dag_run, state)
-        return run if run is None else run.get_task_instance(self.task_id)
+        return self._previous_ti(state)
 
     @where_real("TaskInstance")
     def get_previous_execution_date(self, state: object = None, session: object = None) -> Any:
-        return getattr(self.get_previous_ti(state), "execution_date", None)
+        return getattr(self._previous_ti(state), "execution_date", None)
 
     @where_real("TaskInstance")
     def get_previous_start_date(self, state: object = None, session: object = None) -> Any:
-        return getattr(self.get_previous_ti(state), "start_date", None)
+        return getattr(self._previous_ti(state), "start_date", None)
+
+    @property_where_real("TaskInstance")
+    def previous_ti(self) -> Any:
+        return self._previous_ti(None)
+
+    @property_where_real("TaskInstance")
+    def previous_ti_success(self) -> Any:
+        return self._previous_ti("success")
+
+    @property_where_real("TaskInstance")
+    def previous_execution_date_success(self) -> Any:
+        return getattr(self._previous_ti("success"), "execution_date", None)
+
+    @property_where_real("TaskInstance")
+    def previous_start_date_success(self) -> Any:
+        return getattr(self._previous_ti("success"), "start_date", None)
+
+    def _previous_ti(self, state: object) -> Any:
+        run = previous_run(self.dagcheck_run.dag_run, state)
+        return run if run is None else run.get_task_instance(self.task_id)
 
 
 class RunFinder:

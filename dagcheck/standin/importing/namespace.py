@@ -101,7 +101,7 @@ class Namespace:
         if isinstance(written, type):
             self._framework.update(written.__mro__)
             if isinstance(facts, ClassFacts) and written.__name__ in INSPECTED:
-                declare_signature(written, facts, Evaluator(_never))
+                declare_signature(written, facts, Evaluator(_resolve_nothing))
             if isinstance(facts, ClassFacts) and written.__name__ in COMPLETED:
                 _complete(written, facts)
 
@@ -137,7 +137,7 @@ def _complete(written: type, facts: ClassFacts) -> None:
             setattr(written, name, Column(f"{written.__name__}.{name}"))
 
 
-def _never(path: str) -> object:
+def _resolve_nothing(path: str) -> object:
     """Resolve no name, since a signature's defaults are not worth building other classes for."""
     raise OutOfReach
 

@@ -16,7 +16,7 @@ from dagcheck.engine.contract import FOR_EVER
 from dagcheck.model.dag import Dag
 from dagcheck.model.run import How, Run, State, TaskResult
 from dagcheck.sandbox import Sandbox, current
-from dagcheck.standin.runtime.current import get_current_context, trigger_dag
+from dagcheck.standin.runtime.current import get_current_context
 
 
 class OtherRun(Protocol):
@@ -29,7 +29,7 @@ class OtherRun(Protocol):
         """Return the state of each of a task's instances."""
 
     def next_change(self) -> datetime | None:
-        """Return a moment before which looking again is needless, or None if there is no telling."""
+        """Return a moment before which looking again is needless, or None if that is unknown."""
 
 
 class Trigger(NamedTuple):
@@ -116,7 +116,7 @@ class OtherDags:
         return False
 
     def run_on(self, dag_id: str, logical_date: datetime) -> OtherRun | None:
-        """Return the run with this logical date, or None if there is no telling what it does."""
+        """Return the run with this logical date, or None if its result is unknown."""
         return self._triggered.get((dag_id, logical_date))
 
     def wait_for(self, awaited: Awaited) -> None:
@@ -133,10 +133,10 @@ class OtherDags:
     def trigger(self, trigger: Trigger) -> OtherRun | None:
         """Start a run, or start it again if it exists. Return None if it is not simulated."""
         self._claimed.update((trigger.dag_id, name) for name in trigger.chosen)
-        if trigger_dag(trigger.dag_id, trigger.conf, trigger.logical_date) is None:
+        own = get_current_context()["ti"].dagcheck_run
+        if (ended := own.trigger(trigger.dag_id, trigger.conf, trigger.logical_date)) is None:
             return None
-        run = FinishedRun(get_current_context()["ti"].dagcheck_run.triggered[-1], current().clock.now)
-        self._triggered[trigger.dag_id, trigger.logical_date] = run
+        run = self._triggered[trigger.dag_id, trigger.logical_date] = FinishedRun(ended, current().clock.now)
         return run
 
     def note_event(self, names: frozenset[str], event: Any) -> None:
@@ -149,14 +149,14 @@ class OtherDags:
         return None
 
 
-def _holder(sandbox: Sandbox) -> list[OtherDags]:
+def _current_other_dags(sandbox: Sandbox) -> list[OtherDags]:
     return [OtherDags()]
 
 
 def other_dags() -> OtherDags:
-    return current().service(_holder)[0]
+    return current().service(_current_other_dags)[0]
 
 
 def use_other_dags(others: OtherDags) -> None:
     """Let this answer for the rest of the current sandbox."""
-    current().service(_holder)[0] = others
+    current().service(_current_other_dags)[0] = others

@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
 from dagcheck.engine import Awaited
-from dagcheck.model.dag import Role
 from dagcheck.sandbox import current
 from dagcheck.schedule.zones import plain_utc
 from dagcheck.standin.definition.operator import BaseOperator, Context
@@ -96,7 +95,7 @@ class ExternalTaskSensor(BaseSensorOperator):
             case Progress.SKIPPED:
                 raise AirflowSkipException(f"{target} reached a state in skipped_states")
             case Progress.ASSUMED:
-                raise _taken_as_done(target, context["ti"])
+                raise _assumed_done(target, context["ti"])
             case Progress.MET:
                 return True
         if not other_dags().is_absent(target.dag_id) and target.dag_id != self.dag_id:
@@ -158,7 +157,7 @@ class ExternalTaskSensor(BaseSensorOperator):
         return found if isinstance(found, list) else [found]
 
 
-def _taken_as_done(target: ExternalTarget, ti: Any) -> NotModelled:
+def _assumed_done(target: ExternalTarget, ti: Any) -> NotModelled:
     if cause := target.unfinished_task():
         ti.dagcheck_awaits_unfinished_code = True
         return NotModelled(f"it waits for {target.dag_id}.{cause.task_id}, where {cause.reason}")
@@ -178,14 +177,10 @@ def _dates_from(function: Callable[..., Any], date: datetime, context: Context) 
 
 
 class ExternalTaskMarker(BaseOperator):
-    """A task that does nothing in a run, and matters only when someone clears tasks."""
+    """It derives from the empty operator, and matters only when someone clears tasks."""
 
-    dagcheck_role = Role.EMPTY
     recursion_depth: int
 
     def configure(self) -> None:
         if self.recursion_depth <= 0:
             raise ValueError("recursion_depth should be a positive integer")
-
-    def execute(self, context: Context) -> None:
-        return None

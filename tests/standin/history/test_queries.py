@@ -75,3 +75,21 @@ def test_runs_that_overlap_in_a_timeline_see_each_other(with_dag):
     project = with_dag(body, world={"complete": True, "tasks": {"slow": {"takes": "30h"}}})
     first, *_ = project.timeline("2024-03-01", "2024-03-05").runs
     assert first.state == "failed"
+
+
+def test_a_run_must_have_both_the_date_and_the_id_that_are_asked_for(simulate):
+    body = """
+    @task
+    def a(dag, logical_date, run_id):
+        return [bool(dag.get_dagrun(logical_date, each)) for each in (run_id, "other", None)]
+
+    a()
+    """
+    assert simulate(body, complete=True)["a"].xcom["return_value"] == [True, False, True]
+
+
+def test_the_previous_instance_is_also_an_attribute(with_dag):
+    body = 'task(task_id="a")(lambda ti: [ti.previous_ti and str(ti.previous_ti.execution_date.date())])()'
+    dag = with_dag(body, world={"complete": True}).dag("d")
+    runs = dag.calendar("2024-03-01", "2024-03-02", detailed=True).runs
+    assert [run["a"].xcom["return_value"] for run in runs] == [[None], ["2024-03-01"]]
