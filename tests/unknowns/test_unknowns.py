@@ -231,3 +231,16 @@ def test_a_field_that_cannot_be_walked_is_a_finding_on_any_task(with_dag):
     """
     findings = with_dag(body).check(static=True).findings
     assert [finding.task_id for finding in findings if finding.severity == "error"] == ["second"]
+
+
+def test_groups_whose_ids_are_made_up_alike_do_not_clash(with_dag):
+    body = """
+        for _ in range(3):
+            with TaskGroup(group_id=Variable.get("suite")):
+                with TaskGroup(group_id="provision"):
+                    EmptyOperator(task_id="create")
+    """
+    project = with_dag(body, "from airflow.utils.task_group import TaskGroup")
+
+    assert [each.rule for each in project.check().findings if each.severity == "error"] == []
+    assert len(project.dag("d").graph) == 3

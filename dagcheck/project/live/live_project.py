@@ -20,6 +20,7 @@ from dagcheck.worker.host.pool import WorkerPool
 
 SHORTEST_PAUSE = 0.01  # seconds between two looks at the files
 IDLE_SHARE = 10  # A pause is this many times as long as a look, so a large project does not fill a core.
+WORKERS_LIFE = 250  # checks. A worker's caches fill with old texts, and a new one starts with none.
 
 
 class LiveProject:
@@ -30,6 +31,7 @@ class LiveProject:
         self._watched = WatchedPaths()
         self._pool: WarmPool | None = None
         self._pool_is_for: object = None
+        self._checks = 0
 
     def has_changed(self) -> bool:
         """Whether anything that the last check read is different now."""
@@ -62,6 +64,10 @@ class LiveProject:
             self._watched.add(read, started_ns)
             self.edited = _edited_files(changes, read)
         self._watched.keep_only(read)
+        self._checks += 1
+        if self._pool and self._checks % WORKERS_LIFE == 0:
+            self._pool.close()
+            self._pool.start()
         return report
 
     def check_after_save(self, *, static: bool, date: Day | None = None) -> CheckReport:

@@ -14,7 +14,7 @@ from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.definition.scope import here, scope
 from dagcheck.standin.definition.signatures import reject_unknown, validate_id
 from dagcheck.standin.exceptions import AirflowException, DuplicateTaskIdFound, mistake
-from dagcheck.unknowns.placeholder import unknown_of
+from dagcheck.unknowns.placeholder import UNKNOWN_TEXT, unknown_of
 
 if TYPE_CHECKING:
     from dagcheck.standin.definition.dag import DAG
@@ -74,6 +74,10 @@ class TaskGroup(DependencyMixin, PartlyModelled):
         scope().will_grow(self.dag)
         used = self.dag.dagcheck_used_ids
         compared = parent.child_id(label) if versions.COMPARES_FULL_GROUP_IDS[airflow] else label
+        if parent.child_id(label) in used.names and UNKNOWN_TEXT.search(
+            str(label)
+        ):  # The real ids may differ.
+            compared, add_suffix = parent.child_id(label), True
         if add_suffix and compared in used.names:
             label = SUFFIX.sub("", label) + used.next_suffix(compared, "task", "group")
         self.label, self.group_id = label, parent.child_id(label)

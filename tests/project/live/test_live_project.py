@@ -150,3 +150,17 @@ def test_a_save_that_ends_during_the_check_gives_one_report(root, live, monkeypa
     assert "template-undefined" in {finding.rule for finding in report.findings}
     assert live.edited == [str(root / "dags/b.sh")]
     assert not live.has_changed()
+
+
+def test_workers_are_replaced_from_time_to_time(root, live, monkeypatch):
+    monkeypatch.setattr("dagcheck.project.live.live_project.WORKERS_LIFE", 2)
+    save(root, "dags/b.py", dag("b", top="import os; raise ValueError(os.getpid())"))
+
+    processes = set()
+    for number in range(4):
+        save(root, "dags/b.py", (root / "dags/b.py").read_text() + f"# {number}\n")
+        processes |= {
+            each.message for each in live.check(static=True).findings if "ValueError" in each.message
+        }
+
+    assert len(processes) > 1
