@@ -21,7 +21,7 @@ from dagcheck.worker.channel import to_host
 from dagcheck.worker.isolation import capture, lifecycle, process_settings, shared_objects, timekeeping
 from dagcheck.worker.messages import Broke, CoveredItself, Done, Ready, Start, UsageFailure
 
-YOUNG_OBJECTS = 250_000  # between two garbage collections
+YOUNG_OBJECTS = 50_000  # between two garbage collections
 MIDDLE_GENERATION = 1
 
 

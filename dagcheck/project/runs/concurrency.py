@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import accumulate
 
 from dagcheck.engine.versions import TASK_LIMITS_COUNT_DEFERRED
+from dagcheck.model.capacity import DEFAULT_POOL_SLOTS, PARALLELISM
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.run import Run
 from dagcheck.model.timeline import DEFAULT_POOL
@@ -35,12 +36,13 @@ def _claims(dag: Dag, task: Task, world: World, is_deferred: bool) -> Iterator[t
     """Yield each limit that a task counts against: its name, its size and the slots taken."""
     if not is_deferred:
         yield "max_active_tasks", max_active_tasks(dag, world), 1
-        if (parallelism := configured(world, "parallelism")) != 0:  # 0 means no limit.
-            yield "parallelism", parallelism or 32, 1
+        if (parallelism := configured(world, *PARALLELISM.names)) != 0:  # 0 means no limit.
+            yield "parallelism", parallelism or PARALLELISM.default, 1
     for name in PER_TASK if not is_deferred or TASK_LIMITS_COUNT_DEFERRED[dag.airflow] else ():
         if size := number_of(task, name):
             yield f"{name} of {task.task_id!r}", size, 1
-    pools = {DEFAULT_POOL: Pool(configured(world, "default_pool_task_slot_count") or 128)} | world.pools
+    default_slots = configured(world, *DEFAULT_POOL_SLOTS.names) or DEFAULT_POOL_SLOTS.default
+    pools = {DEFAULT_POOL: Pool(default_slots)} | world.pools
     pool = pools.get(name := pool_of(task) or "")
     if pool and pool.slots >= 0 and (pool.include_deferred or not is_deferred):
         yield f"pool {name!r}", pool.slots, slots_of(task)

@@ -1,13 +1,12 @@
 """What a task asks of pools and of the other limits on running tasks, as far as its arguments say."""
 
+from dagcheck.model.capacity import ACTIVE_TASKS
 from dagcheck.model.dag import Dag, Task
 from dagcheck.model.groups import tasks_in_group
 from dagcheck.model.timeline import DEFAULT_POOL
 from dagcheck.model.world import World
 from dagcheck.rules.analysis.links import Link
 from dagcheck.rules.analysis.values import is_fixed
-
-DEFAULT_ACTIVE_TASKS = 16
 
 
 def pool_of(task: Task) -> str | None:
@@ -33,7 +32,7 @@ def configured(world: World, *names: str) -> int | None:
 
 def max_active_tasks(dag: Dag, world: World) -> int:
     """Return the DAG's limit on running tasks. As in Airflow, its older name wins if both are given."""
-    usual = configured(world, "max_active_tasks_per_dag", "dag_concurrency") or DEFAULT_ACTIVE_TASKS
+    usual = configured(world, *ACTIVE_TASKS.names) or ACTIVE_TASKS.default
     return number_of(dag, "concurrency", "max_active_tasks") or usual
 
 

@@ -39,7 +39,7 @@ def has_known_keys(dag: Dag, task: Task, *names: str) -> bool:
     """
     defaults = dag.arguments.get("default_args") or {}
     given = [defaults, *map(task.arguments.get, names), *map(dag.arguments.get, names)]
-    if dag.certain and not any(map(_lists_an_unknown, given)):
+    if dag.certain and not any(map(_lists_an_unknown, filter(None, given))):
         return True
     if not isinstance(defaults, dict) or _lists_an_unknown(defaults) or not defaults.keys().isdisjoint(names):
         return False

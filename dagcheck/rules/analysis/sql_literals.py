@@ -7,7 +7,9 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
+from dagcheck.model.regex import regex
 from dagcheck.rules.analysis.defects import Defect
 from dagcheck.rules.analysis.idioms import text_with_fields
 from dagcheck.rules.analysis.modules import Modules
@@ -18,6 +20,7 @@ STARTS = (
     *("select", "insert into", "create ", "drop ", "update ", "delete from", "alter table", "with "),
     *("begin;", "merge into", "set ", "truncate ", "-- "),
 )
+STATEMENT = regex("[^;]+")
 TAKE_A_TRAILING_COMMA = ("bigquery", "clickhouse", "databricks", "duckdb", "snowflake", "spark")
 TYPE = (
     r"(?:(?:big|small|tiny)?int(?:eger)?|n?varchar2?|n?char|text|string|float\d*|real|numeric|number|decimal"
@@ -90,8 +93,10 @@ def _statements(source: Source) -> set[str]:
 
 
 @cache
-def _patterns() -> list[re.Pattern[str]]:
-    return [re.compile(rf"\s*{pattern}", re.I | re.S) for pattern, _, _ in MISTAKES]
+def _patterns() -> list[tuple[re.Pattern[str], str, tuple[str, ...]]]:
+    return [
+        (re.compile(rf"\s*{start}", re.I | re.S), problem, taken_by) for start, problem, taken_by in MISTAKES
+    ]
 
 
 def _mistakes(source: Source) -> Iterator[tuple[Defect, tuple[str, ...]]]:
@@ -102,9 +107,9 @@ def _mistakes(source: Source) -> Iterator[tuple[Defect, tuple[str, ...]]]:
         if type(source.parent(node)) is ast.Expr:  # a docstring
             continue
         code = code_of(text, MYSQL)  # It has the most kinds of comment.
-        statements = [each.span() for each in re.finditer("[^;]+", code)]
-        for pattern, (_, problem, taken_by) in zip(_patterns(), MISTAKES, strict=True):
-            if found := next(filter(None, (pattern.match(code, *span) for span in statements)), None):
+        statements = [each.span() for each in STATEMENT.finditer(code)]
+        for (pattern, problem, taken_by), span in product(_patterns(), statements):
+            if found := pattern.match(code, *span):
                 line = text[: found.end("at")].rpartition("\n")[2].strip()[-40:]
                 yield Defect(node, f"has SQL that {problem}, at `{line}`"), taken_by
                 break

@@ -162,6 +162,15 @@ class BaseOperator(TaskSettings, TaskNode, Templater, LoggingMixin, metaclass=AB
         return self.dagcheck_origin.arguments
 
     @property
+    def dagcheck_class(self) -> Any:
+        """A mapped task stands for its operator."""
+        return self.__dict__["operator_class"] if self.expand_input else type(self)
+
+    @property
+    def dagcheck_has_map_indexes(self) -> bool:
+        return bool(self.expand_input or self.get_closest_mapped_task_group())
+
+    @property
     def task_type(self) -> str:
         return type(self).__name__
 

@@ -134,7 +134,7 @@ class PlainXComArg(XComArg):
         return context["ti"].dagcheck_output_of(self.operator, self.key)
 
     def dagcheck_items(self, context: Mapping[str, Any]) -> Any:
-        is_one_list = not (self.operator.expand_input or self.operator.get_closest_mapped_task_group())
+        is_one_list = not self.operator.dagcheck_has_map_indexes
         return context["ti"].dagcheck_output_of(self.operator, self.key, by_item=is_one_list)
 
     def length(self, measure: Measure) -> int | None:

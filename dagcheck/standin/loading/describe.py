@@ -71,7 +71,7 @@ def _mirror_edges(tasks: dict[str, Task]) -> None:
 
 
 def _task(task: BaseOperator, dag_params: list[str]) -> Task:
-    cls, origin = _class_of(task), task.dagcheck_origin
+    cls, origin = task.dagcheck_class, task.dagcheck_origin
     is_airflows = cls.dagcheck_is_airflows
     ancestry, provider_class = (_airflows_lineage if is_airflows else _lineage)(cls)
     given, group = origin.arguments, task.task_group
@@ -134,17 +134,12 @@ def _asset_names(outlets: object) -> list[str]:
     return [name for asset in assets for name in asset.dagcheck_asset_names()]
 
 
-def _class_of(task: BaseOperator) -> Any:
-    """A mapped task stands for its operator."""
-    return vars(task)["operator_class"] if task.expand_input else type(task)
-
-
 def role_of(task: BaseOperator, ancestry: list[str]) -> Role:
     if task.dagcheck_role is Role.EMPTY:  # the scheduler passes over it only if nothing hangs on running it
         return (
             Role.PLAIN if task.on_execute_callback or task.on_success_callback or task.outlets else Role.EMPTY
         )
-    if task.dagcheck_role is Role.PLAIN and issubclass(_class_of(task), SkipMixin):
+    if task.dagcheck_role is Role.PLAIN and issubclass(task.dagcheck_class, SkipMixin):
         named = (role for word, role in ROLES_BY_NAME.items() for name in ancestry if word in name)
         return next(named, Role.PLAIN)
     return task.dagcheck_role

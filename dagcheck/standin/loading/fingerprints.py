@@ -83,7 +83,7 @@ def _of_dag(dag: DAG, shared: Mapping[str, Any], reachable: Reachable) -> dict[s
 
 def _of_task(task: BaseOperator, reachable: Reachable) -> dict[str, Fingerprint]:
     """Attributes go on top of arguments, since a subclass, a policy or a later line may have set them."""
-    cls: type = vars(task)["operator_class"] if task.expand_input else type(task)
+    cls: type = task.dagcheck_class
     given, fields = task.dagcheck_origin.arguments, template_fields_of(task)
     known = accepted_by(cls).union(given, fields)
     attributes = {name: value for name, value in vars(task).items() if not name.startswith(INTERNAL)}

@@ -21,12 +21,12 @@ def accept(dag: DAG) -> list[DAG]:
     dag.dagcheck_validate_schedule()
     _check_acyclic(dag)
     _check_params(dag)
-    for task in dag.tasks:
-        if task.downstream_task_ids and not dag.task_dict.keys() >= task.downstream_task_ids:
-            raise _renamed(task)
-        _check_trigger_rule(task)
-        _check_template_fields(task)
-        with current().only_searching():
+    with current().only_searching():
+        for task in dag.tasks:
+            if task.downstream_task_ids and not dag.task_dict.keys() >= task.downstream_task_ids:
+                raise _renamed(task)
+            _check_trigger_rule(task)
+            _check_template_fields(task)
             task.resolve_template_files()
     if not _apply_policies(dag):
         return []
@@ -107,7 +107,7 @@ def _check_trigger_rule(task: BaseOperator) -> None:
 
 def _check_template_fields(task: BaseOperator) -> None:
     """Airflow cannot serialise a DAG whose operator renders an argument of BaseOperator, except `email`."""
-    cls = vars(task).get("operator_class", type(task))
+    cls = task.dagcheck_class
     if cls.dagcheck_is_airflows or not versions.FORBIDS_TEMPLATED_SETTINGS[current().airflow]:
         return
     # A provider's fields are merged from all its releases, so those that are inherited prove nothing.

@@ -145,7 +145,7 @@ class RunExecutor:
         instances = [
             pushed for pushed in self._run.xcoms.of_task(source.task_id) if pushed.offers(RETURN_KEY)
         ]
-        if source.expand_input or source.get_closest_mapped_task_group():
+        if source.dagcheck_has_map_indexes:
             return len(instances) if source.expand_input else None
         if not instances:
             return None

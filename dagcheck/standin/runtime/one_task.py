@@ -99,7 +99,7 @@ def _supply_xcoms(run: RunState, task_id: str, xcoms: Mapping[str, Mapping[str, 
 
 
 def _push(run: RunState, task: BaseOperator, values: Mapping[str, Any]) -> None:
-    if not (task.expand_input or task.get_closest_mapped_task_group()):
+    if not task.dagcheck_has_map_indexes:
         _push_one(run, task, Instance(task.task_id), values)
         return
     if not all(isinstance(each, list) for each in values.values()):

@@ -196,7 +196,7 @@ class TaskInstance(StateQueries, PreviousRunQueries, PartlyModelled):
         """Give the value of an `XComArg`."""
         run = self.dagcheck_run
         current().observe(Observed.XCOM_ARGUMENT, source.task_id, key)
-        is_mapped = source.expand_input is not None or source.get_closest_mapped_task_group() is not None
+        is_mapped = source.dagcheck_has_map_indexes
         indexes = run.relevant_indexes(self.dagcheck_instance, source.task_id) if is_mapped else None
         found = [pushed for pushed in run.xcoms.of_task(source.task_id, indexes) if pushed.is_asked_for(key)]
         values = [pushed.read(key, self.dagcheck_certain, by_item=by_item) for pushed in found]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dagcheck.engine.deployment import Capacity, DeployedDag, Firing, TaskLimits
+from dagcheck.model.capacity import ACTIVE_RUNS, ACTIVE_TASKS, DEFAULT_POOL_SLOTS, PARALLELISM
 from dagcheck.model.errors import UsageError
 from dagcheck.model.timeline import DEFAULT_POOL
 from dagcheck.model.world import Pool
@@ -12,12 +13,6 @@ from dagcheck.standin.definition.operator import BaseOperator
 from dagcheck.standin.loading.bag import LoadedDag
 from dagcheck.standin.runtime.configuration import setting
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
-
-# Each setting of `[core]` under its names, the newest first, with Airflow's default.
-PARALLELISM = ("parallelism",), 32
-DEFAULT_POOL_SLOTS = ("default_pool_task_slot_count", "non_pooled_task_slot_count"), 128
-ACTIVE_TASKS = ("max_active_tasks_per_dag", "dag_concurrency"), 16
-ACTIVE_RUNS = ("max_active_runs_per_dag",), 16
 
 
 def capacity(dags: Sequence[DeployedDag]) -> Capacity:
