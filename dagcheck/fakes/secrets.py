@@ -53,6 +53,10 @@ def set_variable(key: str, value: str | None) -> None:
     sandbox.record("variable", f"{'delete' if value is None else 'set'} {key}", key=key, value=value)
 
 
+def copy_variables(other: Sandbox) -> None:
+    current().service(_variables).update(other.service(_variables))
+
+
 def connection(conn_id: str) -> Connection | None:
     """Give the connection, or None. Unless its absence is a fact, the lookup counts as an unknown."""
     sandbox = current()

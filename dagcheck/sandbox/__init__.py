@@ -8,7 +8,7 @@ inherits that one's unknowns, through `wrote` and `read`.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import count
@@ -128,6 +128,9 @@ class Sandbox:
     def wrote(self, output: str) -> None:
         """Note who made a file, an object or a variable: whoever reads it inherits that attempt's marks."""
         self._authors[output] = self.journal
+
+    def copy_authors(self, other: Sandbox, renamed: Mapping[str, str]) -> None:
+        self._authors |= {renamed.get(output, output): author for output, author in other._authors.items()}
 
     def follow_author(self, output: str) -> None:
         """Like `read`, for a fake that passes the marks on by itself."""

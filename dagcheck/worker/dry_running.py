@@ -14,15 +14,44 @@ from dagcheck.schedule import clock_start
 from dagcheck.standin.loading.bag import Bag
 from dagcheck.standin.runtime.executor import RunExecutor
 from dagcheck.unknowns.guesses import Guesses, Line
-from dagcheck.unknowns.reach import measuring
+from dagcheck.unknowns.reach import Reach, measuring
 from dagcheck.worker.searching import DryRun, is_open_to_search, rests_on_unknowns, search
 from dagcheck.worker.sessions import FileSession
+
+SHARED_LOAD = "The file was loaded at another time of this day, since it has many DAGs"
 
 
 def dry_run(
     job: Check, session: FileSession, slots: dict[str, Slot], guesses: Guesses
 ) -> tuple[dict[str, Run], list[TaskCode]]:
-    """Run each DAG for its slot. The runs are given by DAG id."""
+    """Run each DAG for its slot. The runs are given by DAG id.
+
+    The many DAGs of one file may share a load from another time of their day. No finding may rest on that,
+    so a DAG that then shows a failure is run again with a load of its own.
+    """
+    session.shares_a_days_load = True
+    dry_runs, reach = _run_and_search(job, session, slots, guesses)
+    session.shares_a_days_load = False
+    runs = {each.dag.dag_id: each.run for each in dry_runs}
+    sharing = [each.run for each in dry_runs if each.start in session.shared_starts]
+    for run in sharing:
+        for result in run.tasks[:1]:
+            result.caveats = [*result.caveats, SHARED_LOAD]
+    if in_doubt := {run.dag_id: run.slot for run in sharing if _shows_a_failure(run)}:
+        runs |= {each.dag.dag_id: each.run for each in _run_and_search(job, session, in_doubt, guesses)[0]}
+    return runs, list(reach.task_code())
+
+
+def _shows_a_failure(run: Run) -> bool:
+    failures = (
+        each for task in run.tasks for each in (task.failure, *task.mistakes, *task.callback_failures)
+    )
+    return any(each and not each.excused_by for each in (*failures, *run.callback_failures))
+
+
+def _run_and_search(
+    job: Check, session: FileSession, slots: dict[str, Slot], guesses: Guesses
+) -> tuple[list[DryRun], Reach]:
     with measuring() as reach:
         dry_runs = list(_dry_runs(job, session, slots))
     # A search counts its lines by itself, so it also stands in where the dry runs could not be watched.
@@ -33,7 +62,7 @@ def dry_run(
         *(line for each in dry_runs for line in _task_functions(each.dag)),
     }
     reach.lines |= searched.lines
-    return {each.dag.dag_id: each.run for each in dry_runs}, list(reach.task_code())
+    return dry_runs, reach
 
 
 def run_again(

@@ -27,10 +27,13 @@ from dagcheck.unknowns.guesses import Guesses
 from dagcheck.worker import debugger, project_secrets
 from dagcheck.worker.isolation import capture, environment, processes
 from dagcheck.worker.isolation.plugin_state import FreshMacros
+from dagcheck.worker.load_writes import LoadWrites
 from dagcheck.worker.patching import patches
 
 SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
 
+FEW_DAGS = 20
+MOST_TASKS_LOADED = 5_000  # by all the loads of a file together
 
 SUPERVISOR = Supervisor(
     processes.begin,
@@ -52,28 +55,46 @@ class FileSession(ExitStack):
         self.file = file
         self.inputs = Inputs()  # complete once the session has ended
         self.secrets = world_secrets(world)
+        self.shares_a_days_load = False  # A large file may then be loaded at another time of a run's day.
+        self.shared_starts: set[datetime] = set()  # The runs that start then have had such a load.
         self._world, self._sandbox_for = world, sandbox_for
         self._dag_files = dag_files
         self._bag: Bag | None = None
         self._searched: set[str] = set()  # These inputs have been searched for secrets.
         self._of_job: dict[object, object] = {}
         self._loaded_at: datetime | None = None
+        self._writes: LoadWrites | None = None
+        self._tasks_loaded = 0
         self._guesses = Guesses()
         self._guessed_beside: dict[str, Guesses] = {}  # by file
         self._harmless_files: set[str] = set()  # Loading one has no effect, and gives the same at any time.
         self._open_runs: dict[str, Slot] = {}  # the run, and those that it is triggering
 
     def load(self, now: datetime) -> Bag:
-        if self._bag is None or (now != self._loaded_at and not _serves_any_time(self._bag)):
+        if self._bag is None or not (
+            now == self._loaded_at or _serves_any_time(self._bag) or self._serves_the_day(self._bag, now)
+        ):
             self._bag = load_past_unknowns(partial(self._load_afresh, now), self._guesses)
-            self._loaded_at = now
+            self._loaded_at, self._writes = now, LoadWrites.of(self._bag)
+            self._tasks_loaded += sum(len(loaded.model.tasks) for loaded in self._bag.dags.values())
             self._note_secrets(self._bag)
         return self._bag
 
+    def _serves_the_day(self, bag: Bag, now: datetime) -> bool:
+        """A load for each DAG's own start takes time that grows with the square of their number."""
+        is_same_day = self._loaded_at is not None and self._loaded_at.toordinal() == now.toordinal()
+        is_costly = len(bag.dags) > FEW_DAGS and self._tasks_loaded > MOST_TASKS_LOADED
+        if serves := self.shares_a_days_load and is_same_day and is_costly and processes.is_as_new(bag):
+            self.shared_starts.add(now)
+        return serves
+
+    @property
+    def _is_loaded_in_each_run(self) -> bool:
+        return self._bag is not None and self._bag.changes_the_world and self._writes is None
+
     def start_over(self, guesses: Guesses) -> None:
         """Make the next run use a new load, which starts from these guesses."""
-        is_loaded_for_each_run = self._bag and self._bag.changes_the_world
-        if guesses != self._guesses or not is_loaded_for_each_run:
+        if guesses != self._guesses or not self._is_loaded_in_each_run:
             self._bag, self._guesses = None, guesses
 
     def _load_afresh(self, now: datetime, guesses: Guesses) -> Bag:
@@ -100,9 +121,11 @@ class FileSession(ExitStack):
     ) -> Iterator[RunState]:
         from dagcheck.worker.awaited_runs import AwaitedRuns  # A static check starts sooner without it.
 
-        bag = self._bag if self._bag and self._bag.changes_the_world else self.load(now)
+        bag = self._bag if self._bag and self._is_loaded_in_each_run else self.load(now)
         with self._sandbox(now):
-            if bag.changes_the_world:  # The run must see what the file and its modules wrote.
+            if self._writes:  # The run must see what the file and its modules wrote.
+                self._writes.repeat()
+            elif bag.changes_the_world:
                 self._note_secrets(bag := self.load_aside(self.file))
             loaded = _pick(bag, dag_id)
             self._open_runs = {dag_id: slot}

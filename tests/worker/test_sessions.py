@@ -56,3 +56,71 @@ def test_a_run_sees_what_a_helper_wrote_while_it_was_imported(bench):
     """)
 
     assert run.tasks[0].xcom == {"return_value": "ready"}
+
+
+WRITING = """
+import os, sys
+from datetime import datetime
+from airflow import DAG
+from airflow.models import Variable
+from airflow.operators.python import PythonOperator
+
+LOADED_AT = sys.modules["dagcheck.sandbox"].current().started.isoformat()
+Variable.set("stage", "loaded")
+os.makedirs("/tmp/out")
+log = open("/tmp/out/log.txt", "w")
+log.write("loaded")
+log.{ending}()
+
+def work():
+    seen = [Variable.get("stage"), open("/tmp/out/log.txt").read(), os.listdir("/tmp/out")]
+    Variable.set("stage", "run")
+    with open("/tmp/out/log.txt", "a") as file:
+        file.write(" and run")
+    open("/tmp/out/more.txt", "w").close()
+    return [LOADED_AT, seen]
+
+for hour in (3, 9):
+    with DAG(f"at_{{hour}}", schedule=f"0 {{hour}} * * *", start_date=datetime(2024, 1, 1), catchup=False):
+        PythonOperator(task_id="work", python_callable=work)
+"""
+
+
+@pytest.mark.parametrize(("ending", "loads"), [("close", 1), ("flush", 2)])
+def test_each_run_gets_its_own_copy_of_what_the_load_wrote(bench, ending, loads):
+    runs = bench.pool.run(Check(bench.write("writing.py", WRITING.format(ending=ending)), World())).dry_runs
+
+    times, seen = zip(*(run.tasks[0].xcom["return_value"] for run in runs), strict=True)
+    assert list(seen) == [["loaded", "loaded", ["log.txt"]]] * 2
+    assert len(set(times)) == loads
+
+
+MANY_DAGS = """
+from datetime import datetime
+from airflow import DAG
+from airflow.operators.python import PythonOperator
+
+AT_LOAD = datetime.now().minute
+
+def work(minute):
+    if minute == 58:
+        assert AT_LOAD == 58, "it needs a load of its own"
+    assert minute != 59, "it always fails"
+    return AT_LOAD
+
+for minute in range(60):
+    with DAG(f"at_{minute}", schedule=f"{minute} 3 * * *", start_date=datetime(2024, 1, 1), catchup=False):
+        for name in "abc":
+            PythonOperator(task_id=name, python_callable=work, op_args=[minute])
+"""
+
+
+def test_the_many_dags_of_a_file_share_a_load_but_no_failure_comes_of_that(bench):
+    runs = bench.pool.run(Check(bench.write("many_dags.py", MANY_DAGS), World())).dry_runs
+
+    first = {run.dag_id: run.tasks[0] for run in runs}
+    assert [dag_id for dag_id, task in first.items() if task.failure] == ["at_59"]
+    for minute in range(59):
+        task = first[f"at_{minute}"]
+        assert (task.xcom["return_value"] != minute) == bool(task.caveats)
+    assert first["at_57"].caveats

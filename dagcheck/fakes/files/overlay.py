@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from io import FileIO
 from itertools import takewhile
@@ -54,6 +55,20 @@ class Overlay:
         self._host = host
         self._private: set[str] = set()  # made by `tempfile`: nobody else knows of them
         self._first_guess: tuple[Journal, str] | None = None  # an attempt, and the path that it missed
+
+    def copy_changes(self, other: Overlay) -> dict[str, str]:
+        """See `Tree.copy_changes`."""
+        self._private |= other._private
+        return self.tree.copy_changes(other.tree)
+
+    def has_open_files(self) -> bool:
+        """Whether a file that was written is still open. A closed file's number may have been used again."""
+        for descriptor, path in self.descriptors.items():
+            node = self.tree.find(self.tree.canonical(path))
+            with suppress(OSError):
+                if node and node.writable and os.path.samestat(stat_real(descriptor), stat_real(node.real)):
+                    return True
+        return False
 
     def existing(self, path: str, *, only_testing: bool = False, as_folder: bool = False) -> Node:
         name = self.tree.canonical(path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import FileIO
 from itertools import count
 from os import getcwd, listdir, stat  # bound before they are patched
@@ -117,6 +117,17 @@ class Tree:
     def remove(self, path: str) -> None:
         self._changed.pop(path, None)
         self._removed.add(path)
+
+    def copy_changes(self, other: Tree) -> dict[str, str]:
+        """Make the other tree's changes here too. Give the real path of each copy by that of its original."""
+        copies: dict[str, Node] = {}
+        for path, node in other._changed.items():
+            if node.writable and node.real not in copies:
+                copies[node.real] = self.new_node(path, is_folder=node.is_folder, like=node.real)
+            self._changed[path] = replace(copies.get(node.real, node), mode=node.mode)
+        self._removed |= other._removed
+        self.links |= other.links
+        return {real: node.real for real, node in copies.items()}
 
     def was_removed(self, path: str) -> bool:
         return bool(self._removed) and not self._removed.isdisjoint(lineage(path))
