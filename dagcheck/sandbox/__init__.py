@@ -30,6 +30,8 @@ from dagcheck.sandbox.user_code import DAGCHECK, UserCode
 
 T = TypeVar("T")
 
+ONLY_SENT = frozenset({"bash", "email", "notification", "slack", "trigger"})  # No load can read these back.
+
 
 class Journal(Struct):
     """What one load, or one attempt of a task, did and had to make up."""
@@ -63,7 +65,7 @@ class Sandbox:
         self.clock = clock
         self.started = clock.now
         self.journal = Journal()
-        self.has_effects = False  # in any of its journals
+        self.is_changed = False  # A load would now find another world than at the start.
         self.inputs = Inputs()
         self.secrets: set[str] = set()
         self.of_job: dict[object, Any] = {}  # Like `inputs`, all the sandboxes of a job share it.
@@ -109,7 +111,7 @@ class Sandbox:
         is_guessed = self.journal.has_tested_unknown
         effect = Effect(kind, summary, plain(details), next(self._sequence), self.caller(), is_guessed)
         self.journal.effects.append(effect)
-        self.has_effects = True
+        self.is_changed |= kind not in ONLY_SENT
 
     def observe(self, kind: Observed, subject: str, detail: str | None = None) -> None:
         self.journal.observations.append(Observation(kind, subject, self.caller(), detail))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from datetime import datetime
 
 from dagcheck.model.dag import WORK, Dag
@@ -66,13 +66,21 @@ def _run_and_search(
 
 
 def run_again(
-    job: Check, session: FileSession, slots: dict[str, Slot], guesses: Guesses, failing: Set[str]
+    job: Check,
+    session: FileSession,
+    slots: dict[str, Slot],
+    guesses: Guesses,
+    failing: Mapping[str, Set[str]],
 ) -> dict[str, Run]:
     """Like `dry_run`, but only to see whether these tasks still fail. That takes far less searching."""
     dry_runs = list(_dry_runs(job, session, slots))
-    for each in dry_runs:
-        if in_doubt := failing & {result.task_id for result in each.run.tasks if is_open_to_search(result)}:
-            search(session, guesses, [each], job.when, only=in_doubt)
+    in_doubt = {
+        dag.dag_id: failing[dag.dag_id] & {each.task_id for each in run.tasks if is_open_to_search(each)}
+        for dag, run, _ in dry_runs
+    }
+    search(
+        session, guesses, [each for each in dry_runs if in_doubt[each.dag.dag_id]], job.when, only=in_doubt
+    )
     return {each.dag.dag_id: each.run for each in dry_runs}
 
 

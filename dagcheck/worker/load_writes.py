@@ -28,7 +28,7 @@ class LoadWrites(NamedTuple):
         """Make the same changes in the current sandbox."""
         copy_variables(self.sandbox)
         current().copy_authors(self.sandbox, renamed=overlay().copy_changes(self.files))
-        current().has_effects = True
+        current().is_changed = True
 
 
 def _can_be_copied(effect: Effect) -> bool:

@@ -5,7 +5,7 @@ The search has a world of its own. Only its mistakes are kept: never its states,
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -35,11 +35,15 @@ class DryRun(NamedTuple):
 
 
 def search(
-    session: FileSession, guesses: Guesses, dry_runs: list[DryRun], when: When, only: Set[str] | None = None
+    session: FileSession,
+    guesses: Guesses,
+    dry_runs: list[DryRun],
+    when: When,
+    only: Mapping[str, Set[str]] | None = None,
 ) -> Reach:
     """Add the mistakes to the runs' results, and say which lines of task code the search reached.
 
-    With `only`, it runs just those tasks and all that lie upstream of them.
+    With `only`, it runs just those tasks of each DAG, and all that lie upstream of them.
     """
     chosen = [each for each in dry_runs if _can_be_searched(each)]
     if not chosen:
@@ -47,7 +51,7 @@ def search(
     session.start_over(guesses)
     with tracing(excuse) as tracer:
         for dag, run, start in chosen:
-            tracer.only_tasks = None if only is None else _with_upstream(only, dag)
+            tracer.only_tasks = None if only is None else _with_upstream(only[dag.dag_id], dag)
             # An entry of the world may not fit what a side that is never taken asks of it.
             with suppress(UsageError), session.run(dag.dag_id, run.slot, start, when) as state:
                 _take_over(RunExecutor(state).simulate(), run)

@@ -11,12 +11,10 @@ from dagcheck.fakes.secrets import world_secrets
 from dagcheck.model.errors import UsageError
 from dagcheck.model.loaded import Inputs
 from dagcheck.model.masking import secrets_in
-from dagcheck.model.run import Run
 from dagcheck.model.schedule import Slot, When
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
 from dagcheck.sandbox import Sandbox, current
-from dagcheck.schedule import select_run
 from dagcheck.standin.definition.params import Param
 from dagcheck.standin.loading.bag import Bag, LoadedDag, load
 from dagcheck.standin.loading.guessing import load_past_unknowns
@@ -68,7 +66,6 @@ class FileSession(ExitStack):
         self._guesses = Guesses()
         self._guessed_beside: dict[str, Guesses] = {}  # by file
         self._harmless_files: set[str] = set()  # Loading one has no effect, and gives the same at any time.
-        self._open_runs: dict[str, Slot] = {}  # the run, and those that it is triggering
 
     def load(self, now: datetime) -> Bag:
         if self._bag is None or not (
@@ -119,7 +116,8 @@ class FileSession(ExitStack):
     def run(
         self, dag_id: str, slot: Slot, now: datetime, when: When, history: History | None = None
     ) -> Iterator[RunState]:
-        from dagcheck.worker.awaited_runs import AwaitedRuns  # A static check starts sooner without it.
+        from dagcheck.worker.awaited_runs import AwaitedRuns  # A static check starts sooner without these.
+        from dagcheck.worker.triggered_runs import TriggeredRuns
 
         bag = self._bag if self._bag and self._is_loaded_in_each_run else self.load(now)
         with self._sandbox(now):
@@ -128,9 +126,11 @@ class FileSession(ExitStack):
             elif bag.changes_the_world:
                 self._note_secrets(bag := self.load_aside(self.file))
             loaded = _pick(bag, dag_id)
-            self._open_runs = {dag_id: slot}
             self.secrets.update(secrets_in(when.conf))
-            state = RunState(loaded, slot, when.conf, SUPERVISOR, history, self._trigger)
+            triggers = TriggeredRuns(
+                loaded, slot, self._dag_files or {}, self.load_aside, self.secrets, SUPERVISOR
+            )
+            state = RunState(loaded, slot, when.conf, SUPERVISOR, history, triggers.run)
             use_other_dags(AwaitedRuns(state, when, self._dag_files, self.beside))
             yield state
 
@@ -156,33 +156,10 @@ class FileSession(ExitStack):
 
         The load takes place in the waiting run's world, so that world must still be as it began.
         """
-        loads = current().service(_loads_aside)
-        if file in self._harmless_files and file not in loads and not current().has_effects:
+        loads = current().service(_loads_for_sensors)
+        if file in self._harmless_files and file not in loads and not current().is_changed:
             loads[file] = self.load_aside(file)
         return loads[file] if file in loads and processes.is_as_new(loads[file]) else None
-
-    def _trigger(self, dag_id: str, when: When) -> Run | None:
-        """The triggered run shares the world with the one that started it."""
-        from dagcheck.standin.runtime.executor import RunExecutor
-
-        file = self.file if self._bag and dag_id in self._bag.dags else (self._dag_files or {}).get(dag_id)
-        if file is None or dag_id in self._open_runs:
-            return None
-        bag = self.load_aside(file)
-        if dag_id not in bag.dags:
-            return None
-        loaded = bag.dags[dag_id]
-        slot = (
-            next(reversed(self._open_runs.values()))
-            if loaded.dag.is_subdag
-            else select_run(loaded.timeline, when)
-        )
-        self._open_runs[dag_id] = slot
-        self.secrets.update(secrets_in(when.conf))
-        try:
-            return RunExecutor(RunState(loaded, slot, when.conf, SUPERVISOR, None, self._trigger)).simulate()
-        finally:
-            del self._open_runs[dag_id]
 
     @contextmanager
     def _sandbox(self, now: datetime) -> Iterator[None]:
@@ -203,7 +180,7 @@ class FileSession(ExitStack):
         self._searched |= self.inputs.files
 
 
-def _loads_aside(sandbox: Sandbox) -> dict[str, Bag]:
+def _loads_for_sensors(sandbox: Sandbox) -> dict[str, Bag]:
     return {}
 
 

@@ -274,3 +274,18 @@ def test_a_tests_patch_holds_in_an_awaited_dag(project):
 
     assert dag.simulate(on="2026-03-02")["wait"].state == "failed"
     assert dag.simulate(on="2026-03-02", patch={"helper.is_ready": lambda: True})["wait"].state == "success"
+
+
+def test_a_triggered_dag_of_the_same_file_is_parsed_with_what_the_run_has_set(project):
+    source = f"""{HEAD}
+    from airflow.models import Variable
+    with DAG("next", start_date=START, schedule=None):
+        BashOperator(task_id=Variable.get("stage"), bash_command="go")
+    with DAG("first", start_date=START, schedule="0 4 * * *", catchup=False):
+        before, after = (TriggerDagRunOperator(task_id=name, trigger_dag_id="next") for name in "ab")
+        before >> task(lambda: Variable.set("stage", "new"), task_id="change")() >> after
+    """
+
+    run = project({"dags/a.py": source}).dag("first").simulate(on="2026-03-02", variables={"stage": "old"})
+
+    assert [list(each.states) for each in run.triggered] == [["old"], ["new"]]
