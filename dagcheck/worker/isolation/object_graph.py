@@ -43,6 +43,7 @@ CONSTANT_PACKAGES = frozenset(
 )
 STAND_IN = ("airflow.", "dagcheck.standin.", "dagcheck.providers.", "dagcheck.unknowns.")
 COMPUTED_ACCESS = frozenset({"eval", "exec", "getattr", "globals", "import_module", "vars", "__dict__"})
+LARGEST_LIBRARY_OBJECT = 1000  # In objects that it holds. A larger one is slow to compare after each task.
 HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 
 
@@ -53,18 +54,39 @@ class ObjectGraph:
         """`modules` are the project's own."""
         self.modules = modules
         self.lasting = current().once_in_job(_lasting_objects)
+        self._library_objects: dict[int, tuple[object, bool]] = {}  # Each says whether it shows its state.
         self._user_code = current().user_code
         self._readers: dict[type, Callable[[Any], Iterable[object]] | None] = {}
 
     def parts(self, value: Any) -> Iterable[object] | None:
         """The objects that it holds. None means that it is opaque: its state cannot be seen."""
-        kind = type(value)
+        if reader := self._reader_of(type(value)):
+            return reader(value)
+        if id(value) in self.lasting:
+            return ()
+        if id(value) not in self._library_objects:
+            self._library_objects[id(value)] = value, self._shows_its_state(value)
+        return _instance_parts(value) if self._library_objects[id(value)][1] else None
+
+    def _shows_its_state(self, root: object) -> bool:
+        """Whether a library's object is small, and keeps all its state in attributes and collections."""
+        pending, seen = [root], set[int]()
+        while pending and len(seen) <= LARGEST_LIBRARY_OBJECT:
+            kind = type(value := pending.pop())
+            if kind in SCALARS or id(value) in seen or self.is_own(value):
+                continue
+            seen.add(id(value))
+            if kind is _lru_cache_wrapper or (type(value) is FunctionType and value.__closure__):
+                return False
+            if not ((reader := self._reader_of(kind)) or _is_plain_class(kind)):
+                return False
+            pending += (reader or _instance_parts)(value)
+        return not pending
+
+    def _reader_of(self, kind: type) -> Callable[[Any], Iterable[object]] | None:
         if kind not in self._readers:
             self._readers[kind] = self._reader_for(kind)
-        reader = self._readers[kind]
-        if reader:
-            return reader(value)
-        return () if id(value) in self.lasting else None
+        return self._readers[kind]
 
     def is_own(self, value: object) -> bool:
         """Whether it is a function, a class or a module of the project's."""
@@ -176,6 +198,13 @@ def _instance_parts(instance: object) -> Iterable[object]:
 
 def _values_or_itself(value: Any) -> Iterable[object]:
     return value.values() if type(value) is dict else [value]
+
+
+def _is_plain_class(kind: type) -> bool:
+    """A class that is made for one object, as a mock's is, may hold that object's state."""
+    module = sys.modules.get(kind.__module__)
+    is_shared = type(module) is ModuleType and vars(module).get(kind.__name__) is kind
+    return is_shared and _is_written_in_python(kind) and not hasattr(kind, "__del__")
 
 
 def _is_written_in_python(kind: type) -> bool:

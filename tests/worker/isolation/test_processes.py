@@ -201,6 +201,11 @@ STATE = [
         "[shared(0)[:], shared(1)[:]]",
     ),
     ("import random; order = list(range(9))", "[order[:], random.shuffle(order)]"),
+    ("import string; text = string.Template('a')", "[text.template, setattr(text, 'template', 'b')]"),
+    ("import configparser; ini = configparser.ConfigParser()", "[ini.sections(), ini.add_section('a')]"),
+    ("import argparse; given = argparse.Namespace(n=iter([1]))", "next(given.n)"),
+    ("import requests; web = requests.Session()", "[web.headers.get('a'), web.headers.update(a='b')]"),
+    ("from unittest import mock; fake = mock.MagicMock()", "[fake(), len(fake), fake.call_count][1:]"),
     ("import threading; lock = threading.Lock()", "lock.acquire(False)"),
     ("import decimal", "[decimal.getcontext().prec, setattr(decimal.getcontext(), 'prec', 3)]"),
     ("import sys", "['/more' in sys.path, sys.path.append('/more')]"),
@@ -353,6 +358,8 @@ def test_nor_does_what_it_stores_in_the_dag_or_in_another_operators_arguments(si
     ("top", "use", "parses"),
     [
         ("import copy\nclass Row: pass", "copy.deepcopy(Row())", 1),
+        ("import string\ntext = string.Template('$a')", "text.substitute(a=1)", 1),
+        ("import click\n@click.command()\n@click.option('-n')\ndef go(n): return 1", "go.callback(1)", 1),
         ("from requests import codes", "codes.ok", 2),
     ],
 )
