@@ -45,10 +45,7 @@ def _many_dags(scratch: Path) -> Iterator[Row]:
     )
     yield limited("`check`, 2,000 TaskFlow DAGs that one file builds from a dict", many, "{:.1f} s")
     yield limited("the same, against 200", many / few, "{:.1f}x", limit=12, goal=10)
-    proof = "Reached 1 of 1 line"
-    busy = dagcheck(
-        "check --no-cache --ignore moving-start-date", workload.large(scratch, "busy_factory"), proof
-    )
+    busy = dagcheck("check --no-cache", workload.large(scratch, "busy_factory"), "Passed: 1,000 DAGs")
     measure = "`check`, 1,000 DAGs of a file that reads the clock and writes a file"
     yield limited(measure, busy.seconds(), "{:.1f} s", limit=10)
 
