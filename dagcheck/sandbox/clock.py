@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+from dagcheck.model.location import Location
+
 
 class Clock:
     def __init__(self, now: datetime, on_move: Callable[[datetime], None] = lambda now: None) -> None:
@@ -12,6 +14,7 @@ class Clock:
         self._alarm: tuple[datetime, Callable[[], BaseException]] | None = None
         self.on_sleep: Callable[[], None] = lambda: None  # may raise, to end a wait that is going nowhere
         self.looks = 0  # how often the time was read by code whose result may depend on it
+        self.read_at: set[Location | None] = set()  # the user's lines that did so outside any task
         self.now = now.astimezone(UTC)
         on_move(self.now)
 

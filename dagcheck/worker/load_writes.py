@@ -21,7 +21,8 @@ class LoadWrites(NamedTuple):
     @staticmethod
     def of(bag: Bag) -> LoadWrites | None:
         """Give None if the load that has just ended wrote nothing, or something that cannot be copied."""
-        can_be_copied = bag.changes_the_world and all(map(_can_be_copied, bag.journal.effects))
+        has_written = bag.changes_the_world or overlay().has_temporary_files
+        can_be_copied = has_written and all(map(_can_be_copied, bag.journal.effects))
         return LoadWrites(current(), overlay()) if can_be_copied and not overlay().has_open_files() else None
 
     def repeat(self) -> None:

@@ -81,7 +81,8 @@ class FileSession(ExitStack):
         """A load for each DAG's own start takes time that grows with the square of their number."""
         is_same_day = self._loaded_at is not None and self._loaded_at.toordinal() == now.toordinal()
         is_costly = len(bag.dags) > FEW_DAGS and self._tasks_loaded > MOST_TASKS_LOADED
-        if serves := self.shares_a_days_load and is_same_day and is_costly and processes.is_as_new(bag):
+        is_wanted = self.shares_a_days_load and is_same_day and is_costly
+        if serves := is_wanted and bag.time_only_sets_start_dates and processes.is_as_new(bag):
             self.shared_starts.add(now)
         return serves
 

@@ -47,6 +47,12 @@ class TriggeredRuns:
 
     def _load(self, file: str) -> Bag:
         """An earlier load serves again while the world, and what that load made, are as they were."""
-        if file not in self._loads or current().is_changed or not processes.is_as_new(self._loads[file]):
+        earlier = self._loads.get(file)
+        if (
+            not earlier
+            or current().is_changed
+            or earlier.may_differ_each_time
+            or not processes.is_as_new(earlier)
+        ):
             self._loads[file] = self._load_aside(file)
         return self._loads[file]

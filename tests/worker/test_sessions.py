@@ -96,31 +96,40 @@ def test_each_run_gets_its_own_copy_of_what_the_load_wrote(bench, ending, loads)
 
 
 MANY_DAGS = """
-from datetime import datetime
+from datetime import datetime, timedelta
 from airflow import DAG
 from airflow.operators.python import PythonOperator
 
-AT_LOAD = datetime.now().minute
+NOW = datetime.now()
+START = NOW - timedelta(days=3)
 
 def work(minute):
-    if minute == 58:
-        assert AT_LOAD == 58, "it needs a load of its own"
-    assert minute != 59, "it always fails"
-    return AT_LOAD
+    assert {condition}
 
 for minute in range(60):
-    with DAG(f"at_{minute}", schedule=f"{minute} 3 * * *", start_date=datetime(2024, 1, 1), catchup=False):
+    with DAG(f"at_{{minute}}", schedule=f"{{minute}} 3 * * *", default_args={{"start_date": START}}):
         for name in "abc":
             PythonOperator(task_id=name, python_callable=work, op_args=[minute])
 """
 
 
-def test_the_many_dags_of_a_file_share_a_load_but_no_failure_comes_of_that(bench):
-    runs = bench.pool.run(Check(bench.write("many_dags.py", MANY_DAGS), World())).dry_runs
+@pytest.mark.parametrize(("condition", "is_shared"), [("minute != 59", True), ("NOW.minute != 59", False)])
+def test_the_many_dags_of_a_file_share_a_load_only_if_no_task_can_tell(bench, condition, is_shared):
+    runs = bench.pool.run(
+        Check(bench.write("many_dags.py", MANY_DAGS.format(condition=condition)), World())
+    ).dry_runs
 
     first = {run.dag_id: run.tasks[0] for run in runs}
     assert [dag_id for dag_id, task in first.items() if task.failure] == ["at_59"]
-    for minute in range(59):
-        task = first[f"at_{minute}"]
-        assert (task.xcom["return_value"] != minute) == bool(task.caveats)
-    assert first["at_57"].caveats
+    assert (bool(first["at_58"].caveats), first["at_59"].caveats) == (is_shared, [])
+
+
+def test_a_task_finds_the_temporary_files_of_the_load_and_gets_other_names(bench):
+    above = """
+        import pathlib, tempfile
+        FOLDER = tempfile.mkdtemp()
+        pathlib.Path(FOLDER, "a.txt").write_text("loaded")
+    """
+    body = "return [pathlib.Path(FOLDER, 'a.txt').read_text(), tempfile.mkdtemp() == FOLDER]"
+
+    assert bench.value(body, above=above) == ["loaded", False]

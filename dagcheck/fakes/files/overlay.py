@@ -61,6 +61,10 @@ class Overlay:
         self._private |= other._private
         return self.tree.copy_changes(other.tree)
 
+    @property
+    def has_temporary_files(self) -> bool:
+        return bool(self._private)
+
     def has_open_files(self) -> bool:
         """Whether a file that was written is still open. A closed file's number may have been used again."""
         for descriptor, path in self.descriptors.items():

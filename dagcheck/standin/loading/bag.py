@@ -76,7 +76,8 @@ def load(file: str, supervisor: Supervisor, guesses: Guesses) -> Bag:
         return bag
     state = scope()
     state.reset()
-    before = sandbox.clock.looks, random.getstate()
+    generator = random.getstate()
+    sandbox.clock.read_at.clear()
     # As in Airflow, the name cannot hide another module, and importing the file runs it again.
     module = ModuleType(f"unusual_prefix_{crc32(file.encode()):08x}_{os.path.basename(file)[:-3]}")
     module.__file__ = file
@@ -95,7 +96,7 @@ def load(file: str, supervisor: Supervisor, guesses: Guesses) -> Bag:
             bag.recovery = _recovery(error, failure)
         else:
             _collect(bag, module, state, supervisor)
-    bag.has_used_time = before != (sandbox.clock.looks, random.getstate())
+    bag.clock_reads, bag.has_drawn = set(sandbox.clock.read_at), random.getstate() != generator
     return bag
 
 

@@ -14,13 +14,14 @@ from dagcheck.model.location import Location
 from dagcheck.model.observation import Observed
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.sandbox import Journal
-from dagcheck.source.body import last_name
+from dagcheck.source.body import last_name, text_of
 from dagcheck.source.module import Source
 from dagcheck.unknowns.guesses import Guesses
 from dagcheck.unknowns.influence import Influence
 
 # The names of the functions that tell the time end like this, as `utcnow` and `time_ns` do.
 CLOCK_READERS = ("now", "today", "days_ago", "yesterday", "tomorrow", "time_ns", "gmtime", "localtime")
+UNSEEDED = ("uuid1", "uuid4", "urandom", "token_hex", "token_urlsafe")
 SELF_MARKING = (UnknownKind.PACKAGE, UnknownKind.PYTHON)
 
 
@@ -30,7 +31,8 @@ class LoadRecord:
     journal: Journal
     guesses: Guesses = field(default_factory=Guesses)
     modules: list[ModuleType] = field(default_factory=list)  # its own, and the project's that it imported
-    has_used_time: bool = False  # It asked for the time, or for a random number, which the time seeds.
+    clock_reads: set[Location | None] = field(default_factory=set)  # the lines that asked for the time
+    has_drawn: bool = False  # It asked for a random number, which the time seeds.
     _influenced: dict[Location, bool] = field(default_factory=dict)
 
     @property
@@ -51,6 +53,23 @@ class LoadRecord:
     @property
     def changes_the_world(self) -> bool:
         return any(effect.kind != "http" for effect in self.journal.effects)
+
+    @property
+    def has_used_time(self) -> bool:
+        return bool(self.clock_reads) or self.has_drawn
+
+    @property
+    def may_differ_each_time(self) -> bool:
+        return self.has_drawn or any(Source.of(file).uses(*UNSEEDED) for file in self.sources)
+
+    @cached_property
+    def time_only_sets_start_dates(self) -> bool:
+        """Whether no task can tell at what time the file was loaded."""
+        sources = list(map(Source.of, self.sources))
+        attributes = {node.attr for source in sources for node in source.all(ast.Attribute)}
+        if self.has_drawn or "start_date" in attributes or any(e.kind == "sql" for e in self.journal.effects):
+            return False
+        return all(line and _only_sets_start_dates(line, sources) for line in self.clock_reads)
 
     @cached_property
     def reads_clock(self) -> bool:
@@ -102,3 +121,29 @@ class LoadRecord:
 def _calls_the_clock(source: Source) -> bool:
     called = {last_name(call.func) or "" for call in source.all(ast.Call)}
     return "time" in called or any(name.endswith(CLOCK_READERS) for name in called)
+
+
+def _only_sets_start_dates(line: Location, sources: list[Source]) -> bool:
+    source = Source.of(line.file)
+    reads = [
+        call for call in source.calls_at(line.line) if (last_name(call.func) or "").endswith(CLOCK_READERS)
+    ]
+    others = [each for each in sources if each is not source]
+    return bool(reads) and all(_is_a_start_date(call, source, others) for call in reads)
+
+
+def _is_a_start_date(node: ast.expr, source: Source, others: list[Source]) -> bool:
+    """Whether the value goes into nothing but `start_date`, directly or through the file's variables."""
+    match parent := source.parent(node):
+        case ast.keyword(name):
+            return name == "start_date"
+        case ast.Dict(keys, values):
+            return node in values and text_of(keys[values.index(node)]) == "start_date"
+        case ast.BinOp() | ast.Attribute():
+            return _is_a_start_date(parent, source, others)
+        case ast.Call(function) if function is node:
+            return _is_a_start_date(parent, source, others)
+        case ast.Assign([ast.Name(name)]) if not any(each.uses(name, "*") for each in others):
+            reads = source.reads_of(node)
+            return bool(reads) and all(_is_a_start_date(each, source, others) for each in reads)
+    return False

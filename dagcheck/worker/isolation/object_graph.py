@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import weakref
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import date, time, timedelta, tzinfo
@@ -78,7 +79,7 @@ class ObjectGraph:
             seen.add(id(value))
             if kind is _lru_cache_wrapper or (type(value) is FunctionType and value.__closure__):
                 return False
-            if not ((reader := self._reader_of(kind)) or _is_plain_class(kind)):
+            if not ((reader := self._reader_of(kind)) or _is_self_contained(value)):
                 return False
             pending += (reader or _instance_parts)(value)
         return not pending
@@ -200,11 +201,18 @@ def _values_or_itself(value: Any) -> Iterable[object]:
     return value.values() if type(value) is dict else [value]
 
 
-def _is_plain_class(kind: type) -> bool:
-    """A class that is made for one object, as a mock's is, may hold that object's state."""
+def _is_self_contained(instance: Any) -> bool:
+    """Its state may lie in a registry that lists it, or in a class that was made for it, as a mock's is."""
+    kind = type(instance)
     module = sys.modules.get(kind.__module__)
-    is_shared = type(module) is ModuleType and vars(module).get(kind.__name__) is kind
-    return is_shared and _is_written_in_python(kind) and not hasattr(kind, "__del__")
+    has_shared_class = type(module) is ModuleType and vars(module).get(kind.__name__) is kind
+    registries: list[Any] = [
+        each for base in kind.__mro__ for each in members(vars(base)) if type(each) in CONTAINERS
+    ]
+    is_listed = weakref.getweakrefcount(instance) or any(
+        instance is item for each in registries for item in each
+    )
+    return has_shared_class and _is_written_in_python(kind) and not (is_listed or hasattr(kind, "__del__"))
 
 
 def _is_written_in_python(kind: type) -> bool:

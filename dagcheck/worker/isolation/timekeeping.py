@@ -95,6 +95,8 @@ class _Looks:
         self._count += 1
         if asker is None or str(asker.f_globals.get("__name__")).partition(".")[0] not in BOOKKEEPERS:
             self._sandbox.clock.looks += 1
+            if self._journal.task_id is None:
+                self._sandbox.clock.read_at.add(self._sandbox.caller())
         if self._count % LOOKS_PER_SECOND == 0:
             clock = self._sandbox.clock
             clock.move_to(clock.now + timedelta(seconds=1))

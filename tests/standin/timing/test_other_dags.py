@@ -289,3 +289,18 @@ def test_a_triggered_dag_of_the_same_file_is_parsed_with_what_the_run_has_set(pr
     run = project({"dags/a.py": source}).dag("first").simulate(on="2026-03-02", variables={"stage": "old"})
 
     assert [list(each.states) for each in run.triggered] == [["old"], ["new"]]
+
+
+def test_a_triggered_dag_of_the_same_file_draws_its_own_random_id(project):
+    source = f"""{HEAD}
+    from uuid import uuid4
+    TOKEN = str(uuid4())
+    with DAG("next", start_date=START, schedule=None):
+        task(lambda dag_run: dag_run.conf["token"] == TOKEN, task_id="is_same")()
+    with DAG("first", start_date=START, schedule="0 4 * * *", catchup=False):
+        TriggerDagRunOperator(task_id="go", trigger_dag_id="next", conf={{"token": TOKEN}})
+    """
+
+    (triggered,) = project({"dags/a.py": source}).dag("first").simulate(on="2026-03-02").triggered
+
+    assert triggered["is_same"].xcom == {"return_value": False}

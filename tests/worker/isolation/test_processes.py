@@ -206,6 +206,7 @@ STATE = [
     ("import argparse; given = argparse.Namespace(n=iter([1]))", "next(given.n)"),
     ("import requests; web = requests.Session()", "[web.headers.get('a'), web.headers.update(a='b')]"),
     ("from unittest import mock; fake = mock.MagicMock()", "[fake(), len(fake), fake.call_count][1:]"),
+    ("import weakref; end = weakref.finalize(os, int)", "[end.alive, end()]"),
     ("import threading; lock = threading.Lock()", "lock.acquire(False)"),
     ("import decimal", "[decimal.getcontext().prec, setattr(decimal.getcontext(), 'prec', 3)]"),
     ("import sys", "['/more' in sys.path, sys.path.append('/more')]"),
