@@ -124,6 +124,15 @@ def test_the_many_dags_of_a_file_share_a_load_only_if_no_task_can_tell(bench, co
     assert (bool(first["at_58"].caveats), first["at_59"].caveats) == (is_shared, [])
 
 
+def test_nor_do_they_if_a_task_has_an_argument_that_is_called_start_date(bench):
+    source = MANY_DAGS.format(condition="start_date.minute != 59").replace("(minute):", "(start_date):")
+    file = bench.write("many_dags.py", source.replace("op_args=[minute]", "op_kwargs={'start_date': NOW}"))
+
+    runs = bench.pool.run(Check(file, World())).dry_runs
+
+    assert [run.dag_id for run in runs if run.tasks[0].failure] == ["at_59"]
+
+
 def test_a_task_finds_the_temporary_files_of_the_load_and_gets_other_names(bench):
     above = """
         import pathlib, tempfile

@@ -66,8 +66,8 @@ class LoadRecord:
     def time_only_sets_start_dates(self) -> bool:
         """Whether no task can tell at what time the file was loaded."""
         sources = list(map(Source.of, self.sources))
-        attributes = {node.attr for source in sources for node in source.all(ast.Attribute)}
-        if self.has_drawn or "start_date" in attributes or any(e.kind == "sql" for e in self.journal.effects):
+        has_asked_a_database = any(each.kind == "sql" for each in self.journal.effects)
+        if self.has_drawn or has_asked_a_database or any(map(_reads_a_start_date, sources)):
             return False
         return all(line and _only_sets_start_dates(line, sources) for line in self.clock_reads)
 
@@ -121,6 +121,14 @@ class LoadRecord:
 def _calls_the_clock(source: Source) -> bool:
     called = {last_name(call.func) or "" for call in source.all(ast.Call)}
     return "time" in called or any(name.endswith(CLOCK_READERS) for name in called)
+
+
+def _reads_a_start_date(source: Source) -> bool:
+    """The name may also be that of a task's own argument, as in `op_kwargs={"start_date": now()}`."""
+    keys = {key for each in source.all(ast.Dict) for key in each.keys}
+    texts = (text_of(node) or "" for node in source.all(ast.Constant) if node not in keys)
+    names = [*(node.attr for node in source.all(ast.Attribute)), *(node.arg for node in source.all(ast.arg))]
+    return "start_date" in names or any("start_date" in text for text in texts)
 
 
 def _only_sets_start_dates(line: Location, sources: list[Source]) -> bool:
