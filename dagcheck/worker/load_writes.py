@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dagcheck.fakes.files import overlay
 from dagcheck.fakes.files.overlay import Overlay
+from dagcheck.fakes.files.state import has_temporary_files
 from dagcheck.fakes.secrets import copy_variables
 from dagcheck.model.run import Effect
 from dagcheck.sandbox import Sandbox, current
@@ -21,7 +22,7 @@ class LoadWrites(NamedTuple):
     @staticmethod
     def of(bag: Bag) -> LoadWrites | None:
         """Give None if the load that has just ended wrote nothing, or something that cannot be copied."""
-        has_written = bag.changes_the_world or overlay().has_temporary_files
+        has_written = bag.changes_the_world or has_temporary_files()
         can_be_copied = has_written and all(map(_can_be_copied, bag.journal.effects))
         return LoadWrites(current(), overlay()) if can_be_copied and not overlay().has_open_files() else None
 

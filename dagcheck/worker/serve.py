@@ -9,6 +9,7 @@ from importlib import import_module
 
 from msgspec import Raw
 
+from dagcheck.fakes.imports import deferred, when_imported
 from dagcheck.fakes.sql import relay
 from dagcheck.model.encoding import encode
 from dagcheck.model.errors import UsageError
@@ -16,7 +17,7 @@ from dagcheck.model.jobs import Job
 from dagcheck.model.setup import Setup
 from dagcheck.source.module import Source
 from dagcheck.standin import importing
-from dagcheck.worker import debugger, guard, measuring, own_coverage, progress, yaml_cache
+from dagcheck.worker import debugger, guard, measuring, own_coverage, progress
 from dagcheck.worker.channel import to_host
 from dagcheck.worker.isolation import capture, lifecycle, process_settings, shared_objects, timekeeping
 from dagcheck.worker.messages import Broke, CoveredItself, Done, Ready, Start, UsageFailure
@@ -42,7 +43,7 @@ def _set_up(start: Start, scratch: str) -> str:
     capture.install()
     debugger.install(start)
     relay.ask = partial(progress.ask_host, "sql")
-    yaml_cache.install()
+    when_imported("yaml", deferred("dagcheck.worker.yaml_cache:patch"))
     importing.install(start.setup)
     import_module("dagcheck.worker.jobs")  # the stand-in's classes are built from this version's catalog
     layers = guard.install(start.setup, scratch)
@@ -79,9 +80,8 @@ def _outcome(setup: Setup, job: Job, source: Source | None) -> Done | UsageFailu
         try:
             with progress.working(job.losses):
                 answer = encode(jobs.handle(job, sandbox_for, source))
-                gc.collect(
-                    MIDDLE_GENERATION
-                )  # The next job then reuses memory that the processor has cached.
+                # The next job then reuses memory that the processor has cached.
+                gc.collect(MIDDLE_GENERATION)
         finally:
             replaced = shared_objects.replaced_names()
     except BaseException as error:

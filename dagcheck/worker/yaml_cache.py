@@ -7,17 +7,12 @@ from io import BytesIO, StringIO
 from types import ModuleType
 from typing import Any
 
-from dagcheck.fakes.imports import when_imported
 from dagcheck.sandbox import active
 
 LOADERS = ("SafeLoader", "FullLoader")
 
 
-def install() -> None:
-    when_imported("yaml", _patch)
-
-
-def _patch(yaml: ModuleType) -> None:
+def patch(yaml: ModuleType) -> None:
     load: Callable[..., Any] = yaml.load
     loaders = [getattr(yaml, name) for name in LOADERS if hasattr(yaml, name)]
     as_shipped = [_configuration_of(loader) for loader in loaders]

@@ -42,6 +42,11 @@ def working_folder() -> str | None:
     return files.tree.working_folder if files else None
 
 
+def has_temporary_files() -> bool:
+    """Like `working_folder`, this makes no overlay for a load that has touched no file."""
+    return current().has_made(_new_overlay) and overlay().has_temporary_files
+
+
 def _new_overlay(sandbox: Sandbox) -> Overlay:
     if _host:
         return Overlay(sandbox, _host)

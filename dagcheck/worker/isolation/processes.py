@@ -184,7 +184,7 @@ def parse_aside(load: Callable[[], Bag]) -> Bag:
 def without_earlier_loads() -> Iterator[None]:
     """Hide the modules, patches and variables of the job's loads, as another DAG's process lacks them."""
     with UndoStack() as undo:
-        _isolate(_Interpreter({}, patch_libraries=shared_objects.rewind_to_start), undo)
+        _hide_earlier_loads(undo)
         environment.start_over(current().world)
         yield
 
@@ -289,13 +289,17 @@ def _parsed_aside(load: Callable[[], Bag]) -> _Parse:
     sandbox.clock.move_to(sandbox.started)
     try:
         with UndoStack() as undo:
-            _isolate(_Interpreter({}, patch_libraries=shared_objects.rewind_to_start), undo)
+            _hide_earlier_loads(undo)
             bag = load()
             patches.apply_again()
             return _Parse(bag, _Interpreter())
     finally:
         sandbox.journal = journal
         sandbox.clock.move_to(now)
+
+
+def _hide_earlier_loads(undo: UndoStack) -> None:
+    _isolate(_Interpreter({}, patch_libraries=shared_objects.rewind_to_start), undo)
 
 
 def _isolate(interpreter: _Interpreter | None, undo: UndoStack) -> None:
