@@ -1,7 +1,9 @@
 """The `dagcheck` command: a thin caller of `dagcheck.project` and `dagcheck.reports`."""
 
+import atexit
 import gc
 import io
+import os
 import sys
 from contextlib import suppress
 
@@ -25,5 +27,16 @@ def main() -> None:
 
     try:
         app.main(prog_name="dagcheck", obj=launcher)
-    finally:
-        gc.freeze()  # This spares the interpreter a last collection as it exits.
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            _exit_at_once(ending.code)
+        raise
+
+
+def _exit_at_once(status: int) -> None:
+    """Python would first free every object, one by one. If the output fails, its usual exit reports that."""
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(status)

@@ -37,7 +37,6 @@ T = TypeVar("T")
 # Without one of these words, a value holds no secret but the known ones.
 CLUES = {*SENSITIVE_WORDS, *LABEL_STEMS, *SELF_EVIDENT}
 SHORTEST_CLUES = [clue.encode() for clue in CLUES if not any(part in clue for part in CLUES - {clue})]
-HARMLESS_FIELD = b'"partition_key":null'  # Nearly every run has it, and "key" is a clue.
 
 # Fields that name things. A password such as "airflow" must not rename a DAG or a path.
 IDENTIFIERS = frozenset(
@@ -66,11 +65,12 @@ def _texts_in(encoded: bytes) -> set[bytes]:
     """Give JSON's distinct texts, and what stands between them. Most of them occur many times."""
     if b'\\"' in encoded:  # Such a quote ends no text.
         encoded = encoded.replace(b"\\\\", b"\\x5c").replace(b'\\"', b"\\x22")
-    return set(encoded.replace(HARMLESS_FIELD, b"").split(b'"'))
+    return set(encoded.split(b'"'))
 
 
-def _has_clue(encoded: bytes) -> bool:
-    return any(map(encoded.lower().__contains__, SHORTEST_CLUES))
+def _with_a_clue(texts: set[bytes]) -> list[bytes]:
+    present = list(filter(b'"'.join(texts).lower().__contains__, SHORTEST_CLUES))
+    return [text for text in texts if any(map(text.lower().__contains__, present))] if present else []
 
 
 def _unescaped(encoded: bytes) -> str:
@@ -100,11 +100,16 @@ class Masker:
         """Searching the encoded value is many times faster than walking it."""
         with suppress(TypeError, ValueError, OverflowError):
             texts = _texts_in(_encoder.encode(value)) - self._harmless
-            joined = b'"'.join(texts)
-            if not _has_clue(joined) and self._search.masked(text := _unescaped(joined)) == text:
-                self._harmless |= texts
-                return False
+            if not any(map(self._marks_a_secret, map(_unescaped, _with_a_clue(texts)))):
+                joined = _unescaped(b'"'.join(texts))
+                if self._search.masked(joined) == joined:
+                    self._harmless |= texts
+                    return False
         return True
+
+    def _marks_a_secret(self, text: str) -> bool:
+        """Whether it holds a secret, or would as a key make one of its value."""
+        return is_sensitive(text) or self.text(text) != text
 
     def _mask(self, value: Any, secrecy: Secrecy) -> Any:
         if type(value) is str:

@@ -31,12 +31,16 @@ def plain(value: Any, around: tuple[object, ...] = ()) -> Any:
         return f"<function {value.__qualname__}>"
     if isinstance(value, timedelta):
         return value.total_seconds()
+    if hasattr(kind, "_dagcheck_unknown"):  # Each placeholder has a class of its own, which is slow to test.
+        return _plain_scalar(value)
     if around and (len(around) > MAX_DEPTH or any(map(is_, around, repeat(value)))):
         return "..."
     inside = (*around, value)
     if kind is not list and isinstance(value, (dict, Mapping)):
         return {
-            key if type(key) is str else str(plain(key, inside)): plain(item, inside)
+            key if type(key) is str else str(plain(key, inside)): (
+                item if type(item) is str else plain(item, inside)
+            )
             for key, item in value.items()
         }
     if isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes, bytearray, range)):

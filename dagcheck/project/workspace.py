@@ -13,7 +13,6 @@ from dagcheck.model.setup import Setup
 from dagcheck.model.versions import AirflowVersion
 from dagcheck.model.world import World
 from dagcheck.project import file_names
-from dagcheck.project.cache import CachedPool
 from dagcheck.project.finder import Finder
 from dagcheck.project.frozen import thawed
 from dagcheck.project.names import relative
@@ -44,7 +43,11 @@ class Workers(Protocol):
 
 
 def with_cache(pool: WorkerPool, configuration: Configuration) -> Workers:
-    return CachedPool(pool, configuration.cache_dir) if configuration.cache_dir else pool
+    if not configuration.cache_dir:
+        return pool
+    from dagcheck.project.cache import CachedPool  # Its cipher is slow to import.
+
+    return CachedPool(pool, configuration.cache_dir)
 
 
 class Workspace:

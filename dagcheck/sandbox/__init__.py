@@ -7,6 +7,7 @@ inherits that one's unknowns, through `wrote` and `read`.
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -30,6 +31,7 @@ from dagcheck.sandbox.user_code import DAGCHECK, UserCode
 
 T = TypeVar("T")
 
+ENGINE = os.path.join(DAGCHECK, "engine", "")
 ONLY_SENT = frozenset({"bash", "email", "notification", "slack", "trigger"})  # No load can read these back.
 
 
@@ -172,12 +174,14 @@ class Sandbox:
         """Find the innermost line of the user's code that is being executed."""
         frame: FrameType | None = sys._getframe(1)
         while frame:
-            # Reading `f_code` calls the guard's audit hook, which dagcheck's own frames can be spared.
-            if (module := frame.f_globals.get("__file__")) not in _own_modules:
-                if str(module).startswith(DAGCHECK):
-                    _own_modules.add(module)
-                elif (file := frame.f_code.co_filename) in self.user_code:
+            # Reading `f_code` calls the guard's audit hook, which the libraries' frames can be spared.
+            if (module := frame.f_globals.get("__file__")) not in _library_modules:
+                if (file := frame.f_code.co_filename) in self.user_code:
                     return Location(file, frame.f_lineno)
+                if file.startswith(ENGINE):  # It starts each attempt, so the attempt's frames end here.
+                    return None
+                if file == module:
+                    _library_modules.add(file)
             frame = frame.f_back
         return None
 
@@ -192,7 +196,7 @@ class Sandbox:
 
 
 _active: list[Sandbox] = []
-_own_modules: set[object] = set()
+_library_modules: set[str] = set()
 # The last of these hears of every use of an unknown. A tracer outlives the sandboxes of a search.
 listeners: list[Callable[[Unknown], None]] = []
 

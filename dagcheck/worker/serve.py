@@ -79,14 +79,20 @@ def _outcome(setup: Setup, job: Job, source: Source | None) -> Done | UsageFailu
     try:
         try:
             with progress.working(job.losses):
+                collections = _collections_so_far()
                 answer = encode(jobs.handle(job, sandbox_for, source))
-                # The next job then reuses memory that the processor has cached.
-                gc.collect(MIDDLE_GENERATION)
+                # After a small job, the next one can thus reuse memory that the processor has cached.
+                if _collections_so_far() == collections:
+                    gc.collect(MIDDLE_GENERATION)
         finally:
             replaced = shared_objects.replaced_names()
     except BaseException as error:
         return _error_message(error, _must_be_replaced(), [*replaced, *sorted(process_settings.irreversible)])
     return Done(Raw(answer), retiring=_must_be_replaced())
+
+
+def _collections_so_far() -> tuple[int, ...]:
+    return gc.get_count()[1:]
 
 
 def _must_be_replaced() -> bool:

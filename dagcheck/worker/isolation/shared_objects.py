@@ -8,8 +8,9 @@ import builtins
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import _lru_cache_wrapper, partial
-from operator import call, is_
+from functools import _lru_cache_wrapper
+from itertools import islice
+from operator import is_
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from dagcheck.standin import importing
 from dagcheck.worker.isolation import ownership, process_settings
 from dagcheck.worker.isolation.caches import SavedCache
 from dagcheck.worker.isolation.code_summary import CodeSummary, summary_of_code
+from dagcheck.worker.isolation.comparison import Comparison
 from dagcheck.worker.isolation.containers import (
     COLLECTIONS,
     are_equal,
@@ -128,14 +130,19 @@ class _Watch:
     def undo(self) -> None:
         if not all(finder in sys.meta_path for finder in self._finders):
             _replaced.add("sys.meta_path")
-        self.rewind({})
+        self.rewind(self.originals)
         for cached in self.caches.values():
             cached.cache_clear()
 
+    @property
+    def assigned(self) -> set[str] | None:
+        """The names of the attributes that user code may have set. None stands for all."""
+        return None if self.summary.assigns_any_name else self.summary.assigned
+
     def rewind(self, copies: Copies) -> None:
-        """Go back to these copies. An object that was first reached later goes back to its original."""
-        assigned = None if self.summary.assigns_any_name else self.summary.assigned
-        for key, (value, before) in (self.originals | copies).items():
+        """Bring these objects back to their copies."""
+        assigned = self.assigned
+        for key, (value, before) in copies.items():
             if type(value) not in COLLECTIONS:
                 was_changed = _restore_names(value, before, assigned)
             elif was_changed := not are_equal(value, before):
@@ -145,42 +152,30 @@ class _Watch:
 
 
 class _Checkpoint:
-    """Most tasks change no shared object. One comparison shows that, and the watch need not visit each."""
+    """Most tasks change no shared object. A comparison shows that, and the watch need not visit each."""
 
     def __init__(self, watch: _Watch, copies: Copies) -> None:
         self._watch, self._copies = watch, copies
-        self._extent: object = None  # of what the watch knew at the last rewind
-        self._whole: list[Any] = []  # the collections and namespaces in which anything may change
-        self._lookups: list[Callable[[], object]] = []  # for all that may change in the other namespaces
-        self._as_left: list[Any] = []
+        self._comparison: Comparison | None = None
+        self._originals_known = 0
         self._caches = {key: SavedCache(cached) for each in _watches for key, cached in each.caches.items()}
 
     def rewind(self) -> None:
+        """An object that was first reached after the checkpoint goes back to its original."""
         watch = self._watch
         for cache in self._caches.values():
             cache.restore()
         for key in watch.caches.keys() - self._caches.keys() if watch.caches else ():
             watch.caches[key].cache_clear()
-        extent = len(watch.originals), len(watch.summary.mentioned), len(watch.summary.assigned)
-        if extent != self._extent or not are_equal([self._whole, self._looked_up()], self._as_left):
-            watch.rewind(self._copies)
-            self._choose_what_to_compare()
-            self._extent, self._as_left = extent, [[each.copy() for each in self._whole], self._looked_up()]
-
-    def _choose_what_to_compare(self) -> None:
-        """Of a library's many names, only those that the code assigns to would be put back."""
-        summary = self._watch.summary
-        self._whole, self._lookups = [], []
-        for value, _ in (self._watch.originals | self._copies).values():
-            contents = contents_of(value)
-            if contents is value or summary.assigns_any_name:
-                self._whole.append(contents)
-            else:
-                names = summary.assigned & contents.keys()
-                self._lookups += contents.__len__, *(partial(contents.get, name, ABSENT) for name in names)
-
-    def _looked_up(self) -> list[object]:
-        return list(map(call, self._lookups))
+        newer = islice(reversed(watch.originals.items()), len(watch.originals) - self._originals_known)
+        unseen = {key: original for key, original in newer if key not in self._copies}
+        self._originals_known = len(watch.originals)
+        self._copies |= unseen
+        if self._comparison is None or self._comparison.names != watch.assigned:
+            self._comparison, unseen = Comparison(watch.assigned), self._copies
+        for value, before in unseen.values():
+            self._comparison.add(value, before)
+        watch.rewind({key: self._copies[key] for key in self._comparison.differing()})
 
 
 _watches: list[_Watch] = []
@@ -229,7 +224,7 @@ def checkpoint() -> Callable[[], None]:
 def rewind_to_start() -> None:
     """Take away every patch of the job's, so that another parse does not patch a library twice."""
     for watch in reversed(_watches):
-        watch.rewind({})
+        watch.rewind(watch.originals)
 
 
 def replaced_names() -> list[str]:
