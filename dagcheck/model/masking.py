@@ -82,7 +82,7 @@ class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._search = search_for(frozenset(secrets))
         self._masked_texts: dict[str, str] = {}  # The tasks of one file mostly repeat each other's.
-        self._harmless: set[bytes] = set()
+        self._harmless = {b"partition_key"}  # Every run has this field, and "key" is a clue.
 
     def text(self, text: str) -> str:
         if text not in self._masked_texts:

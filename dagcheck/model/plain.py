@@ -24,6 +24,8 @@ def plain(value: Any, around: tuple[object, ...] = ()) -> Any:
     `around` has the collections that the value lies in. One that contains itself is cut short.
     """
     kind = type(value)
+    if kind is str or value is None:
+        return value
     if kind in ALREADY_PLAIN:
         is_long = kind is int and (bits := value.bit_length()) > LONGEST_INTEGER
         return f"<an integer of {bits:,} bits>" if is_long else value
@@ -31,16 +33,14 @@ def plain(value: Any, around: tuple[object, ...] = ()) -> Any:
         return f"<function {value.__qualname__}>"
     if isinstance(value, timedelta):
         return value.total_seconds()
-    if hasattr(kind, "_dagcheck_unknown"):  # Each placeholder has a class of its own, which is slow to test.
-        return _plain_scalar(value)
+    if kind not in (dict, list) and hasattr(kind, "_dagcheck_unknown"):
+        return _plain_scalar(value)  # Each placeholder has a new class, which is slow to test for a Mapping.
     if around and (len(around) > MAX_DEPTH or any(map(is_, around, repeat(value)))):
         return "..."
     inside = (*around, value)
     if kind is not list and isinstance(value, (dict, Mapping)):
         return {
-            key if type(key) is str else str(plain(key, inside)): (
-                item if type(item) is str else plain(item, inside)
-            )
+            key if type(key) is str else str(plain(key, inside)): plain(item, inside)
             for key, item in value.items()
         }
     if isinstance(value, (list, tuple, Sequence)) and not isinstance(value, (str, bytes, bytearray, range)):

@@ -148,6 +148,10 @@ class Source:
         result: T = self._analyses[analysis]
         return result
 
+    def build_indexes(self) -> None:
+        """Build those that every check needs. That is quickest while the CPU's cache has the new tree."""
+        _ = self.plain_globals, self.words, self.imports, self._functions
+
     def release(self) -> None:
         """Drop the analyses. They refer back to this, and that cycle would keep the syntax tree alive."""
         self._analyses.clear()

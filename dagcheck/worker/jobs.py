@@ -33,12 +33,14 @@ SMALL_FILE = 30_000  # In bytes. A larger file is compiled in its job, where the
 def read_ahead(jobs: list[Job]) -> dict[str, Source]:
     """Compile the jobs' files in a row. That is a third faster, as the compiler stays in the CPU's cache."""
     sources = {}
-    for file in (job.file for job in jobs if not job.losses):
-        with holding(file):
+    for job in (job for job in jobs if not job.losses):
+        with holding(file := job.file):
             if (source := held(file)) and len(source.content) < SMALL_FILE:
                 sources[file] = source
                 with suppress(SyntaxError, ValueError, RecursionError, MemoryError):  # Its job reports it.
                     compile_ahead(source.content, file)
+                    if isinstance(job, Check):
+                        source.build_indexes()
     if len(sources) > 1:  # This moves the trees to the oldest generation, so that no collection walks them.
         gc.freeze()
         gc.unfreeze()

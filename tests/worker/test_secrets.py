@@ -283,3 +283,11 @@ def test_a_secret_that_a_run_hands_to_the_one_it_triggers_is_masked_there(write,
 @pytest.mark.parametrize("secret", ['Zq8"vL-m2P', "Zq8\\", 'Zq\\"8vL'])
 def test_a_secret_with_a_quote_or_a_backslash_is_found_among_repeated_texts(secret):
     assert Masker([secret]).value([["plain"], ["plain", f"a {secret}"]]) == [["plain"], ["plain", "a ***"]]
+
+
+def test_a_secret_is_masked_among_texts_that_only_sound_like_one():
+    harmless = {"sort_key": "day", "sql": "SELECT passenger FROM trips"}
+    masker = Masker([])
+    assert masker.value(harmless) == harmless
+    shown = masker.value([harmless, {"run": "load --password hunter22", "db_pwd": "typed"}])
+    assert shown == [harmless, {"run": "load --password ***", "db_pwd": "***"}]

@@ -23,7 +23,7 @@ from dagcheck.model.schedule import Period, ScheduleKind
 from dagcheck.project.workspace import Workers
 
 SMALLEST_PART = 1000  # task instances, which take about as long as starting a worker does
-HEAD_START = 450  # task instances, which the first worker plays while the others are starting
+HEAD_START = 300  # task instances, which the first worker plays while the others are starting
 LONG_RANGE = timedelta(days=150)  # A daily DAG of ordinary size is then divided.
 
 

@@ -61,7 +61,7 @@ def _influence(file: Evidence) -> Influence:
 def _lists_an_unknown(value: object) -> bool:
     """Whether it is an unknown, or has one as a key or as an item of a list."""
     entries = value if isinstance(value, dict | list) else [value]
-    return any(isinstance(each, str) and UNKNOWN_TEXT.search(each) for each in entries)
+    return bool(UNKNOWN_TEXT.search(" ".join([each for each in entries if isinstance(each, str)])))
 
 
 def _writes_out(owner: Dag | Task, names: Collection[str]) -> bool:

@@ -7,7 +7,9 @@ import os
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
 from io import BytesIO, StringIO
+from itertools import takewhile
 from types import MethodType
 from typing import Any
 
@@ -99,8 +101,9 @@ def type_mismatch(file: Evidence) -> Iterator[Finding]:
 
 def _refused_operations(source: Source) -> Iterator[Defect]:
     for node, operation, operands, keywords in _operations(source):
-        kinds = [_kind_of(source, each) for each in (*operands, *(each.value for each in keywords))]
-        if not kinds or not all(kind in SAMPLES for kind in kinds):
+        parts = [*operands, *(each.value for each in keywords)]
+        kinds = list(takewhile(SAMPLES.__contains__, map(partial(_kind_of, source), parts)))
+        if not kinds or len(kinds) < len(parts):
             continue
         values = [SAMPLES[kind]() for kind in kinds]
         named = {str(each.arg): value for each, value in zip(keywords, values[len(operands) :], strict=True)}

@@ -219,7 +219,8 @@ class BaseOperator(TaskSettings, TaskNode, Templater, LoggingMixin, metaclass=AB
         """Give a copy for one attempt. Rendering sets its fields, and that must add no dependencies."""
         copy = object.__new__(type(self))
         origin = self.dagcheck_origin
-        copy.__dict__.update(self.__dict__, dagcheck_origin=Origin(origin.location, origin.arguments, {}))
+        state = self.__dict__ | {"dagcheck_origin": Origin(origin.location, origin.arguments, {})}
+        object.__setattr__(copy, "__dict__", state)
         return copy
 
     def pre_execute(self, context: Context) -> None:

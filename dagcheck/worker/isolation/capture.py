@@ -3,9 +3,7 @@
 import io
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from dagcheck.model.regex import regex
 from dagcheck.sandbox import current
@@ -18,8 +16,8 @@ TERMINAL_CODE = regex(r"\x1b\[[0-?]*[ -/]*[@-~]")
 class Output:
     """Keeps the beginning and the end, which is where the cause of a failure usually is."""
 
-    def __init__(self, limit: int) -> None:
-        self._half = limit // 2
+    def __init__(self) -> None:
+        self._half = current().setup.limits.output_kb * 1024 // 2
         self._head = b""
         self._tail = bytearray()
         self._size = 0
@@ -86,17 +84,17 @@ def install() -> None:
     logging.basicConfig(stream=_stream, level=logging.INFO, format=LOG_FORMAT)
 
 
-@contextmanager
-def captured() -> Iterator[Output]:
-    """What is printed or logged inside the block, as the result's `text` once the block has ended."""
-    output = Output(current().setup.limits.output_kb * 1024)
-    streams = sys.stdin, sys.stdout, sys.stderr
-    sys.stdin, sys.stdout, sys.stderr = _no_input, _stream, _stream
-    _stream.flush()
-    _outputs.append(output)
-    try:
-        yield output
-    finally:
+class captured(Output):
+    """What is printed or logged inside the block, as its `text` once the block has ended."""
+
+    def __enter__(self) -> Self:
+        self._streams = sys.stdin, sys.stdout, sys.stderr
+        sys.stdin, sys.stdout, sys.stderr = _no_input, _stream, _stream
+        _stream.flush()
+        _outputs.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
         _stream.flush()
         _outputs.pop()
-        sys.stdin, sys.stdout, sys.stderr = streams
+        sys.stdin, sys.stdout, sys.stderr = self._streams
