@@ -86,7 +86,7 @@ class Settings(Struct, frozen=True, rename="kebab"):
     baseline: str | None = None
     fail_on: Severity = Severity.ERROR
     strict: bool = False
-    stand_in: bool = False
+    stand_in: bool | None = None
     exclude: list[str] = []
     cache_dir: str | None = None
 

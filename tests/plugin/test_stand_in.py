@@ -65,6 +65,15 @@ def test_the_check_implies_it_where_there_is_no_airflow(run):
     run(PROJECT, "--dagcheck").assert_outcomes(passed=3)
 
 
+def test_the_setting_can_keep_the_check_from_serving_it(run):
+    files = {
+        "pyproject.toml": PROJECT["pyproject.toml"] + "stand-in = false\n",
+        "dags/orders.py": DAG,
+        "test_own.py": "import pytest\ndef test_real(): pytest.importorskip('airflow')",
+    }
+    run(files, "--dagcheck").assert_outcomes(passed=2, skipped=1)
+
+
 def test_an_installed_airflow_gives_way_only_to_the_flag(run, monkeypatch, tmp_path):
     installed = {
         "site-packages/airflow/__init__.py": "__version__ = 'installed'",

@@ -39,11 +39,12 @@ def activate(config: pytest.Config) -> None:
     paths = [path for path in named if os.path.exists(path)] or [here]
     configuration = cache(partial(configure, paths, **project_options(options)))
     try:
-        if options.dagcheck_stand_in or find_layout(paths, {}).settings.stand_in:
+        is_wanted = options.dagcheck_stand_in or find_layout(paths, {}).settings.stand_in
+        if is_wanted:
             chosen = configuration()
             header = f"dagcheck: stand-in for Airflow {chosen.setup.airflow} ({chosen.version_source})"
             config.pluginmanager.register(StandIn(config, configuration, [header]))
-        elif (options.dagcheck or options.dagcheck_static) and not _has_airflow():
+        elif is_wanted is None and (options.dagcheck or options.dagcheck_static) and not _has_airflow():
             config.pluginmanager.register(StandIn(config, configuration, []))
     except UsageError as error:
         # `pytest.exit` works only once the session has begun, and a `conftest.py` would fail before that.
