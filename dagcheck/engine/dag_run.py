@@ -11,7 +11,7 @@ from dagcheck.engine.admission import Admission
 from dagcheck.engine.bdd import TRUE
 from dagcheck.engine.blockers import Blocker, is_left_out
 from dagcheck.engine.board import Board, Entry
-from dagcheck.engine.contract import FOR_EVER, Attempt, AttemptResult, Ending, Fate
+from dagcheck.engine.contract import FOR_EVER, Attempt, AttemptResult, Ending, Fate, Simulation
 from dagcheck.engine.dependencies import Decision
 from dagcheck.engine.mapping import Expansions, literal_count
 from dagcheck.engine.plan import Plan
@@ -74,6 +74,14 @@ class DagRun(ABC):
     @property
     def has_steered(self) -> bool:
         return self._skipping.has_steered
+
+    def close(self) -> Simulation:
+        """Return how the run has ended, or where it is stuck."""
+        for entry in self.board.all_entries():
+            if entry.state is WAIT and not entry.reason:
+                entry.reason = self._admission.dependencies.why_stuck(entry)
+        fates = {entry.instance: fate_of(entry) for entry in self.board.all_entries()}
+        return Simulation(self.state, self.reason, self.now, fates, [])
 
     @abstractmethod
     def _admit(self, entry: Entry) -> None:
@@ -150,11 +158,6 @@ class DagRun(ABC):
         """Set the run's state, once none of its instances can do anything more."""
         blocked = frozenset(self._inputs.blockers)
         self.state, self.reason = run_state(self._plan, self.board, self._undecided, blocked)
-
-    def _explain_stuck_instances(self) -> None:
-        for entry in self.board.all_entries():
-            if entry.state is WAIT and not entry.reason:
-                entry.reason = self._admission.dependencies.why_stuck(entry)
 
     def _time_out(self, deadline: datetime, overdue: Iterable[Entry]) -> None:
         conditions = list(map(run_condition, overdue))

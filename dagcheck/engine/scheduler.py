@@ -46,7 +46,6 @@ class Scheduler(DagRun):
             self._decide_run_state()
         if deadline and self.state is State.RUNNING:
             self._time_out(deadline, (entry for *_, entry in self._due if entry.state is WAIT))
-        self._explain_stuck_instances()
 
     def _evaluate_undecided(self, deadline: datetime | None) -> None:
         """Decide the undecided instances that still wait, because a task above them never ends."""

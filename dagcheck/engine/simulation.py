@@ -34,8 +34,7 @@ def simulate(
     )
     recording = Recording(executor)
     main = play(inputs, recording, Order.WAVES)
-    fates = {entry.instance: fate_of(entry) for entry in main.board.all_entries()}
-    simulation = Simulation(main.state, main.reason, main.now, fates, [])
+    simulation = main.close()
     if races.is_possible(inputs.plan, main):
         plays = [main, play(inputs, recording, Order.FIRST), play(inputs, recording, Order.LAST)]
         found = races.between(inputs.plan, plays)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dagcheck.engine import races
 from dagcheck.engine.board import Board, Entry
 from dagcheck.engine.contract import AttemptResult, Awaited, Ending, Executor, Simulation
-from dagcheck.engine.dag_run import DagRun, RunInputs, fate_of
+from dagcheck.engine.dag_run import DagRun, RunInputs
 from dagcheck.engine.deployment.agenda import HORIZON, Event
 from dagcheck.engine.deployment.slots import Request
 from dagcheck.engine.recording import InstantReplay, Recording
@@ -77,9 +77,7 @@ class LiveRun(DagRun):
         else:
             for job in list(self._active.values()):
                 self._retire(job)
-        self._explain_stuck_instances()
-        fates = {entry.instance: fate_of(entry) for entry in self.board.all_entries()}
-        simulation = Simulation(self.state, self.reason, self.now, fates, [])
+        simulation = super().close()
         if not (self.timed_out or self._active) and races.is_possible(self._plan, self):
             self._leave_races_open(simulation)
         return simulation
