@@ -24,7 +24,7 @@ WRITTEN_FOR = AirflowVersion(3, 3)  # each table was first written from the sour
 
 
 class Table(NamedTuple):
-    name: str  # as in `standin.versions.CLASS_PATHS[DagRun]`
+    name: str  # as in `standin.versions.CLASS_PATHS[TaskGroup]`
     rows: frozenset[str]
 
 

@@ -58,6 +58,15 @@ class ByVersion(dict[AirflowVersion, T]):
 # What both the stand-in and the rules go by. Each package keeps its other facts in its own `versions.py`.
 DAG_PATH = ByVersion({"1.10": "airflow.models.DAG", "3.0": "airflow.sdk.DAG"})
 BASE_OPERATOR_PATH = ByVersion({"1.10": "airflow.models.BaseOperator", "3.0": "airflow.sdk.BaseOperator"})
+TASK_INSTANCE_PATH = ByVersion(
+    {
+        "1.10": "airflow.models.TaskInstance",
+        "3.0": "airflow.sdk.execution_time.task_runner.RuntimeTaskInstance",
+    }
+)
+DAG_RUN_PATH = ByVersion(
+    {"1.10": "airflow.models.DagRun", "3.0": "airflow.sdk.api.datamodels._generated.DagRun"}
+)
 FORGIVES_ONE_TEMPLATE_FIELD = ByVersion({"1.10": False, "2.3": True})
 PASSES_CONTEXT_UNASKED = ByVersion({"1.10": False, "2.0": True})
 BRANCH_ACCEPTS_NONE = ByVersion({"1.10": False, "2.3": True})

@@ -23,13 +23,4 @@ PUSHES_ONLY_IF_ASKED = ByVersion(
         "2.0": frozenset({"KubernetesPodOperator"}),
     }
 )
-TASK_INSTANCE_PATH = ByVersion(
-    {
-        "1.10": "airflow.models.TaskInstance",
-        "3.0": "airflow.sdk.execution_time.task_runner.RuntimeTaskInstance",
-    }
-)
-DAG_RUN_PATH = ByVersion(
-    {"1.10": "airflow.models.DagRun", "3.0": "airflow.sdk.api.datamodels._generated.DagRun"}
-)
 CONNECTION_PATH = ByVersion({"1.10": "airflow.models.Connection", "3.0": "airflow.sdk.Connection"})

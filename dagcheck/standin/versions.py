@@ -2,7 +2,7 @@
 
 from types import UnionType
 
-from dagcheck.model.versions import BASE_OPERATOR_PATH, DAG_PATH, ByVersion
+from dagcheck.model.versions import BASE_OPERATOR_PATH, DAG_PATH, DAG_RUN_PATH, TASK_INSTANCE_PATH, ByVersion
 
 # Where the catalog describes the classes that are written by hand
 CLASS_PATHS = {
@@ -18,15 +18,8 @@ CLASS_PATHS = {
     "TaskGroup": ByVersion({"1.10": "airflow.utils.task_group.TaskGroup", "3.0": "airflow.sdk.TaskGroup"}),
     "Asset": ByVersion({"1.10": "airflow.datasets.Dataset", "3.0": "airflow.sdk.Asset"}),
     "Connection": ByVersion({"1.10": "airflow.models.Connection"}),
-    "DagRun": ByVersion(
-        {"1.10": "airflow.models.DagRun", "3.0": "airflow.sdk.api.datamodels._generated.DagRun"}
-    ),
-    "TaskInstance": ByVersion(
-        {
-            "1.10": "airflow.models.TaskInstance",
-            "3.0": "airflow.sdk.execution_time.task_runner.RuntimeTaskInstance",
-        }
-    ),
+    "DagRun": DAG_RUN_PATH,
+    "TaskInstance": TASK_INSTANCE_PATH,
 }
 
 # Defining DAGs

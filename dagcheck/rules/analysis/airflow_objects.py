@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from dagcheck.model.versions import BASE_OPERATOR_PATH
+from dagcheck.model.versions import BASE_OPERATOR_PATH, DAG_RUN_PATH, TASK_INSTANCE_PATH
 from dagcheck.rules import versions
 from dagcheck.rules.analysis.idioms import is_a_parameter
 from dagcheck.rules.analysis.modules import Modules, class_of_self
@@ -14,9 +14,9 @@ from dagcheck.source.module import Source
 
 # The class of each object, by its key in the context or by the method or role that identifies it.
 CLASS_PATHS = {
-    "ti": versions.TASK_INSTANCE_PATH,
-    "task_instance": versions.TASK_INSTANCE_PATH,
-    "dag_run": versions.DAG_RUN_PATH,
+    "ti": TASK_INSTANCE_PATH,
+    "task_instance": TASK_INSTANCE_PATH,
+    "dag_run": DAG_RUN_PATH,
     "get_connection": versions.CONNECTION_PATH,
     "operator": BASE_OPERATOR_PATH,
 }
