@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from dagcheck.model.unknown import UnknownKind
 from dagcheck.standin.definition.signatures import has_member, parameters
+from dagcheck.standin.versions import CLASS_PATHS
 from dagcheck.unknowns.placeholder import made_up
 
 
 class PartlyModelled:
-    dagcheck_stands_for: ClassVar[str]  # a key of `versions.CLASS_PATHS`
+    dagcheck_stands_for: ClassVar[str]  # Unless it is a key of `CLASS_PATHS`, any public member may be real.
 
     def dagcheck_unmodelled(self, name: str) -> Any:
         """Give an unknown for a member that the real class has. Any other name is the user's mistake."""
         real = self.dagcheck_stands_for
-        if name.startswith(("_", "dagcheck")) or not has_member(real, name):
+        if name.startswith(("_", "dagcheck")) or (real in CLASS_PATHS and not has_member(real, name)):
             raise AttributeError(
                 f"{type(self).__name__!r} object has no attribute {name!r}", name=name, obj=self
             )

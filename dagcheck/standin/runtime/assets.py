@@ -15,6 +15,7 @@ from dagcheck.model.plain import plain
 from dagcheck.model.schedule import RunType, Slot
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.sandbox import current
+from dagcheck.standin.definition.partly_modelled import PartlyModelled
 from dagcheck.standin.runtime.other_dags import other_dags
 from dagcheck.standin.timing import versions
 from dagcheck.standin.timing.timezone import parse
@@ -40,23 +41,18 @@ def unknown_once_used(name: str) -> Placeholder:
     return Placeholder(Unknown(UnknownKind.UNMODELLED, name))
 
 
-class _PartlyKnown:
-    """Airflow reads these objects from its database. Whatever else they have there is unknown here."""
+class SourceRun(PartlyModelled):
+    dagcheck_stands_for = "SourceRun"
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith(("_", "dagcheck")):
-            raise AttributeError(name)
-        return made_up(UnknownKind.UNMODELLED, f"{type(self).__name__}.{name}")
-
-
-class SourceRun(_PartlyKnown):
     def __init__(self, dag_id: str, run_id: str, slot: Slot) -> None:
         self.dag_id, self.run_id = dag_id, run_id
         self.logical_date = self.execution_date = slot.logical_date
         self.data_interval_start, self.data_interval_end = slot.data_interval_start, slot.data_interval_end
 
 
-class AssetEvent(_PartlyKnown):
+class AssetEvent(PartlyModelled):
+    dagcheck_stands_for = "AssetEvent"
+
     def __init__(self, asset: Any, extra: dict[str, Any] | None, ti: Any) -> None:
         """`extra` is None if the task may have set it to anything."""
         self.asset = self.dataset = asset
