@@ -21,13 +21,14 @@ def simulate(
     logical_date: datetime | None,
     previous: Mapping[Instance, State] | None = None,
     *,
-    in_pairs: bool = True,
+    suspect: str | None = None,
 ) -> Simulation:
     """Play one run. Without the `previous` run's states, earlier runs are taken to have succeeded.
 
     Where the order of tasks may matter, the run is played again in the other orders. A state that differs
     between them is unknown. One that differs only in another order, or if tasks took other times, stands,
-    and is listed as a race too. `in_pairs` also tries the many orders that move two tasks at once.
+    and is listed as a race too. A caller that only asks whether a `suspect` races is spared the many orders
+    that move two tasks at once, and all further orders once the answer is yes.
     """
     inputs = RunInputs(
         Plan.of(dag), started.astimezone(UTC), logical_date, blockers(dag, logical_date, previous or {})
@@ -39,8 +40,8 @@ def simulate(
         plays = [main, play(inputs, recording, Order.FIRST), play(inputs, recording, Order.LAST)]
         found = races.between(inputs.plan, plays)
         _leave_open(simulation, found, plays)
-        if not main.timed_out:
-            found = races.in_any_order(inputs, recording, main, in_pairs) | found
+        if not (main.timed_out or any(node.task_id == suspect for node in found)):
+            found = races.in_any_order(inputs, recording, main, in_pairs=suspect is None) | found
             simulation.may_have_more_races = races.may_have_more(inputs.plan, main, found)
         simulation.races = [found[node] for node in inputs.plan.nodes.values() if node in found]
     return simulation

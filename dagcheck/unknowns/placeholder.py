@@ -97,6 +97,13 @@ def _items_expected(frame: FrameType) -> int:
     return max(argument, 1) if operation in ("UNPACK_SEQUENCE", "UNPACK_EX") else 1
 
 
+def _ends_a_loop(frame: FrameType) -> bool:
+    """Count a test of a placeholder, and say whether it has been made so often that it must now turn."""
+    tested = current().service(_conditions_tested)
+    tested[frame.f_code, frame.f_lasti] += 1
+    return tested[frame.f_code, frame.f_lasti] % LONGEST_LOOP == 0
+
+
 def _conditions_tested(sandbox: Sandbox) -> Counter[tuple[CodeType, int]]:
     return Counter()
 
@@ -259,18 +266,14 @@ class Placeholder:
 
     def __bool__(self) -> bool:
         frame = _steers(self._dagcheck_unknown)
-        if (sandbox := active()) is None:
-            return True
-        tested = sandbox.service(_conditions_tested)
-        tested[frame.f_code, frame.f_lasti] += 1
-        return (
-            frame.f_code.co_filename not in sandbox.user_code
-            or tested[frame.f_code, frame.f_lasti] % LONGEST_LOOP > 0
-        )
+        sandbox = active()
+        return not (sandbox and frame.f_code.co_filename in sandbox.user_code and _ends_a_loop(frame))
 
     def __eq__(self, other: object) -> bool:
-        _steers(self._dagcheck_unknown)
-        return self is other
+        """An empty text marks the end of a stream, as in `iter(stream.readline, b"")`."""
+        frame = _steers(self._dagcheck_unknown)
+        is_end_of_stream = type(other) in (str, bytes) and not other
+        return self is other or bool(is_end_of_stream and active() and _ends_a_loop(frame))
 
     def __contains__(self, item: object) -> bool:
         _steers(self._dagcheck_unknown)

@@ -158,7 +158,7 @@ class Exploration:
                 if next(plays, None) is None:
                     self.cut_short = True
                     return list(found.values())
-                races, witness = self._replay(survey, assignment)
+                races, witness = self._replay(survey, assignment, task_id)
                 # The contested task may always end up skipped, and only those below it have seen otherwise.
                 concerned = graph.below[task_id] | graph.bit[task_id]
                 if race := next((race for race in races if graph.bit[race.task_id] & concerned), None):
@@ -166,10 +166,12 @@ class Exploration:
                     break
         return list(found.values())
 
-    def _replay(self, survey: Survey, assignment: Mapping[Hashable, int]) -> tuple[list[Race], Witness]:
+    def _replay(
+        self, survey: Survey, assignment: Mapping[Hashable, int], suspect: str
+    ) -> tuple[list[Race], Witness]:
         """Play one example. Its witness pins every choice, because any of them may shift the order."""
         taken = {other: options[0] for other, options in self._options.items()} | survey.options_taken(
             assignment
         )
-        races = simulate(self._plan.dag, ScriptedExecutor(taken), ANY_TIME, None, in_pairs=False).races
+        races = simulate(self._plan.dag, ScriptedExecutor(taken), ANY_TIME, None, suspect=suspect).races
         return races, as_witness(taken)
