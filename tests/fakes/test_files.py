@@ -12,7 +12,6 @@ def read(path):
 
 def operate(root, steps):
     """Apply each step under `root`, and give every outcome and the tree that is left."""
-    import glob
     import os
     import shutil
     from pathlib import Path
@@ -36,6 +35,8 @@ def operate(root, steps):
         "copytree": lambda a, b: b.startswith(a) or bool(shutil.copytree(a, b)),
         "list": lambda a, b: sorted(os.listdir(a)),
         "glob": lambda a, b: sorted(path.name for path in Path(a).rglob("*")),
+        "link": lambda a, b: os.symlink(os.path.relpath(a, os.path.dirname(b)), b),
+        "readlink": lambda a, b: os.readlink(a),
         "size": lambda a, b: os.path.isfile(a) and os.path.getsize(a),
     }
     outcomes = []
@@ -44,8 +45,12 @@ def operate(root, steps):
             outcomes.append(operations[name](f"{root}/{a}", f"{root}/{b}"))
         except OSError:
             outcomes.append("error")
-    left = glob.glob("**", root_dir=root, recursive=True)
-    return [outcomes, {path: Path(root, path).is_dir() or Path(root, path).read_text() for path in left}]
+    left = {}
+    for folder, folders, files in os.walk(root):
+        for path in (Path(folder, name) for name in folders + files):
+            content = os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_text()
+            left[str(path.relative_to(root))] = content
+    return [outcomes, left]
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -60,6 +65,17 @@ def test_the_overlay_behaves_as_a_real_folder_does(guarded, tmp_path, seed):
     files = {"/opt/airflow/data/sub/given.txt": {"text": "given"}}
     faked = guarded.certain(operate, "/opt/airflow/data", steps, files=files, **COMPLETE)
     assert faked.value == operate(str(tmp_path), steps)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_links_behave_as_real_ones_do(guarded, tmp_path, seed):
+    names = "link link link readlink write append read create remove mkdir rmdir rmtree rename copy list size"
+    paths = ["a", "b", "c", "a/a", "a/b", "b/a", "c/b"]
+    choose = random.Random(seed).choice
+    steps = [(choose(names.split()), choose(paths), choose(paths)) for _ in range(60)]
+    faked = guarded.certain(operate, "/srv/in/here", steps, files={"/srv/in/here/": {}}, **COMPLETE)
+    (root := tmp_path / "in/here").mkdir(parents=True)
+    assert faked.value == operate(str(root), steps)
 
 
 def swap_links(root):
@@ -84,6 +100,35 @@ def swap_links(root):
 def test_a_rename_moves_or_replaces_a_link_and_not_its_target(guarded, tmp_path):
     faked = guarded.certain(swap_links, "/srv", files={"/srv/": {}})
     assert faked.value == swap_links(tmp_path) == ["b", ["a", "a", "new"], ["a", "c", "latest"]]
+
+
+def follow_links(root):
+    import errno
+    import os
+    from pathlib import Path
+
+    os.makedirs(f"{root}/releases/b")
+    links = {"newest": "latest", "latest": "releases/b", "releases/b/own": "name", "loop": "loop"}
+    for path, target in links.items():
+        os.symlink(target, f"{root}/{path}")
+    Path(root, "newest/own").write_text("through three links")
+    found = [Path(root, "releases/b/name").read_text(), os.readlink(f"{root}/newest")]
+    found += [os.listdir(f"{root}/newest/.."), os.path.relpath(os.path.realpath(f"{root}/newest/own"), root)]
+    os.rename(f"{root}/releases/b", f"{root}/releases/c")
+    os.remove(f"{root}/latest")
+    os.symlink("releases/c", f"{root}/latest")
+    found.append(Path(root, "newest/own").read_text())
+    try:
+        Path(root, "loop").read_text()
+    except OSError as error:
+        found.append(errno.errorcode[error.errno])
+    return found
+
+
+def test_a_link_is_resolved_each_time_it_is_used(guarded, tmp_path):
+    expected = ["through three links", "latest", ["b"], "releases/b/name", "through three links", "ELOOP"]
+    faked = guarded.certain(follow_links, "/srv", files={"/srv/": {}}, **COMPLETE)
+    assert faked.value == follow_links(tmp_path) == expected
 
 
 def test_a_run_leaves_nothing_for_the_next(guarded):

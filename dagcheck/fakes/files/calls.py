@@ -144,7 +144,7 @@ def statvfs(files: Overlay, path: Path) -> Any:
 def chdir(files: Overlay, path: Path) -> None:
     name = path_text(files, path)
     node = files.folder(name)
-    files.tree.working_folder = files.tree.absolute(name)
+    files.tree.working_folder = files.tree.without_links(name)
     chdir_real(node.real)  # for imports and native code
 
 

@@ -109,7 +109,7 @@ class Overlay:
         return node is not None and not node.is_folder
 
     def stat(self, path: str, *, follow: bool = True) -> os.stat_result:
-        if not follow and self.tree.canonical(path, follow=False) in self.tree.links:
+        if not follow and self._is_link(path):
             return _stat_with(stat_real(self.tree.scratch()), S_IFLNK | 0o777, None)
         node = self.existing(path, only_testing=True)
         status = stat_real(node.real, follow_symlinks=follow or node.real != self.tree.absolute(path))
@@ -152,11 +152,13 @@ class Overlay:
 
     def for_writing(self, path: str, flags: int) -> Node:
         """Give the run's own copy of the file, and make it first if there is none."""
+        if flags & os.O_EXCL and self._is_link(path):
+            raise failure(errno.EEXIST, path)
         name = self.tree.canonical(path)
         node = self.tree.find(name) if path and flags & os.O_CREAT else self.existing(path)
         if node is None:
             self._refuse_as_folder(path, errno.EISDIR)
-            self._prepare_for(path)
+            self._prepare_for(path, follow=True)
         elif flags & os.O_EXCL:
             raise failure(errno.EEXIST, path)
         elif node.is_folder:
@@ -174,8 +176,8 @@ class Overlay:
         return self.tree.put(name, node)
 
     def mkdir(self, path: str) -> None:
-        name = self.tree.canonical(path)
         self._require_free(path)
+        name = self.tree.canonical(path)
         self.tree.put(name, self.tree.new_node(name, is_folder=True))
         for spelling in (path, os.path.join(path, "")):  # whether it was there before no longer matters
             self._sandbox.journal.unknowns.pop((UnknownKind.FILE, self._shown(spelling)), None)
@@ -186,11 +188,13 @@ class Overlay:
         if not self.tree.links.pop(self.tree.canonical(path, follow=False), None):
             if self.existing(path).is_folder:
                 raise failure(errno.EISDIR, path)
-            self._require_writable_folder(path)
+            self._require_writable(os.path.dirname(self.tree.without_links(path)), path)
             self.tree.remove(self.tree.canonical(path))
         self._record("remove", path)
 
     def rmdir(self, path: str) -> None:
+        if self._is_link(path):
+            raise failure(errno.ENOTDIR, path)
         self.folder(path)
         if self.tree.names(self.tree.canonical(path)):
             raise failure(errno.ENOTEMPTY, path)
@@ -222,8 +226,7 @@ class Overlay:
 
     def symlink(self, target: str, path: str) -> None:
         self._require_free(path)
-        folder = os.path.dirname(self.tree.absolute(path))
-        self.tree.links[self.tree.canonical(path)] = self.tree.canonical(os.path.join(folder, target))
+        self.tree.links[self.tree.canonical(path)] = target
         self._record("link", path, to=target)
 
     def link(self, target: str, path: str) -> None:
@@ -261,12 +264,14 @@ class Overlay:
                 self._move(os.path.join(old, name), os.path.join(new, name))
             self.tree.remove(old)
 
+    def _is_link(self, path: str) -> bool:
+        return self.tree.canonical(path, follow=False) in self.tree.links
+
     def _require_free(self, path: str) -> None:
         """See that a new folder or link can have this path."""
         if not path:
             raise failure(errno.ENOENT, path)
-        name = self.tree.canonical(path, follow=False)
-        if name in self.tree.links or self.tree.find(name):
+        if self._is_link(path) or self.tree.find(self.tree.canonical(path)):
             raise failure(errno.EEXIST, path)
         self._prepare_for(path)
 
@@ -276,20 +281,20 @@ class Overlay:
             self._mark_missing(path)
             raise failure(code, path)
 
-    def _prepare_for(self, path: str) -> None:
+    def _prepare_for(self, path: str, *, follow: bool = False) -> None:
         """See that a new file's folder exists."""
-        folder = os.path.dirname(self.tree.absolute(path))
-        if self._is_below_a_file(self.tree.canonical(path)):
+        folder = os.path.dirname(self.tree.without_links(path, follow=follow))
+        name = self.tree.canonical(path, follow=follow)
+        if self._is_below_a_file(name):
             raise failure(errno.ENOTDIR, path)
         if not self.tree.find(self.tree.canonical(folder)):
             self._assume_folder(folder, path)
-        self._require_writable_folder(path)
+        self._require_writable(folder, path)
         if not caller.is_user(self._sandbox):
-            self._private.add(self.tree.canonical(path))
+            self._private.add(name)
 
-    def _require_writable_folder(self, path: str) -> None:
-        folder = self.tree.canonical(os.path.dirname(self.tree.absolute(path)))
-        _require(os.W_OK | os.X_OK, self.tree.find(folder), path)
+    def _require_writable(self, folder: str, path: str) -> None:
+        _require(os.W_OK | os.X_OK, self.tree.find(self.tree.canonical(folder)), path)
 
     def _assume_folder(self, folder: str, path: str) -> None:
         """Take a missing folder to exist, if the world may only have left it out."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from dagcheck.model.world import File
 from dagcheck.sandbox import Sandbox
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 
+MOST_LINKS_FOLLOWED = 40  # as in Linux
 _serial = count()
 
 
@@ -42,7 +44,7 @@ class Tree:
         self._host = host
         self._scratch: str | None = None
         self.working_folder: str | None = None
-        self.links: dict[str, str] = {}
+        self.links: dict[str, str] = {}  # Each has its target as it was written.
         self._mounts = {os.path.abspath(path): folder for path, folder in sandbox.world.mounts.items()}
         listed = {
             os.path.expanduser(path): file for path, file in sandbox.world.files.items() if "://" not in path
@@ -63,15 +65,24 @@ class Tree:
 
     def canonical(self, path: str, *, follow: bool = True) -> str:
         """Resolve mounts and links, so that each file has one name."""
-        path = self.absolute(path)
-        for above in lineage(path):
-            if above in self.links and (follow or above != path):
-                return self.links[above] + path[len(above) :]
-            if above in self._host.zones:
-                break
-            if above in self._mounts:
-                return self.canonical(self._mounts[above] + path[len(above) :], follow=follow)
-        return path
+        return self._unmounted(self.without_links(path, follow=follow))
+
+    def without_links(self, path: str, *, follow: bool = True) -> str:
+        """Follow the run's links in a path as spelt. Without `follow`, the last part may stay a link."""
+        if not self.links:
+            return self.absolute(path)
+        whole = path if os.path.isabs(path) else os.path.join(self.absolute(os.curdir), path)
+        reached, parts, followed = os.sep, whole.split(os.sep), 0
+        while parts:
+            step = os.path.normpath(os.path.join(reached, parts.pop(0)))
+            target = self.links.get(self._unmounted(step)) if follow or parts else None
+            if target is None:
+                reached = step
+            elif (followed := followed + 1) > MOST_LINKS_FOLLOWED:
+                raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+            else:
+                reached, parts = os.sep if os.path.isabs(target) else reached, target.split(os.sep) + parts
+        return reached
 
     def find(self, path: str) -> Node | None:
         if path in self._changed:
@@ -176,6 +187,14 @@ class Tree:
         self._sandbox.inputs.files.add(path)
         if self._host.zone(os.path.realpath(path)) is Zone.HIDDEN:
             return self.new_node(path, like=path).real
+        return path
+
+    def _unmounted(self, path: str) -> str:
+        for above in lineage(path):
+            if above in self._host.zones:
+                break
+            if above in self._mounts:
+                return self._unmounted(self.absolute(self._mounts[above] + path[len(above) :]))
         return path
 
     def _shows(self, path: str) -> bool:
