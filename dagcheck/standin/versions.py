@@ -112,6 +112,8 @@ UNMAPPABLE_SETTINGS = ByVersion(
 )
 NORMALISES_ASSET_URIS = ByVersion({"1.10": False, "2.9": True})
 REFUSES_MALFORMED_ASSET_URIS = ByVersion({"1.10": False, "3.0": True})
+ASSETS_HAVE_NAMES = ByVersion({"1.10": False, "3.0": True})
+LONGEST_ASSET_TEXT = ByVersion({"1.10": 3000, "3.0": 1500})
 ASSET_URIS_MUST_BE_ASCII = ByVersion({"1.10": True, "3.0": False})
 ASSET_URIS_KEEP_A_USER_NAME = ByVersion({"1.10": False, "3.2": True})
 TAGS_ARE_A_SET = ByVersion({"1.10": False, "3.0": True})

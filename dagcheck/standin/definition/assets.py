@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from dagcheck.model.cause import Cause
+from dagcheck.sandbox import current
+from dagcheck.standin import versions
 from dagcheck.standin.definition.asset_uris import checked_uri
-from dagcheck.standin.definition.signatures import check_types, reject_unknown
+from dagcheck.standin.definition.signatures import check_types, is_known_text, reject_unknown
 from dagcheck.standin.exceptions import mistake
 from dagcheck.unknowns.placeholder import unknown_of
+
+RESERVED_NAMES = ("self", "context")
 
 
 class BaseAsset:
@@ -28,6 +32,22 @@ class BaseAsset:
 
 def _is_asset(value: object) -> bool:
     return isinstance(value, BaseAsset) or unknown_of(value) is not None
+
+
+def _check_text(what: str, text: object, reserved: tuple[str, ...] = ()) -> None:
+    check_types("an asset", {what: text}, {what: str})
+    longest = versions.LONGEST_ASSET_TEXT[current().airflow]
+    if not is_known_text(text):
+        return
+    if not str(text).strip():
+        problem = "cannot be blank"
+    elif len(str(text)) > longest:
+        problem = f"is longer than {longest} characters"
+    elif text in reserved:
+        problem = f"cannot be {text!r}, which is reserved"
+    else:
+        return
+    raise mistake(ValueError(f"the {what} of an asset {problem}"), Cause.INVALID_ARGUMENT)
 
 
 class _Condition(BaseAsset):
@@ -50,19 +70,25 @@ class Asset(BaseAsset):
     """An asset that is given only a name, or only a URI, uses it for both."""
 
     def __init__(self, name: Any = None, uri: Any = None, *, extra: Any = None, **details: Any) -> None:
-        if not (name or uri):
+        if name is None and uri is None:
             raise mistake(TypeError(f"{type(self).__name__} needs a name or a URI"), Cause.MISSING_ARGUMENT)
         reject_unknown("Asset", details)
-        check_types("an asset", {"name": name}, {"name": str})
-        self.name = str(name or uri)
-        self.uri = checked_uri(str(uri or name))
-        self._is_named = bool(name and uri) and self.name != str(uri)
+        name, uri = str(uri) if name is None else name, name if uri is None else uri
+        if versions.ASSETS_HAVE_NAMES[current().airflow]:
+            _check_text("name", name, RESERVED_NAMES)
+            if details.get("group"):
+                _check_text("group", details["group"])
+        else:
+            check_types("a dataset", {"uri": uri}, {"uri": str})
+        self.name, self.uri = str(name), checked_uri(str(uri))
+        _check_text("URI", self.uri)
+        self._is_named = self.name != str(uri)
         self.extra = extra or {}
         self.__dict__.update({"group": "asset", "watchers": [], **details})
 
     @staticmethod
     def ref(*, name: str | None = None, uri: str | None = None) -> Asset:
-        return Asset(name, uri)
+        return Asset(name or None, uri or None)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Asset) and (self.name, self.uri) == (other.name, other.uri)
@@ -81,15 +107,22 @@ class Asset(BaseAsset):
 
 
 class Dataset(Asset):
-    def __init__(self, uri: Any = None, extra: Any = None, **details: Any) -> None:
+    def __init__(self, *args: Any, **details: Any) -> None:
         reject_unknown("Asset", details)
-        super().__init__(details.pop("name", None), uri, extra=extra, **details)
+        if versions.ASSETS_HAVE_NAMES[current().airflow]:
+            super().__init__(*args, **details)
+        else:
+            super().__init__(**dict(zip(("uri", "extra"), args, strict=False)), **details)
 
 
 @dataclass(frozen=True)
 class AssetAlias(BaseAsset):
     name: str
     group: str = "asset"
+
+    def __post_init__(self) -> None:
+        if versions.ASSETS_HAVE_NAMES[current().airflow]:
+            _check_text("alias", self.name)
 
     def dagcheck_asset_names(self) -> list[str]:
         return [self.name]
