@@ -6,7 +6,6 @@ from typing import Any
 
 from dagcheck.fakes.sql import errors
 from dagcheck.fakes.sql.outcomes import Result, Unsupported
-from dagcheck.fakes.sql.parameters import bind
 from dagcheck.fakes.sql.session import Session
 from dagcheck.model.regex import regex
 
@@ -21,7 +20,7 @@ def execute_many(session: Session, sql: str, batch: Iterable[Any]) -> Result:
     rows, insert = list(batch), INSERT.fullmatch(sql)
     if rows and insert:
         try:
-            values = [bind(insert["row"], row, session.database.dialect) for row in rows]
+            values = [session.bind(insert["row"], row) for row in rows]
         except Unsupported:
             pass
         else:

@@ -9,16 +9,14 @@ from contextlib import contextmanager
 from typing import IO, Any, Self
 
 from dagcheck.fakes.partial import PartialFake
-from dagcheck.fakes.sql import copying, errors
+from dagcheck.fakes.sql import copying, errors, versions
 from dagcheck.fakes.sql.batches import execute_many
 from dagcheck.fakes.sql.database import Database
 from dagcheck.fakes.sql.dialects import MYSQL, POSTGRES, SNOWFLAKE
-from dagcheck.fakes.sql.literals import quote, quote_name
+from dagcheck.fakes.sql.literals import Driver, mark_unknown_driver, quote, quote_name
 from dagcheck.fakes.sql.outcomes import Description, Result
-from dagcheck.fakes.sql.parameters import bind
 from dagcheck.fakes.sql.rows import DictRow, RowMaker, column_names, dict_row, namedtuple_row
 from dagcheck.fakes.sql.session import Session
-from dagcheck.model.unknown import UnknownKind
 from dagcheck.sandbox import current
 from dagcheck.unknowns.placeholder import Placeholder
 
@@ -59,7 +57,7 @@ class Cursor(PartialFake):
         return parameters
 
     def mogrify(self, query: Any, vars: Any = None) -> Any:
-        sql = bind(text_of(query), vars, self.connection.dialect)
+        sql = self.connection.session.bind(text_of(query), vars)
         return sql if self.connection.dialect is MYSQL else sql.encode()
 
     def fetchone(self) -> Any:
@@ -181,10 +179,11 @@ class PlainConnection(PartialFake):
     absent = ("execute", "transaction")
     encoding = "UTF8"
     closes_its_cursors = True
+    dagcheck_driver = Driver.PSYCOPG2
 
     def __init__(self, database: Database, /, **options: Any) -> None:
         database.note_session_options(options)
-        self.session = Session(database)
+        self.session = Session(database, self.dagcheck_driver)
         self.dialect = database.dialect
         self.cursor_factory = options.get("cursor_factory") or options.get("cursorclass") or Cursor
         self.row_factory = options.get("row_factory")
@@ -251,6 +250,7 @@ class Connection(PlainConnection):
     """A connection with psycopg 3's shortcuts, for every driver that is not known to lack them."""
 
     closes_its_cursors = False
+    dagcheck_driver = Driver.OTHER
 
     def result_of_execute(self, cursor: Cursor) -> object:
         return cursor.rowcount if self.dialect is MYSQL else cursor
@@ -276,6 +276,8 @@ class Connection(PlainConnection):
 
 class EitherConnection(Connection):
     """A connection of psycopg2 or of psycopg, whichever is deployed. What only psycopg has is unknown."""
+
+    dagcheck_driver = Driver.EITHER_PSYCOPG
 
     def result_of_execute(self, cursor: Cursor) -> object:
         return _ChainedCursor(cursor)
@@ -307,8 +309,12 @@ class _ChainedCursor:
 
 
 def _mark_unknown_driver() -> None:
-    remedy = "`cursor.execute(...)` as a statement of its own, which works with psycopg2 too"
-    current().mark(UnknownKind.SQL, "whether the driver is psycopg or psycopg2", remedy)
+    mark_unknown_driver("`cursor.execute(...)` as a statement of its own, which works with psycopg2 too")
+
+
+def postgres_connection_class() -> type[PlainConnection]:
+    """Give the connection that a client gets if it names no driver."""
+    return PlainConnection if versions.POSTGRES_DRIVER_IS_PSYCOPG2[current().airflow] else EitherConnection
 
 
 def statement_and_parameters(args: Sequence[Any], options: Mapping[str, Any]) -> tuple[str, Any]:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Enum, auto
 from numbers import Integral
 from typing import Any
 from uuid import UUID
@@ -12,8 +13,17 @@ from uuid import UUID
 from dagcheck.fakes.sql.dialects import POSTGRES, Dialect
 from dagcheck.fakes.sql.errors import ProgrammingError
 from dagcheck.fakes.sql.outcomes import Unsupported
-from dagcheck.sandbox import Sandbox, current
+from dagcheck.model.unknown import UnknownKind
+from dagcheck.sandbox import current
 from dagcheck.unknowns.placeholder import unknown_of
+
+
+class Driver(Enum):
+    """Only psycopg2 is known to refuse NumPy's numbers."""
+
+    PSYCOPG2 = auto()
+    EITHER_PSYCOPG = auto()
+    OTHER = auto()
 
 
 class AsIs:
@@ -38,9 +48,14 @@ class Json:
         return self.getquoted().decode()
 
 
-def adapters(sandbox: Sandbox) -> dict[type, Callable[[Any], Any]]:
-    """The service that holds what `register_adapter` was given."""
-    return {}
+def adapters() -> dict[type, Callable[[Any], Any]]:
+    """Hold what `register_adapter` was given. It lasts for the job, because runs share a file's load."""
+    registered: dict[type, Callable[[Any], Any]] = current().of_job.setdefault(adapters, {})
+    return registered
+
+
+def mark_unknown_driver(remedy: str) -> None:
+    current().mark(UnknownKind.SQL, "whether the driver is psycopg or psycopg2", remedy)
 
 
 def quote(text: str) -> str:
@@ -51,9 +66,13 @@ def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def literal(value: Any, dialect: Dialect) -> str:
-    if adapter := current().service(adapters).get(type(value)):
+def literal(value: Any, dialect: Dialect, driver: Driver = Driver.OTHER) -> str:
+    if adapter := adapters().get(type(value)):
         value = adapter(value)
+    elif (
+        driver is not Driver.OTHER and type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0
+    ):
+        return _numpy_scalar(value, dialect, driver)
     if unknown_of(value):
         return quote(str(value))
     if isinstance(value, str):
@@ -63,11 +82,30 @@ def literal(value: Any, dialect: Dialect) -> str:
     if isinstance(value, Integral | float | Decimal):
         return _number(value)
     if isinstance(value, list | tuple):
-        return _collection(value, dialect)
+        return _collection(value, dialect, driver)
     if hasattr(value, "getquoted"):
         return str(value.getquoted().decode())
     text, type_name = _typed_text(value, dialect)
     return f"{quote(text)}::{type_name}" if dialect is POSTGRES else quote(text)
+
+
+def _numpy_scalar(value: Any, dialect: Dialect, driver: Driver) -> str:
+    """psycopg2 takes a subclass of a type that it knows. It writes a float's `repr`, which NumPy 2 spoils."""
+    for kind, adapter in adapters().items():
+        if isinstance(value, kind):
+            return literal(adapter(value), dialect)
+    is_float, release = isinstance(value, float), current().setup.library_pins.get("numpy")
+    if isinstance(value, str | bytes) or (is_float and (release == "1" or not math.isfinite(value))):
+        return literal(value, dialect)
+    if driver is Driver.EITHER_PSYCOPG:
+        mark_unknown_driver("`.item()` on NumPy's values, which works with psycopg2 too")
+    elif not is_float:
+        raise ProgrammingError(f"can't adapt type 'numpy.{type(value).__name__}'")
+    elif release:
+        return f"np.float64({float(value)})"
+    else:
+        current().mark(UnknownKind.PACKAGE, "numpy", "a pin of numpy, or `float(...)` around the parameter")
+    return literal(value, dialect)
 
 
 def _string(value: str, dialect: Dialect) -> str:
@@ -85,8 +123,8 @@ def _number(value: Any) -> str:
     return f" {value}" if value < 0 else str(value)  # `1-%s` must not become a comment
 
 
-def _collection(values: list[Any] | tuple[Any, ...], dialect: Dialect) -> str:
-    items = ", ".join(literal(value, dialect) for value in values)
+def _collection(values: list[Any] | tuple[Any, ...], dialect: Dialect, driver: Driver) -> str:
+    items = ", ".join(literal(value, dialect, driver) for value in values)
     if isinstance(values, tuple) or dialect is not POSTGRES:
         return f"({items})"
     return f"ARRAY[{items}]" if values else "'{}'"

@@ -7,7 +7,7 @@ from typing import Any
 from dagcheck.fakes.sql.dialects import POSTGRES, Dialect
 from dagcheck.fakes.sql.errors import ProgrammingError
 from dagcheck.fakes.sql.lexer import code_of
-from dagcheck.fakes.sql.literals import literal
+from dagcheck.fakes.sql.literals import Driver, literal
 from dagcheck.model.regex import regex
 
 # Like the drivers, this pays no heed to quotes and comments.
@@ -21,11 +21,11 @@ def are_given(parameters: object) -> bool:
     return len(parameters) > 0 if isinstance(parameters, Sized) else bool(parameters)
 
 
-def bind(sql: str, parameters: Any, dialect: Dialect) -> str:
+def bind(sql: str, parameters: Any, dialect: Dialect, driver: Driver) -> str:
     # psycopg reads the `%` signs even for parameters that are empty.
     if parameters is None or not (dialect is POSTGRES or are_given(parameters)):
         return sql
-    return fill(sql, parameters, dialect, lambda value: literal(value, dialect))
+    return fill(sql, parameters, dialect, lambda value: literal(value, dialect, driver))
 
 
 def fill(sql: str, parameters: Any, dialect: Dialect, write: Callable[[Any], str]) -> str:

@@ -13,6 +13,7 @@ from dagcheck.fakes.sql import errors
 from dagcheck.fakes.sql.database import Database
 from dagcheck.fakes.sql.dialects import OTHER, POSTGRES
 from dagcheck.fakes.sql.lexer import code_of, split
+from dagcheck.fakes.sql.literals import Driver
 from dagcheck.fakes.sql.outcomes import (
     Description,
     Footprint,
@@ -56,11 +57,11 @@ class RunState:
 
 
 class Session:
-    def __init__(self, database: Database, *, recorded: bool = True) -> None:
+    def __init__(self, database: Database, driver: Driver = Driver.OTHER, *, recorded: bool = True) -> None:
         self.database = database
         self.autocommit = database.dialect.autocommits
         self.is_in_transaction = False  # one that the driver has begun, because autocommit is off
-        self._recorded = recorded
+        self._driver, self._recorded = driver, recorded
         self._shared = database.sandbox.service(RunState)
         self._shared.sessions.add(self)
         self._journal = database.sandbox.journal
@@ -70,10 +71,13 @@ class Session:
         self.footprint = Footprint()  # of the last statement
         self.skipped: Unknown | None = None  # why a statement was last left out
 
+    def bind(self, sql: str, parameters: Any) -> str:
+        return bind(sql, parameters, self.database.dialect, self._driver)
+
     def execute(self, sql: str, parameters: Any = None, stdin: Callable[[], str] | None = None) -> Result:
         """Run a script, and give what its last statement gave."""
         try:
-            script = bind(sql, parameters, self.database.dialect)
+            script = self.bind(sql, parameters)
         except Unsupported as obstacle:
             self.database.record(sql, parameters=parameters)
             return self._made_up(sql, Footprint(unbounded=True), self.database.unsupported(sql, obstacle))
@@ -205,6 +209,8 @@ class Session:
             message = "current transaction is aborted, commands ignored until end of transaction block"
             raise Rejected("25P02", message)
         self._aborted, self.is_in_transaction = False, not self.autocommit
+        if self._driver is Driver.PSYCOPG2 and _calls_numpy(statement):
+            raise Rejected("3F000", 'schema "np" does not exist')
         if answer := self.database.answer(statement):
             return answer
         if not self.database.is_known:
@@ -304,3 +310,8 @@ class Session:
         """Mark the attempt for SQL with a made-up part, which may date from when the file loaded."""
         if not self._journal.unknowns:
             self.database.sandbox.mark(UnknownKind.SQL, f"{self.database.conn_id}: SQL built from {name}")
+
+
+def _calls_numpy(statement: str) -> bool:
+    """Whether a float of NumPy 2 was written in as its `repr`, which fails on any database."""
+    return "np.float64(" in statement and bool(re.search(r"\bnp\.float64\(", code_of(statement, POSTGRES)))

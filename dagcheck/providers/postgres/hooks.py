@@ -18,8 +18,7 @@ class Postgres(ServerDatabase):
     dagcheck_dialect, dagcheck_scheme = dialects.POSTGRES, "postgresql"
 
     def get_conn(self) -> Any:
-        is_plain = versions.POSTGRES_HOOK_IS_PSYCOPG2[current().airflow]
-        kind = dbapi.PlainConnection if is_plain else dbapi.EitherConnection
+        kind = dbapi.postgres_connection_class()
         self.conn = kind(self.dagcheck_database(), cursor_factory=self._cursor_class())
         return self.conn
 

@@ -242,3 +242,67 @@ def test_a_hooks_test_of_its_connection_returns_the_error(run_task):
     world = {**WORLD, "sql": {"db": {"answers": [{"match": "*", "error": "it is down"}]}}}
     run = run_task(" return PostgresHook('db').test_connection()", world=world)
     assert result(run) == [False, "it is down"]
+
+
+def select_numpy(run_task, value, opener="hook.get_conn()", airflow="2.11"):
+    body = f"""
+        import numpy, psycopg, psycopg2, sqlalchemy
+
+        hook = PostgresHook("db")
+        cursor = {opener}.cursor()
+        cursor.execute("SELECT %s::text", [{value}])
+        return cursor.fetchone()[0]
+    """
+    return run_task(body, airflow)
+
+
+@pytest.mark.parametrize(
+    "value", ["numpy.int64(1)", "numpy.float32(1)", "numpy.bool_(1)", "[numpy.uint8(1)]"]
+)
+def test_psycopg2_cannot_adapt_numpys_scalars(run_task, value):
+    failure = select_numpy(run_task, value)["work"].failure
+    assert (failure.type, "can't adapt type 'numpy." in failure.message) == ("ProgrammingError", True)
+
+
+@pytest.mark.parametrize(
+    ("opener", "airflow", "state", "unknowns"),
+    [
+        ("psycopg2.connect(hook.get_uri())", "3.3", "failed", 0),
+        ("psycopg.connect(hook.get_uri())", "2.11", "success", 0),
+        ("hook.get_conn()", "3.3", "success", 1),
+        ("hook.get_sqlalchemy_engine().raw_connection()", "2.11", "failed", 0),
+        (
+            "sqlalchemy.create_engine('postgresql+psycopg2://db.test/shop').raw_connection()",
+            "3.3",
+            "failed",
+            0,
+        ),
+    ],
+)
+def test_the_driver_decides_on_a_numpy_integer(run_task, opener, airflow, state, unknowns):
+    task = select_numpy(run_task, "numpy.int64(1)", opener, airflow)["work"]
+    assert (task.state, len(task.unknowns)) == (state, unknowns)
+
+
+@pytest.mark.parametrize(
+    ("pin", "airflow", "error", "unknowns"),
+    [("", "2.11", None, 0), ("numpy==2.1.0", "2.11", "InvalidSchemaName", 0), ("", "3.3", None, 1)],
+)
+def test_psycopg2_takes_a_float64_only_from_numpy_1(run_task, tmp_path, pin, airflow, error, unknowns):
+    (tmp_path / "requirements.txt").write_text(pin)
+    task = select_numpy(run_task, "numpy.float64(1.5)", "psycopg2.connect(hook.get_uri())", airflow)["work"]
+    assert (task.failure and task.failure.type, len(task.unknowns)) == (error, unknowns)
+
+
+@pytest.mark.parametrize("kind", ["int64", "integer"])
+def test_an_adapter_that_the_file_registers_serves_its_tasks(simulate_sql, kind):
+    imports = f"""{TASK}
+import numpy, psycopg2.extensions
+psycopg2.extensions.register_adapter(numpy.{kind}, psycopg2.extensions.AsIs)"""
+    body = """
+    @task
+    def work():
+        return PostgresHook("db").get_first("SELECT %s", [numpy.int64(7)])[0]
+    work()
+    """
+    assert result(simulate_sql(imports, body, connections=WORLD["connections"])) == 7

@@ -11,7 +11,7 @@ from typing import Any
 from dagcheck.fakes.sql import errors, versions
 from dagcheck.fakes.sql.connecting import connect
 from dagcheck.fakes.sql.database import Database
-from dagcheck.fakes.sql.dbapi import EitherConnection
+from dagcheck.fakes.sql.dbapi import PlainConnection, postgres_connection_class
 from dagcheck.fakes.sql.dialects import MSSQL, MYSQL, POSTGRES, REDSHIFT, SQLITE, Dialect, dialect_of
 from dagcheck.fakes.sql.drivers.common import DBAPI
 from dagcheck.fakes.sql.error_text import abridging
@@ -63,10 +63,9 @@ def engine_for(database: Database, url: Any, **options: Any) -> Any:
     if database.dialect is not SQLITE:
         registry.impls[url.drivername.replace("+", ".")] = partial(_dialect_class, database.dialect)
     kept = {name: options[name] for name in KEPT_OPTIONS if name in options}
-    may_be_psycopg2 = database.dialect is POSTGRES and not url.drivername.endswith("+psycopg")
-    opener: Callable[[], Any] = partial(
-        EitherConnection if may_be_psycopg2 else connect, database, autocommit=False
-    )
+    drivers: dict[str, Callable[..., Any]] = {"": postgres_connection_class(), "psycopg2": PlainConnection}
+    kind = drivers.get(url.drivername.partition("+")[2], connect) if database.dialect is POSTGRES else connect
+    opener = partial(kind, database, autocommit=False)
     return _for_this_airflow(create.create_engine(url, creator=opener, poolclass=NullPool, **kept), options)
 
 

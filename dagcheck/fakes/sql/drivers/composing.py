@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from dagcheck.fakes.sql.dialects import POSTGRES
-from dagcheck.fakes.sql.literals import literal, quote_name
+from dagcheck.fakes.sql.literals import Driver, literal, quote_name
 
 
 class Composable:
@@ -58,8 +58,10 @@ class Identifier(Composable):
 
 
 class Literal(Composable):
+    driver = Driver.OTHER
+
     def __init__(self, value: object) -> None:
-        super().__init__(literal(value, POSTGRES))
+        super().__init__(literal(value, POSTGRES, self.driver))
 
 
 class Placeholder(Composable):

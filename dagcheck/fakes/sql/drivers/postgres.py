@@ -10,10 +10,9 @@ from dagcheck.fakes.sql import dbapi, errors, pg_parser, rows
 from dagcheck.fakes.sql.dialects import POSTGRES
 from dagcheck.fakes.sql.drivers import composing
 from dagcheck.fakes.sql.drivers.common import DBAPI, ERRORS_MODULE, connect
-from dagcheck.fakes.sql.literals import AsIs, Json, adapters, literal, quote_name
+from dagcheck.fakes.sql.literals import AsIs, Driver, Json, adapters, literal, quote_name
 from dagcheck.fakes.sql.outcomes import Rejected, Unsupported
 from dagcheck.fakes.sql.parameters import are_given, fill
-from dagcheck.sandbox import current
 
 ISOLATION_LEVELS = ("AUTOCOMMIT", "READ_COMMITTED", "REPEATABLE_READ", "SERIALIZABLE", "READ_UNCOMMITTED")
 TAKE_PARAMETERS = ("Select", "Insert", "Update", "Delete", "Merge", "CreateTableAs", "Call", "Explain")
@@ -47,11 +46,15 @@ def execute_batch(cur: dbapi.Cursor, sql: Any, argslist: Iterable[Any], page_siz
 
 
 def register_adapter(kind: type, adapter: Callable[[Any], Any]) -> None:
-    current().service(adapters)[kind] = adapter
+    adapters()[kind] = adapter
 
 
 def adapt(value: object) -> AsIs:
-    return AsIs(literal(value, POSTGRES))
+    return AsIs(literal(value, POSTGRES, Driver.PSYCOPG2))
+
+
+class Literal(composing.Literal):
+    driver = Driver.PSYCOPG2
 
 
 class Pool:
@@ -135,7 +138,7 @@ MODULES: dict[str, Mapping[str, Any]] = {
         "register_uuid": lambda *scope, **options: None,
     },
     "psycopg2.pool": {"SimpleConnectionPool": Pool, "ThreadedConnectionPool": Pool},
-    "psycopg2.sql": SQL,
+    "psycopg2.sql": {**SQL, "Literal": Literal},
     "psycopg": {
         **DBAPI,
         "connect": Connection3.connect,
