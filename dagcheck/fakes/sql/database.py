@@ -50,6 +50,7 @@ class Database:
         self.spec = sandbox.world.sql.get(conn_id, world.Database())
         self.complete = sandbox.is_complete("sql") or self.spec.real is not None
         self.described = self.complete or conn_id in sandbox.world.sql
+        self.is_being_set_up = False
         self.has_trailing_spaces = False  # whether any stored text may end in a space
         self.has_accents = False  # whether any text that is not ASCII has been stored
         self._session_options = {self.connection.extra or ""} if self.connection else set()
@@ -132,6 +133,10 @@ class Database:
         """Say why a statement that would have changed the table was not carried out, if there was one."""
         uncertainty = self.uncertainty_of(table)
         return uncertainty.unknown if uncertainty and uncertainty.misses_a_change else None
+
+    def has_missed_changes(self) -> bool:
+        known = (self._uncertainty_of_all, *self._uncertain_tables.values())
+        return any(each and each.misses_a_change for each in known)
 
     def missing_table(self, table: str) -> Unknown | None:
         """Mark the attempt, unless it is a fact that there is no such table."""

@@ -36,10 +36,12 @@ def unobserved(sandbox: Sandbox) -> Iterator[Journal]:
 def seed(session: Session) -> None:
     session.autocommit = True
     database = session.database
+    database.is_being_set_up = True
     try:
         run_setup(database, session.execute, lambda script: split(script, database.dialect), errors.Error)
         load_tables(database, session.link)
     finally:
+        database.is_being_set_up = False
         session.close()
 
 

@@ -172,3 +172,28 @@ print(len(sandbox.journal.unknowns), {"duckdb", "sqlglot", "google.protobuf"} & 
 
 def test_sql_on_undefined_tables_imports_no_engine():
     assert subprocess.check_output([sys.executable, "-c", SCRIPT], text=True) == "2 set()\n"
+
+
+@pytest.mark.parametrize(
+    ("world", "sql"),
+    [
+        ({}, "GRANT SELECT ON nope TO reader"),
+        ({"setup": ""}, "COMMENT ON TABLE nope IS 'x'"),
+        ({"setup": ""}, "DROP INDEX nope"),
+        ({"complete": True, "tables": {"t": [{"id": 1}]}}, "DROP INDEX nope"),
+        ({"complete": True, "tables": {"t": [{"id": 1}]}}, "REINDEX INDEX nope"),
+        ({"complete": True, "setup": "DO $$ BEGIN END $$"}, "DROP INDEX nope"),
+        ({"complete": True, "setup": "DO $$ BEGIN END $$"}, "GRANT USAGE ON SCHEMA nope TO reader"),
+        ({"complete": True, "setup": "CREATE EXTENSION pg_cron"}, "GRANT USAGE ON SCHEMA cron TO reader"),
+    ],
+)
+def test_an_object_that_the_world_may_leave_out_is_unknown(db, world, sql):
+    run = db(**world)
+    assert (run(sql), len(run.unknowns)) == (None, 1)
+
+
+def test_a_setup_may_grant_what_the_world_leaves_out_and_any_role_exists(db):
+    setup = "GRANT SELECT ON t, other TO reader; DROP INDEX old"
+    run = db(complete=True, setup=setup, tables={"t": [{"id": 1}]})
+    run("GRANT SELECT (id) ON t TO reader; COMMENT ON VIEW t IS 'x'; DROP INDEX IF EXISTS old")
+    assert run.unknowns == []

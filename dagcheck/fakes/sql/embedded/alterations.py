@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dagcheck.fakes.sql.embedded import assignment, collation, constraints, storage
+from dagcheck.fakes.sql.embedded import assignment, collation, constraints, existence, storage
 from dagcheck.fakes.sql.embedded.catalog import Column, Table
 from dagcheck.fakes.sql.embedded.conversions import within_limit
 from dagcheck.fakes.sql.embedded.definitions import views_on
@@ -24,7 +24,9 @@ WITHOUT_EFFECT = (
 def alter_table(node: Node, context: Context) -> Result:
     commands = [item["AlterTableCmd"] for item in node["cmds"]]
     commands = [command for command in commands if command["subtype"] not in WITHOUT_EFFECT]
-    if commands and not _is_absent(node, context):
+    if not commands:
+        existence.check("AlterTableStmt", node, context)
+    elif not _is_absent(node, context):
         table = context.target(node["relation"])
         for command in commands:
             table = _alter(command, table, context)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from dagcheck.fakes.sql.embedded import collation, constraints, integrity, queries, storage
+from dagcheck.fakes.sql.embedded import collation, constraints, existence, integrity, queries, storage
 from dagcheck.fakes.sql.embedded.catalog import Column, Key, Table
 from dagcheck.fakes.sql.embedded.conversions import convert
 from dagcheck.fakes.sql.embedded.scope import Context, Scope
@@ -15,7 +15,6 @@ from dagcheck.fakes.sql.pg_parser import Node, names, only
 
 # The bits of LIKE's options.
 LIKE_CHECKS, LIKE_DEFAULTS, LIKE_INDEXES = 1 << 2, 1 << 3, 1 << 6
-RELATIONS = ("OBJECT_TABLE", "OBJECT_VIEW", "OBJECT_MATVIEW")
 
 
 def create_table(node: Node, context: Context) -> Result:
@@ -91,17 +90,20 @@ def create_index(node: Node, context: Context) -> Result:
         if "if_not_exists" in node or "idxname" not in node:
             return Result()
         raise Rejected("42P07", f'relation "{name}" already exists')
+    table = replace(table, indexes=(*table.indexes, name))
     if "unique" in node:
         context.footprint.writes.add(table.name)
         if len(columns) < len(elements) or node.keys() & {"whereClause", "nulls_not_distinct"}:
+            storage.save(table, context)  # A later statement may name the index.
             raise Unsupported("a partial or computed unique index")
         table = constraints.add_key(Key(name, tuple(column.stored for column in columns)), table, context)
-    storage.save(replace(table, indexes=(*table.indexes, name)), context)
+    storage.save(table, context)
     return Result()
 
 
 def create_schema(node: Node, context: Context) -> Result:
     if "schemaname" not in node or "schemaElts" in node:
+        context.footprint.unbounded = True
         raise Unsupported("this CREATE SCHEMA")
     name = node["schemaname"].casefold()
     if context.catalog.get(f"{name}.") and "if_not_exists" not in node:
@@ -113,16 +115,16 @@ def create_schema(node: Node, context: Context) -> Result:
 def drop(node: Node, context: Context) -> Result:
     kind, cascades = node["removeType"], node["behavior"] == "DROP_CASCADE"
     if kind == "OBJECT_INDEX":
-        return _drop_indexes([names(each["List"]["items"])[-1] for each in node["objects"]], context)
+        return _drop_indexes(node, context)
     if kind == "OBJECT_SCHEMA" and cascades:
         schemas = {"" if name == "public" else name.casefold() for name in names(node["objects"])}
         tables = [table for table in context.catalog if table.schema in schemas]
-    elif kind in RELATIONS:
+    elif kind in existence.RELATIONS:
         wanted = [context.qualified(names(each["List"]["items"])) for each in node["objects"]]
         context.footprint.emptied.update(wanted)
-        _check_kinds(wanted, kind, context)
         for name, written in zip(wanted, node["objects"], strict=True):
             if existing := context.catalog.get(name):
+                existence.check_kind(existing, kind)
                 context.require_spelling(existing, names(written["List"]["items"])[-1])
         tables = [table for name in wanted if (table := context.catalog.get(name))]
         if len(tables) < len(wanted) and "missing_ok" not in node:
@@ -182,15 +184,9 @@ def _new_table(relation: Node, node: Node, context: Context) -> Table | None:
     )
     if node.get("oncommit") == "ONCOMMIT_DELETE_ROWS":
         raise Unsupported("ON COMMIT DELETE ROWS")
-    absence_is_fact = context.database.complete and not context.database.sandbox.journal.opaque_upstream
-    if context.is_postgres and absence_is_fact and not _has_schema(table.schema, context):
+    if context.is_postgres and existence.lacks_schema(table.schema, context):
         raise Rejected("3F000", f'schema "{table.schema}" does not exist')
     return table
-
-
-def _has_schema(schema: str, context: Context) -> bool:
-    implied = [*map(str.casefold, context.database.spec.tables), *(each.name for each in context.catalog)]
-    return not schema or any(name.startswith(f"{schema}.") for name in implied)
 
 
 def _like(node: Node, rules: list[Node], context: Context) -> list[Column]:
@@ -234,15 +230,6 @@ def _fill(table: Table, select: Node, context: Context) -> Result:
     return Result(count=collation.write(sql, table, context)[0][0])
 
 
-def _check_kinds(wanted: list[str], kind: str, context: Context) -> None:
-    for table in filter(None, map(context.catalog.get, wanted)):
-        actual = (
-            "OBJECT_MATVIEW" if table.materialized else "OBJECT_VIEW" if table.is_view else "OBJECT_TABLE"
-        )
-        if actual != kind:
-            raise Rejected("42809", f'"{table.short_name}" is not a {kind.removeprefix("OBJECT_").lower()}')
-
-
 def _drop(table: Table, dropped: list[Table], context: Context, *, cascades: bool) -> None:
     if not context.catalog.get(table.name):
         return
@@ -258,12 +245,18 @@ def _drop(table: Table, dropped: list[Table], context: Context, *, cascades: boo
         _drop(view, dropped, context, cascades=True)
 
 
-def _drop_indexes(indexes: list[str], context: Context) -> Result:
-    for table in context.catalog:
-        if any(key.name in indexes for key in table.keys):
+def _drop_indexes(node: Node, context: Context) -> Result:
+    missing = []
+    for path in (names(each["List"]["items"]) for each in node["objects"]):
+        table = existence.owner_of_index(path, context)
+        if table is None:
+            missing.append(path)
+        elif any(key.name == path[-1] for key in table.keys):
             context.footprint.writes.add(table.name)
             raise Unsupported("dropping a unique index")
-        storage.save(
-            replace(table, indexes=tuple(name for name in table.indexes if name not in indexes)), context
-        )
+        else:
+            kept = tuple(name for name in table.indexes if name != path[-1])
+            storage.save(replace(table, indexes=kept), context)
+    if missing and "missing_ok" not in node and existence.is_checked(context):
+        existence.refuse_index(missing[0], "42704", context)
     return Result()

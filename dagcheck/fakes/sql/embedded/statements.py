@@ -10,6 +10,7 @@ from dagcheck.fakes.sql.embedded import (
     collation,
     constants,
     definitions,
+    existence,
     queries,
     storage,
 )
@@ -46,6 +47,7 @@ READ_ONLY = ("ExplainStmt", "VariableShowStmt")
 def run(statement: Node, context: Context) -> Result:
     kind, node = unwrap(statement)
     if kind in WITHOUT_EFFECT:
+        existence.check(kind, node, context)
         return Result()
     if kind not in RUNNERS:
         context.footprint.unbounded = kind not in READ_ONLY
@@ -100,8 +102,9 @@ def _sequence(node: Node, context: Context, *, is_new: bool = False) -> Result:
         ):
             context.footprint.unbounded = True
             raise Unsupported("these options of a sequence")
-    if is_new and "if_not_exists" not in node:
-        storage.named_sequence(context.name_of(node["sequence"]), context, restart=True)
+    if is_new:
+        name = context.name_of(node["sequence"])
+        storage.named_sequence(name, context, restart="if_not_exists" not in node)
     return Result()
 
 
