@@ -246,11 +246,26 @@ class PlainConnection(PartialFake):
             self.close()
 
 
+class Transaction(PartialFake):
+    stands_for = "transaction"
+
+    def __init__(self, force_rollback: bool) -> None:
+        self.force_rollback = force_rollback
+
+
+class Rollback(Exception):
+    """psycopg's way to leave the innermost `transaction()` block, or the given one, and undo it."""
+
+    def __init__(self, transaction: Transaction | None = None) -> None:
+        self.transaction = transaction
+
+
 class Connection(PlainConnection):
     """A connection with psycopg 3's shortcuts, for every driver that is not known to lack them."""
 
     closes_its_cursors = False
     dagcheck_driver = Driver.OTHER
+    _blocks = 0  # how many `transaction()` blocks are open
 
     def result_of_execute(self, cursor: Cursor) -> object:
         return cursor.rowcount if self.dialect is MYSQL else cursor
@@ -260,18 +275,42 @@ class Connection(PlainConnection):
         cursor.execute(query, params)
         return cursor
 
+    def commit(self) -> None:
+        self._refuse_in_a_block("commit")
+        super().commit()
+
+    def rollback(self) -> None:
+        self._refuse_in_a_block("rollback")
+        super().rollback()
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        autocommit, self.session.autocommit = self.session.autocommit, False
+    def transaction(
+        self, savepoint_name: str | None = None, force_rollback: bool = False
+    ) -> Iterator[Transaction]:
+        """In a transaction that has begun, even by a plain query, the block is only a savepoint."""
+        block, keep = Transaction(force_rollback), False
+        savepoint = None if self.session.begin() else quote_name(savepoint_name or f"_pg3_{self._blocks + 1}")
+        if savepoint:
+            self.execute(f"SAVEPOINT {savepoint}")
+        self._blocks += 1
         try:
-            yield
-        except BaseException:
-            self.rollback()
-            raise
-        else:
-            self.commit()
+            yield block
+            keep = not block.force_rollback
+        except Rollback as request:
+            if request.transaction not in (None, block):
+                raise
         finally:
-            self.session.autocommit = autocommit
+            self._blocks -= 1
+            if savepoint and not self.closed:
+                self.execute(("" if keep else f"ROLLBACK TO {savepoint}; ") + f"RELEASE {savepoint}")
+            elif keep and not self.closed:
+                self.commit()
+            else:
+                self.session.rollback()
+
+    def _refuse_in_a_block(self, method: str) -> None:
+        if self._blocks:
+            raise errors.ProgrammingError(f"Explicit {method}() forbidden within a Transaction context.")
 
 
 class EitherConnection(Connection):
@@ -286,9 +325,9 @@ class EitherConnection(Connection):
         _mark_unknown_driver()
         return super().execute(query, params)
 
-    def transaction(self) -> Any:
+    def transaction(self, *args: Any, **options: Any) -> Any:
         _mark_unknown_driver()
-        return super().transaction()
+        return super().transaction(*args, **options)
 
 
 class _ChainedCursor:

@@ -139,6 +139,13 @@ class Session:
         self._aborted = False
         self._journal.effects.pop()
 
+    def begin(self) -> bool:
+        """Begin a transaction, and say whether there was none yet."""
+        self._end_abandoned_transactions()
+        if is_first := not (self._begun or self.is_in_transaction):
+            self._begun = True
+        return is_first
+
     def commit(self) -> None:
         self._end(keep=not self._aborted)
 

@@ -144,6 +144,7 @@ MODULES: dict[str, Mapping[str, Any]] = {
         "connect": Connection3.connect,
         "Connection": Connection3,
         "Cursor": Cursor3,
+        "Rollback": dbapi.Rollback,
         "ClientCursor": dbapi.Cursor,
         "__version__": "3.2.0",
     },

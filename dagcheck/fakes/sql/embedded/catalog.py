@@ -89,6 +89,9 @@ class Table:
         return [Expr(prefix + column.stored, column.type, column.name) for column in self.columns]
 
 
+Changes = tuple[dict[str, Table | None], dict[str, Table | None]]
+
+
 class SchemaView:
     """One connection's view: what is committed, under its own changes and its temporary tables."""
 
@@ -105,6 +108,12 @@ class SchemaView:
 
     def remove(self, table: Table) -> None:
         (self._temporary if table.temporary else self._shared)[table.name] = None
+
+    def changes(self) -> Changes:
+        return dict(self._shared.maps[0]), dict(self._temporary.maps[0])
+
+    def restore(self, changes: Changes) -> None:
+        self._shared.maps[0], self._temporary.maps[0] = map(dict, changes)
 
     def end_transaction(self, *, keep: bool) -> None:
         for layers in (self._shared, self._temporary):

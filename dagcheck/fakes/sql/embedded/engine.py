@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from dagcheck.fakes.sql import pg_parser
 from dagcheck.fakes.sql.database import Database
 from dagcheck.fakes.sql.dialects import POSTGRES
 from dagcheck.fakes.sql.embedded import bulk, collation, integrity, queries, statements, storage
-from dagcheck.fakes.sql.embedded.catalog import SchemaView, Table
+from dagcheck.fakes.sql.embedded.catalog import Changes, SchemaView, Table
 from dagcheck.fakes.sql.embedded.results import describe
 from dagcheck.fakes.sql.embedded.scope import Context
 from dagcheck.fakes.sql.lexer import without_comments
@@ -31,7 +31,23 @@ TARGET = regex(
 READ_ONLY = regex(r"\(*\s*(select|show|desc|describe|explain|unload|grant|analyze|vacuum|comment)\b", re.I)
 # The errors that mean the same in every dialect, by the start of their SQLSTATE.
 UNIVERSAL_ERRORS = ("23", "42P07", "22012")
+UNREPEATABLE = regex(r"\b(nextval|random|gen_random_uuid)\(|^CREATE SEQUENCE")
+# A loop that goes back for each row would take time that grows with the square of their number.
+MOST_WRITES_REPEATED = 2000
 _serial = count(1)
+
+Write = tuple[str, list[Any] | None]
+
+
+class Savepoint(NamedTuple):
+    """DuckDB has no savepoints. Going back to one rolls everything back, and repeats the writes before it."""
+
+    name: str
+    writes: list[Write]
+    catalog: Changes
+    changed: set[str]
+    started: datetime | None
+    commits: int | None  # how many the writes could see, or None if that was not all of them
 
 
 class Engine:
@@ -42,6 +58,7 @@ class Engine:
         self.name = f"db{next(_serial)}"
         self.tables: dict[str, Table | None] = {}
         self.links: WeakSet[EmbeddedLink] = WeakSet()
+        self.commits = 0  # those that changed something
         self._names = count(1)
         self._attached = False
 
@@ -85,6 +102,9 @@ class EmbeddedLink:
         self._writes = 0  # to tell whether a statement that failed had changed anything
         self._changed: set[str] = set()
         self._stale: set[str] = set()  # committed by others since, and hidden by DuckDB's snapshot
+        self._log: list[Write] = []  # the writes of DuckDB's transaction
+        self._savepoints: list[Savepoint] = []
+        self._repeated = 0
 
     def execute(self, statement: str, footprint: Footprint, stdin: Callable[[], str] | None) -> Result:
         context, writes = self._context(footprint, stdin), self._writes
@@ -98,7 +118,7 @@ class EmbeddedLink:
         except (Rejected, Unsupported, MissingTable, RecursionError) as failure:
             if self._writes != writes or self._writing != was_writing:  # DuckDB cannot undo one statement
                 footprint.lost_transaction = True
-                self.rollback()
+                self._undo()
             raise _error_or_obstacle(failure, context) from None
         self._changed |= footprint.writes | footprint.emptied
         return result
@@ -138,12 +158,13 @@ class EmbeddedLink:
                 self._database.skipped(Footprint(writes=self._changed), cause)
         for link in self._engine.links:
             link._stale |= self._changed if link._writing else set()
+        self._engine.commits += self._writing
+        self._savepoints, self._repeated = [], 0
         self._end(keep=True)
 
     def rollback(self) -> None:
-        if self._writing:
-            self._connection.rollback()
-        self._end(keep=False)
+        self._savepoints, self._repeated = [], 0
+        self._undo()
 
     def close(self) -> None:
         self.rollback()
@@ -151,10 +172,42 @@ class EmbeddedLink:
             self._connection.close()
             self._connection = None
 
+    def _undo(self) -> None:
+        if self._writing:
+            self._connection.rollback()
+        self._end(keep=False)
+
+    def _use_savepoint(self, command: str, name: str) -> None:
+        found = [index for index, each in enumerate(self._savepoints) if each.name == name]
+        if command == "SAVEPOINT":
+            commits = None if self._stale else self._engine.commits
+            state = list(self._log), self._catalog.changes(), set(self._changed), self._started
+            self._savepoints.append(Savepoint(name, *state, commits))
+        elif command == "RELEASE" and found:
+            del self._savepoints[found[-1] :]
+        elif command == "ROLLBACK_TO" and found and self._database.dialect is POSTGRES:
+            del self._savepoints[found[-1] + 1 :]
+            self._go_back(self._savepoints[-1])
+        else:
+            raise Unsupported("this use of a savepoint")
+
+    def _go_back(self, savepoint: Savepoint) -> None:
+        if self._log != savepoint.writes:
+            self._repeated += len(savepoint.writes)
+            is_outdated = bool(savepoint.writes) and savepoint.commits != self._engine.commits
+            is_unrepeatable = any(UNREPEATABLE.search(sql) for sql, _ in savepoint.writes)
+            if is_outdated or is_unrepeatable or self._repeated > MOST_WRITES_REPEATED:
+                raise Unsupported("going back to a savepoint after these writes")
+            self._undo()
+            for write in savepoint.writes:
+                self._write(*write)
+        self._catalog.restore(savepoint.catalog)
+        self._changed, self._started = set(savepoint.changed), savepoint.started
+
     def _end(self, *, keep: bool) -> None:
         self._catalog.end_transaction(keep=keep)
         self._writing, self._started = False, None
-        self._changed, self._stale = set(), set()
+        self._changed, self._stale, self._log = set(), set(), []
 
     def _context(self, footprint: Footprint, stdin: Callable[[], str] | None) -> Context:
         now = self._database.sandbox.clock.now
@@ -168,6 +221,7 @@ class EmbeddedLink:
             write=self._write,
             new_name=self._engine.new_name,
             translate_query=queries.query,
+            use_savepoint=self._use_savepoint,
             stdin=stdin,
         )
 
@@ -208,6 +262,7 @@ class EmbeddedLink:
             self._read("BEGIN")
             self._writing = True
         rows = self._read(sql, parameters)
+        self._log.append((sql, parameters))
         collation.note_stored(self._database, sql, *(parameters or ()))
         self._writes += 1
         return rows

@@ -49,6 +49,7 @@ class Context:
     write: Callable[..., list[tuple[Any, ...]]]  # the same, inside the transaction
     new_name: Callable[[str], str]  # for something to be stored in DuckDB
     translate_query: Callable[[Node, Scope], Query]
+    use_savepoint: Callable[[str, str], None]  # takes the command and the savepoint's name
     stdin: Callable[[], str] | None = None
     guessed: bool = False  # it uses a table whose types are guesses
     loose_grouping: bool = False  # DuckDB may not recognise a grouped expression where Postgres does

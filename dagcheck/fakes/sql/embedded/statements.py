@@ -88,10 +88,12 @@ def _set(node: Node, context: Context) -> Result:
 
 
 def _savepoint(node: Node, context: Context) -> Result:
-    if node["kind"] in ("TRANS_STMT_SAVEPOINT", "TRANS_STMT_RELEASE"):
-        return Result()
-    context.footprint.lost_transaction = True
-    raise Unsupported("going back to a savepoint")
+    try:
+        context.use_savepoint(node["kind"].removeprefix("TRANS_STMT_"), node.get("savepoint_name", ""))
+    except Unsupported:
+        context.footprint.lost_transaction = True
+        raise
+    return Result()
 
 
 def _sequence(node: Node, context: Context, *, is_new: bool = False) -> Result:
