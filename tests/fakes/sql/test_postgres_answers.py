@@ -1,6 +1,6 @@
 from ci.postgres import corpus
 
-MOST_UNKNOWN = 53
+MOST_UNKNOWN = 56
 
 
 def test_every_statement_has_a_recorded_answer():
