@@ -9,16 +9,14 @@ from contextlib import contextmanager
 from typing import IO, Any, Self
 
 from dagcheck.fakes.partial import PartialFake
-from dagcheck.fakes.sql import copying, errors
+from dagcheck.fakes.sql import copying, errors, versions
 from dagcheck.fakes.sql.batches import execute_many
 from dagcheck.fakes.sql.database import Database
 from dagcheck.fakes.sql.dialects import MYSQL, POSTGRES, SNOWFLAKE
-from dagcheck.fakes.sql.literals import quote, quote_name
+from dagcheck.fakes.sql.literals import Driver, mark_unknown_driver, quote, quote_name
 from dagcheck.fakes.sql.outcomes import Description, Result
-from dagcheck.fakes.sql.parameters import bind
 from dagcheck.fakes.sql.rows import DictRow, RowMaker, column_names, dict_row, namedtuple_row
 from dagcheck.fakes.sql.session import Session
-from dagcheck.model.unknown import UnknownKind
 from dagcheck.sandbox import current
 from dagcheck.unknowns.placeholder import Placeholder
 
@@ -59,7 +57,7 @@ class Cursor(PartialFake):
         return parameters
 
     def mogrify(self, query: Any, vars: Any = None) -> Any:
-        sql = bind(text_of(query), vars, self.connection.dialect)
+        sql = self.connection.session.bind(text_of(query), vars)
         return sql if self.connection.dialect is MYSQL else sql.encode()
 
     def fetchone(self) -> Any:
@@ -181,10 +179,11 @@ class PlainConnection(PartialFake):
     absent = ("execute", "transaction")
     encoding = "UTF8"
     closes_its_cursors = True
+    dagcheck_driver = Driver.PSYCOPG2
 
     def __init__(self, database: Database, /, **options: Any) -> None:
         database.note_session_options(options)
-        self.session = Session(database)
+        self.session = Session(database, self.dagcheck_driver)
         self.dialect = database.dialect
         self.cursor_factory = options.get("cursor_factory") or options.get("cursorclass") or Cursor
         self.row_factory = options.get("row_factory")
@@ -247,10 +246,26 @@ class PlainConnection(PartialFake):
             self.close()
 
 
+class Transaction(PartialFake):
+    stands_for = "transaction"
+
+    def __init__(self, force_rollback: bool) -> None:
+        self.force_rollback = force_rollback
+
+
+class Rollback(Exception):
+    """psycopg's way to leave the innermost `transaction()` block, or the given one, and undo it."""
+
+    def __init__(self, transaction: Transaction | None = None) -> None:
+        self.transaction = transaction
+
+
 class Connection(PlainConnection):
     """A connection with psycopg 3's shortcuts, for every driver that is not known to lack them."""
 
     closes_its_cursors = False
+    dagcheck_driver = Driver.OTHER
+    _blocks = 0  # how many `transaction()` blocks are open
 
     def result_of_execute(self, cursor: Cursor) -> object:
         return cursor.rowcount if self.dialect is MYSQL else cursor
@@ -260,22 +275,48 @@ class Connection(PlainConnection):
         cursor.execute(query, params)
         return cursor
 
+    def commit(self) -> None:
+        self._refuse_in_a_block("commit")
+        super().commit()
+
+    def rollback(self) -> None:
+        self._refuse_in_a_block("rollback")
+        super().rollback()
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        autocommit, self.session.autocommit = self.session.autocommit, False
+    def transaction(
+        self, savepoint_name: str | None = None, force_rollback: bool = False
+    ) -> Iterator[Transaction]:
+        """In a transaction that has begun, even by a plain query, the block is only a savepoint."""
+        block, keep = Transaction(force_rollback), False
+        savepoint = None if self.session.begin() else quote_name(savepoint_name or f"_pg3_{self._blocks + 1}")
+        if savepoint:
+            self.execute(f"SAVEPOINT {savepoint}")
+        self._blocks += 1
         try:
-            yield
-        except BaseException:
-            self.rollback()
-            raise
-        else:
-            self.commit()
+            yield block
+            keep = not block.force_rollback
+        except Rollback as request:
+            if request.transaction not in (None, block):
+                raise
         finally:
-            self.session.autocommit = autocommit
+            self._blocks -= 1
+            if savepoint and not self.closed:
+                self.execute(("" if keep else f"ROLLBACK TO {savepoint}; ") + f"RELEASE {savepoint}")
+            elif keep and not self.closed:
+                self.commit()
+            else:
+                self.session.rollback()
+
+    def _refuse_in_a_block(self, method: str) -> None:
+        if self._blocks:
+            raise errors.ProgrammingError(f"Explicit {method}() forbidden within a Transaction context.")
 
 
 class EitherConnection(Connection):
     """A connection of psycopg2 or of psycopg, whichever is deployed. What only psycopg has is unknown."""
+
+    dagcheck_driver = Driver.EITHER_PSYCOPG
 
     def result_of_execute(self, cursor: Cursor) -> object:
         return _ChainedCursor(cursor)
@@ -284,9 +325,9 @@ class EitherConnection(Connection):
         _mark_unknown_driver()
         return super().execute(query, params)
 
-    def transaction(self) -> Any:
+    def transaction(self, *args: Any, **options: Any) -> Any:
         _mark_unknown_driver()
-        return super().transaction()
+        return super().transaction(*args, **options)
 
 
 class _ChainedCursor:
@@ -307,8 +348,12 @@ class _ChainedCursor:
 
 
 def _mark_unknown_driver() -> None:
-    remedy = "`cursor.execute(...)` as a statement of its own, which works with psycopg2 too"
-    current().mark(UnknownKind.SQL, "whether the driver is psycopg or psycopg2", remedy)
+    mark_unknown_driver("`cursor.execute(...)` as a statement of its own, which works with psycopg2 too")
+
+
+def postgres_connection_class() -> type[PlainConnection]:
+    """Give the connection that a client gets if it names no driver."""
+    return PlainConnection if versions.POSTGRES_DRIVER_IS_PSYCOPG2[current().airflow] else EitherConnection
 
 
 def statement_and_parameters(args: Sequence[Any], options: Mapping[str, Any]) -> tuple[str, Any]:
