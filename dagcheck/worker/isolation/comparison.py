@@ -16,10 +16,10 @@ class _Columns:
         self.live: list[Any] = []
         self.saved: list[Any] = []
 
-    def add(self, owner: int, live: object, saved: object) -> None:
-        self.ids.append(owner)
-        self.live.append(live)
-        self.saved.append(saved)
+    def add(self, owner: int, live: object, *saved: object) -> None:
+        self.ids += [owner] * len(saved)
+        self.live += [live] * len(saved)
+        self.saved += saved
 
 
 class Comparison:
@@ -32,13 +32,13 @@ class Comparison:
     def add(self, value: object, copy: Any) -> None:
         """`copy` is one of its items, or of its attributes."""
         key, contents = id(value), contents_of(value)
-        if contents is value or self.names is None:
+        if contents is value:
             self._wholes.add(key, contents, copy)
             return
         self._sizes.add(key, contents, len(copy))
-        for name in self.names & copy.keys():
-            self._attributes.add(key, contents, copy[name])
-            self._attribute_names.append(name)
+        names = list(copy if self.names is None else self.names & copy.keys())
+        self._attributes.add(key, contents, *map(copy.get, names))
+        self._attribute_names += names
 
     def differing(self) -> Iterable[int]:
         """Give the ids of the objects that may have changed."""

@@ -54,6 +54,7 @@ def test_nor_is_what_it_changes_in_a_closure_that_they_share(simulate):
         ("json.JSONEncoder.item_separator = '|'", "json.JSONEncoder.item_separator == '|'"),
         ("setattr(Variable, 'mine', 1)", "'mine' in vars(Variable)"),
         ("import csv; csv.excel.delimiter = '|'", "__import__('csv').excel.delimiter == '|'"),
+        ("import csv; setattr(csv.excel, 'quoting', False)", "__import__('csv').excel.quoting is False"),
         ("import csv; mark(csv)", "hasattr(__import__('csv'), 'marked')"),
         ("import errno; errno.errorcode[0] = 'OK'", "0 in __import__('errno').errorcode"),
     ],
