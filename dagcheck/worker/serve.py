@@ -3,7 +3,8 @@
 import gc
 import threading
 import traceback
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 
@@ -24,6 +25,26 @@ from dagcheck.worker.messages import Broke, CoveredItself, Done, Ready, Start, U
 
 YOUNG_OBJECTS = 50_000  # between two garbage collections
 MIDDLE_GENERATION = 1
+
+
+class _Collector:
+    """Frees a job's objects, so that their finalizers do not run in the next job's world."""
+
+    has_old_garbage = False
+
+    @contextmanager
+    def between_jobs(self) -> Iterator[None]:
+        """A large job needs a full collection. That is slow, so it waits until another job comes."""
+        if self.has_old_garbage:
+            gc.collect()
+        self.has_old_garbage, older_generations = True, gc.get_stats()[MIDDLE_GENERATION:]
+        yield
+        if gc.get_stats()[MIDDLE_GENERATION:] == older_generations:
+            gc.collect(MIDDLE_GENERATION)
+            self.has_old_garbage = False
+
+
+_collector = _Collector()
 
 
 def serve(scratch: str) -> None:
@@ -78,21 +99,13 @@ def _outcome(setup: Setup, job: Job, source: Source | None) -> Done | UsageFailu
     sandbox_for = partial(lifecycle.isolated, setup, file=job.file)
     try:
         try:
-            with progress.working(job.losses):
-                collections = _collections_so_far()
+            with progress.working(job.losses), _collector.between_jobs():
                 answer = encode(jobs.handle(job, sandbox_for, source))
-                # After a small job, the next one can thus reuse memory that the processor has cached.
-                if _collections_so_far() == collections:
-                    gc.collect(MIDDLE_GENERATION)
         finally:
             replaced = shared_objects.replaced_names()
     except BaseException as error:
         return _error_message(error, _must_be_replaced(), [*replaced, *sorted(process_settings.irreversible)])
     return Done(Raw(answer), retiring=_must_be_replaced())
-
-
-def _collections_so_far() -> tuple[int, ...]:
-    return gc.get_count()[1:]
 
 
 def _must_be_replaced() -> bool:

@@ -281,3 +281,17 @@ def test_a_constructor_that_numbers_its_objects_costs_no_new_worker(bench):
     assert bench.load("from sqlalchemy import Column, Integer\nColumn('id', Integer)").failure is None
 
     assert bench.value("import os; return os.getpid()") == process
+
+
+@pytest.mark.parametrize("objects", [1000, 60_000, 700_000])  # The client ends up in each generation.
+def test_a_files_finalizer_does_not_run_in_the_next_files_world(bench, objects):
+    bench.load(f"""
+        from airflow.models import Variable
+        class Client:
+            def __del__(self):
+                Variable.set("closed", "yes")
+        client = Client()
+        rows = [[] for _ in range({objects})]
+    """)
+
+    assert bench.load("import gc; gc.collect()", name="next.py").effects == []
