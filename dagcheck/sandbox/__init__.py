@@ -13,6 +13,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import count
+from pathlib import PurePosixPath
 from types import FrameType
 from typing import Any, TypeVar, get_args
 
@@ -32,6 +33,7 @@ from dagcheck.sandbox.user_code import DAGCHECK, UserCode
 T = TypeVar("T")
 
 ENGINE = os.path.join(DAGCHECK, "engine", "")
+PLACES = {"file": ("path", "to"), "variable": ("key",)}  # the details of each kind of effect
 ONLY_SENT = frozenset({"bash", "email", "notification", "slack", "trigger"})  # No load can read these back.
 
 
@@ -68,6 +70,8 @@ class Sandbox:
         self.started = clock.now
         self.journal = Journal()
         self.is_changed = False  # A load would now find another world than at the start.
+        self.written_by_loads: dict[str, set[str]] = {}  # the paths and the variables' keys, by DAG file
+        self.loads_to_repeat: set[str] = set()  # A task has changed what these DAG files wrote.
         self.inputs = Inputs()
         self.secrets: set[str] = set()
         self.of_job: dict[object, Any] = {}  # Like `inputs`, all the sandboxes of a job share it.
@@ -114,6 +118,18 @@ class Sandbox:
         effect = Effect(kind, summary, plain(details), next(self._sequence), self.caller(), is_guessed)
         self.journal.effects.append(effect)
         self.is_changed |= kind not in ONLY_SENT
+        if self.journal.task_id:
+            for file, places in self.written_by_loads.items():
+                if not places.isdisjoint(_places_of(effect)):
+                    self.loads_to_repeat.add(file)
+
+    def note_load(self, file: str, effects: list[Effect]) -> None:
+        """Note what a DAG file has just written. What it only appends to, such as a log, is left out."""
+        self.loads_to_repeat.discard(file)
+        writes = (each for each in effects if each.details.get("action") != "append")
+        if places := {place for each in writes for place in _places_of(each)}:
+            folders = {str(folder) for place in places for folder in PurePosixPath(place).parents}
+            self.written_by_loads[file] = places.union(folders, self.written_by_loads.get(file, ()))
 
     def observe(self, kind: Observed, subject: str, detail: str | None = None) -> None:
         self.journal.observations.append(Observation(kind, subject, self.caller(), detail))
@@ -199,6 +215,11 @@ _active: list[Sandbox] = []
 _library_modules: set[str] = set()
 # The last of these hears of every use of an unknown. A tracer outlives the sandboxes of a search.
 listeners: list[Callable[[Unknown], None]] = []
+
+
+def _places_of(effect: Effect) -> list[str]:
+    """Give the paths, or the variable's key, that an effect has changed."""
+    return [str(effect.details[name]) for name in PLACES.get(effect.kind, ()) if name in effect.details]
 
 
 def _is_place_of(output: str, unknown: Unknown) -> bool:

@@ -30,6 +30,7 @@ class LoadWrites(NamedTuple):
         """Make the same changes in the current sandbox."""
         copy_variables(self.sandbox)
         current().copy_authors(self.sandbox, renamed=overlay().copy_changes(self.files))
+        current().written_by_loads |= self.sandbox.written_by_loads
         current().is_changed = True
 
 

@@ -97,6 +97,8 @@ def load(file: str, supervisor: Supervisor, guesses: Guesses) -> Bag:
         else:
             _collect(bag, module, state, supervisor)
     bag.clock_reads, bag.has_drawn = set(sandbox.clock.read_at), random.getstate() != generator
+    if not bag.failures:
+        sandbox.note_load(file, bag.journal.effects)
     return bag
 
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from dagcheck.engine import Attempt, AttemptResult, Fate, Length, Simulation
 from dagcheck.engine.simulation import simulate
+from dagcheck.model.dag import Role
 from dagcheck.model.plain import plain
 from dagcheck.model.run import RETURN_KEY, Failure, Instance, Run, State, TaskResult
 from dagcheck.model.unknown import Unknown, UnknownKind
@@ -107,7 +108,7 @@ class RunExecutor:
         if instance not in self._tasks:
             self._tasks[instance] = TaskRun(self._run.task_instance(instance))
         task = self._tasks[instance]
-        if not (task.has_functions or self._templates_run_user_code) or _is_only_counted(task):
+        if not self._needs_a_process(task, instance):
             return task.attempt(attempt)
         process = self._paused.pop(instance, None) or self._start_process(instance.task_id)
         self._switch_to(process.dag)
@@ -117,6 +118,14 @@ class RunExecutor:
         if process.is_paused:
             self._paused[instance] = process
         return result
+
+    def _needs_a_process(self, task: TaskRun, instance: Instance) -> bool:
+        """Without code of the user's, a task needs one only for what its parse of the file writes."""
+        if task.has_functions or self._templates_run_user_code:
+            return not _is_only_counted(task)
+        if self._run.loaded.bag.file in current().loads_to_repeat and not task.is_paused:
+            return task.model.role is not Role.EMPTY
+        return instance in self._paused
 
     def _start_process(self, task_id: str | None) -> TaskProcess:
         run = self._run

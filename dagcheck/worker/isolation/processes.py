@@ -1,7 +1,8 @@
 """Gives each task the memory of a new process that has just parsed the DAG file.
 
 Tasks take turns on one parse of the file for as long as each leaves it as it was. When one does not, the file
-is parsed again. That parse is made aside: its modules are in `sys.modules` only while one of its tasks runs.
+is parsed again. So it is after a task has changed a file or a variable that the parse writes.
+A further parse is made aside: its modules are in `sys.modules` only while one of its tasks runs.
 """
 
 from __future__ import annotations
@@ -137,6 +138,7 @@ class _File:
         self.parse = parse
         self._load = load
         self._tasks_parsed_again = 0
+        self.was_worn = False  # A task could not use a parse, for what another had done to its objects.
         _files[id(parse.bag)] = self
         current().cleanup.callback(_files.pop, id(parse.bag))
         self._first = parse
@@ -145,7 +147,7 @@ class _File:
     def is_as_new(self) -> bool:
         first = self._first
         is_worn = first.is_changed or first.opaque_objects_were_used or first.open_processes
-        return not (is_worn or self._tasks_parsed_again)
+        return not (is_worn or self.was_worn)
 
     def parse_again(self, dag: DAG) -> bool:
         """Make a new parse for this sandbox. It fails if it costs too much, or gives the DAG other tasks."""
@@ -205,14 +207,17 @@ class Process:
     def __init__(self, loaded: LoadedDag, task_id: str | None, conf: dict[str, object]) -> None:
         self.is_paused = False
         self._owner = loaded.dag.dag_id, task_id
-        self._leftovers: list[str] = []
+        self._differences: list[str] = []  # from a new parse
         file = _files[id(loaded.bag)]
         self._use(file.parse)
         if self._sees_earlier_tasks():
-            if file.parse_again(loaded.dag):
-                self._use(file.parse)
-            else:
-                self._leftovers.append("the file's objects")
+            file.was_worn = True
+            self._differences.append("what an earlier task left in the file's objects")
+        if loaded.bag.file in current().loads_to_repeat:
+            self._differences.append("what an earlier task left in the files and variables of the load")
+        if self._differences and file.parse_again(loaded.dag):
+            self._differences.clear()
+            self._use(file.parse)
         self._restore_conf = Snapshot(self._parse.graph, [conf]).restore if conf else conf.clear
         self._parse.open_processes += 1
         self._parse.opaque_objects_were_used |= self._objects.has_opaque_one
@@ -242,12 +247,13 @@ class Process:
 
     def mark_what_differs_from_airflow(self) -> None:
         """Mark the attempt if it may see what an earlier task left behind, or miss what that task wrote."""
-        if not (_left_by or self._leftovers or native.may_be_in_use()):
+        if not (_left_by or self._differences or native.may_be_in_use()):
             return
         left_by_others = {library for library, owner in _left_by.items() if owner != self._owner}
         used = self._libraries if left_by_others or native.may_be_in_use() else set()
-        for place in (*self._leftovers, *sorted(left_by_others & used)):
-            current().mark(UnknownKind.UNMODELLED, f"what an earlier task left in {place}")
+        in_libraries = (f"what an earlier task left in {each}" for each in sorted(left_by_others & used))
+        for name in (*self._differences, *in_libraries):
+            current().mark(UnknownKind.UNMODELLED, name)
         native.begin_attempt(used)
 
     def _use(self, parse: _Parse) -> None:
