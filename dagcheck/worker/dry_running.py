@@ -37,7 +37,8 @@ def dry_run(
     for run in sharing:
         for result in run.tasks[:1]:
             result.caveats = [*result.caveats, SHARED_LOAD]
-    if in_doubt := {run.dag_id: run.slot for run in sharing if _shows_a_failure(run)}:
+    is_told = session.may_have_told_the_time()
+    if in_doubt := {run.dag_id: run.slot for run in sharing if is_told or _shows_a_failure(run)}:
         runs |= {each.dag.dag_id: each.run for each in _run_and_search(job, session, in_doubt, guesses)[0]}
     return runs, list(reach.task_code())
 

@@ -40,7 +40,7 @@ def in_files(paths: Iterable[str]) -> Iterator[str]:
     wanted = list(filter(_may_hold_secrets, paths))
     texts = {path: source.text for path in wanted if (source := held(path))}
     if unread := [path for path in wanted if path not in texts and access(path, os.F_OK)]:
-        texts |= outside.call(lambda: {path: _read(path) for path in unread})
+        texts |= outside.call(lambda: {path: read_text(path) for path in unread})
     for path, text in texts.items():
         yield from _in_file(path, text) if text else ()
 
@@ -67,7 +67,7 @@ def _is_a_key(path: str) -> bool:
     return suffix in KEYS or (suffix in ("", ".txt") and is_named_so)
 
 
-def _read(path: str) -> str:
+def read_text(path: str) -> str:
     with suppress(OSError):
         if os.path.isfile(path) and os.path.getsize(path) <= LARGEST_FILE:
             return Path(path).read_text("utf-8-sig", errors="replace")

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from datetime import datetime
 from functools import partial
 
+from dagcheck.fakes import outside
 from dagcheck.fakes.secrets import world_secrets
 from dagcheck.model.errors import UsageError
 from dagcheck.model.loaded import Inputs
@@ -15,9 +16,11 @@ from dagcheck.model.schedule import Slot, When
 from dagcheck.model.spelling import did_you_mean
 from dagcheck.model.world import World
 from dagcheck.sandbox import Sandbox, current
+from dagcheck.source.module import Source
 from dagcheck.standin.definition.params import Param
 from dagcheck.standin.loading.bag import Bag, LoadedDag, load
 from dagcheck.standin.loading.guessing import load_past_unknowns
+from dagcheck.standin.loading.start_dates import only_set_start_dates
 from dagcheck.standin.runtime.other_dags import use_other_dags
 from dagcheck.standin.runtime.run_state import History, RunState
 from dagcheck.standin.supervisor import Supervisor
@@ -58,6 +61,7 @@ class FileSession(ExitStack):
         self._world, self._sandbox_for = world, sandbox_for
         self._dag_files = dag_files
         self._bag: Bag | None = None
+        self._shared_load: Bag | None = None
         self._searched: set[str] = set()  # These inputs have been searched for secrets.
         self._of_job: dict[object, object] = {}
         self._loaded_at: datetime | None = None
@@ -84,7 +88,18 @@ class FileSession(ExitStack):
         is_wanted = self.shares_a_days_load and is_same_day and is_costly
         if serves := is_wanted and bag.time_only_sets_start_dates and processes.is_as_new(bag):
             self.shared_starts.add(now)
+            self._shared_load = bag
         return serves
+
+    def may_have_told_the_time(self) -> bool:
+        """Whether a template, or a module that only tasks import, can see the time of a shared load."""
+        if (bag := self._shared_load) is None:
+            return False
+        files = self.inputs.files.difference(bag.sources, (self._dag_files or {}).values())
+        own = list(filter(current().user_code.__contains__, files))
+        texts = outside.call(lambda: {file: project_secrets.read_text(file) for file in own})
+        others = [Source(file, text.encode()) for file, text in texts.items() if text]
+        return not only_set_start_dates(bag.clock_reads, list(map(Source.of, bag.sources)), others)
 
     @property
     def _is_loaded_in_each_run(self) -> bool:

@@ -14,13 +14,12 @@ from dagcheck.model.location import Location
 from dagcheck.model.observation import Observed
 from dagcheck.model.unknown import Unknown, UnknownKind
 from dagcheck.sandbox import Journal
-from dagcheck.source.body import last_name, text_of
+from dagcheck.source.body import last_name
 from dagcheck.source.module import Source
+from dagcheck.standin.loading.start_dates import CLOCK_READERS, only_set_start_dates
 from dagcheck.unknowns.guesses import Guesses
 from dagcheck.unknowns.influence import Influence
 
-# The names of the functions that tell the time end like this, as `utcnow` and `time_ns` do.
-CLOCK_READERS = ("now", "today", "days_ago", "yesterday", "tomorrow", "time_ns", "gmtime", "localtime")
 UNSEEDED = ("uuid1", "uuid4", "urandom", "token_hex", "token_urlsafe")
 SELF_MARKING = (UnknownKind.PACKAGE, UnknownKind.PYTHON)
 
@@ -65,11 +64,9 @@ class LoadRecord:
     @cached_property
     def time_only_sets_start_dates(self) -> bool:
         """Whether no task can tell at what time the file was loaded."""
-        sources = list(map(Source.of, self.sources))
-        has_asked_a_database = any(each.kind == "sql" for each in self.journal.effects)
-        if self.has_drawn or has_asked_a_database or any(map(_reads_a_start_date, sources)):
+        if self.has_drawn or any(each.kind == "sql" for each in self.journal.effects):
             return False
-        return all(line and _only_sets_start_dates(line, sources) for line in self.clock_reads)
+        return only_set_start_dates(self.clock_reads, list(map(Source.of, self.sources)))
 
     @cached_property
     def reads_clock(self) -> bool:
@@ -121,37 +118,3 @@ class LoadRecord:
 def _calls_the_clock(source: Source) -> bool:
     called = {last_name(call.func) or "" for call in source.all(ast.Call)}
     return "time" in called or any(name.endswith(CLOCK_READERS) for name in called)
-
-
-def _reads_a_start_date(source: Source) -> bool:
-    """The name may also be that of a task's own argument, as in `op_kwargs={"start_date": now()}`."""
-    keys = {key for each in source.all(ast.Dict) for key in each.keys}
-    texts = (text_of(node) or "" for node in source.all(ast.Constant) if node not in keys)
-    names = [*(node.attr for node in source.all(ast.Attribute)), *(node.arg for node in source.all(ast.arg))]
-    return "start_date" in names or any("start_date" in text for text in texts)
-
-
-def _only_sets_start_dates(line: Location, sources: list[Source]) -> bool:
-    source = Source.of(line.file)
-    reads = [
-        call for call in source.calls_at(line.line) if (last_name(call.func) or "").endswith(CLOCK_READERS)
-    ]
-    others = [each for each in sources if each is not source]
-    return bool(reads) and all(_is_a_start_date(call, source, others) for call in reads)
-
-
-def _is_a_start_date(node: ast.expr, source: Source, others: list[Source]) -> bool:
-    """Whether the value goes into nothing but `start_date`, directly or through the file's variables."""
-    match parent := source.parent(node):
-        case ast.keyword(name):
-            return name == "start_date"
-        case ast.Dict(keys, values):
-            return node in values and text_of(keys[values.index(node)]) == "start_date"
-        case ast.BinOp() | ast.Attribute():
-            return _is_a_start_date(parent, source, others)
-        case ast.Call(function) if function is node:
-            return _is_a_start_date(parent, source, others)
-        case ast.Assign([ast.Name(name)]) if not any(each.uses(name, "*") for each in others):
-            reads = source.reads_of(node)
-            return bool(reads) and all(_is_a_start_date(each, source, others) for each in reads)
-    return False
