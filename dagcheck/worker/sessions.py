@@ -33,9 +33,6 @@ from dagcheck.worker.patching import patches
 
 SandboxFor = Callable[[World, datetime], AbstractContextManager[Sandbox]]
 
-FEW_DAGS = 20
-MOST_TASKS_LOADED = 5_000  # by all the loads of a file together
-
 SUPERVISOR = Supervisor(
     processes.begin,
     capture.captured,
@@ -77,15 +74,13 @@ class FileSession(ExitStack):
         ):
             self._bag = load_past_unknowns(partial(self._load_afresh, now), self._guesses)
             self._loaded_at, self._writes = now, LoadWrites.of(self._bag)
-            self._tasks_loaded += sum(len(loaded.model.tasks) for loaded in self._bag.dags.values())
+            self._tasks_loaded += self._bag.size
             self._note_secrets(self._bag)
         return self._bag
 
     def _serves_the_day(self, bag: Bag, now: datetime) -> bool:
-        """A load for each DAG's own start takes time that grows with the square of their number."""
         is_same_day = self._loaded_at is not None and self._loaded_at.toordinal() == now.toordinal()
-        is_costly = len(bag.dags) > FEW_DAGS and self._tasks_loaded > MOST_TASKS_LOADED
-        is_wanted = self.shares_a_days_load and is_same_day and is_costly
+        is_wanted = self.shares_a_days_load and is_same_day and bag.is_costly_after(self._tasks_loaded)
         if serves := is_wanted and bag.time_only_sets_start_dates and processes.is_as_new(bag):
             self.shared_starts.add(now)
             self._shared_load = bag
@@ -118,10 +113,10 @@ class FileSession(ExitStack):
         patches.apply_again()  # Those of a run that waits for this file's DAG are in force.
         return bag
 
-    def load_aside(self, file: str) -> Bag:
+    def load_aside(self, file: str, at: datetime | None = None) -> Bag:
         """Load any DAG file in the current sandbox, with its own copies of the project's modules."""
         return load_past_unknowns(
-            lambda guesses: processes.parse_aside(partial(load, file, SUPERVISOR, guesses)),
+            lambda guesses: processes.parse_aside(partial(load, file, SUPERVISOR, guesses), at),
             self._guesses if file == self.file else self._guessed_beside.get(file, Guesses()),
         )
 

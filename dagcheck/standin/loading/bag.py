@@ -47,6 +47,9 @@ from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 from dagcheck.unknowns.recovery import loading_with, recovery_from
 from dagcheck.unknowns.tracer import is_tracing, tracer, tracing
 
+FEW_DAGS = 20
+MOST_TASKS_LOADED = 5_000  # by all the loads of a file together
+
 
 @dataclass
 class LoadedDag:
@@ -64,6 +67,14 @@ class Bag(LoadRecord):
     failures: list[Failure] = field(default_factory=list)
     recovery: Recovery | None = None  # where it failed, if another load may get past that
     confirmed: list[Recovery] = field(default_factory=list)  # what has come of the candidates for a recovery
+
+    @property
+    def size(self) -> int:
+        return sum(len(loaded.model.tasks) for loaded in self.dags.values())
+
+    def is_costly_after(self, tasks_loaded: int) -> bool:
+        """A load for each DAG's own start takes time that grows with the square of their number."""
+        return len(self.dags) > FEW_DAGS and tasks_loaded > MOST_TASKS_LOADED
 
 
 def load(file: str, supervisor: Supervisor, guesses: Guesses) -> Bag:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property, partial
 from types import ModuleType
 from typing import NamedTuple
@@ -134,9 +135,9 @@ class _Parse(Struct, dict=True):
 class _File:
     """A DAG file, with the parse that its next task gets."""
 
-    def __init__(self, load: Callable[[], Bag], parse: _Parse) -> None:
+    def __init__(self, load: Callable[[], Bag], parse: _Parse, at: datetime | None = None) -> None:
         self.parse = parse
-        self._load = load
+        self._load, self._at = load, at
         self._tasks_parsed_again = 0
         self.was_worn = False  # A task could not use a parse, for what another had done to its objects.
         _files[id(parse.bag)] = self
@@ -151,11 +152,11 @@ class _File:
 
     def parse_again(self, dag: DAG) -> bool:
         """Make a new parse for this sandbox. It fails if it costs too much, or gives the DAG other tasks."""
-        size = sum(len(loaded.model.tasks) for loaded in self._first.bag.dags.values())
+        size = self._first.bag.size
         self._tasks_parsed_again += size
         if size > SMALL_FILE and self._tasks_parsed_again > MOST_TASKS_PARSED_AGAIN:
             return False
-        parse = _parsed_aside(self._load)
+        parse = _parsed_aside(self._load, self._at)
         loaded = parse.bag.dags.get(dag.dag_id)
         if loaded is None or loaded.dag.task_dict.keys() != dag.task_dict.keys():
             return False
@@ -177,9 +178,9 @@ def parse(load: Callable[[], Bag]) -> Bag:
     return bag
 
 
-def parse_aside(load: Callable[[], Bag]) -> Bag:
+def parse_aside(load: Callable[[], Bag], at: datetime | None) -> Bag:
     """Like `parse`, but the file shares none of the project's modules with any other."""
-    return _File(load, _parsed_aside(load)).parse.bag
+    return _File(load, _parsed_aside(load, at), at).parse.bag
 
 
 @contextmanager
@@ -288,11 +289,11 @@ def _handed_to(dag: DAG, task_id: str | None) -> list[object]:
     return [type(task), dag.params, *own, *map(dag.dagcheck_arguments.get, DAG_ARGUMENTS)]
 
 
-def _parsed_aside(load: Callable[[], Bag]) -> _Parse:
-    """The file sees the time at which the run started, as its first parse did, and so gives the same DAGs."""
+def _parsed_aside(load: Callable[[], Bag], at: datetime | None) -> _Parse:
+    """Each parse sees the same time, by default that of the run's start, and so gives the same DAGs."""
     sandbox = current()
     now, journal = sandbox.clock.now, sandbox.journal
-    sandbox.clock.move_to(sandbox.started)
+    sandbox.clock.move_to(at or sandbox.started)
     try:
         with UndoStack() as undo:
             _hide_earlier_loads(undo)
