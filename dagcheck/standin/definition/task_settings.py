@@ -112,6 +112,10 @@ class TaskSettings:
     _post_execute_hook: Any = None
 
 
+# Arguments that do not reach what a task does.
+SETTINGS = frozenset({*TaskSettings.__annotations__, "dag", "task_group", "task_id"})
+
+
 def restore_defaults(task: TaskSettings) -> None:
     """Undo what a subclass has set so far, since Airflow's constructor assigns every setting."""
     cls: type = type(task)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice, takewhile
 from types import ModuleType
 from typing import TypeGuard
@@ -16,7 +17,7 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from dagcheck.model.cause import Cause
-from dagcheck.model.dag import Dag
+from dagcheck.model.dag import Dag, Task
 from dagcheck.model.errors import UsageError
 from dagcheck.model.location import Location
 from dagcheck.model.observation import Observation, Observed
@@ -30,10 +31,12 @@ from dagcheck.source.syntax import archive_of
 from dagcheck.standin import importing, versions
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.scope import Scope, scope
+from dagcheck.standin.definition.task_settings import SETTINGS
 from dagcheck.standin.exceptions import NotModelled, mistake
 from dagcheck.standin.excuses import excuse
 from dagcheck.standin.loading.compiling import compiled
 from dagcheck.standin.loading.describe import describe
+from dagcheck.standin.loading.draws import draws_while_loading
 from dagcheck.standin.loading.failures import failure_of_dag, failure_of_file, missing_builder
 from dagcheck.standin.loading.record import LoadRecord
 from dagcheck.standin.loading.timeout import import_timeout
@@ -43,6 +46,7 @@ from dagcheck.standin.waits import MAX_USES_IN_LOAD, no_blind_waits
 from dagcheck.unknowns.blame import as_traced
 from dagcheck.unknowns.errors import diagnosis_of
 from dagcheck.unknowns.guesses import Guesses, LoadSurvey, Recovery
+from dagcheck.unknowns.influence import Influence
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT
 from dagcheck.unknowns.recovery import loading_with, recovery_from
 from dagcheck.unknowns.tracer import is_tracing, tracer, tracing
@@ -67,10 +71,25 @@ class Bag(LoadRecord):
     failures: list[Failure] = field(default_factory=list)
     recovery: Recovery | None = None  # where it failed, if another load may get past that
     confirmed: list[Recovery] = field(default_factory=list)  # what has come of the candidates for a recovery
+    _drawn_into: dict[Location, bool] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
         return sum(len(loaded.model.tasks) for loaded in self.dags.values())
+
+    def sees_a_draw(self, task: Task) -> bool:
+        """Whether the task's work may use a random value of this load's. Airflow draws one for each."""
+        if self._influence_of_draws and task.location not in self._drawn_into:
+            self._drawn_into[task.location] = self._influence_of_draws.reaches(task.location, SETTINGS)
+        return self._drawn_into.get(task.location, False)
+
+    @cached_property
+    def _influence_of_draws(self) -> Influence | None:
+        models = [loaded.model for loaded in self.dags.values()]
+        definitions = [dag.location for dag in models]
+        definitions += [task.location for dag in models for task in dag.tasks.values()]
+        lines = list(draws_while_loading(list(map(Source.of, self.sources)), definitions))
+        return Influence(self.sources, lines) if lines else None
 
     def is_costly_after(self, tasks_loaded: int) -> bool:
         """A load for each DAG's own start takes time that grows with the square of their number."""

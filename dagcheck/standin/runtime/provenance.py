@@ -12,7 +12,7 @@ from dagcheck.sandbox import current
 from dagcheck.source.body import text_of
 from dagcheck.source.module import Source
 from dagcheck.standin.definition.dag import DAG
-from dagcheck.standin.definition.task_settings import TaskSettings
+from dagcheck.standin.definition.task_settings import SETTINGS
 from dagcheck.standin.exceptions import NO_FAILURES, AirflowTaskTimeout
 from dagcheck.standin.loading.bag import Bag, LoadedDag
 from dagcheck.templates import problem_of
@@ -20,9 +20,6 @@ from dagcheck.templates.problems import NOT_FOUND, TemplateProblem
 from dagcheck.unknowns.blame import Blame, is_certain_by_kind
 from dagcheck.unknowns.errors import user_frames
 from dagcheck.unknowns.placeholder import UNKNOWN_TEXT, unknown_of, unknown_text
-
-# Arguments that do not reach what a task does.
-SETTINGS = frozenset({*TaskSettings.__annotations__, "dag", "task_group", "task_id"})
 
 
 def supplier_of(error: BaseException, task: Task, loaded: LoadedDag) -> Unknown | None:

@@ -1,12 +1,14 @@
 """Gives each task the memory of a new process that has just parsed the DAG file.
 
 Tasks take turns on one parse of the file for as long as each leaves it as it was. When one does not, the file
-is parsed again. So it is after a task has changed a file or a variable that the parse writes.
+is parsed again. So it is after a task has changed a file or a variable that the parse writes, and for
+each further task that uses a random value of the parse's.
 A further parse is made aside: its modules are in `sys.modules` only while one of its tasks runs.
 """
 
 from __future__ import annotations
 
+import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -74,6 +76,7 @@ class _Parse(Struct, dict=True):
     is_changed: bool = False  # A task has changed something that cannot be put back.
     opaque_objects_were_used: bool = False
     open_processes: int = 0
+    draws_used_in: Sandbox | None = None  # A task of this run has had the parse's random values.
     harmless: set[int] = field(default_factory=set)  # These objects lead to no opaque one.
     harmful: set[int] = field(default_factory=set)  # These do.
     tasks: dict[tuple[str, str | None], _TaskObjects] = field(default_factory=dict)
@@ -216,11 +219,17 @@ class Process:
             self._differences.append("what an earlier task left in the file's objects")
         if loaded.bag.file in current().loads_to_repeat:
             self._differences.append("what an earlier task left in the files and variables of the load")
+        sees_a_draw = task_id is not None and loaded.bag.sees_a_draw(loaded.model.tasks[task_id])
+        if sees_a_draw and file.parse.draws_used_in is current():
+            self._differences.append("the random values that the file draws for each task")
+            random.seed(random.random())  # The run starts from the same seed as the first parse did.
         if self._differences and file.parse_again(loaded.dag):
             self._differences.clear()
             self._use(file.parse)
         self._restore_conf = Snapshot(self._parse.graph, [conf]).restore if conf else conf.clear
         self._parse.open_processes += 1
+        if sees_a_draw:
+            self._parse.draws_used_in = current()
         self._parse.opaque_objects_were_used |= self._objects.has_opaque_one
 
     @contextmanager

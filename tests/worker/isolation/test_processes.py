@@ -383,3 +383,56 @@ def test_tasks_that_share_a_function_each_get_a_new_generator_behind_it(bench):
     """)
 
     assert [task.xcom["return_value"] for task in run.tasks] == [200] * 4
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "uuid4().hex",
+        "os.urandom(8).hex()",
+        "secrets.token_hex()",
+        "random.random()",
+        "tempfile.mkdtemp()",
+        "made()",
+    ],
+)
+def test_each_task_gets_its_own_value_of_what_the_file_draws(simulate, draw):
+    top = f"""
+        import random, secrets, tempfile
+        from uuid import uuid4
+        def made():
+            return str(uuid4())
+        NAME = {draw}
+        def name():
+            return NAME
+    """
+    body = """
+        @task
+        def decorated():
+            return name()
+        decorated() >> PythonOperator(task_id="plain", python_callable=name)
+        PythonOperator(task_id="given", python_callable=lambda value: value, op_args=[NAME])
+    """
+
+    assert len({each.xcom["return_value"] for each in simulate(body, top).tasks}) == 3
+
+
+@pytest.mark.parametrize(
+    ("top", "value"),
+    [
+        ("", "uuid.uuid4().hex"),
+        ("def made():\n    return uuid.uuid4().hex", "made()"),
+        ("UNUSED = uuid.uuid4()", "0"),
+        ("random.seed(1)\nFIXED = random.random()", "FIXED"),
+    ],
+)
+def test_a_draw_that_no_two_tasks_share_costs_no_parse(simulate, top, value):
+    body = f"""
+        @task
+        def work():
+            return [id(MARKER), {value}]
+        work() >> work.override(task_id="next")()
+    """
+    first, second = simulate(body, f"import random, uuid\nMARKER = object()\n{top}").tasks
+
+    assert first.xcom["return_value"][0] == second.xcom["return_value"][0]
