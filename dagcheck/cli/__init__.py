@@ -28,7 +28,8 @@ def main() -> None:
     try:
         app.main(prog_name="dagcheck", obj=launcher)
     except SystemExit as ending:
-        if isinstance(ending.code, int):
+        # If cProfile or coverage runs this command, it has yet to write its results.
+        if isinstance(ending.code, int) and {"_lsprof", "coverage"}.isdisjoint(sys.modules):
             _exit_at_once(ending.code)
         raise
 
