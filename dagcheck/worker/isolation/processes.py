@@ -1,14 +1,18 @@
 """Gives each task the memory of a new process that has just parsed the DAG file.
 
 Tasks take turns on one parse of the file for as long as each leaves it as it was. When one does not, the file
-is parsed again. That parse is made aside: its modules are in `sys.modules` only while one of its tasks runs.
+is parsed again. So it is after a task has changed a file or a variable that the parse writes, and for
+each further task that uses a random value of the parse's.
+A further parse is made aside: its modules are in `sys.modules` only while one of its tasks runs.
 """
 
 from __future__ import annotations
 
+import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property, partial
 from types import ModuleType
 from typing import NamedTuple
@@ -72,6 +76,7 @@ class _Parse(Struct, dict=True):
     is_changed: bool = False  # A task has changed something that cannot be put back.
     opaque_objects_were_used: bool = False
     open_processes: int = 0
+    draws_used_in: Sandbox | None = None  # A task of this run has had the parse's random values.
     harmless: set[int] = field(default_factory=set)  # These objects lead to no opaque one.
     harmful: set[int] = field(default_factory=set)  # These do.
     tasks: dict[tuple[str, str | None], _TaskObjects] = field(default_factory=dict)
@@ -133,10 +138,11 @@ class _Parse(Struct, dict=True):
 class _File:
     """A DAG file, with the parse that its next task gets."""
 
-    def __init__(self, load: Callable[[], Bag], parse: _Parse) -> None:
+    def __init__(self, load: Callable[[], Bag], parse: _Parse, at: datetime | None = None) -> None:
         self.parse = parse
-        self._load = load
+        self._load, self._at = load, at
         self._tasks_parsed_again = 0
+        self.was_worn = False  # A task could not use a parse, for what another had done to its objects.
         _files[id(parse.bag)] = self
         current().cleanup.callback(_files.pop, id(parse.bag))
         self._first = parse
@@ -145,15 +151,15 @@ class _File:
     def is_as_new(self) -> bool:
         first = self._first
         is_worn = first.is_changed or first.opaque_objects_were_used or first.open_processes
-        return not (is_worn or self._tasks_parsed_again)
+        return not (is_worn or self.was_worn)
 
     def parse_again(self, dag: DAG) -> bool:
         """Make a new parse for this sandbox. It fails if it costs too much, or gives the DAG other tasks."""
-        size = sum(len(loaded.model.tasks) for loaded in self._first.bag.dags.values())
+        size = self._first.bag.size
         self._tasks_parsed_again += size
         if size > SMALL_FILE and self._tasks_parsed_again > MOST_TASKS_PARSED_AGAIN:
             return False
-        parse = _parsed_aside(self._load)
+        parse = _parsed_aside(self._load, self._at)
         loaded = parse.bag.dags.get(dag.dag_id)
         if loaded is None or loaded.dag.task_dict.keys() != dag.task_dict.keys():
             return False
@@ -175,9 +181,9 @@ def parse(load: Callable[[], Bag]) -> Bag:
     return bag
 
 
-def parse_aside(load: Callable[[], Bag]) -> Bag:
+def parse_aside(load: Callable[[], Bag], at: datetime | None) -> Bag:
     """Like `parse`, but the file shares none of the project's modules with any other."""
-    return _File(load, _parsed_aside(load)).parse.bag
+    return _File(load, _parsed_aside(load, at), at).parse.bag
 
 
 @contextmanager
@@ -205,16 +211,25 @@ class Process:
     def __init__(self, loaded: LoadedDag, task_id: str | None, conf: dict[str, object]) -> None:
         self.is_paused = False
         self._owner = loaded.dag.dag_id, task_id
-        self._leftovers: list[str] = []
+        self._differences: list[str] = []  # from a new parse
         file = _files[id(loaded.bag)]
         self._use(file.parse)
         if self._sees_earlier_tasks():
-            if file.parse_again(loaded.dag):
-                self._use(file.parse)
-            else:
-                self._leftovers.append("the file's objects")
+            file.was_worn = True
+            self._differences.append("what an earlier task left in the file's objects")
+        if loaded.bag.file in current().loads_to_repeat:
+            self._differences.append("what an earlier task left in the files and variables of the load")
+        sees_a_draw = task_id is not None and loaded.bag.sees_a_draw(loaded.model.tasks[task_id])
+        if sees_a_draw and file.parse.draws_used_in is current():
+            self._differences.append("the random values that the file draws for each task")
+            random.seed(random.random())  # The run starts from the same seed as the first parse did.
+        if self._differences and file.parse_again(loaded.dag):
+            self._differences.clear()
+            self._use(file.parse)
         self._restore_conf = Snapshot(self._parse.graph, [conf]).restore if conf else conf.clear
         self._parse.open_processes += 1
+        if sees_a_draw:
+            self._parse.draws_used_in = current()
         self._parse.opaque_objects_were_used |= self._objects.has_opaque_one
 
     @contextmanager
@@ -242,12 +257,13 @@ class Process:
 
     def mark_what_differs_from_airflow(self) -> None:
         """Mark the attempt if it may see what an earlier task left behind, or miss what that task wrote."""
-        if not (_left_by or self._leftovers or native.may_be_in_use()):
+        if not (_left_by or self._differences or native.may_be_in_use()):
             return
         left_by_others = {library for library, owner in _left_by.items() if owner != self._owner}
         used = self._libraries if left_by_others or native.may_be_in_use() else set()
-        for place in (*self._leftovers, *sorted(left_by_others & used)):
-            current().mark(UnknownKind.UNMODELLED, f"what an earlier task left in {place}")
+        in_libraries = (f"what an earlier task left in {each}" for each in sorted(left_by_others & used))
+        for name in (*self._differences, *in_libraries):
+            current().mark(UnknownKind.UNMODELLED, name)
         native.begin_attempt(used)
 
     def _use(self, parse: _Parse) -> None:
@@ -282,11 +298,11 @@ def _handed_to(dag: DAG, task_id: str | None) -> list[object]:
     return [type(task), dag.params, *own, *map(dag.dagcheck_arguments.get, DAG_ARGUMENTS)]
 
 
-def _parsed_aside(load: Callable[[], Bag]) -> _Parse:
-    """The file sees the time at which the run started, as its first parse did, and so gives the same DAGs."""
+def _parsed_aside(load: Callable[[], Bag], at: datetime | None) -> _Parse:
+    """Each parse sees the same time, by default that of the run's start, and so gives the same DAGs."""
     sandbox = current()
     now, journal = sandbox.clock.now, sandbox.journal
-    sandbox.clock.move_to(sandbox.started)
+    sandbox.clock.move_to(at or sandbox.started)
     try:
         with UndoStack() as undo:
             _hide_earlier_loads(undo)
