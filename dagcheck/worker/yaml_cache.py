@@ -1,44 +1,62 @@
-"""Parses each YAML text once for a job. PyYAML is slow, and a job loads its DAG file several times."""
+"""Parses each YAML text once. PyYAML is slow, and many loads of many DAG files may read the same text."""
 
 import pickle
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterator
+from functools import lru_cache, wraps
 from io import BytesIO, StringIO
 from types import ModuleType
 from typing import Any
 
-from dagcheck.sandbox import active
-
 LOADERS = ("SafeLoader", "FullLoader")
+MOST_TEXTS = 2048
+
+Parse = Callable[..., Any]
 
 
 def patch(yaml: ModuleType) -> None:
-    load: Callable[..., Any] = yaml.load
+    load, load_all = yaml.load, yaml.load_all
     loaders = [getattr(yaml, name) for name in LOADERS if hasattr(yaml, name)]
     as_shipped = [_configuration_of(loader) for loader in loaders]
 
-    @wraps(load)
-    def cached_load(stream: Any, *args: Any, **kwargs: Any) -> Any:
-        """A loader that the user has extended may run code or read the world, so it parses each time."""
-        loader: Any = args[0] if args else kwargs.get("Loader")
-        is_shipped = type(loader) is type and loader in loaders and _configuration_of(loader) in as_shipped
-        if not (is_shipped and len(args) + len(kwargs) == 1 and (sandbox := active())):
-            return load(stream, *args, **kwargs)
-        text, stream = _read(stream)
-        if text is None or "python/" in str(text):  # Such a tag imports or builds an object.
-            return load(stream, loader)
-        documents = sandbox.once_in_job(_documents)
-        if (loader, text) in documents:
-            return pickle.loads(documents[loader, text])
-        documents[loader, text] = pickle.dumps(document := load(stream, loader))
-        return document
+    def cached(parse: Parse, with_cache: Parse) -> Parse:
+        @wraps(parse)
+        def call(stream: Any, *args: Any, **kwargs: Any) -> Any:
+            """A loader that the user has extended may run code or read the world, so it parses each time."""
+            loader: Any = args[0] if args else kwargs.get("Loader")
+            is_known = type(loader) is type and loader in loaders and len(args) + len(kwargs) == 1
+            if is_known and _configuration_of(loader) in as_shipped:
+                return with_cache(parse, stream, loader)
+            return parse(stream, *args, **kwargs)
 
-    vars(yaml)["load"] = cached_load
+        return call
+
+    vars(yaml).update(load=cached(load, _one_document), load_all=cached(load_all, _all_documents))
 
 
-def _documents() -> dict[tuple[type, str | bytes], bytes]:
-    """They are pickled, since each caller may change its own."""
-    return {}
+def _one_document(load: Parse, stream: Any, loader: type) -> Any:
+    (document,) = _all_documents(load, stream, loader, is_single=True)
+    return document
+
+
+def _all_documents(parse: Parse, stream: Any, loader: type, *, is_single: bool = False) -> Iterator[Any]:
+    """Like PyYAML's, this reads nothing until it is asked for a document."""
+    text, stream = _read(stream)
+    is_plain = text is not None and "python/" not in str(text)  # Such a tag imports or builds an object.
+    kept = _documents_of(parse, loader, text) if is_plain else []
+    if kept:
+        yield from map(pickle.loads, kept)
+        return
+    pickled = []
+    for document in [parse(stream, loader)] if is_single else parse(stream, loader):
+        pickled += [pickle.dumps(document)] if is_plain else []
+        yield document
+    kept[:] = pickled
+
+
+@lru_cache(maxsize=MOST_TEXTS)
+def _documents_of(parse: Parse, loader: type, text: str | bytes) -> list[bytes]:
+    """The list is empty until the text has been parsed. Each caller unpickles a copy of its own."""
+    return []
 
 
 def _configuration_of(loader: Any) -> list[object]:

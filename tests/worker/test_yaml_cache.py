@@ -1,4 +1,4 @@
-"""A YAML text is parsed once for a job, and user code cannot tell."""
+"""A YAML text is parsed once, and user code cannot tell."""
 
 import pytest
 
@@ -22,12 +22,40 @@ def test_the_same_text_is_scanned_once(bench):
         import sys, yaml
         calls = []
         sys.setprofile(lambda frame, event, _: calls.append((event, frame.f_code.co_name)))
-        documents = [yaml.safe_load(text) for text in ("a: 1", "a: 1", "a: 2")]
+        documents = [yaml.safe_load(text) for text in ("once: 1", "once: 1", "once: 2")]
         sys.setprofile(None)
         return [documents, calls.count(("call", "get_single_node"))]
     """
 
-    assert bench.value(body) == [[{"a": 1}, {"a": 1}, {"a": 2}], 2]
+    assert bench.value(body) == [[{"once": 1}, {"once": 1}, {"once": 2}], 2]
+
+
+def test_a_stream_of_documents_is_scanned_once_it_has_been_read_to_its_end(bench):
+    body = """
+        import sys, yaml
+        text, calls = "- first\\n---\\n- second", []
+        next(yaml.safe_load_all(text)).append("changed")
+        whole = list(yaml.safe_load_all(text))
+        sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name))
+        again = list(yaml.safe_load_all(text))
+        sys.setprofile(None)
+        return [whole, again, "get_node" in calls]
+    """
+
+    assert bench.value(body) == [[["first"], ["second"]], [["first"], ["second"]], False]
+
+
+def test_a_stream_of_documents_is_no_single_one(bench):
+    body = "import yaml\ntext = 'a\\n---\\nb'\nlist(yaml.safe_load_all(text))\nyaml.safe_load(text)"
+
+    assert bench.task(body).failure.type == "ComposerError"
+
+
+def test_documents_are_read_only_when_they_are_asked_for(bench):
+    file = bench.write("rows.yml", "a: 1")
+    body = f"import yaml\nwith open({file!r}) as file:\n    rows = yaml.safe_load_all(file)\nlist(rows)"
+
+    assert "closed file" in bench.task(body).failure.message
 
 
 def test_a_constructor_of_the_users_runs_each_time(bench):
