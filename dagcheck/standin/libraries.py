@@ -16,8 +16,8 @@ from dagcheck.unknowns.placeholder import used
 
 UNEXPECTED_KEYWORD = regex(r"(\w+)[\w.]*\(\) got an unexpected keyword argument")
 ALIKE = 0.8
-# Their major releases have dropped much that DAGs use.
-OFTEN_BREAKING = ("numpy", "pandas", "pydantic", "sqlalchemy")
+# Their releases have dropped much that DAGs use.
+OFTEN_BREAKING = ("httpx", "numpy", "pandas", "pydantic", "sqlalchemy")
 # These match errors that the present major release raises, and that the one before did not.
 NEWLY_REFUSED = {
     "sqlalchemy": regex(r"should be explicitly declared as text\(|Not an executable object"),

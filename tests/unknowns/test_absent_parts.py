@@ -75,6 +75,7 @@ def test_the_pinned_release_may_have_what_the_installed_one_lacks(check, dag_sou
         ("pandas.DataFrame().append({})", "geopandas==1.0.1", "warning"),
         ("pandas.DataFrame().append({})", f"pandas=={version('pandas')}", "error"),
         ("pandas.DataFrame().to_cvs()", "", "error"),
+        ("__import__('httpx').Client(proxies={})", "", "warning"),
         ("pandas.DataFrame().drop('a', columns='a')", "pandas==1.3.4", "warning"),
         ("pandas.DataFrame()['a']", "pandas==1.3.4", "error"),
     ],
