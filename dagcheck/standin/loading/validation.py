@@ -6,10 +6,12 @@ from itertools import pairwise
 from dagcheck.model.cause import Cause
 from dagcheck.sandbox import current
 from dagcheck.standin import importing, versions
+from dagcheck.standin.definition.assets import Asset
 from dagcheck.standin.definition.dag import DAG
 from dagcheck.standin.definition.operator import BaseOperator, template_fields_of
 from dagcheck.standin.definition.params import ParamsDict
 from dagcheck.standin.definition.signatures import BASE_OPERATOR, parameters
+from dagcheck.standin.definition.task_settings import as_list
 from dagcheck.standin.exceptions import AirflowException, ParamValidationError, mistake
 
 FAIL_FAST_RULES = ("all_success", "all_done_setup_success")
@@ -27,6 +29,8 @@ def accept(dag: DAG) -> list[DAG]:
                 raise _renamed(task)
             _check_trigger_rule(task)
             _check_template_fields(task)
+            if task.outlets:
+                _check_outlets(task)
             task.resolve_template_files()
     if not _apply_policies(dag):
         return []
@@ -117,6 +121,15 @@ def _check_template_fields(task: BaseOperator) -> None:
             message = f"{task.task_type} lists {name!r} in template_fields, which Airflow refuses"
             where = task.dagcheck_origin.location
             raise mistake(AirflowException(message), Cause.INVALID_ARGUMENT, location=where)
+
+
+def _check_outlets(task: BaseOperator) -> None:
+    """Airflow 3 makes an asset of any URI, but cannot store a DAG that updates one which is not ASCII."""
+    for asset in as_list(task.outlets):
+        if isinstance(asset, Asset) and not asset.uri.isascii():
+            error = ValueError(f"the asset URI {asset.uri!r} may hold only ASCII characters")
+            hint = "the name may hold any: give the asset an ASCII uri= beside it"
+            raise mistake(error, Cause.INVALID_ARGUMENT, hint, location=task.dagcheck_origin.location)
 
 
 def _apply_policies(dag: DAG) -> bool:
