@@ -11,7 +11,7 @@ from dagcheck.engine.recording import InstantReplay, Recording
 from dagcheck.engine.scheduler import Order, Ranks, Scheduler, play
 from dagcheck.engine.trigger_rules import FAILED, SKIPPED, SUCCESS, UPSTREAM_FAILED
 from dagcheck.engine.versions import SKIP_SPARES_STARTED_TASKS
-from dagcheck.model.run import Race
+from dagcheck.model.run import Race, State
 
 MOST_REPLAYED_TASKS = 20_000  # in all the orders that are aimed at tasks
 STEADY_RULES = ("all_success", "all_done", "always")  # The orders tried show how a race above these spreads.
@@ -40,17 +40,24 @@ def _may_skip_too_late(plan: Plan, run: DagRun) -> bool:
 
 
 def in_any_order(
-    inputs: RunInputs, recording: Recording, run: DagRun, in_pairs: bool = True
+    inputs: RunInputs, recording: Recording, run: DagRun, suspect: Node | None = None
 ) -> dict[Node, Race]:
-    """Find the races of a run that has ended, whatever its tasks' durations. No attempt is made again."""
+    """Find the races of a run that has ended, whatever its tasks' durations. No attempt is made again.
+
+    With a `suspect`, no order moves two tasks at once, and the search ends as soon as that one races.
+    """
     plan, known = inputs.plan, inputs.plan.known_races
     states = tuple((entry.instance, entry.state) for entry in run.board.all_entries())
-    if (key := (recording.summary(), states, in_pairs, *inputs.blockers.items())) not in known:
+    if (key := (recording.summary(), states, suspect, *inputs.blockers.items())) not in known:
         if len(known) >= MOST_REMEMBERED:
             known.clear()
         replay = partial(play, inputs, InstantReplay(recording))
-        aimed = islice(_aimed_orders(plan, run, in_pairs), _room(run))
-        known[key] = between(plan, [*map(replay, Order), *(replay(Order.FIRST, ranks) for ranks in aimed)])
+        plays = list(map(replay, Order))
+        for ranks in islice(_aimed_orders(plan, run, suspect), _room(run)):
+            if suspect and _differs(suspect, plays):
+                break
+            plays.append(replay(Order.FIRST, ranks))
+        known[key] = between(plan, plays)
     return known[key]
 
 
@@ -72,12 +79,16 @@ def _origins(plan: Plan, run: DagRun) -> list[str]:
     return sorted((causes | plan.map_sources) - {entry.node.task_id for entry in unusual if entry.causes})
 
 
-def _aimed_orders(plan: Plan, run: DagRun, in_pairs: bool = True) -> Iterator[Ranks]:
+def _aimed_orders(plan: Plan, run: DagRun, suspect: Node | None = None) -> Iterator[Ranks]:
     """Move each origin by itself, and then each pair of them that have a task below them in common."""
     graph = plan.graph
-    moves = {task_id: _aimed_at(plan, task_id) for task_id in _origins(plan, run)}
+    origins = _origins(plan, run)
+    if suspect:  # The nearest tasks above it share the most ancestors with it, and come first.
+        above = graph.above[suspect.task_id]
+        origins.sort(key=lambda each: (not graph.bit[each] & above, -(graph.above[each] & above).bit_count()))
+    moves = {task_id: _aimed_at(plan, task_id) for task_id in origins}
     yield from chain.from_iterable(moves.values())
-    for one, other in combinations(moves, 2) if in_pairs else ():
+    for one, other in () if suspect else combinations(moves, 2):
         if graph.below[one] & graph.below[other]:
             yield from ({**first, **second} for first, second in product(moves[one], moves[other]))
 
@@ -92,12 +103,21 @@ def between(plan: Plan, plays: Sequence[Scheduler]) -> dict[Node, Race]:
     races: dict[Node, Race] = {}
     by_id: dict[str, Race] = {}
     for node in plan.nodes.values():
-        results = [[(e.index, e.state) for e in each.board.entries[node].values()] for each in plays]
-        if any(result != results[0] for result in results):
+        if _differs(node, plays):
+            results = [_states_of(node, each) for each in plays]
             differing = set().union(*results) - set(results[0]).intersection(*results)
             states = sorted({state for _, state in differing})
             races[node] = by_id[node.task_id] = Race(node.task_id, states, _rivals(plan, node, plays, by_id))
     return races
+
+
+def _differs(node: Node, plays: Sequence[Scheduler]) -> bool:
+    first = _states_of(node, plays[0])
+    return any(_states_of(node, each) != first for each in plays[1:])
+
+
+def _states_of(node: Node, played: Scheduler) -> list[tuple[int | None, State]]:
+    return [(entry.index, entry.state) for entry in played.board.entries[node].values()]
 
 
 def explain(race: Race) -> str:

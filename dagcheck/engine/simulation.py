@@ -40,8 +40,9 @@ def simulate(
         plays = [main, play(inputs, recording, Order.FIRST), play(inputs, recording, Order.LAST)]
         found = races.between(inputs.plan, plays)
         _leave_open(simulation, found, plays)
-        if not (main.timed_out or any(node.task_id == suspect for node in found)):
-            found = races.in_any_order(inputs, recording, main, in_pairs=suspect is None) | found
+        if not main.timed_out:
+            asked_about = inputs.plan.nodes[suspect] if suspect else None
+            found = races.in_any_order(inputs, recording, main, asked_about) | found
             simulation.may_have_more_races = races.may_have_more(inputs.plan, main, found)
         simulation.races = [found[node] for node in inputs.plan.nodes.values() if node in found]
     return simulation
