@@ -4,14 +4,14 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from types import FrameType
 from typing import Any
 
 from dagcheck.fakes.imports import when_imported
 from dagcheck.sandbox import active
 from dagcheck.standin.exceptions import NotModelled
-from dagcheck.worker.isolation.timekeeping import NAP, real_sleep
+from dagcheck.worker.isolation.timekeeping import NAP, real_sleep, real_wait
 
 MOST_IDLE_NAPS = 100  # A thread that has just been woken still seems idle.
 
@@ -22,7 +22,7 @@ def install() -> None:
     @wraps(wait)
     def watched_wait(event: threading.Event, timeout: float | None = None) -> bool:
         if timeout is None:
-            _wait_until(event.is_set)
+            _wait_until(event.is_set, nap=partial(real_wait, event))  # Each start of a thread waits so.
         return wait(event, timeout)
 
     threading.Event.wait = watched_wait  # type: ignore[method-assign,assignment]
@@ -42,13 +42,14 @@ def _watch_queues(module: Any) -> None:
     module.Queue.get = watched_get
 
 
-def _wait_until(is_over: Callable[[], bool]) -> None:
+def _wait_until(is_over: Callable[[], bool], nap: Callable[[float], object] = real_sleep) -> None:
     """With no unknown to blame, a deadlock is the user's, and runs into the time limit."""
     sandbox, idle_naps = active(), 0
     if not (sandbox and sandbox.journal.unknowns and threading.current_thread() is threading.main_thread()):
         return
     while not is_over():
-        real_sleep(NAP)
+        if nap(NAP):
+            return
         frames = sys._current_frames()
         others = (each for each in threading.enumerate() if each is not threading.main_thread())
         idle_naps = idle_naps + 1 if all(_is_idle(frames.get(each.ident or 0)) for each in others) else 0

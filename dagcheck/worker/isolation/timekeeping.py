@@ -31,8 +31,8 @@ WAITS = {
     ("dagcheck.worker.isolation.stalls", "_wait_until"),
 }
 
-real_sleep, real_monotonic = time.sleep, time.monotonic
-_real_wait, _real_ctime, _real_asctime = threading.Event.wait, time.ctime, time.asctime
+real_sleep, real_monotonic, real_wait = time.sleep, time.monotonic, threading.Event.wait
+_real_ctime, _real_asctime = time.ctime, time.asctime
 
 
 def install() -> None:
@@ -142,7 +142,7 @@ def _wait_for_event(event: threading.Event, timeout: float | None = None) -> boo
     if timeout and timeout > 0 and not event.is_set() and active() and threading.active_count() == 1:
         _sleep(timeout)
         return event.is_set()
-    return _real_wait(event, timeout)
+    return real_wait(event, timeout)
 
 
 def _sleep_in_background(clock: Clock, seconds: float) -> None:
