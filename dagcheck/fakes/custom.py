@@ -110,6 +110,8 @@ def _library(name: str) -> ModuleType:
 
 
 class _MissingPackage(ModuleType):
+    dagcheck_holds_only_fakes = True
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.__path__ = []

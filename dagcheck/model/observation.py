@@ -16,6 +16,7 @@ class Observed(StrEnum):
     REFUSED_BY_NEWER_RELEASE = "refused-by-newer-release"
     UNLISTED_OPERATION = "unlisted-operation"  # of a boto3 client; it may be newer than the catalog
     MISSING_PACKAGE = "missing-package"
+    FAKED_PACKAGE = "faked-package"  # It is missing too, and only the team's own fakes stand for it.
     SHADOWED_MODULE = "shadowed-module"
     BROKEN_PLUGIN = "broken-plugin"
     IGNORED_ARGUMENT = "ignored-argument"

@@ -84,6 +84,17 @@ def test_a_change_that_breaks_a_dag_is_refused(shell, change, complaint):
     assert (done.returncode, complaint in done.stdout) == (1, True), done.stdout
 
 
+def test_a_fake_does_not_hide_that_its_module_is_deleted(shell, write):
+    fakes = "from dagcheck.fakes.custom import fake\nfake('helper.OWNER')('tester')\n"
+    write(
+        {"tests/fakes.py": fakes, "pyproject.toml": FILES["pyproject.toml"] + 'fakes = ["tests/fakes.py"]\n'}
+    )
+    done = shell("git rm dags/helper.py && git add -A && pre-commit run")
+    assert (done.returncode, "orders.py:7: error: the module 'helper'" in done.stdout) == (1, True), (
+        done.stdout
+    )
+
+
 def test_a_helper_may_move_to_another_folder_of_the_import_path(shell):
     done = shell("mkdir plugins && git mv dags/helper.py plugins && pre-commit run --verbose")
     assert (done.returncode, "2 DAGs" in done.stdout) == (0, True), done.stdout

@@ -28,7 +28,7 @@ def lost_imports(loaded: LoadedFile, deleted: Sequence[Path]) -> Iterator[Findin
     sought = {path for file in modules for path in (file, *file.parents) if str(path) in loaded.inputs.files}
     gone = {path.stem: path for path in sorted(sought) if not path.exists()}
     for seen in loaded.observations:
-        if seen.kind == Observed.MISSING_PACKAGE and seen.subject in gone:
+        if seen.kind in (Observed.MISSING_PACKAGE, Observed.FAKED_PACKAGE) and seen.subject in gone:
             message = (
                 f"the module {seen.subject!r} is imported, but {relative(gone[seen.subject])} is deleted"
             )

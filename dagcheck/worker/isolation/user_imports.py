@@ -8,6 +8,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from dagcheck.fakes.files.native import NATIVE_READERS
+from dagcheck.model.observation import Observed
 from dagcheck.sandbox import Sandbox, active
 from dagcheck.standin import importing
 from dagcheck.worker.isolation import import_graph, ownership, shadowing, shared_objects, submodules
@@ -75,4 +76,9 @@ def _note(
             sandbox.inputs.complete &= top not in NATIVE_READERS
             shared_objects.about_to_run(caller.f_code)
             submodules.limit(package, shared_objects.summary_of(sandbox).mentioned)
+    elif (
+        "dagcheck_holds_only_fakes" in vars(type(package))
+        and caller.f_code.co_filename not in sandbox.setup.fakes
+    ):
+        sandbox.observe(Observed.FAKED_PACKAGE, top)
     shared_objects.after_import(caller.f_code, module, wanted)
