@@ -18,6 +18,12 @@ class Inputs(Struct, omit_defaults=True):
     searched: set[str] = set()  # folders that only dagcheck listed, to look for a misspelt module or template
     complete: bool = True  # false if it may depend on more, which nothing could watch
 
+    def update(self, other: "Inputs") -> None:
+        self.files |= other.files
+        self.folders |= other.folders
+        self.searched |= other.searched
+        self.complete &= other.complete
+
 
 class LoadedFile(Struct, omit_defaults=True):
     file: str

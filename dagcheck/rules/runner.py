@@ -41,7 +41,8 @@ def check_file(file: Evidence, announce: Announce = _tell_nobody) -> RuleResults
 
     `announce` gets the name of a team's rule when that starts, and None when dagcheck's own work goes on.
     """
-    if not _prepared or _prepared[0][0] != file.setup:
+    # The team's files run afresh, so that what they import and read counts among each DAG file's inputs.
+    if not _prepared or _prepared[0][0] != file.setup or file.setup.rules.custom:
         announce(", ".join(file.setup.rules.custom) or None)  # Loading these files runs the team's code.
         _prepared[:] = [(file.setup, file_rules(file.setup.rules))]
         announce(None)

@@ -176,6 +176,7 @@ class FileSession(ExitStack):
     def _sandbox(self, now: datetime) -> Iterator[None]:
         with self._sandbox_for(self._world, now) as sandbox:
             self.secrets.update(secrets_in(sandbox.setup.host_env))
+            self.inputs.update(sandbox.inputs)  # The team's fakes have been loaded already.
             sandbox.inputs, sandbox.secrets, sandbox.of_job = self.inputs, self.secrets, self._of_job
             try:
                 yield

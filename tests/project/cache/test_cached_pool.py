@@ -13,7 +13,7 @@ import pytest
 from msgspec.structs import replace
 
 from dagcheck.model.jobs import Check, Load
-from dagcheck.model.setup import Limits
+from dagcheck.model.setup import Limits, RuleSettings
 from dagcheck.model.world import Connection, World
 from dagcheck.project.cache import CachedPool, cached_pool, fingerprints
 from dagcheck.worker.host.pool import WorkerPool
@@ -307,3 +307,30 @@ def test_an_edit_inside_an_installed_package_is_noticed(new_bench, tmp_path, fol
 
 def test_code_that_takes_a_files_time_from_a_tuple_is_not_cached(bench):
     assert not bench.load("import os\nos.stat(__file__)[8]").inputs.complete
+
+
+OWN_RULE = """
+from dagcheck.rules import Finding, rule
+
+BANNED = open("dags/choice.txt").read()
+
+
+@rule("banned-owner", "error")
+def banned_owner(dag):
+    '''A DAG has a banned owner.'''
+    yield Finding(dag.location, f"{BANNED} is banned")
+"""
+OWN_FAKE = "from dagcheck.fakes.custom import fake\nfake('crm.OWNER')(open('dags/choice.txt').read())"
+
+
+@pytest.mark.parametrize("kind", ["rule", "fake"])
+def test_what_the_teams_own_rules_and_fakes_read_counts_for_every_file(bench, folder, kind):
+    own = [bench.write("own.py", OWN_RULE if kind == "rule" else OWN_FAKE)]
+    setup = replace(bench.setup, **{"rules": RuleSettings(custom=own)} if kind == "rule" else {"fakes": own})
+    text = "import crm\n" + TASK.format("crm.OWNER")
+    jobs = [Check(bench.write_dag(text, name), World(), static=True) for name in ("a.py", "b.py")]
+
+    for choice in ("first_owner", "second_owner"):
+        bench.write("choice.txt", choice)
+        with WorkerPool(setup, 1) as pool:
+            assert all(choice in repr(each) for each in CachedPool(pool, folder).map(jobs))
