@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
@@ -175,6 +174,8 @@ def _refuse_misnamed(tables: list[str], text: str, file: Path) -> None:
 
 
 def parse_toml(text: str, file: Path) -> dict[str, Any]:
+    import tomllib  # A project without settings starts sooner without it.
+
     try:
         return tomllib.loads(text, parse_float=_TypedFloat)
     except tomllib.TOMLDecodeError as error:

@@ -27,7 +27,6 @@ from dagcheck.standin.runtime.trigger_input import AbsentConf, conf_remedy
 from dagcheck.standin.waits import no_blind_waits
 from dagcheck.unknowns.blame import blame
 from dagcheck.unknowns.errors import Condition, diagnosis_of
-from dagcheck.unknowns.going_on import diagnose_in_lambda
 from dagcheck.unknowns.heap import EVERY_KEY
 from dagcheck.unknowns.placeholder import Placeholder, unknown_of
 from dagcheck.unknowns.reach import MAX_REPEATS, code_of
@@ -98,6 +97,8 @@ def searched_length(length: int | None) -> int | None:
 
 def _passes(ti: TaskInstance, attempt: Attempt) -> Iterator[BaseException | None]:
     """Run the task for as long as another side of a condition may lead to new code. Yield each ending."""
+    from dagcheck.unknowns.going_on import diagnose_in_lambda  # Only a search needs the tracer's modules.
+
     trace, original = tracer(), ti.task
     sides = trace.start_task(None if ti.dagcheck_certain else UNDECIDED, NO_FAILURES)
     # What is marked before the task starts belongs to no value, and so may affect any.
