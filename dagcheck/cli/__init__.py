@@ -38,6 +38,7 @@ def _exit_at_once(status: int) -> None:
     """Python would first free every object, one by one. If the output fails, its usual exit reports that."""
     atexit._run_exitfuncs()
     with suppress(OSError):
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
+        for stream in (sys.stdout, sys.stderr):
+            if stream and not stream.closed:
+                stream.flush()
         os._exit(status)

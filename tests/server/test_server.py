@@ -88,6 +88,7 @@ def editing(write):
             await editor.shutdown_async(None)
             editor.exit(None)
             await editor.stop()
+        assert editor._server.returncode == 0
 
     return open_file
 
