@@ -13,7 +13,8 @@ from ci.benchmark import workload
 from ci.benchmark.contenders import BIN, VERSION
 from ci.benchmark.measuring import MEGABYTE, Row, limited
 
-TIMED_SAVES, WARM_UP_SAVES, MANY_SAVES = 20, 200, 1000
+TIMED_SAVES, MANY_SAVES = 20, 1000
+WARM_UP_SAVES = 450  # By then the further workers that only the first check needed are gone.
 PAUSE = 0.05  # seconds between two timed saves
 
 
