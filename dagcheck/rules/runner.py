@@ -41,12 +41,15 @@ def check_file(file: Evidence, announce: Announce = _tell_nobody) -> RuleResults
 
     `announce` gets the name of a team's rule when that starts, and None when dagcheck's own work goes on.
     """
-    # The team's files run afresh, so that what they import and read counts among each DAG file's inputs.
-    if not _prepared or _prepared[0][0] != file.setup or file.setup.rules.custom:
-        announce(", ".join(file.setup.rules.custom) or None)  # Loading these files runs the team's code.
+    if not _prepared or _prepared[0][0] != file.setup:
         _prepared[:] = [(file.setup, file_rules(file.setup.rules))]
+    rules = _prepared[0][1]
+    # The team's files run afresh, so that what they import and read counts among each DAG file's inputs.
+    if file.setup.rules.custom:
+        announce(", ".join(file.setup.rules.custom))
+        rules = rules.with_own()
         announce(None)
-    outcome = _apply(_prepared[0][1], file, file.setup, file.loaded.file, partial(with_fixes, file), announce)
+    outcome = _apply(rules, file, file.setup, file.loaded.file, partial(with_fixes, file), announce)
     file.release()
     return outcome
 
@@ -60,8 +63,7 @@ def check_project(
     project = ProjectEvidence([each.loaded for each in checked], setup, passed_over, world or World())
     results = _apply(project_rules(setup.rules), project, setup, setup.dag_folder)
     if outdated := in_unloaded_modules([each.loaded for each in checked], passed_over, setup):
-        rules = file_rules(replace(setup.rules, custom=[]))  # Only a worker may run the team's own.
-        results.findings.extend(_reported(outdated, rules, setup))
+        results.findings.extend(_reported(outdated, file_rules(setup.rules), setup))
     return results
 
 

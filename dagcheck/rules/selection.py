@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from dagcheck.model.spelling import did_you_mean
 from dagcheck.rules.clues import KINDS
 from dagcheck.rules.definition import Check, Rule
 from dagcheck.rules.evidence import Analysed
-from dagcheck.rules.index import Entry, entry_of
+from dagcheck.rules.index import entry_of
 from dagcheck.rules.manual import custom_manuals, unknown_rule
 from dagcheck.rules.registry import ACROSS, CUSTOM, GROUPS, POLICIES, built_in, built_in_rule, custom_rules
 
@@ -33,7 +34,7 @@ class Configured(msgspec.Struct, frozen=True):
 class Selection:
     """The rules that some settings apply, in their order. A built-in one is imported on first use."""
 
-    def __init__(self, groups: Collection[str], settings: RuleSettings, own: Iterable[Rule] = ()) -> None:
+    def __init__(self, groups: Collection[str], settings: RuleSettings) -> None:
         self._settings = settings
         candidates = {name: group for name, group in built_in().items() if group in groups}
         selected = [name for name, group in candidates.items() if _is_selected(name, group, settings)]
@@ -43,14 +44,11 @@ class Selection:
             if _is_ignored(name, group, settings) and name not in selected
             if any(symptom in selected for symptom in entry_of(name).explains)
         ]
-        self._configured = {
-            rule.name: _configured(rule, CUSTOM, settings)
-            for rule in own
-            if _is_selected(rule.name, CUSTOM, settings)
-        }
+        self._configured: dict[str, Configured] = {}
+        self._own: dict[str, Configured] = {}
         entries = {name: entry_of(name) for name in (*selected, *self._ignored)}
-        entries |= {name: Entry(runs_last=each.rule.runs_last) for name, each in self._configured.items()}
-        self.names = sorted(entries, key=lambda name: entries[name].runs_last)
+        self._last = {name for name, entry in entries.items() if entry.runs_last}
+        self.names = sorted(entries, key=self._last.__contains__)
         self._always = {name for name, entry in entries.items() if entry.needs is None}
         self._by_clue: dict[str, dict[str, list[str]]] = {}
         for name, entry in entries.items():
@@ -59,7 +57,22 @@ class Selection:
                     self._by_clue.setdefault(kind, {}).setdefault(clue, []).append(name)
         self._wanted = {kind: frozenset(rules) for kind, rules in self._by_clue.items()}
 
+    def with_own(self) -> Selection:
+        """Run the team's files of rules, and give a selection that has those too. This is for a worker."""
+        settings, both = self._settings, copy(self)
+        both._own = {
+            rule.name: _configured(rule, CUSTOM, settings)
+            for file in settings.custom
+            for rule in custom_rules(file)
+            if _is_selected(rule.name, CUSTOM, settings)
+        }
+        last = self._last.union(name for name, each in both._own.items() if each.rule.runs_last)
+        both.names = sorted([*self.names, *both._own], key=last.__contains__)
+        return both
+
     def __getitem__(self, name: str) -> Configured:
+        if name in self._own:
+            return self._own[name]
         if name not in self._configured:
             rule, group = built_in_rule(name), built_in()[name]
             self._configured[name] = (
@@ -71,7 +84,7 @@ class Selection:
 
     def with_a_clue(self, evidence: Analysed, raised: Iterable[str] = ()) -> list[Configured]:
         """The rules that may find something. `raised` names those that have an exception to report."""
-        due = self._always.union(raised)
+        due = self._always.union(raised, self._own)
         for kind, rules in self._by_clue.items():
             for clue in KINDS[kind].find(evidence, self._wanted[kind]):
                 due.update(rules[clue])
@@ -92,8 +105,7 @@ def validate(settings: RuleSettings) -> None:
 
 
 def file_rules(settings: RuleSettings) -> Selection:
-    own = [rule for file in settings.custom for rule in custom_rules(file)]
-    return Selection({*GROUPS} - {ACROSS}, settings, own)
+    return Selection({*GROUPS} - {ACROSS}, settings)
 
 
 def project_rules(settings: RuleSettings) -> Selection:

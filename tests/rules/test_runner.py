@@ -43,7 +43,7 @@ def reported(report):
 
 
 def selected(**settings):
-    rules = file_rules(RuleSettings(**settings))
+    rules = file_rules(RuleSettings(**settings)).with_own()
     return {name for name in rules.names if not rules[name].is_ignored}
 
 
@@ -163,7 +163,7 @@ def test_a_faulty_rule_file_is_named_with_its_line(tmp_path, definition, complai
     settings = RuleSettings(custom=[str(file)])
 
     with pytest.raises(UsageError, match=complaint):
-        validate(settings) or file_rules(settings)
+        validate(settings) or file_rules(settings).with_own()
 
 
 def test_an_ignored_mistake_comes_back_only_where_it_fails_the_run(project):
