@@ -24,8 +24,6 @@ def plain(value: Any, around: tuple[object, ...] = ()) -> Any:
     `around` has the collections that the value lies in. One that contains itself is cut short.
     """
     kind = type(value)
-    if kind is str or value is None:
-        return value
     if kind in ALREADY_PLAIN:
         is_long = kind is int and (bits := value.bit_length()) > LONGEST_INTEGER
         return f"<an integer of {bits:,} bits>" if is_long else value

@@ -50,8 +50,11 @@ class Json:
 
 def adapters() -> dict[type, Callable[[Any], Any]]:
     """Hold what `register_adapter` was given. It lasts for the job, because runs share a file's load."""
-    registered: dict[type, Callable[[Any], Any]] = current().of_job.setdefault(adapters, {})
-    return registered
+    return current().once_in_job(_registered_adapters)
+
+
+def _registered_adapters() -> dict[type, Callable[[Any], Any]]:
+    return {}
 
 
 def mark_unknown_driver(remedy: str) -> None:
